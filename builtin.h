@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The commands. Each gets the words from its own name on, and returns the exit status. */
+#pragma once
+
+int cmd_report(int argc, char **argv);
+int cmd_record(int argc, char **argv);
+int cmd_explain(int argc, char **argv);
+int cmd_diff(int argc, char **argv);
+int cmd_profile(int argc, char **argv);

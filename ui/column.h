@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One description of a table's columns, for text and for the browser. */
+#pragma once
+
+#include "util/base.h"
+
+enum column_flags {
+	COLUMN_LEFT = 1 << 0,	  /* aligned left; the default is right */
+	COLUMN_IDENTITY = 1 << 1, /* it says which row this is */
+	COLUMN_KEY = 1 << 2,	  /* it must be on a narrow screen */
+	COLUMN_HEAT = 1 << 3,	  /* value() is a percentage that colours the cell */
+};
+
+struct column {
+	const char *name;     /* unique in its table */
+	const char *title[2]; /* upper and lower heading; either may be NULL */
+	/* If not 0, title[0] is centred, between dashes, over this many columns. */
+	unsigned int span;
+	unsigned int width; /* 0: as wide as its cells, which the front end measures */
+	unsigned int flags;
+	u32 argument; /* for the functions below */
+
+	/* Appends the cell, without padding. @context is the table's. */
+	void (*format)(const struct column *column, const void *row, const void *context,
+		       GString *cell);
+	/* The number to sort by. NULL: sort by the cell's text, shorter first if aligned right. */
+	double (*value)(const struct column *column, const void *row, const void *context);
+};
+
+/* Appends @text padded to @width terminal columns. Longer text is appended whole. */
+void column_pad(GString *out, const char *text, size_t width, bool left);
+
+/* Appends @title between dashes, @width columns in all. */
+void column_span_title(GString *out, const char *title, size_t width);

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What every file uses: integer names, errors and scoped cleanup. */
+#pragma once
+
+#include <glib.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t s32;
+typedef int64_t s64;
+
+#define BIT(n) (UINT64_C(1) << (n))
+
+/* -1, 0 or 1, for sorting. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/*
+ * Scoped cleanup. After DEFINE_AUTO(struct foo, foo_free), a variable declared as
+ * `AUTO(foo_free) struct foo *foo` is freed when it leaves scope, unless it is NULL.
+ */
+#define DEFINE_AUTO(type, release)                                       \
+	static inline G_GNUC_UNUSED void release##_at_exit(type **owner) \
+	{                                                                \
+		if (*owner)                                              \
+			release(*owner);                                 \
+	}
+#define AUTO(release) __attribute__((cleanup(release##_at_exit)))
+
+#define C2C_ERROR g_quark_from_static_string("perf-c2c")
+
+enum c2c_error {
+	C2C_ERROR_FAILED,    /* the input or the system failed */
+	C2C_ERROR_USAGE,     /* a wrong flag or value */
+	C2C_ERROR_CANCELLED, /* the user stopped a long load */
+};
+
+/* Set @error to one line that names the cause and what to do. Both return false. */
+bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool fail_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The events of a recording: what was counted, and what each sample of it holds. */
+#pragma once
+
+#include "util/data/cursor.h"
+#include "util/data/format.h"
+
+/* The fields of perf_event_attr that we use, in this machine's byte order; 0 where it was older. */
+struct event_attr {
+	u32 type;
+	u64 config;
+	u64 sample_period; /* a frequency, with ATTR_FREQ */
+	u64 sample_type;
+	u64 read_format;
+	u64 flags; /* ATTR_* */
+	u64 branch_sample_type;
+	u64 sample_regs_user;
+	u64 sample_regs_intr;
+};
+
+struct event {
+	struct event_attr attr;
+	unsigned int index; /* in the recording's events */
+	char *name;	    /* escaped */
+
+	const struct event *leader; /* itself when it is in no group */
+	unsigned int nr_members;    /* for a leader: the events in its group, itself included */
+	char *group_name;	    /* for the leader of a recorded group, else NULL */
+};

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The recorded machine's threads and address maps, as they were at any time. */
+#pragma once
+
+#include "util/symbols/dso.h"
+
+struct map {
+	u64 start, end;
+	u64 file_offset; /* of start; equal to start where offsets are addresses */
+	u64 time;	 /* when it was mapped */
+	struct dso *dso;
+	u32 protection; /* PROT_* */
+	bool shared;
+};
+
+/* The place in map->dso that @address maps. */
+static inline u64 map_offset(const struct map *map, u64 address)
+{
+	return address - map->start + map->file_offset;
+}
+
+struct machine;
+
+/* Once the machine is built, the functions below only read it: any thread may call them. */
+
+/* The map that held @address. @mode is PERF_RECORD_MISC_KERNEL or _USER; other modes have none. */
+const struct map *machine_find_map(const struct machine *machine, u8 mode, s32 pid, u64 time,
+				   u64 address);
+
+/* The maps (const struct map *) of which some part was in place at @time, by address. */
+GPtrArray *machine_list_maps(const struct machine *machine, u8 mode, s32 pid, u64 time);
+
+/* The escaped name that thread @tid had at @time; NULL if the recording gives none. */
+const char *machine_thread_name(const struct machine *machine, s32 tid, u64 time);
+
+/* The last name of the thread that was @tid at @time, which perf's tables show; or NULL. */
+const char *machine_last_thread_name(const struct machine *machine, s32 tid, u64 time);

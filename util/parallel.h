@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Spreads work over threads. Locks are pthread's: ThreadSanitizer cannot see GLib's. */
+#pragma once
+
+#include "util/base.h"
+
+#define MAX_WORKERS 256
+
+/* Calls @work once for each worker below @nr_workers, side by side, and waits for them all. */
+void parallel_run(unsigned int nr_workers, void (*work)(void *context, unsigned int worker),
+		  void *context);
+
+/* Calls @work for each item below @count. One worker number never runs twice at a time. */
+void parallel_for(unsigned int nr_workers, size_t count,
+		  void (*work)(void *context, unsigned int worker, size_t item), void *context);

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A sampled memory access: the one model that hardware samples, Arm SPE and timer samples feed. */
+#pragma once
+
+#include "util/session.h"
+
+enum evidence {
+	EVIDENCE_HARDWARE,
+	EVIDENCE_TIMER,
+};
+
+/* What an access counts as. One access adds 1 to several of these, by perf's rules. */
+enum counter {
+	COUNT_RECORDS,
+	COUNT_LOCKED,
+	COUNT_BLOCKED_DATA,
+	COUNT_BLOCKED_ADDRESS,
+	COUNT_UNPARSED, /* neither a load nor a store */
+	COUNT_NO_MAP,	/* its code or its data is in no known map */
+
+	COUNT_LOADS,
+	COUNT_LOAD_NO_ADDRESS,
+	COUNT_LOAD_UNCACHED,
+	COUNT_LOAD_IO,
+	COUNT_LOAD_MISS,
+	COUNT_FILL_BUFFER_HIT,
+	COUNT_L1_HIT,
+	COUNT_L2_HIT,
+	COUNT_LLC_HIT,
+	COUNT_LOCAL_HITM,
+	COUNT_REMOTE_HITM,
+	COUNT_REMOTE_HIT,
+	COUNT_LOCAL_PEER,
+	COUNT_REMOTE_PEER,
+	COUNT_LOCAL_DRAM,
+	COUNT_REMOTE_DRAM, /* perf's quirk: a hit in a remote cache counts here too */
+	COUNT_EXCLUSIVE,
+	COUNT_SHARED,
+
+	COUNT_STORES,
+	COUNT_STORE_NO_ADDRESS,
+	COUNT_STORE_UNCACHED,
+	COUNT_STORE_L1_HIT,
+	COUNT_STORE_L1_MISS,
+	COUNT_STORE_NO_LEVEL,
+
+	COUNT_CONFLICTS, /* timer evidence only: another thread was on the line at that moment */
+	NR_COUNTERS
+};
+
+#define COUNTS_AS(counter) (UINT32_C(1) << (counter))
+#define ANY_HITM (COUNTS_AS(COUNT_LOCAL_HITM) | COUNTS_AS(COUNT_REMOTE_HITM))
+#define ANY_PEER (COUNTS_AS(COUNT_LOCAL_PEER) | COUNTS_AS(COUNT_REMOTE_PEER))
+#define ANY_CONTENTION (ANY_HITM | ANY_PEER | COUNTS_AS(COUNT_CONFLICTS))
+
+#define ACCESS_NO_CPU UINT16_MAX
+
+struct access {
+	u64 time;
+	u64 ip; /* for timer evidence, of the instruction that is blamed */
+	u64 address;
+	u64 physical;		   /* 0 if unknown */
+	const struct stack *stack; /* its call chain, or NULL */
+	s32 pid, tid;
+	/* COUNTS_AS() bits. With timer evidence a read-modify-write is a load and a store. */
+	u32 counters;
+	/* Latency in cycles. With timer evidence 1 if it was blamed, 0 if it was only nearby. */
+	u32 weight;
+	u16 cpu;   /* ACCESS_NO_CPU if unknown or impossible */
+	u16 size;  /* bytes; 0 if the sample does not say */
+	u16 event; /* index in the recording's events */
+	u8 mode;   /* PERF_RECORD_MISC_KERNEL, _USER, ... */
+};
+
+struct access_visitor {
+	/*
+	 * Called on several threads with runs of accesses. @run numbers the runs of a scan in file
+	 * order, maybe with gaps; one run may come in several calls in a row on the same worker.
+	 */
+	void (*visit)(void *context, unsigned int worker, u32 run, const struct access *accesses,
+		      size_t count);
+	/* Optional: the call chain for the access that @sample gave, or NULL if none is wanted. */
+	const struct stack *(*capture)(void *context, unsigned int worker,
+				       const struct access *access, const struct sample *sample);
+	void *context;
+};
+
+/* The counters of an access with this perf_mem_data_src, all but COUNT_NO_MAP. */
+u32 data_source_counters(u64 data_source, u64 address);
+
+/* Fills @access from a sample with a data source. */
+void access_from_sample(struct access *access, const struct sample *sample,
+			const struct topology *topology);

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A recording's memory accesses, whichever way they were sampled. */
+#pragma once
+
+#include "util/samples/access.h"
+
+struct access_source {
+	struct session *session;
+	enum evidence evidence;
+	struct timer_accesses *timer; /* with EVIDENCE_TIMER */
+	struct spe_trace *spe;	      /* if the recording holds Arm SPE data */
+};
+
+/* Call chains, where timer samples have them, go to @stacks unless that is NULL. */
+struct stacks;
+struct access_source *access_source_new(struct session *session, struct stacks *stacks,
+					GError **error);
+void access_source_free(struct access_source *source);
+DEFINE_AUTO(struct access_source, access_source_free)
+
+/* Shows @visitor every access. As with session_scan(), the first scan may have no machine yet. */
+bool access_source_scan(struct access_source *source, const struct access_visitor *visitor,
+			GError **error);

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One open recording with its machine and symbols: where every command starts. */
+#pragma once
+
+#include "util/data/sample.h"
+#include "util/machine/machine.h"
+#include "util/machine/topology.h"
+
+struct progress {
+	/* Called on the session's own thread as a scan advances. False cancels the scan. */
+	bool (*update)(void *context, unsigned int scan, u64 done, u64 total);
+	void *context;
+};
+
+struct session_options {
+	const char *input;
+	bool force;
+	unsigned int nr_workers; /* 0: one for each CPU */
+	struct symbol_options symbols;
+	struct progress progress;
+};
+
+struct session {
+	struct recording *recording;
+	struct topology *topology;
+	struct dsos *dsos;
+	struct notes *notes;
+	unsigned int nr_workers;
+	struct progress progress;
+
+	/* Set by the first scan. */
+	struct machine *machine;
+	u64 nr_samples; /* sample records */
+	u64 nr_lost;	/* samples that the kernel dropped */
+
+	unsigned int nr_scans;
+	GHashTable *codes; /* of session_code() */
+};
+
+/* @notes must outlive the session. */
+struct session *session_open(const struct session_options *options, struct notes *notes,
+			     GError **error);
+void session_close(struct session *session);
+DEFINE_AUTO(struct session, session_close)
+
+/* @worker is below session->nr_workers. Each worker sees its own blocks in file order. */
+typedef void block_visitor(void *context, unsigned int worker, struct block *block);
+
+/*
+ * Calls @visit, on several threads, for every block. Records are not in time order, so the first
+ * scan also builds session->machine, and its visitor must do without it.
+ */
+bool session_scan(struct session *session, block_visitor *visit, void *context, GError **error);
+
+/* The same on the caller's thread alone, as worker 0: for visitors that need order or symbols. */
+bool session_scan_serial(struct session *session, block_visitor *visit, void *context,
+			 GError **error);
+
+/* Builds session->machine, unless a scan has. */
+bool session_load(struct session *session, GError **error);

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The objects that a recording maps, and the names of places in them. Files are opened on first
+ * use. Nothing here is thread-safe, but the public fields of a dso never change.
+ *
+ * A place in an object is an offset, as map_offset() gives it: the file offset in a user object,
+ * the distance from its start in a module, and the run-time address in the kernel and in JIT code.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "util/data/recording.h"
+
+struct symbol_options {
+	const char *vmlinux, *kallsyms, *symfs; /* each may be NULL */
+};
+
+enum dso_kind {
+	DSO_USER, /* any mapped file, and memory such as //anon, [heap] and [stack] */
+	DSO_VDSO,
+	DSO_JIT, /* executable anonymous memory; its path is /tmp/perf-PID.map */
+	DSO_KERNEL,
+	DSO_MODULE,
+	DSO_KERNEL_SYMBOL, /* one function that the kernel made (BPF, ftrace); its path is the name
+			    */
+};
+
+/* What the record of a mapping says of its object. */
+struct dso_origin {
+	enum dso_kind kind;
+	const char *path; /* not escaped; "[kernel.kallsyms]" for the kernel */
+	struct build_id build_id;
+	u32 major, minor;
+	u64 inode, generation;
+
+	/* DSO_KERNEL: a symbol ("_text") and its run-time address, which undo KASLR. */
+	const char *anchor;
+	/* DSO_MODULE: where it was loaded. */
+	u64 address;
+};
+
+struct dso {
+	struct dso_origin origin;
+	const char *name;	  /* as perf shows it: "libc.so.6", "[ext4]", "[JIT] tid 7" */
+	const char *long_name;	  /* the path; both are escaped */
+	struct build_id build_id; /* the origin's, or else from the recording's table */
+};
+
+struct symbol {
+	const struct dso *dso;
+	const char *name; /* demangled and escaped */
+	u64 start, end;	  /* offsets */
+	bool is_data;	  /* STT_OBJECT */
+};
+
+struct source_line {
+	const char *path; /* escaped; absolute where the debug information allows */
+	const char *file; /* the last part of path */
+	unsigned int line;
+};
+
+/* All objects of one recording. @recording and the strings of @options must outlive it. */
+struct dsos *dsos_new(const struct recording *recording, const struct symbol_options *options);
+void dsos_free(struct dsos *dsos);
+DEFINE_AUTO(struct dsos, dsos_free)
+
+/* The object for @origin, which is copied. Equal origins give the same object. Opens nothing. */
+struct dso *dsos_get(struct dsos *dsos, const struct dso_origin *origin);
+
+/* Checks the files that the user named in the options, before any long work. */
+bool dsos_check_options(struct dsos *dsos, GError **error);
+
+/* One note on the objects that were asked for symbols and had none, with how to get them. */
+void dsos_note_missing(const struct dsos *dsos, struct notes *notes);
+
+/* The symbol that holds @offset, or NULL. One symbol is always the same pointer. */
+const struct symbol *dso_find_symbol(struct dso *dso, u64 offset);
+
+/* The offsets that the object's symbols span; false if it has none. */
+bool dso_symbol_range(struct dso *dso, u64 *start, u64 *end);
+
+/* The letter by which `perf report -v` says where the symbols came from. */
+char dso_symbol_source(struct dso *dso);
+
+/* False if there is no line for @offset. The strings last as long as @dso. */
+bool dso_source_line(struct dso *dso, u64 offset, struct source_line *line);
+
+/* perf's Source:Line text: "file.c:12", or what perf shows where there is no line. */
+char *dso_source_label(struct dso *dso, u64 offset);
+
+/* Between offsets and the addresses that the ELF file and its DWARF use. False if unknown. */
+bool dso_link_address(struct dso *dso, u64 offset, u64 *address);
+bool dso_offset(struct dso *dso, u64 address, u64 *offset);
+
+/* The file with the object's code, its path, and its debug information; each NULL if not found. */
+Elf *dso_elf(struct dso *dso);
+const char *dso_elf_path(struct dso *dso);
+Dwarf *dso_dwarf(struct dso *dso);
+
+/* The compilation unit whose code holds the link address @address. */
+bool dso_find_unit(struct dso *dso, u64 address, Dwarf_Die *unit);
+
+/* The object's bytes from the link address @address to the end of its segment, or NULL. */
+const u8 *dso_bytes(struct dso *dso, u64 address, size_t *size);

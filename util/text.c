@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/text.h"
+
+/* Direction overrides reorder what follows them on the screen, so they count as controls. */
+static bool is_printable(gunichar c)
+{
+	return g_unichar_validate(c) && !g_unichar_iscntrl(c) && !(c >= 0x2028 && c <= 0x202e) &&
+	       !(c >= 0x2066 && c <= 0x2069);
+}
+
+char *text_escape(const char *raw)
+{
+	GString *text = g_string_sized_new(strlen(raw));
+
+	while (*raw) {
+		if (g_ascii_isprint(*raw)) {
+			g_string_append_c(text, *raw++);
+		} else if (is_printable(g_utf8_get_char_validated(raw, -1))) {
+			const char *next = g_utf8_next_char(raw);
+
+			g_string_append_len(text, raw, next - raw);
+			raw = next;
+		} else {
+			g_string_append_printf(text, "\\x%02x", (u8)*raw++);
+		}
+	}
+	return g_string_free(text, false);
+}
+
+static size_t character_width(const char *at)
+{
+	gunichar c;
+
+	if ((u8)*at < 0x80)
+		return 1;
+	c = g_utf8_get_char(at);
+	if (g_unichar_iszerowidth(c))
+		return 0;
+	return g_unichar_iswide(c) ? 2 : 1;
+}
+
+size_t text_width(const char *text)
+{
+	size_t width = 0;
+
+	for (; *text; text = g_utf8_next_char(text))
+		width += character_width(text);
+	return width;
+}
+
+size_t text_prefix(const char *text, size_t columns)
+{
+	const char *at = text;
+
+	for (; *at && character_width(at) <= columns; at = g_utf8_next_char(at))
+		columns -= character_width(at);
+	return (size_t)(at - text);
+}

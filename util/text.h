@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Names from a recording or a binary are escaped once, where they enter the model. Every front end
+ * can then take them for printable UTF-8.
+ */
+#pragma once
+
+#include "util/base.h"
+
+/* A copy of @raw in which control characters and invalid UTF-8 are spelt \xNN. */
+char *text_escape(const char *raw);
+
+/* The terminal columns that escaped @text takes. */
+size_t text_width(const char *text);
+
+/* The length in bytes of the longest start of escaped @text that fits in @columns. */
+size_t text_prefix(const char *text, size_t columns);
+
+/* "s" unless @count is 1. */
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
