@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How to declare data so that fields which must not share a cache line do not. */
+#pragma once
+
+#include "util/naming/naming.h"
+
+/* Fields of one group may stay together. Fields of different groups must be parted. */
+struct layout_use {
+	const struct data_field *field;
+	unsigned int group;
+};
+
+enum layout_action {
+	LAYOUT_PART_MEMBERS,   /* reorder and align the members of a struct */
+	LAYOUT_ALIGN_TYPE,     /* neighbouring structs, in an array or on the heap */
+	LAYOUT_PAD_ELEMENTS,   /* an array of scalars: wrap each element in an aligned struct */
+	LAYOUT_ALIGN_VARIABLE, /* variables that merely share a line */
+};
+
+struct layout_change {
+	enum layout_action action;
+	char *subject;		     /* struct conf, counters */
+	char *summary;		     /* one sentence: what to do, and its cost in bytes */
+	char *code;		     /* C or C++ lines to paste, indented by tabs; or NULL */
+	char *reminder;		     /* one sentence on allocation or on uses to change; or NULL */
+	struct source_line declared; /* what the code replaces; its path is NULL if unknown */
+	u64 old_size, new_size;	     /* of the subject, in bytes */
+};
+
+/*
+ * The changes (struct layout_change *, freed with the array) that part the groups in @uses. It
+ * finds for itself whether members, elements, heap objects or variables are to be parted. @uses may
+ * span several lines and repeat fields: only fields that share a line are compared, so groups may
+ * be numbered line by line. Empty if the fields have no types or symbols to go by.
+ */
+GPtrArray *layout_advise(const struct layout_use *uses, size_t count, u32 line_size);

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What an access touched, by name. Where the evidence is not certain, a name says less.
+ * Nothing here is thread-safe. Strings are escaped, and all results last as long as the naming.
+ */
+#pragma once
+
+#include "util/samples/access.h"
+
+enum data_kind {
+	DATA_VARIABLE, /* a global or static with a type: stats[3].hits */
+	DATA_TYPED,    /* known by the type of a pointer to it: struct worker.sum */
+	DATA_SLAB,     /* a kernel allocation: slab(alloc_pipe_info+0x5c, 192)+0x10 */
+	DATA_SYMBOL,   /* an ELF or kernel symbol without a type: counters+0x10 */
+	DATA_STACK,    /* [stack]+0x1f40 */
+	DATA_MAPPING,  /* [heap]+0x2a0 */
+	DATA_UNMAPPED, /* 0x7f3a00001040 */
+};
+
+/* The variable, heap object, symbol or mapping around a field. One object is one pointer. */
+struct data_object {
+	enum data_kind kind;
+	const char *name;	     /* stats, struct worker, counters, [heap] */
+	const char *type_name;	     /* struct stat[8]; NULL without a type */
+	u64 address, size;	     /* the size is 0 if unknown */
+	struct source_line declared; /* its path is NULL if unknown */
+	const char *allocated_at;    /* the call site of a kernel allocation, or NULL */
+
+	const struct type *type;	 /* util/symbols/types/type.h; or NULL */
+	const struct variable *variable; /* with DATA_VARIABLE */
+};
+
+/*
+ * One field of one object: workers[0].sum and workers[1].sum on the heap are two fields of the same
+ * name. One field is one pointer within a process. Without a type, a field is the bytes touched.
+ */
+struct data_field {
+	const struct data_object *object;
+	const char *name;
+	/*
+	 * The name without what varies between elements, runs and builds: stats[].hits. Without a
+	 * type, it is the object's name alone. Interned: equal names are one pointer.
+	 */
+	const char *folded_name;
+	const char *type_name;	     /* NULL without a type */
+	u64 address;		     /* of its first byte, as the accessing process saw it */
+	u32 size;		     /* 0 if neither a type nor an instruction tells */
+	bool is_lock;		     /* a mutex, spinlock, condition variable, semaphore... */
+	struct source_line declared; /* of the member or variable; its path is NULL if unknown */
+};
+
+struct named_access {
+	const struct data_field *field; /* never NULL */
+	u16 size;			/* from the sample or the instruction; 0 if unknown */
+	bool is_atomic;			/* a locked instruction, or counted as locked */
+};
+
+/* Needs session->machine. Reads nothing until asked. @session must outlive the result. */
+struct naming *naming_new(struct session *session);
+void naming_free(struct naming *naming);
+DEFINE_AUTO(struct naming, naming_free)
+
+/*
+ * Fills names[i] for accesses[i]. Pass all the accesses of one cache line together: what one
+ * instruction tells of an object also names the others, such as those inside libc's locks.
+ */
+void naming_name_line(struct naming *naming, const struct access *accesses, size_t count,
+		      struct named_access *names);
+
+/*
+ * The fields (const struct data_field *) that lie on the @size bytes at @start, touched or not, by
+ * address. They come from the variables there and the objects in @names, which naming_name_line()
+ * filled for @accesses. This costs more than naming: ask only for lines that are shown.
+ */
+GPtrArray *naming_list_fields(struct naming *naming, const struct access *accesses,
+			      const struct named_access *names, size_t count, u64 start, u32 size);
