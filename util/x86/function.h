@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The instructions of a function. They are decoded forward from its start, since x86 code cannot be
+ * read backward. All addresses are link addresses: see dso_link_address().
+ */
+#pragma once
+
+#include "util/symbols/dso.h"
+#include "util/x86/instruction.h"
+
+struct x86_function {
+	u64 start, end;
+	struct x86_instruction *instructions; /* by address, without gaps; at least one */
+	size_t nr_instructions;
+	bool has_indirect_jump; /* so is_target may miss the cases of a switch */
+};
+
+/* Decodes the @size bytes (at least 1) that lie at @address. */
+struct x86_function *x86_function_decode(const u8 *bytes, size_t size, u64 address);
+void x86_function_free(struct x86_function *function);
+DEFINE_AUTO(struct x86_function, x86_function_free)
+
+/* The instruction that starts at @address, or NULL. */
+const struct x86_instruction *x86_function_find(const struct x86_function *function, u64 address);
+
+/* A cache of decoded functions. Not thread-safe. */
+struct x86_functions *x86_functions_new(void);
+void x86_functions_free(struct x86_functions *functions);
+DEFINE_AUTO(struct x86_functions, x86_functions_free)
+
+/*
+ * The function of @dso that holds @address, by its unwind table or else its symbols. NULL if there
+ * is none, or if the object is missing or not x86-64. The result lasts as long as @functions.
+ */
+const struct x86_function *x86_functions_find(struct x86_functions *functions, struct dso *dso,
+					      u64 address);
