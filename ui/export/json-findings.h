@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Findings as JSON, both ways. Documentation/json.md describes the keys. */
+#pragma once
+
+#include <stdio.h>
+
+#include "util/c2c/findings.h"
+
+void json_write_findings(FILE *out, const struct findings *findings);
+
+/* Whether @path is a regular file that starts like JSON rather than like a recording. */
+bool json_is_saved_file(const char *path);
+
+/* Reads what json_write_findings() wrote. The error names the file and the key that is wrong. */
+struct findings *json_read_findings(const char *path, GError **error);

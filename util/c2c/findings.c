@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/c2c/findings.h"
+
+struct findings_pool {
+	GPtrArray *blocks;
+	GStringChunk *strings;
+};
+
+const char *const verdict_words[] = {
+	[VERDICT_UNKNOWN] = "unknown",
+	[VERDICT_FALSE_SHARING] = "false-sharing",
+	[VERDICT_TRUE_SHARING] = "true-sharing",
+	[VERDICT_MIXED] = "mixed",
+	[NR_VERDICTS] = NULL,
+};
+
+const char *const strength_words[] = {
+	[STRENGTH_HINT] = "hint",
+	[STRENGTH_FAIR] = "fair",
+	[STRENGTH_STRONG] = "strong",
+	[NR_STRENGTHS] = NULL,
+};
+
+const char *const evidence_words[] = {
+	[EVIDENCE_HARDWARE] = "hardware",
+	[EVIDENCE_TIMER] = "timer",
+	NULL,
+};
+
+const char *const ranking_words[] = {
+	[RANKED_BY_LATENCY] = "latency",
+	[RANKED_BY_SAMPLES] = "samples",
+	[NR_RANKINGS] = NULL,
+};
+
+const char *verdict_title(enum verdict verdict)
+{
+	static const char *const titles[] = {
+		[VERDICT_UNKNOWN] = "unknown sharing",
+		[VERDICT_FALSE_SHARING] = "false sharing",
+		[VERDICT_TRUE_SHARING] = "true sharing",
+		[VERDICT_MIXED] = "mixed sharing",
+	};
+
+	return titles[verdict];
+}
+
+struct findings *findings_new(void)
+{
+	struct findings *findings = g_new0(struct findings, 1);
+
+	findings->pool = g_new(struct findings_pool, 1);
+	findings->pool->blocks = g_ptr_array_new_with_free_func(g_free);
+	findings->pool->strings = g_string_chunk_new(4096);
+	return findings;
+}
+
+void findings_free(struct findings *findings)
+{
+	g_ptr_array_unref(findings->pool->blocks);
+	g_string_chunk_free(findings->pool->strings);
+	g_free(findings->pool);
+	g_free(findings);
+}
+
+void *findings_alloc(struct findings *findings, size_t count, size_t size)
+{
+	void *block = g_malloc0_n(MAX(count, 1), size);
+
+	g_ptr_array_add(findings->pool->blocks, block);
+	return block;
+}
+
+const char *findings_text(struct findings *findings, const char *text)
+{
+	return text ? g_string_chunk_insert_const(findings->pool->strings, text) : NULL;
+}
+
+const char *findings_format(struct findings *findings, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	return findings_text(findings, text);
+}
+
+size_t finding_nr_first_fields(const struct finding *finding)
+{
+	size_t count = 0;
+
+	while (count < finding->nr_fields && finding->fields[count].line == finding->fields[0].line)
+		count++;
+	return count;
+}
+
+const struct finding_field *finding_field_at(const struct finding *finding, u64 offset)
+{
+	/* Backwards, so that of two that overlap the inner one is found. */
+	for (size_t i = finding_nr_first_fields(finding); i-- > 0;) {
+		const struct finding_field *field = &finding->fields[i];
+
+		if (offset >= field->offset && offset - field->offset < MAX(field->size, 1))
+			return field;
+	}
+	return NULL;
+}

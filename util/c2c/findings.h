@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Findings: which data is contended, how, by whom, and what to change. The model holds plain
+ * numbers and escaped strings and points into no session, so it can be saved and read back.
+ * A string is NULL only where its comment says so. Every access counts once.
+ */
+#pragma once
+
+#include "util/samples/access.h"
+
+enum verdict {
+	VERDICT_UNKNOWN,
+	VERDICT_FALSE_SHARING,
+	VERDICT_TRUE_SHARING,
+	VERDICT_MIXED,
+	NR_VERDICTS
+};
+
+enum strength {
+	STRENGTH_HINT, /* so few samples that another run may not show it */
+	STRENGTH_FAIR,
+	STRENGTH_STRONG,
+	NR_STRENGTHS
+};
+
+/* Bounds on what would grow with the input. A count beside each list says what is left out. */
+#define MAX_FINDINGS 200
+#define MAX_FINDING_LINES 1024
+#define MAX_FINDING_SITES 8
+#define MAX_FINDING_PAIRS 32
+#define MAX_FINDING_PARTIES 16
+#define MAX_TIME_SLICES 50
+
+/* One function at one source line, and what it did to a field. */
+struct finding_site {
+	const char *function; /* without a symbol, the object and offset: "libfoo.so+0x1a2b" */
+	const char *object;
+	const char *inlined; /* the innermost function that is inlined there, or NULL */
+	const char *source;  /* "file.c:12", or NULL */
+	u64 reads, writes;   /* samples; one that does both is a write */
+	u64 contended;
+};
+
+/* The sampled bytes of a line that have one name. */
+struct finding_field {
+	const char *name; /* "stats[3].hits", "struct worker.sum", "[heap]+0x2c0" */
+	/* The name less what changes from run to run: "stats[].hits", "[heap]". */
+	const char *key;
+	const char *type;     /* or NULL */
+	const char *declared; /* "file.c:12", or NULL */
+	u64 line;	      /* the address of its cache line */
+	u64 offset, size;     /* of its part in that line; the size is 0 if unknown */
+
+	u64 reads, writes, contended;	    /* as in a site */
+	u64 nr_threads, nr_writing_threads; /* the first counts readers and writers */
+	/* Fields of a line that the same threads use in the same way have one number, from 0. */
+	u64 group;
+	bool shared; /* one thread writes bytes of it that another uses: true sharing */
+	bool lock;
+
+	/* Function names, the busiest first. One that reads and writes is in both lists. */
+	const char **readers, **writers;
+	size_t nr_readers, nr_writers;
+	struct finding_site *sites; /* the busiest first */
+	size_t nr_sites;
+	u64 nr_sites_left_out;
+};
+
+/* @reader waited for a line that @writer, on another thread, had written. */
+struct finding_pair {
+	/* Function names; for code without a symbol just its object, as offsets change. */
+	const char *reader;
+	const char *writer; /* NULL if no writer was sampled */
+	u64 contended;
+};
+
+/* A thread or a NUMA node. */
+struct finding_party {
+	u64 id;
+	const char *name; /* a thread's, or NULL */
+};
+
+/* Who contends with whom. */
+struct finding_matrix {
+	struct finding_party *parties; /* the busiest, by rising id */
+	size_t nr_parties;
+	u64 nr_parties_left_out;
+	/* cells[i * nr_parties + j]: contended samples of party i for which j had the line. */
+	u64 *cells;
+	size_t nr_cells;
+};
+
+struct finding {
+	enum verdict verdict;
+	enum strength strength;
+	const char *title;  /* the data, in a few words: "conf.hits, conf.limit" */
+	const char *reason; /* the verdict's grounds, in a sentence or two */
+
+	/* Of all contention in the recording, 0 to 1, in the unit that findings.ranked_by names. */
+	double share;
+	/* The part of this finding's contention that padding would leave, 0 to 1. */
+	double true_share;
+	u64 samples;   /* on its lines */
+	u64 contended; /* of them: HITMs and peer snoops, or conflicts for timer evidence */
+	u64 remote;    /* of those: served by another node */
+	u64 latency;   /* cycles, summed over the contended samples; 0 for timer evidence */
+	u64 nr_threads;
+
+	u64 *lines; /* addresses, the most contended first */
+	size_t nr_lines;
+	u64 nr_lines_left_out;
+
+	/* Those of lines[0] by offset; then, from the other lines, one for each further key. */
+	struct finding_field *fields;
+	size_t nr_fields;
+	u64 nr_fields_left_out;
+
+	struct finding_pair *pairs; /* over all its lines, the most contended first */
+	size_t nr_pairs;
+	u64 nr_pairs_left_out;
+
+	struct finding_matrix threads, nodes;
+	u64 *timeline; /* contended samples in equal slices of the duration; empty without times */
+	size_t nr_slices;
+
+	const char *advice; /* prose, on one line */
+	const char *code;   /* C to paste, in lines that each end in '\n'; or NULL */
+};
+
+enum ranking {
+	RANKED_BY_LATENCY,
+	RANKED_BY_SAMPLES, /* timer evidence, or hardware that gives no latency */
+	NR_RANKINGS
+};
+
+struct findings {
+	const char *recording; /* its name */
+	enum evidence evidence;
+	/* False if the lack of a finding proves nothing; a note then says why. */
+	bool conclusive;
+	const char **notes;
+	size_t nr_notes;
+
+	enum ranking ranked_by;
+	u64 line_size;
+	double duration; /* seconds from the first access to the last */
+	/*
+	 * What one sample that could be contended stands for, on average: loads (or operations) for
+	 * hardware evidence, nanoseconds of CPU time for timer evidence. 0 if unknown.
+	 */
+	double period;
+	/* Memory samples, or timer samples with and without an address; and those contended. */
+	u64 samples, contended;
+	u64 loads; /* the samples that read memory */
+
+	struct finding *findings; /* the largest share first */
+	size_t nr_findings;
+	u64 nr_findings_left_out;
+
+	struct findings_pool *pool; /* private: all that the model points to */
+};
+
+/* An empty model. What the three functions below return lasts as long as it does. */
+struct findings *findings_new(void);
+void findings_free(struct findings *findings);
+DEFINE_AUTO(struct findings, findings_free)
+
+/* @count zeroed items of @size bytes. */
+void *findings_alloc(struct findings *findings, size_t count, size_t size);
+/* A copy of @text, which is escaped already; NULL for NULL. */
+const char *findings_text(struct findings *findings, const char *text);
+const char *findings_format(struct findings *findings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The words of the JSON: "false-sharing", "hint", "timer", "latency". Each list ends in NULL. */
+extern const char *const verdict_words[], *const strength_words[];
+extern const char *const evidence_words[], *const ranking_words[];
+
+/* For prose: "false sharing", "true sharing", "mixed sharing", "unknown sharing". */
+const char *verdict_title(enum verdict verdict);
+
+/* How many of @finding's fields, from the first, are in lines[0]. */
+size_t finding_nr_first_fields(const struct finding *finding);
+
+/* The field of lines[0] that holds the byte at @offset, or NULL. */
+const struct finding_field *finding_field_at(const struct finding *finding, u64 offset);
