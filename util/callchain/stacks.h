@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The call chains of samples: captured cheaply during a scan, and named later. */
+#pragma once
+
+#include "util/callchain/options.h"
+#include "util/code.h"
+
+/* One sample's chain, which may be empty, and its period. It lasts as long as its stacks. */
+struct stack;
+
+/*
+ * NULL if the recording has no chains, or @options, which are copied, turn them off. Adds a note
+ * if they ask for what the recording cannot give. @session must outlive the result.
+ */
+struct stacks *stacks_new(struct session *session, const struct callchain_options *options);
+void stacks_free(struct stacks *stacks);
+DEFINE_AUTO(struct stacks, stacks_free)
+
+const struct callchain_options *stacks_options(const struct stacks *stacks);
+
+/*
+ * Call it before the scan that captures; further calls do nothing. It scans the recording itself
+ * where chains depend on other records: stitched LBRs, and user chains that the kernel deferred.
+ */
+bool stacks_prepare(struct stacks *stacks, GError **error);
+
+/*
+ * Never NULL. Needs session->machine. Workers may call it side by side, but no other thread may be
+ * in a dso_*() function meanwhile: unwinding reads objects, under a lock of its own.
+ */
+const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
+				   const struct sample *sample);
+
+u64 stack_period(const struct stack *stack);
+
+/* One function in a chain. An address in inlined code gives several. */
+struct frame {
+	const struct code *code;
+	const char *function; /* escaped; NULL without a symbol */
+	const char *source;   /* "file.c:12"; NULL unless the key is the address or the source */
+	const char *label;    /* as perf prints it: "push list.h:7 (inlined)", or the address */
+	bool inlined;
+	guint hash; /* equal for frames that count as one */
+};
+
+/*
+ * Sets @frames to the const struct frame * of @stack, in the options' order. They last as long as
+ * @stacks. Symbols are read on first use: not thread-safe.
+ */
+void stacks_frames(struct stacks *stacks, const struct stack *stack, GPtrArray *frames);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Call chains merged into a tree, a frame a node. Nothing here is thread-safe. */
+#pragma once
+
+#include "util/callchain/stacks.h"
+
+/* A period and a number of samples. */
+struct call_weight {
+	u64 period, count;
+};
+
+struct call_node {
+	const struct frame *frame; /* NULL for the root */
+	struct call_node *parent;
+	struct call_node *children, *next; /* a list; once sorted, the heaviest is first */
+	struct call_weight total;	   /* of the chains that pass or end here */
+	struct call_weight self;	   /* of those that end here */
+};
+
+struct call_tree {
+	struct stacks *stacks;
+	struct call_node root;		   /* samples with an empty chain end here */
+	struct call_tree_storage *storage; /* private */
+};
+
+struct call_tree *call_tree_new(struct stacks *stacks);
+void call_tree_free(struct call_tree *tree);
+DEFINE_AUTO(struct call_tree, call_tree_free)
+
+/* Adds one sample. The first to reach a node gives it its frame. A NULL @stack adds nothing. */
+void call_tree_add(struct call_tree *tree, const struct stack *stack);
+
+/* Puts all children in perf's order. Call it after the last call_tree_add(). */
+void call_tree_sort(struct call_tree *tree);
