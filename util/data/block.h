@@ -20,6 +20,7 @@ struct block {
 	u32 index;	/* grows in file order, and is the same in every scan */
 	u32 nr_samples; /* of its records, how many are samples */
 	u32 nr_others;
+	u32 nr_damaged; /* samples that block_next_sample() has passed over */
 };
 
 /* Takes the next record off @block; false at its end. */

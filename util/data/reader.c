@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/data/reader.h"
+
+#include <pthread.h>
+
+#include "util/data/frame.h"
+#include "util/data/inflater.h"
+#include "util/data/source.h"
+
+/* Small enough to stay in a core's cache between reading it and working on it. */
+#define BLOCK_SIZE (256 << 10)
+
+struct reader {
+	const struct recording *recording;
+	enum reader_mode mode;
+	pthread_mutex_t lock;
+
+	guint part;
+	u64 offset; /* of the next record in that part */
+	u32 nr_blocks;
+	u64 done, total;
+
+	struct inflater *inflater; /* of this part, once it has had a compressed record */
+	GByteArray *stored;	   /* what the inflater is working on */
+
+	char *damage; /* the first that ended a part early */
+	GError *error;
+};
+
+static const struct part *part_at(const struct reader *reader, guint index)
+{
+	GArray *parts = reader->recording->source->parts;
+
+	return index < parts->len ? &g_array_index(parts, struct part, index) : NULL;
+}
+
+struct reader *reader_new(const struct recording *recording, enum reader_mode mode)
+{
+	struct reader *reader = g_new0(struct reader, 1);
+	const struct part *part;
+
+	reader->recording = recording;
+	reader->mode = mode;
+	pthread_mutex_init(&reader->lock, NULL);
+	reader->offset = part_at(reader, 0)->start;
+	reader->stored = g_byte_array_new();
+	for (guint i = 0; (part = part_at(reader, i)); i++)
+		reader->total += part->end - part->start;
+	return reader;
+}
+
+void reader_free(struct reader *reader)
+{
+	g_clear_pointer(&reader->inflater, inflater_free);
+	g_byte_array_unref(reader->stored);
+	g_clear_error(&reader->error);
+	g_free(reader->damage);
+	pthread_mutex_destroy(&reader->lock);
+	g_free(reader);
+}
+
+/* Records have no marks to find the next one by, so any @damage ends their file. */
+static void end_part(struct reader *reader, const char *damage)
+{
+	const struct part *part = part_at(reader, reader->part);
+
+	if (damage && !reader->damage)
+		reader->damage = g_strdup_printf("%s at byte %" PRIu64 " of %" PRIu64, damage,
+						 reader->offset, part->end);
+	g_clear_pointer(&reader->inflater, inflater_free);
+	reader->done += part->end - reader->offset;
+	part = part_at(reader, ++reader->part);
+	reader->offset = part ? part->start : 0;
+}
+
+static void make_block(struct reader *reader, const GByteArray *buffer, const struct frame *frame,
+		       struct block *block)
+{
+	*block = (struct block){
+		.recording = reader->recording,
+		.records = cursor_over(buffer->data, frame->size, reader->recording->swap),
+		.size = frame->size,
+		.index = reader->nr_blocks++,
+		.nr_samples = frame->nr_samples,
+		.nr_others = frame->nr_others,
+	};
+}
+
+/* Reads at least one whole record, or returns an empty frame. */
+static struct frame read_stored(struct reader *reader, GByteArray *buffer)
+{
+	const struct part *part = part_at(reader, reader->part);
+	u64 left = part->end - reader->offset;
+	struct frame frame = { .wanted = MIN(left, BLOCK_SIZE) };
+
+	while (left && !frame.size && !frame.damaged && frame.wanted <= left) {
+		g_byte_array_set_size(buffer, (guint)frame.wanted);
+		if (!input_read(reader->recording, part, reader->offset, buffer->data, buffer->len,
+				&reader->error))
+			return frame;
+		frame = frame_records(
+			cursor_over(buffer->data, buffer->len, reader->recording->swap));
+	}
+	reader->offset += frame.size;
+	reader->done += frame.size;
+
+	if (frame.size)
+		return frame;
+	if (frame.damaged)
+		end_part(reader, "a record of impossible size");
+	else if (left || (reader->inflater && inflater_is_mid_record(reader->inflater)))
+		end_part(reader, "a record that is cut short");
+	else
+		end_part(reader, NULL);
+	return frame;
+}
+
+static void start_inflating(struct reader *reader, const GByteArray *buffer,
+			    const struct frame *frame)
+{
+	struct block block;
+
+	if (!reader->inflater)
+		reader->inflater = inflater_new(reader->recording->swap);
+	g_byte_array_set_size(reader->stored, 0);
+	g_byte_array_append(reader->stored, buffer->data, (guint)frame->size);
+	make_block(reader, reader->stored, frame, &block);
+	inflater_feed(reader->inflater, &block);
+}
+
+/* One step towards the next block: its frame, which may be empty. */
+static struct frame advance(struct reader *reader, GByteArray *buffer)
+{
+	struct frame frame;
+
+	if (reader->inflater && !inflater_is_idle(reader->inflater)) {
+		const char *damage = inflater_read(reader->inflater, buffer, BLOCK_SIZE);
+
+		if (damage)
+			end_part(reader, damage);
+		return frame_records(
+			cursor_over(buffer->data, buffer->len, reader->recording->swap));
+	}
+	frame = read_stored(reader, buffer);
+	if (frame.has_compressed && reader->mode == READ_DECOMPRESSED) {
+		start_inflating(reader, buffer, &frame);
+		frame.size = 0;
+	}
+	return frame;
+}
+
+bool reader_next(struct reader *reader, GByteArray *buffer, struct block *block)
+{
+	struct frame frame = { 0 };
+
+	pthread_mutex_lock(&reader->lock);
+	while (!frame.size && !reader->error && part_at(reader, reader->part))
+		frame = advance(reader, buffer);
+	if (frame.size)
+		make_block(reader, buffer, &frame, block);
+	pthread_mutex_unlock(&reader->lock);
+	return frame.size;
+}
+
+void reader_progress(struct reader *reader, u64 *done, u64 *total)
+{
+	pthread_mutex_lock(&reader->lock);
+	*done = reader->done;
+	*total = reader->total;
+	pthread_mutex_unlock(&reader->lock);
+}
+
+void reader_stop(struct reader *reader)
+{
+	pthread_mutex_lock(&reader->lock);
+	if (!reader->error)
+		g_set_error(&reader->error, C2C_ERROR, C2C_ERROR_CANCELLED, "stopped reading %s",
+			    reader->recording->name);
+	pthread_mutex_unlock(&reader->lock);
+}
+
+bool reader_finish(struct reader *reader, GError **error)
+{
+	if (reader->error) {
+		g_propagate_error(error, g_steal_pointer(&reader->error));
+		return false;
+	}
+	if (reader->damage && reader->mode == READ_DECOMPRESSED)
+		notes_add(reader->recording->notes, "%s has %s: only the samples before that count",
+			  reader->recording->name, reader->damage);
+	return true;
+}

@@ -1,0 +1,258 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/data/sample.h"
+
+#include "util/data/source.h"
+
+#define BRANCH_SIZE 24
+#define TRAILER_FIELDS                                                                 \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define VARIABLE_FIELDS                                                                          \
+	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | \
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+#define TIME_FORMATS (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+static u64 count_bits(u64 bits)
+{
+	return (u64)__builtin_popcountll(bits);
+}
+
+/* The id is @word words into @body. perf gives the records that it makes up an id of 0. */
+static const struct event *event_at(const struct recording *recording, struct cursor body, u64 word)
+{
+	u64 id;
+
+	cursor_take(&body, word * sizeof(u64));
+	id = cursor_u64(&body);
+	return id ? source_find_event(recording->source, id) : recording->events[0];
+}
+
+static inline u64 take_if(struct cursor *body, u64 present, u64 otherwise)
+{
+	return present ? cursor_u64(body) : otherwise;
+}
+
+/* The words of one counter. Outside a group, the two times stand between its value and its id. */
+static u64 count_words(u64 format)
+{
+	u64 fields = PERF_FORMAT_ID | READ_FORMAT_LOST;
+
+	return 1 +
+	       count_bits(format & (format & PERF_FORMAT_GROUP ? fields : fields | TIME_FORMATS));
+}
+
+static struct cursor take_counts(struct cursor *body, u64 format)
+{
+	u64 count = take_if(body, format & PERF_FORMAT_GROUP, 1);
+
+	if (format & PERF_FORMAT_GROUP)
+		cursor_slice(body, count_bits(format & TIME_FORMATS), sizeof(u64));
+	return cursor_slice(body, count, count_words(format) * sizeof(u64));
+}
+
+static void take_branches(struct cursor *body, u64 kinds, struct sample *sample)
+{
+	u64 count = cursor_u64(body);
+
+	sample->branch_hw_index = take_if(body, kinds & PERF_SAMPLE_BRANCH_HW_INDEX, UINT64_MAX);
+	sample->branches = cursor_slice(body, count, BRANCH_SIZE);
+	if (kinds & BRANCH_SAMPLE_COUNTERS)
+		cursor_slice(body, count, sizeof(u64));
+}
+
+static struct cursor take_registers(struct cursor *body, u64 mask, u64 *abi)
+{
+	*abi = cursor_u64(body);
+	return cursor_slice(body, *abi ? count_bits(mask) : 0, sizeof(u64));
+}
+
+static struct cursor take_stack(struct cursor *body)
+{
+	u64 size = cursor_u64(body);
+	struct cursor stack = cursor_slice(body, 1, size);
+	u64 valid = take_if(body, size, 0);
+
+	stack.left = MIN(stack.left, valid);
+	return stack;
+}
+
+/* Returns what is left of @body. */
+static struct cursor take_variable_fields(struct cursor body, struct sample *sample)
+{
+	const struct event_attr *attr = &sample->event->attr;
+
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		sample->counts = take_counts(&body, attr->read_format);
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		sample->callchain = cursor_slice(&body, cursor_u64(&body), sizeof(u64));
+	if (attr->sample_type & PERF_SAMPLE_RAW)
+		sample->raw = cursor_slice(&body, 1, cursor_u32(&body));
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		take_branches(&body, attr->branch_sample_type, sample);
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
+		sample->user_regs =
+			take_registers(&body, attr->sample_regs_user, &sample->user_regs_abi);
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		sample->user_stack = take_stack(&body);
+	return body;
+}
+
+static inline void take_thread(struct cursor *body, u64 type, s32 *pid, s32 *tid)
+{
+	*pid = type & PERF_SAMPLE_TID ? (s32)cursor_u32(body) : -1;
+	*tid = type & PERF_SAMPLE_TID ? (s32)cursor_u32(body) : -1;
+}
+
+/* The fields that samples and trailers have alike, from the id to the CPU. */
+static inline u32 take_cpu(struct cursor *body, u64 type)
+{
+	u32 cpu = NO_CPU;
+
+	take_if(body, type & PERF_SAMPLE_ID, 0);
+	take_if(body, type & PERF_SAMPLE_STREAM_ID, 0);
+	if (type & PERF_SAMPLE_CPU) {
+		cpu = cursor_u32(body);
+		cursor_u32(body);
+	}
+	return cpu;
+}
+
+bool sample_parse(const struct recording *recording, const struct record *record,
+		  struct sample *sample)
+{
+	const struct recording_source *source = recording->source;
+	struct cursor body = record->body;
+	const struct event *event = source->sample_id_word == NO_ID_FIELD
+					    ? recording->events[0]
+					    : event_at(recording, body, source->sample_id_word);
+	u64 type, abi;
+
+	if (!event)
+		return false;
+	type = event->attr.sample_type;
+	sample->event = event;
+	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	take_if(&body, type & PERF_SAMPLE_IDENTIFIER, 0);
+	sample->ip = take_if(&body, type & PERF_SAMPLE_IP, 0);
+	take_thread(&body, type, &sample->pid, &sample->tid);
+	sample->time = take_if(&body, type & PERF_SAMPLE_TIME, 0);
+	if (!source->timed)
+		sample->time = record->position;
+	sample->addr = take_if(&body, type & PERF_SAMPLE_ADDR, 0);
+	sample->cpu = take_cpu(&body, type);
+	sample->period = take_if(&body, type & PERF_SAMPLE_PERIOD, event->attr.sample_period);
+
+	sample->counts = sample->callchain = sample->raw = (struct cursor){ 0 };
+	sample->branches = sample->user_regs = sample->user_stack = (struct cursor){ 0 };
+	sample->branch_hw_index = UINT64_MAX;
+	sample->user_regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
+	if (type & VARIABLE_FIELDS)
+		body = take_variable_fields(body, sample);
+
+	sample->weight = take_if(&body, type & PERF_SAMPLE_WEIGHT_TYPE, 0);
+	if (type & PERF_SAMPLE_WEIGHT_STRUCT)
+		sample->weight &= UINT32_MAX; /* the upper half holds other latencies */
+	sample->data_source = take_if(&body, type & PERF_SAMPLE_DATA_SRC, 0);
+	take_if(&body, type & PERF_SAMPLE_TRANSACTION, 0);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		take_registers(&body, event->attr.sample_regs_intr, &abi);
+	sample->physical = take_if(&body, type & PERF_SAMPLE_PHYS_ADDR, 0);
+	return !body.overrun;
+}
+
+bool block_next_sample(struct block *block, struct sample *sample)
+{
+	struct record record;
+
+	while (block_next_record(block, &record)) {
+		if (record.type != PERF_RECORD_SAMPLE)
+			continue;
+		if (sample_parse(block->recording, &record, sample))
+			return true;
+		block->nr_damaged++;
+	}
+	return false;
+}
+
+bool sample_user_register(const struct sample *sample, unsigned int number, u64 *value)
+{
+	u64 mask = sample->event->attr.sample_regs_user;
+	struct cursor registers = sample->user_regs;
+
+	if (number >= 64 || !(mask & BIT(number)))
+		return false;
+	cursor_slice(&registers, count_bits(mask & (BIT(number) - 1)), sizeof(u64));
+	*value = cursor_u64(&registers);
+	return !registers.overrun;
+}
+
+bool sample_next_branch(struct sample *sample, struct branch *branch)
+{
+	bool big_endian = sample->branches.swap != (G_BYTE_ORDER == G_BIG_ENDIAN);
+	u64 flags;
+
+	if (!sample->branches.left)
+		return false;
+	branch->from = cursor_u64(&sample->branches);
+	branch->to = cursor_u64(&sample->branches);
+	flags = cursor_u64(&sample->branches);
+
+/* A big-endian compiler fills a word of bit fields from its top. */
+#define FIELD(start, width) \
+	(flags >> (big_endian ? 64 - (start) - (width) : (start)) & (BIT(width) - 1))
+	branch->mispredicted = FIELD(0, 1);
+	branch->predicted = FIELD(1, 1);
+	branch->in_transaction = FIELD(2, 1);
+	branch->aborted = FIELD(3, 1);
+	branch->cycles = FIELD(4, 16);
+	branch->type = FIELD(20, 4);
+	branch->speculation = FIELD(24, 2);
+	branch->new_type = FIELD(26, 4);
+#undef FIELD
+	return true;
+}
+
+bool sample_next_count(struct sample *sample, struct event_count *count)
+{
+	u64 format = sample->event->attr.read_format;
+	struct cursor words = cursor_slice(&sample->counts, count_words(format), sizeof(u64));
+
+	count->value = cursor_u64(&words);
+	if (!(format & PERF_FORMAT_GROUP))
+		cursor_slice(&words, count_bits(format & TIME_FORMATS), sizeof(u64));
+	count->id = take_if(&words, format & PERF_FORMAT_ID, 0);
+	return !words.overrun;
+}
+
+struct record_origin record_take_origin(const struct recording *recording, struct record *record)
+{
+	const struct recording_source *source = recording->source;
+	struct record_origin origin = { .pid = -1, .tid = -1, .cpu = NO_CPU };
+	const struct event *event = recording->events[0];
+	struct cursor trailer = record->body;
+	u64 type, size;
+
+	if (!source->timed)
+		origin.time = record->position;
+	if (!(event->attr.flags & ATTR_SAMPLE_ID_ALL))
+		return origin;
+	if (source->trailer_id_word != NO_ID_FIELD)
+		event = event_at(recording, trailer,
+				 trailer.left / sizeof(u64) - 1 - source->trailer_id_word)
+				?: event;
+	type = event->attr.sample_type;
+	size = count_bits(type & TRAILER_FIELDS) * sizeof(u64);
+	if (size > trailer.left)
+		return origin;
+
+	record->body = cursor_slice(&trailer, 1, trailer.left - size);
+	take_thread(&trailer, type, &origin.pid, &origin.tid);
+	origin.time = take_if(&trailer, type & PERF_SAMPLE_TIME, 0);
+	if (!source->timed)
+		origin.time = record->position;
+	else if (origin.time == UINT64_MAX) /* like 0: it was there before the recording began */
+		origin.time = 0;
+	origin.cpu = take_cpu(&trailer, type);
+	return origin;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A hash table from two numbers to an index, for lookups that happen once a sample; everything else
+ * uses GLib's. A zeroed table is empty. Any number of threads may search one that is not changing.
+ */
+#pragma once
+
+#include "util/base.h"
+
+#define TABLE_NONE UINT32_MAX
+
+struct table_key {
+	u64 a, b;
+};
+
+struct table_slot {
+	struct table_key key;
+	u32 number; /* the index plus one; 0 in a free slot */
+};
+
+struct table {
+	struct table_slot *slots;
+	size_t mask;
+	u32 count;
+};
+
+static inline struct table_slot *table_slot(const struct table *table, struct table_key key)
+{
+	const u64 golden = UINT64_C(0x9e3779b97f4a7c15);
+	u64 hash = (key.a ^ (key.a >> 29) ^ key.b * golden) * golden;
+
+	for (size_t at = hash >> 32;; at++) {
+		struct table_slot *slot = &table->slots[at & table->mask];
+
+		if (!slot->number || (slot->key.a == key.a && slot->key.b == key.b))
+			return slot;
+	}
+}
+
+/* The index of @key, or TABLE_NONE. */
+static inline u32 table_find(const struct table *table, struct table_key key)
+{
+	return table->count ? table_slot(table, key)->number - 1 : TABLE_NONE;
+}
+
+/* The index of @key. A new key gets the next one, so indexes run from 0 up to table->count. */
+u32 table_add(struct table *table, struct table_key key);
+
+void table_clear(struct table *table);
