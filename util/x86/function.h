@@ -13,6 +13,7 @@ struct x86_function {
 	struct x86_instruction *instructions; /* by address, without gaps; at least one */
 	size_t nr_instructions;
 	bool has_indirect_jump; /* so is_target may miss the cases of a switch */
+	u32 *previous;		/* private: see x86_function_previous() */
 };
 
 /* Decodes the @size bytes (at least 1) that lie at @address. */
@@ -22,6 +23,17 @@ DEFINE_AUTO(struct x86_function, x86_function_free)
 
 /* The instruction that starts at @address, or NULL. */
 const struct x86_instruction *x86_function_find(const struct x86_function *function, u64 address);
+
+/*
+ * The instruction that must have run just before @instruction. NULL at the function's start, and
+ * where several paths join.
+ */
+const struct x86_instruction *x86_function_previous(const struct x86_function *function,
+						    const struct x86_instruction *instruction);
+
+/* The instruction that must run just after @instruction; NULL after a branch, call or return. */
+const struct x86_instruction *x86_function_next(const struct x86_function *function,
+						const struct x86_instruction *instruction);
 
 /* A cache of decoded functions. Not thread-safe. */
 struct x86_functions *x86_functions_new(void);
