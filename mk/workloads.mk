@@ -1,0 +1,21 @@
+# `make workloads` builds the programs of tests/workloads, and their padded twins, in $(O)/workloads.
+
+# They are what gets recorded, so they take neither CFLAGS nor the sanitizers.
+WORKLOAD_CFLAGS ?= -O2 -g
+WORKLOAD_DIR := $(O)/workloads
+WORKLOAD_NAMES := $(shell awk '!/^\043/ { print $$1; if ($$2 == "false-sharing") print $$1 "-padded" }' \
+	tests/workloads/truth.tsv)
+WORKLOADS := $(addprefix $(WORKLOAD_DIR)/,$(WORKLOAD_NAMES))
+build_workload = $(CC) -std=gnu11 -D_GNU_SOURCE -pthread $(WARNINGS) -Wno-unused-parameter \
+	$(WORKLOAD_CFLAGS) -o $@ $<
+
+.PHONY: workloads
+workloads: $(WORKLOADS)
+
+$(WORKLOAD_DIR)/%-padded: tests/workloads/%.c tests/workloads/workload.h
+	@mkdir -p $(@D)
+	$(build_workload) -DPADDED
+
+$(WORKLOAD_DIR)/%: tests/workloads/%.c tests/workloads/workload.h
+	@mkdir -p $(@D)
+	$(build_workload)
