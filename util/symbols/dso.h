@@ -4,7 +4,8 @@
  * use. Nothing here is thread-safe, but the public fields of a dso never change.
  *
  * A place in an object is an offset, as map_offset() gives it: the file offset in a user object,
- * the distance from its start in a module, and the run-time address in the kernel and in JIT code.
+ * the distance from its start in a module or a kernel-made function, and the run-time address in
+ * the kernel and in JIT code. A link address is one that the object's ELF file and DWARF use.
  */
 #pragma once
 
@@ -22,8 +23,7 @@ enum dso_kind {
 	DSO_JIT, /* executable anonymous memory; its path is /tmp/perf-PID.map */
 	DSO_KERNEL,
 	DSO_MODULE,
-	DSO_KERNEL_SYMBOL, /* one function that the kernel made (BPF, ftrace); its path is the name
-			    */
+	DSO_KERNEL_SYMBOL, /* a function that the kernel made (BPF, ftrace), named by its path */
 };
 
 /* What the record of a mapping says of its object. */
@@ -34,9 +34,9 @@ struct dso_origin {
 	u32 major, minor;
 	u64 inode, generation;
 
-	/* DSO_KERNEL: a symbol ("_text") and its run-time address, which undo KASLR. */
+	/* DSO_KERNEL: the symbol ("_text") that was at @address. The two undo KASLR. */
 	const char *anchor;
-	/* DSO_MODULE: where it was loaded. */
+	/* That, or where a DSO_MODULE was loaded; 0 if unknown. */
 	u64 address;
 };
 
@@ -49,15 +49,22 @@ struct dso {
 
 struct symbol {
 	const struct dso *dso;
-	const char *name; /* demangled and escaped */
-	u64 start, end;	  /* offsets */
-	bool is_data;	  /* STT_OBJECT */
+	const char *name;  /* demangled and escaped, as perf shows it: "queue::push(int)" */
+	const char *brief; /* the same without parameters or version: "queue::push" */
+	u64 start, end;	   /* offsets */
+	bool is_data;	   /* STT_OBJECT */
 };
 
 struct source_line {
 	const char *path; /* escaped; absolute where the debug information allows */
 	const char *file; /* the last part of path */
 	unsigned int line;
+};
+
+/* A function that was running at an address, and where in its source. */
+struct inline_frame {
+	const char *name;	   /* as in struct symbol; "??" if it has none */
+	struct source_line source; /* path and file are NULL if unknown */
 };
 
 /* All objects of one recording. @recording and the strings of @options must outlive it. */
@@ -77,11 +84,23 @@ void dsos_note_missing(const struct dsos *dsos, struct notes *notes);
 /* The symbol that holds @offset, or NULL. One symbol is always the same pointer. */
 const struct symbol *dso_find_symbol(struct dso *dso, u64 offset);
 
-/* The offsets that the object's symbols span; false if it has none. */
+/*
+ * The variable (.bss included) that holds the link address @address, or NULL. Sets @start to its
+ * link address; its size is end - start. Of kallsyms, which has no sizes, the nearest one before.
+ */
+const struct symbol *dso_find_variable(struct dso *dso, u64 address, u64 *start);
+
+/* The link addresses of the function that holds @address, from a sized symbol or .eh_frame. */
+bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end);
+
+/* The offsets from the object's first function to the end of its last symbol; false if none. */
 bool dso_symbol_range(struct dso *dso, u64 *start, u64 *end);
 
 /* The letter by which `perf report -v` says where the symbols came from. */
 char dso_symbol_source(struct dso *dso);
+
+/* The object's name under -v: long_name, but the path of the vmlinux if one is in use. */
+const char *dso_verbose_name(struct dso *dso);
 
 /* False if there is no line for @offset. The strings last as long as @dso. */
 bool dso_source_line(struct dso *dso, u64 offset, struct source_line *line);
@@ -89,7 +108,13 @@ bool dso_source_line(struct dso *dso, u64 offset, struct source_line *line);
 /* perf's Source:Line text: "file.c:12", or what perf shows where there is no line. */
 char *dso_source_label(struct dso *dso, u64 offset);
 
-/* Between offsets and the addresses that the ELF file and its DWARF use. False if unknown. */
+/*
+ * The frames (struct inline_frame) at @offset, innermost first. The last is the function that the
+ * others were inlined into. Empty without debug information. The caller frees the array.
+ */
+GArray *dso_inline_frames(struct dso *dso, u64 offset);
+
+/* Between offsets and link addresses. False if unknown. */
 bool dso_link_address(struct dso *dso, u64 offset, u64 *address);
 bool dso_offset(struct dso *dso, u64 address, u64 *offset);
 
@@ -100,6 +125,16 @@ Dwarf *dso_dwarf(struct dso *dso);
 
 /* The compilation unit whose code holds the link address @address. */
 bool dso_find_unit(struct dso *dso, u64 address, Dwarf_Die *unit);
+
+/*
+ * The function, inlined calls and blocks (Dwarf_Die) that hold the link address @address, outermost
+ * first; it may be empty. The caller frees the array.
+ */
+GArray *dso_find_scopes(struct dso *dso, u64 address);
+
+/* The unwinding rules at the link address @address (.eh_frame, .debug_frame), or NULL. free() it.
+ */
+Dwarf_Frame *dso_find_frame(struct dso *dso, u64 address);
 
 /* The object's bytes from the link address @address to the end of its segment, or NULL. */
 const u8 *dso_bytes(struct dso *dso, u64 address, size_t *size);

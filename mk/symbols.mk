@@ -1,0 +1,2 @@
+# Modules are packed with gzip too, and a debuglink is checked with its CRC.
+PACKAGES += zlib

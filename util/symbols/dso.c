@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Symbols, addresses and bytes of one object. */
+#include "util/symbols/demangle.h"
+#include "util/symbols/elf-symbols.h"
+#include "util/symbols/object.h"
+
+#define for_each_segment(segment, object)                                                      \
+	for (const struct segment *segment = (const struct segment *)(object)->segments->data, \
+				  *first = (segment);                                          \
+	     (segment) && (segment) < first + (object)->segments->len; (segment)++)
+
+bool dso_link_address(struct dso *dso, u64 offset, u64 *address)
+{
+	const struct object *object = object_load(dso);
+	const struct segment *found = NULL;
+
+	/* The last match: a segment's .bss takes no room in the file, so the next may overlap it.
+	 */
+	for_each_segment(segment, object)
+	{
+		if (offset - segment->offset < segment->size)
+			found = segment;
+	}
+	if (found)
+		*address = found->address + (offset - found->offset);
+	return found;
+}
+
+static const struct segment *segment_at(const struct object *object, u64 address)
+{
+	for_each_segment(segment, object)
+	{
+		if (address - segment->address < segment->size)
+			return segment;
+	}
+	return NULL;
+}
+
+bool dso_offset(struct dso *dso, u64 address, u64 *offset)
+{
+	const struct segment *segment = segment_at(object_load(dso), address);
+
+	if (segment)
+		*offset = segment->offset + (address - segment->address);
+	return segment;
+}
+
+const u8 *dso_bytes(struct dso *dso, u64 address, size_t *size)
+{
+	const struct segment *segment = segment_at(object_load(dso), address);
+
+	if (!segment || address - segment->address >= segment->nr_bytes)
+		return NULL;
+	*size = segment->nr_bytes - (address - segment->address);
+	return segment->bytes + (address - segment->address);
+}
+
+static struct symbol *new_symbol(struct object *object, const struct range *entry, u64 start)
+{
+	g_autofree char *name = symtab_name(entry);
+	g_autofree char *brief = entry->flags & SYMBOL_MANGLED ? demangle_brief(entry->what) : NULL;
+	struct symbol *symbol = g_new(struct symbol, 1);
+
+	symbol->dso = &object->dso;
+	symbol->name = dsos_escape(object->dsos, name);
+	symbol->brief = brief ? dsos_escape(object->dsos, brief) : symbol->name;
+	symbol->start = start;
+	symbol->end = start + (entry->end - entry->start);
+	symbol->is_data = entry->flags & SYMBOL_DATA;
+	return symbol;
+}
+
+/* The one struct symbol for @entry, which may be NULL. */
+static const struct symbol *symbol_of(struct object *object, const struct range *entry)
+{
+	struct symbol *symbol;
+	u64 start;
+
+	if (!entry || !dso_offset(&object->dso, entry->start, &start))
+		return NULL;
+	if (!object->symbols)
+		object->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	symbol = g_hash_table_lookup(object->symbols, entry);
+	if (!symbol) {
+		symbol = new_symbol(object, entry, start);
+		g_hash_table_insert(object->symbols, (void *)entry, symbol);
+	}
+	return symbol;
+}
+
+static const struct range *find_entry(const struct object *object, u64 address)
+{
+	const struct range *stub = ranges_find(object->stubs, address);
+
+	if (stub)
+		return stub;
+	return object->jit ? jit_map_find(object->jit, address)
+			   : symtab_find(object->symtab, address, 0);
+}
+
+const struct symbol *dso_find_symbol(struct dso *dso, u64 offset)
+{
+	struct object *object = object_load(dso);
+	const struct symbol *symbol = NULL;
+	u64 address;
+
+	if (dso_link_address(dso, offset, &address))
+		symbol = symbol_of(object, find_entry(object, address));
+	object->asked = true;
+	object->missed |= !symbol;
+	return symbol;
+}
+
+const struct symbol *dso_find_variable(struct dso *dso, u64 address, u64 *start)
+{
+	struct object *object = object_load(dso);
+	u32 flags = SYMBOL_DATA | (object->source == FROM_KALLSYMS ? 0 : SYMBOL_SIZED);
+	const struct range *entry = symtab_find(object->symtab, address, flags);
+
+	if (entry)
+		*start = entry->start;
+	return symbol_of(object, entry);
+}
+
+bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end)
+{
+	struct object *object = object_load(dso);
+	const struct range *function = symtab_find(object->symtab, address, SYMBOL_SIZED);
+
+	if (!function && object->code) {
+		if (!object->unwind_ranges)
+			object->unwind_ranges = elf_unwind_ranges(object->code);
+		function = ranges_find(object->unwind_ranges, address);
+	}
+	if (!function || function->flags & SYMBOL_DATA)
+		return false;
+	*start = function->start;
+	*end = function->end;
+	return true;
+}
+
+char dso_symbol_source(struct dso *dso)
+{
+	return (char)object_load(dso)->source;
+}
+
+const char *dso_verbose_name(struct dso *dso)
+{
+	if (dso->origin.kind == DSO_KERNEL && object_load(dso)->vmlinux)
+		return object_of(dso)->vmlinux;
+	return dso->long_name;
+}
+
+char *dso_source_label(struct dso *dso, u64 offset)
+{
+	const struct symbol *symbol = dso_find_symbol(dso, offset);
+	const struct object *object = object_of(dso);
+	struct source_line line;
+	u64 shown = offset;
+
+	if (dso_source_line(dso, offset, &line))
+		return g_strdup_printf("%s:%u", line.file, line.line);
+	if (symbol)
+		return g_strdup_printf("%s+%" PRIu64, symbol->name, offset - symbol->start);
+	/* The address to give to objdump, if there is a file to give it. */
+	if (object->source != FROM_KALLSYMS && dso->origin.kind != DSO_MODULE)
+		dso_link_address(dso, offset, &shown);
+	return g_strdup_printf("%s[%" PRIx64 "]", dso->name, shown);
+}
+
+Elf *dso_elf(struct dso *dso)
+{
+	const struct elf_file *code = object_load(dso)->code;
+
+	return code ? code->elf : NULL;
+}
+
+const char *dso_elf_path(struct dso *dso)
+{
+	const struct elf_file *code = object_load(dso)->code;
+
+	return code ? code->path : NULL;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What an ELF file says about the names and bounds of its code and data, by link address. */
+#pragma once
+
+#include "util/symbols/elf-file.h"
+#include "util/symbols/symtab.h"
+
+/* Adds the symbols of the section @table that perf would show, and finishes @symtab. */
+void elf_add_symbols(const struct elf_file *file, const char *table, bool kernel, GArray *symtab);
+
+/* The functions that .eh_frame describes, as indexed ranges. */
+GArray *elf_unwind_ranges(const struct elf_file *file);
+
+/*
+ * The stubs through which @file calls other objects, as indexed ranges whose ->what is a name from
+ * g_malloc() such as "memcpy@plt". The array frees them. @symtab names indirect functions.
+ */
+GArray *elf_plt_stubs(const struct elf_file *file, const GArray *symtab);

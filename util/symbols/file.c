@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/symbols/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <lzma.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#define CHUNK_SIZE ((size_t)64 * 1024)
+
+int file_open_regular(const char *path)
+{
+	struct stat status;
+
+	/* Merely opening a device can act on it. The files of /proc that block claim to be empty.
+	 */
+	if (stat(path, &status))
+		return -1;
+	if (!S_ISREG(status.st_mode) || !status.st_size) {
+		errno = S_ISDIR(status.st_mode) ? EISDIR : ENODATA;
+		return -1;
+	}
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+/* Returns 0 or an errno. */
+static int append_text(GString *text, int fd)
+{
+	char chunk[CHUNK_SIZE];
+	ssize_t size;
+
+	while ((size = read(fd, chunk, sizeof(chunk))) > 0) {
+		if (memchr(chunk, 0, size))
+			return EILSEQ;
+		if (text->len + size > MAX_SYMBOL_FILE_SIZE)
+			return EFBIG;
+		g_string_append_len(text, chunk, size);
+	}
+	return size ? errno : 0;
+}
+
+char *file_read_text(int fd)
+{
+	struct stat status = { 0 };
+	GString *text = NULL;
+	int failure = EFBIG;
+
+	if (fd < 0)
+		return NULL;
+	if (fstat(fd, &status) || (u64)status.st_size <= MAX_SYMBOL_FILE_SIZE) {
+		text = g_string_sized_new(status.st_size);
+		failure = append_text(text, fd);
+	}
+	close(fd);
+	errno = failure;
+	return text ? g_string_free(text, failure != 0) : NULL;
+}
+
+static bool append_unpacked(GByteArray *out, const u8 *chunk, size_t size)
+{
+	if (out->len + size > MAX_SYMBOL_FILE_SIZE)
+		return false;
+	g_byte_array_append(out, chunk, size);
+	return true;
+}
+
+static bool unpack_xz(const void *data, size_t size, GByteArray *out)
+{
+	lzma_stream stream = { .next_in = data, .avail_in = size };
+	lzma_ret result = lzma_stream_decoder(&stream, MAX_SYMBOL_FILE_SIZE, 0);
+	u8 chunk[CHUNK_SIZE];
+
+	while (result == LZMA_OK) {
+		stream.next_out = chunk;
+		stream.avail_out = sizeof(chunk);
+		result = lzma_code(&stream, LZMA_FINISH);
+		if (!append_unpacked(out, chunk, stream.next_out - chunk))
+			result = LZMA_MEMLIMIT_ERROR;
+	}
+	lzma_end(&stream);
+	return result == LZMA_STREAM_END;
+}
+
+static bool unpack_gzip(const void *data, size_t size, GByteArray *out)
+{
+	const int gzip_wrapper = 16;
+	z_stream stream = { .next_in = data, .avail_in = size };
+	int result = inflateInit2(&stream, MAX_WBITS + gzip_wrapper);
+	u8 chunk[CHUNK_SIZE];
+
+	while (result == Z_OK) {
+		stream.next_out = chunk;
+		stream.avail_out = sizeof(chunk);
+		result = inflate(&stream, Z_NO_FLUSH);
+		if (!append_unpacked(out, chunk, stream.next_out - chunk))
+			result = Z_MEM_ERROR;
+	}
+	inflateEnd(&stream);
+	return result == Z_STREAM_END;
+}
+
+static bool unpack_zstd(const void *data, size_t size, GByteArray *out)
+{
+	ZSTD_DStream *stream = ZSTD_createDStream();
+	ZSTD_inBuffer input = { .src = data, .size = size };
+	u8 chunk[CHUNK_SIZE];
+	size_t pending;
+	bool ok;
+
+	do {
+		ZSTD_outBuffer output = { .dst = chunk, .size = sizeof(chunk) };
+
+		pending = ZSTD_decompressStream(stream, &output, &input);
+		ok = !ZSTD_isError(pending) && append_unpacked(out, chunk, output.pos) &&
+		     (output.pos || !pending || input.pos < size);
+	} while (ok && (pending || input.pos < size));
+	ZSTD_freeDStream(stream);
+	return ok;
+}
+
+GBytes *unpack(const void *data, size_t size)
+{
+	static const struct {
+		char magic[2];
+		bool (*unpack)(const void *data, size_t size, GByteArray *out);
+	} formats[] = {
+		{ { '\xfd', '7' }, unpack_xz },
+		{ { '\x1f', '\x8b' }, unpack_gzip },
+		{ { '\x28', '\xb5' }, unpack_zstd },
+	};
+	g_autoptr(GByteArray) out = g_byte_array_new();
+
+	if (size < sizeof(formats[0].magic) || size > MAX_SYMBOL_FILE_SIZE)
+		return NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (!memcmp(data, formats[i].magic, sizeof(formats[i].magic)) &&
+		    formats[i].unpack(data, size, out))
+			return g_byte_array_free_to_bytes(g_steal_pointer(&out));
+	}
+	return NULL;
+}

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the files of util/symbols share. All that is optional here is filled in on first use. */
+#pragma once
+
+#include "util/symbols/dso.h"
+#include "util/symbols/elf-file.h"
+#include "util/symbols/lists.h"
+
+/* Where symbols came from. The values are the letters of `perf report -v`. */
+enum symbol_source {
+	FROM_NOWHERE = '!',
+	FROM_KALLSYMS = 'k',
+	FROM_VMLINUX = 'v',
+	FROM_JIT_MAP = 'j',
+	FROM_DEBUGLINK = 'l',
+	FROM_CACHE = 'B',
+	FROM_CACHED_DEBUG_FILE = 'D',
+	FROM_FEDORA_PATH = 'f',
+	FROM_UBUNTU_PATH = 'u',
+	FROM_UBUNTU_UNMERGED_PATH = 'x',
+	FROM_OPENEMBEDDED_PATH = 'o',
+	FROM_BUILD_ID_PATH = 'b',
+	FROM_MINI_DEBUG_INFO = 'n',
+	FROM_OBJECT = 'd',
+	FROM_MODULE = 'K',
+	FROM_PACKED_MODULE = 'm',
+};
+
+/* In order of preference. */
+enum kallsyms_place {
+	KALLSYMS_OPTION,
+	KALLSYMS_IN_RECORDING,
+	KALLSYMS_CACHED,
+	KALLSYMS_RUNNING,
+	NR_KALLSYMS_PLACES,
+};
+
+struct dsos {
+	const struct recording *recording;
+	struct symbol_options options;
+	GHashTable *by_origin;
+	GPtrArray *objects;	  /* in order of creation */
+	GHashTable *recorded_ids; /* path, or name of a module -> its place in the table, from 1 */
+	guint nr_recorded_ids;
+	GStringChunk *strings;
+	GPtrArray *caches; /* the build-id cache directories */
+	struct build_id kernel_id;
+
+	struct symbol_list *kallsyms[NR_KALLSYMS_PLACES];
+	bool kallsyms_tried[NR_KALLSYMS_PLACES];
+	struct debuginfod *debuginfod;
+};
+
+/* @size offsets from @offset on are at the link addresses from @address on. */
+struct segment {
+	u64 offset, address, size;
+	const u8 *bytes;
+	u64 nr_bytes; /* those in the file: fewer than @size if it ends in .bss */
+};
+
+struct object {
+	struct dso dso;
+	struct dsos *dsos;
+
+	/* search.c */
+	GPtrArray *candidates;
+	struct build_id wanted_id;
+	const char *other_build; /* the escaped path of a file that was refused for its build id */
+	bool unverified; /* there is no build id, and the file is not the one that was mapped */
+
+	/* load.c */
+	bool loaded, stripped;
+	enum symbol_source source;
+	struct elf_file *code;	 /* NULL if not found */
+	struct elf_file *mini;	 /* unpacked MiniDebugInfo */
+	struct symbol_list *jit; /* a DSO_JIT's map */
+	GArray *symtab, *stubs;	 /* by link address; never NULL once loaded */
+	GArray *segments;
+	const char *vmlinux; /* escaped path */
+
+	/* dso.c */
+	bool asked, missed;  /* for the name of some place; and had none */
+	GHashTable *symbols; /* struct range -> struct symbol */
+	GArray *unwind_ranges;
+
+	/* debug-info.c */
+	struct debug_info *debug_info;
+};
+
+static inline struct object *object_of(struct dso *dso)
+{
+	return (struct object *)dso;
+}
+
+static inline const char *path_last_part(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* An escaped copy of @raw that lasts as long as @dsos. */
+const char *dsos_escape(struct dsos *dsos, const char *raw);
+
+/* Whether the object stands for a file, and not for memory such as [heap] or //anon. */
+bool object_is_file(const struct object *object);
+
+/* Finds the object's symbols and segments, once. */
+struct object *object_load(struct dso *dso);
+void object_unload(struct object *object);
+
+typedef bool elf_test(const struct elf_file *file);
+
+/*
+ * The first file of the object's build that passes @test, or NULL. It looks on this machine, or if
+ * @remote asks the debuginfod servers. The object owns the file. @source may be NULL.
+ */
+struct elf_file *object_find_file(struct object *object, elf_test *test, bool remote,
+				  enum symbol_source *source);
+
+/* The file that dwz moved shared DWARF to, which @file calls @name. The caller closes it. */
+struct elf_file *find_shared_debug_file(struct dsos *dsos, const struct elf_file *file,
+					const char *name, const struct build_id *id);
+
+/* The kallsyms from @place; NULL if there is none that belongs to the recorded kernel. */
+const struct symbol_list *find_kallsyms(struct dsos *dsos, enum kallsyms_place place);
+
+/* The map that the runtime of a DSO_JIT wrote, or NULL. The caller frees it. */
+struct symbol_list *find_jit_map(const struct object *object);
+
+void debug_info_free(struct debug_info *info);
