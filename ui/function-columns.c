@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/function-columns.h"
 
 static const char *share_title(const struct c2c_functions *functions)

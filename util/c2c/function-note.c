@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/c2c/function-note.h"
 
 /* Whether a row of a kept line has a count of @counter, and if @named, a symbol too. */

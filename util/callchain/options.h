@@ -36,6 +36,7 @@ struct callchain_options {
 	bool branches;	    /* the branch stack leads each chain */
 	bool branch_counts; /* with the branches' types, cycles and iterations */
 	bool stitch_lbr;
+	bool asked_for; /* -g was given */
 };
 
 /* For the option table: what a bare -g stands for, and the name of its value. */

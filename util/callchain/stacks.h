@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/callchain/options.h"
-#include "util/code.h"
+#include "util/session.h"
 
 /* One sample's chain, which may be empty, and its period. It lasts as long as its stacks. */
 struct stack;
@@ -32,19 +32,3 @@ const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
 				   const struct sample *sample);
 
 u64 stack_period(const struct stack *stack);
-
-/* One function in a chain. An address in inlined code gives several. */
-struct frame {
-	const struct code *code;
-	const char *function; /* escaped; NULL without a symbol */
-	const char *source;   /* "file.c:12"; NULL unless the key is the address or the source */
-	const char *label;    /* as perf prints it: "push list.h:7 (inlined)", or the address */
-	bool inlined;
-	guint hash; /* equal for frames that count as one */
-};
-
-/*
- * Sets @frames to the const struct frame * of @stack, in the options' order. They last as long as
- * @stacks. Symbols are read on first use: not thread-safe.
- */
-void stacks_frames(struct stacks *stacks, const struct stack *stack, GPtrArray *frames);

@@ -2,6 +2,8 @@
 /* Call chains merged into a tree, a frame a node. Nothing here is thread-safe. */
 #pragma once
 
+#include "util/callchain/branches.h"
+#include "util/callchain/frame.h"
 #include "util/callchain/stacks.h"
 
 /* A period and a number of samples. */
@@ -13,14 +15,19 @@ struct call_node {
 	const struct frame *frame; /* NULL for the root */
 	struct call_node *parent;
 	struct call_node *children, *next; /* a list; once sorted, the heaviest is first */
-	struct call_weight total;	   /* of the chains that pass or end here */
-	struct call_weight self;	   /* of those that end here */
+	struct call_weight self;	   /* of the chains that end here */
+	struct call_weight total;	   /* once sorted: of those that end here or pass */
+	struct branch_tally *branches;	   /* with branch_counts; NULL if none touched it */
 };
 
 struct call_tree {
 	struct stacks *stacks;
-	struct call_node root;		   /* samples with an empty chain end here */
-	struct call_tree_storage *storage; /* private */
+	struct call_node root; /* samples with an empty chain end here */
+	GPtrArray *ends; /* once sorted: the other nodes at which chains end, the heaviest first */
+
+	/* Private. */
+	GHashTable *nodes; /* a set, found by parent and frame */
+	GHashTable *paths; /* struct path -> the node at its end */
 };
 
 struct call_tree *call_tree_new(struct stacks *stacks);
@@ -30,5 +37,8 @@ DEFINE_AUTO(struct call_tree, call_tree_free)
 /* Adds one sample. The first to reach a node gives it its frame. A NULL @stack adds nothing. */
 void call_tree_add(struct call_tree *tree, const struct stack *stack);
 
-/* Puts all children in perf's order. Call it after the last call_tree_add(). */
+/* Puts all children in perf's order. Call it once, after the last call_tree_add(). */
 void call_tree_sort(struct call_tree *tree);
+
+/* perf shows a run of frames as one entry for as long as no chain ends or forks. Its last node. */
+const struct call_node *call_node_run_end(const struct call_node *node);

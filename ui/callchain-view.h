@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What text and browser have in common when they show a call tree. */
+#pragma once
+
+#include "util/callchain/tree.h"
+
+struct callchain_view {
+	const struct call_tree *tree; /* sorted */
+	struct callchain_options options;
+	u64 whole; /* the period of the whole table */
+};
+
+/* What the shares of @parent's children are shares of. */
+u64 callchain_base(const struct callchain_view *view, const struct call_node *parent);
+
+/* Whether @node, which may be NULL, reaches the threshold; if not, no later sibling does. */
+bool callchain_shows(const struct callchain_view *view, const struct call_node *node);
+
+/* How many of tree->ends the threshold and the limit let through. */
+size_t callchain_count_ends(const struct callchain_view *view);
+
+/* Appends the share of @base, the period or the count. */
+void callchain_append_value(const struct callchain_view *view, struct call_weight weight, u64 base,
+			    GString *text);
+
+/* Appends the frame of @node, with what is known of its branches if those are counted. */
+void callchain_append_frame(const struct callchain_view *view, const struct call_node *node,
+			    GString *text);
+
+/* Appends the frames from the top of the tree down to @end, with @separator between them. */
+void callchain_append_chain(const struct call_node *end, const char *separator, GString *text);

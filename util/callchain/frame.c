@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/callchain/frame.h"
+
+#define NO_SOURCE "??:0"
+
+struct frames {
+	struct session *session;
+	const struct callchain_options *options;
+	GHashTable *named; /* a set of struct named_hop, found by their hops */
+	GStringChunk *strings;
+};
+
+/* perf goes by where it allocated the objects, which mostly is the order of their mapping. */
+static int compare_objects(const struct code *a, const struct code *b)
+{
+	if (a->dso == b->dso)
+		return 0;
+	if (!a->dso || !b->dso)
+		return a->dso ? 1 : -1;
+	return strcmp(a->dso->long_name, b->dso->long_name) ?: COMPARE(a->map->time, b->map->time);
+}
+
+int frame_compare(const struct frame *a, const struct frame *b, enum callchain_key key)
+{
+	const struct code *code_a = a->code, *code_b = b->code;
+
+	if (a == b)
+		return 0;
+	if (key == CALLCHAIN_BY_SOURCE && a->source && b->source)
+		return strcmp(a->source, b->source);
+	if (key == CALLCHAIN_BY_SOURCE && (a->source || b->source))
+		return a->source ? -1 : 1;
+	if (key == CALLCHAIN_BY_ADDRESS || !a->function || !b->function)
+		return compare_objects(code_a, code_b) ?: COMPARE(code_a->ip, code_b->ip);
+	if (a->inlined || b->inlined)
+		return strcmp(a->function, b->function);
+	return compare_objects(code_a, code_b)
+		       ?: COMPARE(code_a->symbol->start, code_b->symbol->start);
+}
+
+static guint hash_frame(const struct frame *frame, enum callchain_key key)
+{
+	if (key == CALLCHAIN_BY_SOURCE && frame->source)
+		return g_str_hash(frame->source);
+	if (key == CALLCHAIN_BY_FUNCTION && frame->function)
+		return g_str_hash(frame->function);
+	return g_int64_hash(&frame->code->ip);
+}
+
+static guint hash_named(gconstpointer hop)
+{
+	return hop_hash(hop);
+}
+
+static gboolean same_named(gconstpointer hop_a, gconstpointer hop_b)
+{
+	const struct hop *a = hop_a, *b = hop_b;
+
+	return a->ip == b->ip && a->map == b->map;
+}
+
+struct frames *frames_new(struct session *session, const struct callchain_options *options)
+{
+	struct frames *frames = g_new(struct frames, 1);
+
+	frames->session = session;
+	frames->options = options;
+	frames->named = g_hash_table_new_full(hash_named, same_named, g_free, NULL);
+	frames->strings = g_string_chunk_new(4096);
+	return frames;
+}
+
+void frames_free(struct frames *frames)
+{
+	g_hash_table_unref(frames->named);
+	g_string_chunk_free(frames->strings);
+	g_free(frames);
+}
+
+static G_GNUC_PRINTF(2, 3) const char *keep(struct frames *frames, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return g_string_chunk_insert(frames->strings, text);
+}
+
+static const char *describe_source(struct frames *frames, const struct code *code,
+				   const struct source_line *line)
+{
+	if (frames->options->key == CALLCHAIN_BY_FUNCTION || !code->map)
+		return NULL;
+	if (line->path)
+		return keep(frames, "%s:%u", line->file, line->line);
+	if (frames->options->key == CALLCHAIN_BY_ADDRESS && code->symbol)
+		return keep(frames, "+%" PRIu64, code->offset - code->symbol->start);
+	return NO_SOURCE;
+}
+
+static const char *make_label(struct frames *frames, const struct frame *frame)
+{
+	if (!frame->function)
+		return keep(frames, "%#" PRIx64, frame->code->ip);
+	if (!frame->source && !frame->inlined)
+		return frame->function;
+	return keep(frames, "%s%s%s%s", frame->function, frame->source ? " " : "",
+		    frame->source ?: "", frame->inlined ? " (inlined)" : "");
+}
+
+/* @inlined is the name of the function, unless that is the one with the symbol. */
+static struct frame make_frame(struct frames *frames, const struct code *code, const char *inlined,
+			       const struct source_line *line)
+{
+	struct frame frame = { .code = code, .function = code->symbol ? code->symbol->name : NULL };
+
+	/* perf does not mark a function that was inlined into itself. */
+	if (inlined && g_strcmp0(inlined, frame.function) != 0) {
+		frame.function = inlined;
+		frame.inlined = true;
+	}
+	frame.source = describe_source(frames, code, line);
+	frame.label = make_label(frames, &frame);
+	frame.hash = hash_frame(&frame, frames->options->key);
+	return frame;
+}
+
+/* The struct inline_frame at @code: at least one. */
+static GArray *list_levels(const struct code *code)
+{
+	GArray *levels = code->symbol ? dso_inline_frames(code->dso, code->offset)
+				      : g_array_new(false, false, sizeof(struct inline_frame));
+	struct inline_frame only = { 0 };
+
+	if (levels->len)
+		return levels;
+	if (code->dso)
+		dso_source_line(code->dso, code->offset, &only.source);
+	return g_array_append_val(levels, only);
+}
+
+static struct named_hop *name_code(struct frames *frames, const struct code *code)
+{
+	g_autoptr(GArray) levels = list_levels(code);
+	struct named_hop *named = g_malloc(sizeof(*named) + levels->len * sizeof(struct frame));
+	size_t last = levels->len - 1;
+
+	named->nr_frames = levels->len;
+	for (size_t i = 0; i <= last; i++) {
+		const struct inline_frame *level = &g_array_index(levels, struct inline_frame, i);
+
+		named->frames[frames->options->callers_first ? last - i : i] =
+			make_frame(frames, code, i < last ? level->name : NULL, &level->source);
+	}
+	return named;
+}
+
+/* The address space in which @map is found again. */
+static u8 mode_of(const struct map *map)
+{
+	if (!map)
+		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	switch (map->dso->origin.kind) {
+	case DSO_KERNEL:
+	case DSO_MODULE:
+	case DSO_KERNEL_SYMBOL:
+		return PERF_RECORD_MISC_KERNEL;
+	default:
+		return PERF_RECORD_MISC_USER;
+	}
+}
+
+const struct named_hop *frames_name(struct frames *frames, const struct hop *hop, s32 pid, u64 time)
+{
+	struct named_hop *named = g_hash_table_lookup(frames->named, hop);
+
+	if (!named) {
+		named = name_code(frames, session_code(frames->session, mode_of(hop->map), pid,
+						       time, hop->ip));
+		named->hop = *hop;
+		g_hash_table_add(frames->named, named);
+	}
+	return named;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The named parts of call chains. Nothing here is thread-safe. */
+#pragma once
+
+#include "util/callchain/hop.h"
+#include "util/callchain/options.h"
+#include "util/code.h"
+
+/* One function in a chain. An address in inlined code gives several. */
+struct frame {
+	const struct code *code;
+	const char *function; /* escaped; NULL without a symbol */
+	const char *source;   /* "file.c:12"; NULL unless the key is the address or the source */
+	const char *label;    /* as perf prints it: "push list.h:7 (inlined)", or the address */
+	bool inlined;
+	guint hash; /* equal for frames that count as one */
+};
+
+/* 0 if the two count as one under @key; else their order. */
+int frame_compare(const struct frame *a, const struct frame *b, enum callchain_key key);
+
+/* The frames of one address, in the options' order. */
+struct named_hop {
+	struct hop hop;
+	size_t nr_frames;
+	struct frame frames[];
+};
+
+/* Names each hop once. @options must outlive it. */
+struct frames *frames_new(struct session *session, const struct callchain_options *options);
+void frames_free(struct frames *frames);
+
+/* @pid had @hop's map at @time. The result lasts as long as @frames. */
+const struct named_hop *frames_name(struct frames *frames, const struct hop *hop, s32 pid,
+				    u64 time);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A call chain before it has names. Private to util/callchain. */
+#pragma once
+
+#include "util/session.h"
+
+/* As in perf, each part of a chain is cut to this many addresses. */
+#define MAX_CHAIN_DEPTH 127
+
+struct hop {
+	u64 ip;
+	const struct map *map; /* or NULL */
+};
+
+static inline guint hop_hash(const struct hop *hop)
+{
+	return (guint)((hop->ip ^ (uintptr_t)hop->map) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+/* The hop at @ip as @sample's process saw it, in the address space @mode. */
+static inline struct hop hop_at(const struct session *session, const struct sample *sample, u8 mode,
+				u64 ip)
+{
+	return (struct hop){ ip, machine_find_map(session->machine, mode, sample->pid, sample->time,
+						  ip) };
+}

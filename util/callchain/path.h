@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a captured stack holds. Private to util/callchain. */
+#pragma once
+
+#include "util/callchain/frame.h"
+#include "util/callchain/stacks.h"
+
+/* The addresses of a chain. A worker keeps each path once, however many samples took it. */
+struct path {
+	guint hash;
+	u32 nr_hops;
+	const struct hop *hops;
+
+	/* Of its first sample, to look its addresses up by. */
+	s32 pid;
+	u64 time;
+
+	struct stack *stacks; /* a list, the newest first */
+};
+
+/* What struct branch_tally needs of one branch. */
+struct branch_note {
+	u64 kinds;
+	u32 loop_cycles;
+	u16 cycles;
+	bool follows_loop : 1, predicted : 1, aborted : 1;
+};
+
+struct stack {
+	const struct path *path;
+	struct stack *next;
+	u64 period;
+
+	/* Only with branch_counts. From hops[first_branch] on, each has two: target and source. */
+	u32 first_branch, nr_branches;
+	struct branch_note branches[];
+};
+
+/* The frames of @path's hop @index. */
+const struct named_hop *stacks_name(struct stacks *stacks, const struct path *path, size_t index);
