@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The installed perf, and what the kernel lets it record. */
+#pragma once
+
+#include "util/base.h"
+
+/* The first perf on PATH that is not perf-c2c under that name. */
+char *perf_find(GError **error);
+
+/* Becomes @perf, with the words of @argv after the first. Returns only if that fails. */
+bool perf_exec(const char *perf, char **argv, GError **error);
+
+/* Each takes more privilege than the one before. */
+enum perf_scope {
+	SCOPE_USER,   /* the user code of one's own processes */
+	SCOPE_KERNEL, /* their kernel code too, and physical addresses */
+	SCOPE_CPUS,   /* all that runs on a CPU */
+};
+
+/* Whether @perf may sample @scope. The error gives the cause and the remedy. */
+bool perf_may_sample(const char *perf, enum perf_scope scope, GError **error);
+
+/* Why perf_event_open() gave @errno_value, for perf_may_sample(). Returns false. */
+struct perf_limits {
+	int paranoid; /* kernel.perf_event_paranoid */
+	bool seccomp; /* a filter checks this process's system calls */
+	bool root;
+};
+bool perf_explain_refusal(enum perf_scope scope, int errno_value, const struct perf_limits *limits,
+			  GError **error);

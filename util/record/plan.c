@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/record/plan.h"
+
+#define LOADS_OR_BOTH (BIT(MEMORY_LOADS) | BIT(MEMORY_BOTH))
+
+struct planner {
+	const struct record_request *request;
+	const struct record_host *host;
+	struct notes *notes;
+	GPtrArray *words;
+};
+
+static G_GNUC_NULL_TERMINATED void add_words(struct planner *planner, ...)
+{
+	va_list args;
+
+	va_start(args, planner);
+	for (const char *word; (word = va_arg(args, const char *));)
+		g_ptr_array_add(planner->words, g_strdup(word));
+	va_end(args);
+}
+
+static bool may_sample(const struct planner *planner, enum perf_scope scope, GError **error)
+{
+	return planner->host->may_sample(planner->host->perf, scope, error);
+}
+
+bool record_timer_works(const struct record_host *host)
+{
+	return !strcmp(host->machine, "x86_64");
+}
+
+static bool asks_for_timer(const struct record_request *request)
+{
+	return request->timer ||
+	       g_ptr_array_find_with_equal_func(request->events, TIMER_EVENT, g_str_equal, NULL);
+}
+
+/* @reason is why the hardware is not used; NULL if the user asked for the timer. */
+static bool plan_timer(struct planner *planner, const char *reason, GError **error)
+{
+	const struct record_request *request = planner->request;
+
+	if (reason && request->hardware)
+		return fail(error, "%s; without --hardware, timer samples are recorded", reason);
+	if (!record_timer_works(planner->host))
+		return fail(error, "%s%stimer samples work only on x86_64, and this is %s",
+			    reason ?: "", reason ? ", and " : "", planner->host->machine);
+	if (request->all_kernel && reason)
+		return fail(error, "%s, and timer samples cover only user code; leave out -k",
+			    reason);
+	if (request->all_kernel)
+		return fail_usage(error, "timer samples cover only user code; leave out -k");
+
+	if (reason)
+		notes_add(planner->notes, "%s: recording timer samples instead", reason);
+	if (request->latency != DEFAULT_LATENCY || (reason && request->events->len))
+		notes_add(planner->notes, "-e and -l have no effect on timer samples");
+	/* -d also records the data mappings. Waiting for BPF events would delay the exit. */
+	add_words(planner, "-e", TIMER_SELECTOR, "--user-regs", "-d", "--sample-cpu",
+		  "--no-bpf-event", NULL);
+	if (!request->sets_rate)
+		add_words(planner, "-F", TIMER_RATE, NULL);
+	return true;
+}
+
+/* As in perf, a word selects each event whose name contains it: "loads", "ldlat". */
+static unsigned int events_named(const struct sampler *sampler, const char *word)
+{
+	unsigned int events = 0;
+
+	for (enum memory_event event = 0; event < NR_MEMORY_EVENTS; event++) {
+		if (strstr(sampler_event_name(sampler, event) ?: "", word))
+			events |= BIT(event);
+	}
+	return events;
+}
+
+static bool choose_events(struct planner *planner, unsigned int *events, GError **error)
+{
+	const struct sampler *sampler = planner->host->sampler;
+	const GPtrArray *lists = planner->request->events;
+
+	*events = 0;
+	for (guint i = 0; i < lists->len; i++) {
+		g_auto(GStrv) words = g_strsplit(lists->pdata[i], ",", 0);
+
+		for (char **word = words; *word; word++) {
+			if (!**word)
+				continue;
+			if (!events_named(sampler, *word))
+				return fail_usage(
+					error,
+					"no memory event is called '%s': see '-e list', or put perf record's own -e after '--'",
+					*word);
+			*events |= events_named(sampler, *word);
+		}
+	}
+	if (*events)
+		return true;
+	*events = sampler->events & BIT(MEMORY_BOTH) ?: sampler->events;
+	if (*events == BIT(MEMORY_LOADS))
+		notes_add(planner->notes,
+			  "this CPU samples no stores, so no writers will be shown");
+	return true;
+}
+
+/* @refusal is why the kernel cannot be sampled, or NULL if it can. */
+static bool plan_hardware(struct planner *planner, const GError *refusal, GError **error)
+{
+	const struct record_request *request = planner->request;
+	const struct sampler *sampler = planner->host->sampler;
+	g_autoptr(GPtrArray) selectors = NULL;
+	unsigned int events;
+
+	if (!choose_events(planner, &events, error))
+		return false;
+	if (sampler->some_cpus)
+		notes_add(planner->notes, "only CPUs %s can sample memory accesses",
+			  sampler->some_cpus);
+	if (refusal)
+		notes_add(planner->notes, "recording user code only, without NUMA nodes: %s",
+			  refusal->message);
+
+	if (events & BIT(MEMORY_LOADS) || !request->events->len)
+		add_words(planner, "-W", NULL);
+	add_words(planner, "-d", refusal ? NULL : "--phys-data", NULL);
+	add_words(planner, "--sample-cpu", NULL);
+	selectors = sampler_selectors(sampler, events, request->latency);
+	for (guint i = 0; i < selectors->len; i++)
+		add_words(planner, "-e", selectors->pdata[i], NULL);
+	if (request->all_user || refusal)
+		add_words(planner, "--all-user", NULL);
+	if (request->all_kernel)
+		add_words(planner, "--all-kernel", NULL);
+	return true;
+}
+
+static bool plan_events(struct planner *planner, GError **error)
+{
+	const struct record_request *request = planner->request;
+	const struct sampler *sampler = planner->host->sampler;
+	/* IBS cannot leave out the kernel, and SPE is asked for physical addresses. */
+	bool needs_kernel = sampler->kind == SAMPLER_IBS || sampler->kind == SAMPLER_SPE;
+	g_autoptr(GError) refusal = NULL;
+
+	if (asks_for_timer(request))
+		return plan_timer(planner, NULL, error);
+	if (!(sampler->events & LOADS_OR_BOTH))
+		return plan_timer(planner, "this machine offers no memory sampling", error);
+	if (may_sample(planner, SCOPE_KERNEL, &refusal) || !(needs_kernel || request->all_kernel))
+		return plan_hardware(planner, refusal, error);
+	if (request->hardware || request->all_kernel || !record_timer_works(planner->host))
+		return fail(error, "%s", refusal->message);
+	return plan_timer(
+		planner, "memory sampling needs root here, or kernel.perf_event_paranoid=1", error);
+}
+
+static bool check_request(const struct record_request *request, GError **error)
+{
+	if (request->hardware && asks_for_timer(request))
+		return fail_usage(error, "--timer and --hardware exclude each other");
+	if (request->all_user && request->all_kernel)
+		return fail_usage(error, "-u and -k exclude each other; with neither you get both");
+	return true;
+}
+
+GPtrArray *record_plan(const struct record_request *request, const struct record_host *host,
+		       struct notes *notes, GError **error)
+{
+	g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+	struct planner planner = { request, host, notes, words };
+
+	add_words(&planner, host->perf, NULL);
+	if (host->buildid_dir)
+		add_words(&planner, "--buildid-dir", host->buildid_dir, NULL);
+	add_words(&planner, "record", NULL);
+	if (!check_request(request, error) ||
+	    !may_sample(&planner, request->whole_cpus ? SCOPE_CPUS : SCOPE_USER, error) ||
+	    !plan_events(&planner, error))
+		return NULL;
+	for (unsigned int i = 0; i < request->verbose; i++)
+		add_words(&planner, "-v", NULL);
+	for (guint i = 0; i < request->perf_words->len; i++)
+		add_words(&planner, request->perf_words->pdata[i], NULL);
+	g_ptr_array_add(words, NULL);
+	return g_steal_pointer(&words);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the user asked `record` for. */
+#pragma once
+
+#include "util/base.h"
+
+#define DEFAULT_LATENCY G_MAXUINT
+
+struct record_request {
+	/* The command's own options. */
+	GPtrArray *events; /* const char *: the value of each -e */
+	unsigned int latency;
+	unsigned int verbose;
+	bool all_user, all_kernel;
+	bool timer, hardware;
+
+	/* For `perf record`: its options as the user gave them, then the workload. */
+	GPtrArray *perf_words;
+	bool sets_rate; /* -F or -c */
+	bool quiet;
+	bool whole_cpus; /* every process on some CPUs: -a, -C, or nothing to follow */
+
+	/* The command's name and its own options, yet to be parsed. Ends with NULL. */
+	GPtrArray *own_words;
+};
+
+/*
+ * Sorts the words of a command line, from the command's name on, into own_words and perf_words.
+ * Before "--" or the workload, -e, -l, -u, -k and -v are the command's own; after "--" they are
+ * perf record's. The workload's words are never looked at.
+ */
+struct record_request *record_request_new(int argc, char **argv);
+void record_request_free(struct record_request *request);
+DEFINE_AUTO(struct record_request, record_request_free)

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The machine's memory-sampling hardware, as sysfs describes it, and perf's names for its events.
+ */
+#pragma once
+
+#include "util/base.h"
+
+enum memory_event {
+	MEMORY_LOADS,
+	MEMORY_STORES,
+	MEMORY_BOTH,
+	NR_MEMORY_EVENTS
+};
+
+enum sampler_kind {
+	SAMPLER_NONE,
+	SAMPLER_PEBS,
+	SAMPLER_IBS,
+	SAMPLER_SPE,
+	SAMPLER_POWER,
+};
+
+struct sampler {
+	enum sampler_kind kind;
+	GArray *units;	     /* private: one for each PMU; a hybrid CPU has several */
+	unsigned int events; /* a bit for each enum memory_event that some unit offers */
+	char *some_cpus;     /* if not all CPUs can be sampled, the list of those that can */
+};
+
+/* @sysfs is where sysfs is mounted, and @machine what `uname -m` prints. */
+struct sampler *sampler_find(const char *sysfs, const char *machine);
+void sampler_free(struct sampler *sampler);
+DEFINE_AUTO(struct sampler, sampler_free)
+
+/* What -e calls @event, as in "ldlat-loads"; NULL if this hardware does not offer it. */
+const char *sampler_event_name(const struct sampler *sampler, enum memory_event event);
+
+/*
+ * The arguments of `perf record -e` (char *) for @events, a set like sampler.events. @latency is
+ * the fewest cycles of a sampled load, or DEFAULT_LATENCY.
+ */
+GPtrArray *sampler_selectors(const struct sampler *sampler, unsigned int events,
+			     unsigned int latency);
