@@ -146,20 +146,43 @@ char dso_symbol_source(struct dso *dso)
 
 const char *dso_verbose_name(struct dso *dso)
 {
-	if (dso->origin.kind == DSO_KERNEL && object_load(dso)->vmlinux)
-		return object_of(dso)->vmlinux;
+	if (dso->origin.kind == DSO_KERNEL && object_load(dso)->full)
+		return dsos_escape(object_of(dso)->dsos, object_of(dso)->full->path);
 	return dso->long_name;
+}
+
+/*
+ * Where a file has lines but not for this code, perf shows what addr2line makes of the symbol table:
+ * a file name, with line 0.
+ */
+static const char *file_without_line(struct object *object, u64 offset)
+{
+	const struct range *function;
+	struct elf_section lines;
+	u64 address;
+
+	if (!object->full || !elf_file_section(object->full, ".debug_line", &lines) ||
+	    !dso_link_address(&object->dso, offset, &address))
+		return NULL;
+	if (!object->function_files)
+		object->function_files = elf_function_files(object->full);
+	function = ranges_find(object->function_files, address);
+	return function ? dsos_escape(object->dsos, path_last_part(function->what)) : NULL;
 }
 
 char *dso_source_label(struct dso *dso, u64 offset)
 {
 	const struct symbol *symbol = dso_find_symbol(dso, offset);
-	const struct object *object = object_of(dso);
+	struct object *object = object_of(dso);
 	struct source_line line;
+	const char *file;
 	u64 shown = offset;
 
 	if (dso_source_line(dso, offset, &line))
 		return g_strdup_printf("%s:%u", line.file, line.line);
+	file = file_without_line(object, offset);
+	if (file)
+		return g_strdup_printf("%s:0", file);
 	if (symbol)
 		return g_strdup_printf("%s+%" PRIu64, symbol->name, offset - symbol->start);
 	/* The address to give to objdump, if there is a file to give it. */

@@ -7,6 +7,7 @@
 /* What the symbols of a section need to know of it. */
 struct home {
 	u64 base; /* added to their values */
+	u64 end;
 	bool loaded, takes_labels;
 };
 
@@ -20,6 +21,7 @@ static GArray *list_homes(const struct elf_file *file)
 	{
 		struct home home = {
 			.base = file->header.e_type == ET_REL ? section.header.sh_addr : 0,
+			.end = section.header.sh_addr + section.header.sh_size,
 			.loaded = section.header.sh_flags & SHF_ALLOC,
 			.takes_labels =
 				strstr(section.name, "text") || strstr(section.name, "data"),
@@ -28,6 +30,14 @@ static GArray *list_homes(const struct elf_file *file)
 		g_array_append_val(homes, home);
 	}
 	return homes;
+}
+
+/* NULL for absolute and common symbols. */
+static const struct home *home_of(const GArray *homes, const GElf_Sym *symbol)
+{
+	if (symbol->st_shndx >= MIN(homes->len, SHN_LORESERVE))
+		return NULL;
+	return &g_array_index(homes, struct home, symbol->st_shndx);
 }
 
 /* Arm and RISC-V mark where code and data begin with symbols such as $x and $d.1. */
@@ -87,15 +97,11 @@ void elf_add_symbols(const struct elf_file *file, const char *table, bool kernel
 		return;
 	data = elf_getdata(section.scn, NULL);
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-		const struct home *home;
-		const char *name;
+		const char *name = elf_strptr(file->elf, section.header.sh_link, symbol.st_name);
+		const struct home *home = home_of(homes, &symbol);
 		u64 start;
 
-		if (symbol.st_shndx >= MIN(homes->len, SHN_LORESERVE) || !symbol.st_name)
-			continue;
-		home = &g_array_index(homes, struct home, symbol.st_shndx);
-		name = elf_strptr(file->elf, section.header.sh_link, symbol.st_name);
-		if (!name || !is_shown(&symbol, home) ||
+		if (!name || !*name || !home || !is_shown(&symbol, home) ||
 		    (kernel ? is_kernel_marker(name) : is_mapping_symbol(file, name)))
 			continue;
 		start = start_of(file, &symbol, home);
@@ -103,6 +109,33 @@ void elf_add_symbols(const struct elf_file *file, const char *table, bool kernel
 			   flags_of(&symbol) | (kernel ? 0 : SYMBOL_MANGLED));
 	}
 	symtab_finish(symtab);
+}
+
+GArray *elf_function_files(const struct elf_file *file)
+{
+	g_autoptr(GArray) homes = list_homes(file);
+	GArray *ranges = ranges_new();
+	struct elf_section section;
+	const char *source = NULL;
+	GElf_Sym symbol;
+	Elf_Data *data;
+
+	if (!elf_file_section(file, ".symtab", &section))
+		return ranges;
+	data = elf_getdata(section.scn, NULL);
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		const struct home *home = home_of(homes, &symbol);
+		/* Each file's symbol comes before its local symbols. The global ones come last. */
+		bool known = source && GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			source = elf_strptr(file->elf, section.header.sh_link, symbol.st_name);
+		else if (home && is_shown(&symbol, home) && !(flags_of(&symbol) & SYMBOL_DATA))
+			ranges_add(ranges, start_of(file, &symbol, home), home->end,
+				   known ? source : "??", 0);
+	}
+	ranges_index(ranges);
+	return ranges;
 }
 
 /* Compilers give a function's start as 32 bits relative to the field, and say so last. */

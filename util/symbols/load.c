@@ -93,6 +93,7 @@ static void load_user_object(struct object *object)
 {
 	const struct elf_file *full = find_anywhere(object, elf_file_has_symtab, &object->source);
 
+	object->full = full;
 	object->code = find_anywhere(object, elf_file_has_code, NULL);
 	if (full) {
 		elf_add_symbols(full, ".symtab", false, object->symtab);
@@ -140,7 +141,7 @@ static bool load_vmlinux(struct object *object, bool remote)
 	if (!file)
 		return false;
 	object->source = FROM_VMLINUX;
-	object->vmlinux = dsos_escape(object->dsos, file->path);
+	object->full = file;
 	object->code = elf_file_has_code(file)
 			       ? (struct elf_file *)file
 			       : object_find_file(object, elf_file_has_code, false, NULL);
@@ -287,6 +288,7 @@ void object_unload(struct object *object)
 {
 	g_clear_pointer(&object->debug_info, debug_info_free);
 	g_clear_pointer(&object->unwind_ranges, g_array_unref);
+	g_clear_pointer(&object->function_files, g_array_unref);
 	g_clear_pointer(&object->symbols, g_hash_table_unref);
 	g_clear_pointer(&object->segments, g_array_unref);
 	g_clear_pointer(&object->stubs, g_array_unref);

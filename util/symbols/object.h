@@ -72,16 +72,16 @@ struct object {
 	bool loaded, stripped;
 	enum symbol_source source;
 	struct elf_file *code;	 /* NULL if not found */
+	const struct elf_file *full; /* has the .symtab in use, or is NULL; never a module */
 	struct elf_file *mini;	 /* unpacked MiniDebugInfo */
 	struct symbol_list *jit; /* a DSO_JIT's map */
 	GArray *symtab, *stubs;	 /* by link address; never NULL once loaded */
 	GArray *segments;
-	const char *vmlinux; /* escaped path */
 
 	/* dso.c */
 	bool asked, missed;  /* for the name of some place; and had none */
 	GHashTable *symbols; /* struct range -> struct symbol */
-	GArray *unwind_ranges;
+	GArray *unwind_ranges, *function_files;
 
 	/* debug-info.c */
 	struct debug_info *debug_info;
