@@ -1,0 +1,31 @@
+# `make test` runs every test; `make test TESTS='report-* unit/cursor'` runs some.
+
+GENERATOR := $(O)/tests/generate
+GENERATOR_ARCHIVE := $(O)/libgenerator.a
+UNIT_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/unit/*.c))
+# With TESTS, only the unit tests that it may name.
+WANTED_UNIT_TESTS := $(if $(TESTS),$(patsubst %.c,$(O)/%,$(wildcard \
+	$(patsubst %,tests/unit/%.c,$(patsubst unit/%,%,$(TESTS))))),$(UNIT_TESTS))
+# What else the tests need built; other makefiles may add to it.
+TEST_PROGRAMS += $(GENERATOR) $(WANTED_UNIT_TESTS)
+
+# A make of its own, on all CPUs unless this one was given -j.
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: test test-programs
+test: deps
+	@$(MAKE) $(PARALLEL) test-programs
+	@set -f; BUILD=$(O) PERF_C2C=$(PROGRAM) NO_SLANG=$(NO_SLANG) SANITIZE=$(SANITIZE) \
+		tests/run $(TESTS)
+
+.SECONDEXPANSION:
+test-programs: $(PROGRAM) $$(TEST_PROGRAMS)
+	@:
+
+$(GENERATOR_ARCHIVE): $(call objects,$(filter-out %/main.c,$(wildcard tests/generator/*.c)))
+
+$(GENERATOR): $(O)/tests/generator/main.o $(GENERATOR_ARCHIVE)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(UNIT_TESTS): %: %.o $(GENERATOR_ARCHIVE) $(UI_ARCHIVE) $(UTIL_ARCHIVE)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka

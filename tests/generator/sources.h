@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Data sources (union perf_mem_data_src) as Intel and Arm processors report them. */
+#pragma once
+
+#include "util/data/format.h"
+
+#define SOURCE(field, value) PERF_MEM_S(field, value)
+#define SOURCE_LEVEL(number) ((u64)(number) << PERF_MEM_LVLNUM_SHIFT)
+#define SOURCE_REMOTE SOURCE(REMOTE, REMOTE)
+#define SOURCE_LOCKED SOURCE(LOCK, LOCKED)
+#define SOURCE_PEER BIT(39)
+#define SOURCE_LOAD_HIT(level, number) \
+	(SOURCE(OP, LOAD) | SOURCE(LVL, HIT) | SOURCE(LVL, level) | SOURCE_LEVEL(number))
+
+#define LOAD_L1 (SOURCE_LOAD_HIT(L1, 1) | SOURCE(SNOOP, NONE))
+#define LOAD_LFB (SOURCE_LOAD_HIT(LFB, 12) | SOURCE(SNOOP, NONE))
+#define LOAD_L2 (SOURCE_LOAD_HIT(L2, 2) | SOURCE(SNOOP, NONE))
+#define LOAD_L3 (SOURCE_LOAD_HIT(L3, 3) | SOURCE(SNOOP, HIT))
+#define LOAD_RAM (SOURCE_LOAD_HIT(LOC_RAM, 13) | SOURCE(SNOOP, MISS))
+#define LOAD_REMOTE_RAM (SOURCE_LOAD_HIT(REM_RAM1, 13) | SOURCE_REMOTE | SOURCE(SNOOP, HIT))
+#define LOAD_REMOTE_HIT (SOURCE_LOAD_HIT(REM_CCE1, 3) | SOURCE_REMOTE | SOURCE(SNOOP, HIT))
+#define LOAD_HITM (SOURCE_LOAD_HIT(L3, 3) | SOURCE(SNOOP, HITM))
+#define LOAD_REMOTE_HITM (SOURCE_LOAD_HIT(REM_CCE1, 3) | SOURCE_REMOTE | SOURCE(SNOOP, HITM))
+#define LOAD_PEER (SOURCE_LOAD_HIT(L2, 2) | SOURCE_PEER)
+#define LOAD_REMOTE_PEER (SOURCE_LOAD_HIT(REM_CCE1, 11) | SOURCE_REMOTE | SOURCE_PEER)
+#define STORE_HIT (SOURCE(OP, STORE) | SOURCE(LVL, HIT) | SOURCE(LVL, L1))
+#define STORE_MISS (SOURCE(OP, STORE) | SOURCE(LVL, MISS) | SOURCE(LVL, L1))
+#define STORE_UNKNOWN (SOURCE(OP, STORE) | SOURCE(LVL, NA))
+#define NOT_MEMORY                                                                 \
+	(SOURCE(OP, NA) | SOURCE(LVL, NA) | SOURCE(SNOOP, NA) | SOURCE(LOCK, NA) | \
+	 SOURCE(TLB, NA) | SOURCE_LEVEL(15))

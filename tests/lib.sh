@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+#
+# What every shell test sources. A test file defines test_* functions and ends with `run_tests`.
+# An optional `setup` function runs once; each test then starts in its own copy of what that made,
+# which is also its HOME. Any command that fails ends the test. tests/run sets:
+#   PERF_C2C  the program     SOURCE  the source tree     BUILD  the build folder
+
+: "${PERF_C2C:?run this through tests/run}"
+
+readonly SKIP_STATUS=77
+
+fail() {
+	local i
+	printf '%s\n' "$@" >&2
+	for ((i = 1; i < ${#FUNCNAME[@]} - 3; i++)); do
+		echo "  at ${BASH_SOURCE[i]#"$SOURCE/"}:${BASH_LINENO[i - 1]}" >&2
+	done
+	exit 1
+}
+
+skip() {
+	echo "$*"
+	exit $SKIP_STATUS
+}
+
+# need PROGRAM...: skips the test unless they are installed.
+need() {
+	local program
+	for program; do
+		command -v "$program" >/dev/null || skip "needs $program"
+	done
+}
+
+# generate OUTPUT [LINE...]: writes a recording; see Documentation/development.md.
+generate() {
+	"$BUILD/tests/generate" "$@"
+}
+
+# run STATUS COMMAND...: runs it with its output in the files `out` and `err`; it must end so.
+run() {
+	local expected=$1 status=0
+	shift
+	"$@" >out 2>err || status=$?
+	((status == expected)) || fail "status $status, not $expected, from: $*" "$(tail -n 40 err)"
+}
+
+# c2c ARGUMENT...: runs perf-c2c, which must succeed.
+c2c() {
+	run 0 "$PERF_C2C" "$@"
+}
+
+# c2c_fails STATUS TEXT ARGUMENT...: perf-c2c must end so, with no result and one line with TEXT.
+c2c_fails() {
+	run "$1" "$PERF_C2C" "${@:3}"
+	assert_empty out
+	assert_contains err "$2"
+	[[ $(wc -l <err) == 1 ]] || fail "more than one line on stderr:" "$(cat err)"
+}
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+	[[ $1 == "$2" ]] || fail "expected: $2" "     got: $1"
+}
+
+# assert_same ACTUAL_FILE [EXPECTED_FILE]: the default for the second is standard input.
+assert_same() {
+	diff -u --label expected --label "$1" "${2:--}" "$1" >.diff || fail "$(head -n 60 .diff)"
+}
+
+assert_empty() {
+	[[ ! -s $1 ]] || fail "$1 is not empty:" "$(head -n 40 "$1")"
+}
+
+# assert_contains FILE TEXT
+assert_contains() {
+	grep -qF -e "$2" "$1" || fail "no '$2' in $1:" "$(head -n 100 "$1")"
+}
+
+# assert_lacks FILE TEXT
+assert_lacks() {
+	[[ -e $1 ]] || fail "there is no $1"
+	! grep -F -e "$2" "$1" >&2 || fail "'$2' is in $1"
+}
+
+# assert_matches FILE EXTENDED_REGEX
+assert_matches() {
+	grep -qE -e "$2" "$1" || fail "nothing matches '$2' in $1:" "$(head -n 100 "$1")"
+}
+
+# squeeze [FILE]: prints it with single spaces between words, and none around them.
+squeeze() {
+	awk '{ $1 = $1; print }' "$@"
+}
+
+# statistic LABEL [FILE]: prints a value from the summary tables of a report, by default in `out`.
+statistic() {
+	awk -F ' *: *' -v label="  $1" '$1 == label { print $2; exit }' "${2:-out}"
+}
+
+# wait_until COMMAND...: repeats it until it succeeds, for up to 30 seconds.
+wait_until() {
+	local deadline=$((SECONDS + 30))
+	until "$@"; do
+		((SECONDS < deadline)) || fail "gave up waiting for: $*"
+		sleep 0.02
+	done
+}
+
+# run_in FOLDER FUNCTION: its output goes to FOLDER.log. In a condition, errexit would be ignored.
+run_in() {
+	(
+		set -Eeuo pipefail
+		shopt -s inherit_errexit
+		trap 'echo "failed, at line $LINENO: $BASH_COMMAND" >&2' ERR
+		cd "$1"
+		export HOME=$1
+		"$2"
+	) >"$1.log" 2>&1 </dev/null
+}
+
+# Prints the outcome in the Test Anything Protocol: print_result NAME STATUS LOG
+print_result() {
+	case $2 in
+	0) echo "ok - $1" ;;
+	"$SKIP_STATUS") echo "ok - $1 # SKIP $(tail -n 1 "$3")" ;;
+	*)
+		echo "not ok - $1"
+		sed 's/^/# /' "$3"
+		;;
+	esac
+}
+
+# Runs the file's tests, or those whose names match the pattern in TEST_CASES.
+run_tests() {
+	local top=$PWD name status
+	mkdir setup
+	if declare -F setup >/dev/null; then
+		run_in "$top/setup" setup
+		status=$?
+		if ((status)); then
+			print_result setup $status setup.log
+			return 0
+		fi
+	fi
+	for name in $(compgen -A function test_); do
+		[[ $name == *${TEST_CASES:-}* ]] || continue
+		cp -a setup "$name"
+		run_in "$top/$name" "$name"
+		print_result "${name#test_}" $? "$name.log"
+	done
+}

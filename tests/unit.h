@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* cmocka, after the headers that it needs. A test runs in an empty folder of its own. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "util/base.h"
+
+#include <cmocka.h>
+/* cmocka's fail() would hide ours; fail_msg() is made of it. */
+#undef fail
+#undef fail_msg
+#define fail_msg(...)                      \
+	do {                               \
+		print_error(__VA_ARGS__);  \
+		print_error("\n");         \
+		_fail(__FILE__, __LINE__); \
+	} while (0)
+
+/* Starts a test function. */
+#define TEST(name) static void name(G_GNUC_UNUSED void **state)
