@@ -129,12 +129,17 @@ static char *cause_of(const struct object *object)
 {
 	const struct dso_origin *origin = &object->dso.origin;
 	const struct symbol_list *given = object->dsos->kallsyms[KALLSYMS_OPTION];
+	const struct symbol_list *running = object->dsos->kallsyms[KALLSYMS_RUNNING];
 
 	if (object->code)
 		return g_strdup("stripped");
 	if (origin->kind == DSO_KERNEL && given)
 		return g_strdup_printf("the --kallsyms file lacks %s",
 				       dsos_escape(object->dsos, origin->anchor));
+	if (origin->kind == DSO_KERNEL && running && !running->symtab->len)
+		return g_strdup("/proc/kallsyms shows its addresses only to root");
+	if (object->forbidden)
+		return g_strdup("permission denied");
 	if (!object->other_build)
 		return NULL;
 	if (!strcmp(object->other_build, object->dso.long_name))
@@ -176,6 +181,13 @@ static void note_lacking(const struct dsos *dsos, struct notes *notes)
 		notes_add(notes, "no symbols for %s.%s", names, advice->str);
 }
 
+/* Under kptr_restrict the recorder cannot see the anchor's address, so KASLR cannot be undone. */
+static bool is_unplaced_kernel(const struct object *object)
+{
+	return object->dso.origin.kind == DSO_KERNEL && !object->dso.origin.address &&
+	       object->symtab->len && !object->dsos->options.kallsyms;
+}
+
 static void note_unverified(const struct dsos *dsos, struct notes *notes)
 {
 	struct listing listing = { 0 };
@@ -186,6 +198,8 @@ static void note_unverified(const struct dsos *dsos, struct notes *notes)
 
 		if (object->asked && object->unverified)
 			list_object(&listing, object, NULL);
+		if (object->asked && is_unplaced_kernel(object))
+			notes_add(notes, "kernel names may be wrong: the recording does not say where the kernel was loaded. Record as root, or give --kallsyms from the same boot.");
 	}
 	names = finish_listing(&listing);
 	if (names)

@@ -70,7 +70,7 @@ static int give_elf(Dwfl_Module *module G_GNUC_UNUSED, void **file, const char *
 		    Dwarf_Addr base G_GNUC_UNUSED, char **path G_GNUC_UNUSED, Elf **elf)
 {
 	/* Another reference to the same handle, for libdwfl to drop. */
-	*elf = elf_begin(-1, ELF_C_READ_MMAP_PRIVATE, ((struct elf_file *)*file)->elf);
+	*elf = elf_begin(-1, ELF_C_READ, ((struct elf_file *)*file)->elf);
 	return -1;
 }
 

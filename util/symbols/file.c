@@ -34,8 +34,12 @@ static int append_text(GString *text, int fd)
 	ssize_t size;
 
 	while ((size = read(fd, chunk, sizeof(chunk))) > 0) {
-		if (memchr(chunk, 0, size))
+		/* UTF-16 and most binary formats give themselves away at once. */
+		if (!text->len && memchr(chunk, 0, MIN(size, 8)))
 			return EILSEQ;
+		/* A writer that crashed can leave a hole. */
+		for (char *hole = chunk; (hole = memchr(hole, 0, chunk + size - hole));)
+			*hole = '\n';
 		if (text->len + size > MAX_SYMBOL_FILE_SIZE)
 			return EFBIG;
 		g_string_append_len(text, chunk, size);

@@ -54,6 +54,19 @@ static void add_user_segments(struct object *object, const struct elf_file *file
 	}
 }
 
+/* The files that `perf inject --jit` wrote in older versions have no program headers. */
+static void add_section_segments(struct object *object)
+{
+	for_each_section(section, object->code) {
+		const GElf_Shdr *header = &section.header;
+
+		if (header->sh_flags & SHF_EXECINSTR) {
+			add_segment(object, header->sh_offset, header->sh_addr, header->sh_size);
+			add_bytes(object, header->sh_offset, header->sh_size);
+		}
+	}
+}
+
 static bool has_dynamic_symbols(const struct elf_file *file)
 {
 	struct elf_section section;
@@ -104,6 +117,8 @@ static void load_user_object(struct object *object)
 		return;
 	}
 	add_user_segments(object, object->code ? object->code : full);
+	if (object->code && !object->segments->len)
+		add_section_segments(object);
 	if (object->code && object->symtab->len) {
 		g_array_unref(object->stubs);
 		object->stubs = elf_plt_stubs(object->code, object->symtab);

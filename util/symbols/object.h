@@ -66,6 +66,7 @@ struct object {
 	GPtrArray *candidates;
 	struct build_id wanted_id;
 	const char *other_build; /* the escaped path of a file that was refused for its build id */
+	bool forbidden;		 /* the user may not read the file at its path */
 	bool unverified; /* there is no build id, and the file is not the one that was mapped */
 
 	/* load.c */
@@ -126,6 +127,6 @@ struct elf_file *find_shared_debug_file(struct dsos *dsos, const struct elf_file
 const struct symbol_list *find_kallsyms(struct dsos *dsos, enum kallsyms_place place);
 
 /* The map that the runtime of a DSO_JIT wrote, or NULL. The caller frees it. */
-struct symbol_list *find_jit_map(const struct object *object);
+struct symbol_list *find_jit_map(struct object *object);
 
 void debug_info_free(struct debug_info *info);

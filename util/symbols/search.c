@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Where the files of an object may be, in perf's order, and the proof that one is the right build.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
@@ -140,6 +141,7 @@ static struct elf_file *open_own(struct object *object, const char *recorded_pat
 	g_autofree char *path = ROOTED(object->dsos, recorded_path);
 	struct elf_file *file = elf_file_open(path, origin->kind == DSO_MODULE);
 
+	object->forbidden = !file && errno == EACCES;
 	if (!file || object->wanted_id.size)
 		return verify(object, file);
 	object->wanted_id = file->build_id;
@@ -396,12 +398,13 @@ const struct symbol_list *find_kallsyms(struct dsos *dsos, enum kallsyms_place p
 	return dsos->kallsyms[place];
 }
 
-struct symbol_list *find_jit_map(const struct object *object)
+struct symbol_list *find_jit_map(struct object *object)
 {
 	g_autofree char *rooted = ROOTED(object->dsos, object->dso.origin.path);
 	char *text = file_read_text(file_open_regular(rooted));
 
 	if (!text && object->dsos->options.symfs)
 		text = file_read_text(file_open_regular(object->dso.origin.path));
+	object->forbidden = !text && errno == EACCES;
 	return text ? jit_map_parse(text) : NULL;
 }
