@@ -7,16 +7,18 @@ UNIT_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/unit/*.c))
 WANTED_UNIT_TESTS := $(if $(TESTS),$(patsubst %.c,$(O)/%,$(wildcard \
 	$(patsubst %,tests/unit/%.c,$(patsubst unit/%,%,$(TESTS))))),$(UNIT_TESTS))
 # What else the tests need built; other makefiles may add to it.
-TEST_PROGRAMS += $(GENERATOR) $(WANTED_UNIT_TESTS)
+TEST_PROGRAMS += $(GENERATOR) $(WANTED_UNIT_TESTS) workloads
 
 # A make of its own, on all CPUs unless this one was given -j.
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: test test-programs
+.PHONY: test run-tests test-programs
 test: deps
-	@$(MAKE) $(PARALLEL) test-programs
+	@$(MAKE) $(PARALLEL) run-tests
+
+run-tests: test-programs
 	@set -f; BUILD=$(O) PERF_C2C=$(PROGRAM) NO_SLANG=$(NO_SLANG) SANITIZE=$(SANITIZE) \
-		tests/run $(TESTS)
+		LINK='$(CC) $(SANITIZER_FLAGS) $(LDFLAGS)' LIBS='$(LIBS)' tests/run $(TESTS)
 
 .SECONDEXPANSION:
 test-programs: $(PROGRAM) $$(TEST_PROGRAMS)

@@ -1,0 +1,61 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Dependencies point one way: commands -> ui -> util.
+# shellcheck source=tests/lib.sh
+. "$SOURCE/tests/lib.sh"
+
+# link_whole ARCHIVE [OTHER_ARCHIVE]: every object of the first must find all that it calls.
+link_whole() {
+	echo 'int main(void) { return 0; }' >main.c
+	# shellcheck disable=SC2086 # lists of flags
+	run 0 ${LINK:?} main.c -Wl,--whole-archive "$1" -Wl,--no-whole-archive "${@:2}" ${LIBS:?}
+}
+
+test_util_links_alone() {
+	link_whole "$BUILD/libperf-c2c-util.a"
+	nm a.out >symbols
+	assert_matches symbols ' T recording_open$'
+}
+
+test_ui_links_without_the_commands() {
+	link_whole "$BUILD/libperf-c2c-ui.a" "$BUILD/libperf-c2c-util.a"
+	nm a.out >symbols
+	assert_matches symbols ' T cli_message$'
+	assert_lacks symbols ' T cmd_'
+}
+
+test_util_neither_prints_nor_exits() {
+	nm --undefined-only --print-file-name "$BUILD/libperf-c2c-util.a" >symbols
+	assert_matches symbols ' U g_free$'
+	grep -E ' U (std(out|err)|(__)?v?printf(_chk)?|puts|putchar|perror|g_print(err)?|exit|SL.*)$' \
+		symbols >found || true
+	assert_empty found
+}
+
+test_includes_point_one_way() {
+	grep -rE '^#include ["<](ui/|builtin|c2c\.h|slang|tests/)' "$SOURCE/util" >found || true
+	grep -rE '^#include "(builtin|tests/)' "$SOURCE/ui" >>found || true
+	grep -rE '^#include <slang' "$SOURCE/ui" --exclude-dir=browsers >>found || true
+	assert_empty found
+}
+
+if [[ ! $SANITIZE ]]; then
+	test_the_text_only_build() {
+		local util=$BUILD/libperf-c2c-util.a
+		mkdir text
+		ln -s "$util" text/
+		run 0 make -C "$SOURCE" NO_SLANG=1 CFLAGS=-O0 O="$PWD/text" -o "$PWD/text/${util##*/}"
+		readelf --dynamic text/perf-c2c >libraries
+		assert_contains libraries libglib
+		assert_lacks libraries slang
+
+		generate perf.data scheduler
+		c2c report --function
+		mv out expected
+		run 0 text/perf-c2c report --function
+		assert_same out expected
+		assert_contains out dequeue_pushable_task
+	}
+fi
+
+run_tests
