@@ -17,16 +17,35 @@ struct c2c_browser_args {
  */
 bool c2c_browse(const struct c2c_browser_args *args, GError **error);
 
-struct hist_browser;
-struct terminal;
+enum c2c_screen {
+	SCREEN_CALLER, /* the view that opened this one; with none, the user has quit */
+	SCREEN_LINES,
+	SCREEN_FUNCTIONS,
+};
+
+/* Where the user goes from a view. */
+struct c2c_jump {
+	enum c2c_screen screen;
+	const struct c2c_line *line; /* what to select there; NULL leaves the cursor where it was */
+	const struct code *code;     /* a function on that line, or NULL for its top reader */
+};
 
 /* All that the function view knows of the rest of the program. */
 struct c2c_function_view_args {
 	const struct c2c_hists *hists;
 	const struct c2c_coalesce *coalesce;
-	const bool *full_symbols;
+	bool *full_symbols; /* every view can toggle it */
+	struct c2c_filter *filter;
+	struct explainer *explainer;
 
-	/* Shows the details of @line, and returns when the user leaves them. */
-	void (*browse_line)(void *context, const struct c2c_line *line);
+	/* Shows the details of @line until the user leaves them. */
+	struct c2c_jump (*browse_line)(void *context, const struct c2c_line *line);
 	void *context;
 };
+
+/* It keeps its cursor and folds between runs. @args is copied. */
+struct c2c_function_view *c2c_function_view_new(const struct c2c_function_view_args *args);
+void c2c_function_view_free(struct c2c_function_view *view);
+
+/* Shows the view, at the place that @arrival names, until the user leaves it. */
+struct c2c_jump c2c_function_view_run(struct c2c_function_view *view, struct c2c_jump arrival);

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Leads the user between the views of a report. Each is made when first shown, and then kept. */
+#include "ui/browsers/c2c-browser.h"
+
+#include "ui/callchain-rows.h"
+#include "util/callchain/c2c.h"
+
+struct c2c_jump c2c_browse_line(void *context, const struct c2c_line *line)
+{
+	struct c2c_browser *browser = context;
+	struct c2c_details_view *view = g_hash_table_lookup(browser->details, line);
+
+	if (!view) {
+		view = c2c_details_view_new(browser, line);
+		g_hash_table_insert(browser->details, (void *)line, view);
+	}
+	return c2c_details_view_run(view);
+}
+
+void c2c_add_chains(const struct c2c_browser *browser, struct hist_node *parent,
+		    const struct c2c_line *line, const struct c2c_row *row)
+{
+	struct stacks *stacks = browser->lines->options.stacks;
+	AUTO(call_tree_free)
+	struct call_tree *tree =
+		row ? call_tree_of_row(stacks, row) : call_tree_of_line(stacks, line);
+	g_autoptr(GPtrArray) chains = callchain_rows(tree, call_period_of_line(line));
+
+	hist_node_add_chains(parent, chains);
+}
+
+const void *c2c_selected_row(struct hist_browser *table)
+{
+	const struct hist_node *node = hist_browser_selected(table);
+
+	while (node && node->text)
+		node = node->parent;
+	return node ? node->row : NULL;
+}
+
+static void switch_views(struct c2c_browser *browser)
+{
+	const struct c2c_function_view_args function_args = {
+		.hists = browser->view.hists,
+		.coalesce = &browser->view.hists->coalesce,
+		.full_symbols = &browser->full_symbols,
+		.filter = browser->filter,
+		.explainer = browser->explainer,
+		.browse_line = c2c_browse_line,
+		.context = browser,
+	};
+	struct c2c_cacheline_view *lines = c2c_cacheline_view_new(browser);
+	struct c2c_function_view *functions = NULL;
+	struct c2c_jump jump = { .screen = SCREEN_LINES };
+
+	while (jump.screen != SCREEN_CALLER) {
+		if (jump.screen == SCREEN_LINES) {
+			jump = c2c_cacheline_view_run(lines, jump);
+		} else {
+			functions = functions ?: c2c_function_view_new(&function_args);
+			jump = c2c_function_view_run(functions, jump);
+		}
+	}
+	g_clear_pointer(&functions, c2c_function_view_free);
+	c2c_cacheline_view_free(lines);
+}
+
+bool c2c_browse(const struct c2c_browser_args *args, GError **error)
+{
+	struct c2c_browser browser = { .lines = args->view.hists->lines,
+				       .view = args->view,
+				       .full_symbols = args->view.full_symbols,
+				       .annotate = args->annotate };
+
+	if (!terminal_open(error))
+		return false;
+	/* The columns give whole names, and the screen's width decides where they are cut. */
+	browser.view.full_symbols = true;
+	browser.filter = c2c_filter_new(args->view.hists);
+	browser.explainer = explainer_new(browser.lines);
+	browser.details =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)c2c_details_view_free);
+	switch_views(&browser);
+	terminal_close();
+	g_hash_table_unref(browser.details);
+	explainer_free(browser.explainer);
+	c2c_filter_free(browser.filter);
+	return true;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the cacheline view and the details share. The function view has only c2c.h. */
+#pragma once
+
+#include "c2c.h"
+#include "ui/browsers/c2c-filter.h"
+#include "util/c2c/finding-explainer.h"
+
+struct c2c_browser {
+	const struct c2c_lines *lines;
+	struct c2c_view view; /* as the user's keys have changed it */
+	struct annotate_options annotate;
+	struct c2c_filter *filter;
+	struct explainer *explainer;
+	bool full_symbols, hide_picture;
+	GHashTable *details; /* struct c2c_line * -> the struct c2c_details_view * that showed it */
+};
+
+/* Shows the details of @line, as they were left. @browser is a struct c2c_browser. */
+struct c2c_jump c2c_browse_line(void *browser, const struct c2c_line *line);
+
+/* Adds the call chains of @row, or of all @line if that is NULL, under @parent. */
+void c2c_add_chains(const struct c2c_browser *browser, struct hist_node *parent,
+		    const struct c2c_line *line, const struct c2c_row *row);
+
+/* The row of a table that holds the selected row, which may be in a call chain; or NULL. */
+const void *c2c_selected_row(struct hist_browser *table);
+
+struct c2c_cacheline_view *c2c_cacheline_view_new(struct c2c_browser *browser);
+void c2c_cacheline_view_free(struct c2c_cacheline_view *view);
+struct c2c_jump c2c_cacheline_view_run(struct c2c_cacheline_view *view, struct c2c_jump arrival);
+
+struct c2c_details_view *c2c_details_view_new(struct c2c_browser *browser,
+					      const struct c2c_line *line);
+void c2c_details_view_free(struct c2c_details_view *view);
+struct c2c_jump c2c_details_view_run(struct c2c_details_view *view);

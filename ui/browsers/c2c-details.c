@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The details of one cache line: a picture of its bytes, and who touched which. */
+#include "ui/browsers/annotate.h"
+#include "ui/browsers/c2c-browser.h"
+#include "ui/browsers/dialog.h"
+#include "ui/line-picture.h"
+
+#define MIN_PICTURE_WIDTH 40
+#define PICTURE_FIXED_ROWS 4 /* the verdict, the ruler, the bar, and a blank row below */
+
+struct c2c_details_view {
+	struct c2c_browser *browser;
+	const struct c2c_line *line;
+	struct hist_browser *table;
+	struct c2c_jump departure;
+};
+
+static void add_rows(void *context, struct hist_node *parent)
+{
+	const struct c2c_details_view *view = context;
+
+	if (parent->row) {
+		c2c_add_chains(view->browser, parent, view->line, parent->row);
+		return;
+	}
+	for (size_t i = 0; i < view->line->nr_rows; i++)
+		hist_node_add(parent, &view->line->rows[i], view->browser->lines->options.stacks);
+}
+
+static bool keeps(void *context, const void *row)
+{
+	const struct c2c_details_view *view = context;
+
+	return c2c_filter_keeps_row(view->browser->filter, row);
+}
+
+static GPtrArray *draw_picture(void *context, size_t width, size_t height)
+{
+	const struct c2c_details_view *view = context;
+	const struct c2c_browser *browser = view->browser;
+	const struct finding *finding;
+	GPtrArray *rows;
+
+	if (browser->hide_picture || width < MIN_PICTURE_WIDTH || height <= PICTURE_FIXED_ROWS)
+		return NULL;
+	finding = explainer_line(browser->explainer, view->line);
+	rows = line_picture(finding, browser->lines->line_size, width, height - PICTURE_FIXED_ROWS);
+	g_ptr_array_insert(
+		rows, 0,
+		g_strdup_printf("%s: %s", verdict_title(finding->verdict), finding->title));
+	g_ptr_array_add(rows, g_strdup(""));
+	return rows;
+}
+
+/* Brings the table up to date with the settings that all views share. */
+static void refresh(struct c2c_details_view *view)
+{
+	struct c2c_browser *browser = view->browser;
+
+	hist_browser_clear_columns(view->table);
+	hist_browser_add_columns(view->table, c2c_row_columns(&browser->view), &browser->view,
+				 NULL);
+	hist_browser_set_full_names(view->table, browser->full_symbols);
+	c2c_filter_apply(browser->filter, view->table);
+}
+
+/* Of the selected row or frame; or NULL. */
+static const struct code *selected_code(const struct c2c_details_view *view)
+{
+	const struct hist_node *node = hist_browser_selected(view->table);
+
+	if (!node)
+		return NULL;
+	return node->text ? node->row : ((const struct c2c_row *)node->row)->code;
+}
+
+static void annotate(struct c2c_details_view *view)
+{
+	const struct annotate_target target = { view->browser->lines, view->line,
+						selected_code(view) };
+
+	if (target.code)
+		annotate_browse(&target, &view->browser->annotate);
+}
+
+static bool handle(void *context, enum request request)
+{
+	struct c2c_details_view *view = context;
+	struct c2c_browser *browser = view->browser;
+
+	switch (request) {
+	case REQUEST_ANNOTATE:
+		annotate(view);
+		return true;
+	case REQUEST_GO_TO_FUNCTION:
+		view->departure =
+			(struct c2c_jump){ SCREEN_FUNCTIONS, view->line, selected_code(view) };
+		return false;
+	case REQUEST_PICTURE:
+		browser->hide_picture = !browser->hide_picture;
+		return true;
+	case REQUEST_NODE_INFO:
+		browser->view.node_info = (browser->view.node_info + 1) % NR_NODE_INFOS;
+		refresh(view);
+		hist_browser_reveal_column(view->table, "nodes");
+		return true;
+	case REQUEST_FULL_NAMES:
+		browser->full_symbols = !browser->full_symbols;
+		hist_browser_set_full_names(view->table, browser->full_symbols);
+		return true;
+	case REQUEST_FILTER:
+		c2c_filter_ask(browser->filter, view->table);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static const struct hist_view details_view = {
+	.requests = BIT(REQUEST_ANNOTATE) | BIT(REQUEST_GO_TO_FUNCTION) | BIT(REQUEST_PICTURE) |
+		    BIT(REQUEST_NODE_INFO) | BIT(REQUEST_FULL_NAMES) | BIT(REQUEST_FILTER) |
+		    BIT(REQUEST_BACK),
+	.opens = true,
+	.add_rows = add_rows,
+	.handle = handle,
+	.keeps = keeps,
+	.banner = draw_picture,
+};
+
+struct c2c_details_view *c2c_details_view_new(struct c2c_browser *browser,
+					      const struct c2c_line *line)
+{
+	struct c2c_details_view *view = g_new0(struct c2c_details_view, 1);
+	g_autofree char *title = g_strdup_printf("Cacheline 0x%" PRIx64, line->address);
+
+	view->browser = browser;
+	view->line = line;
+	view->table = hist_browser_new(&details_view, view, browser->lines->session->notes);
+	hist_browser_set_title(view->table, title, NULL);
+	return view;
+}
+
+void c2c_details_view_free(struct c2c_details_view *view)
+{
+	hist_browser_free(view->table);
+	g_free(view);
+}
+
+struct c2c_jump c2c_details_view_run(struct c2c_details_view *view)
+{
+	refresh(view);
+	view->departure = (struct c2c_jump){ .screen = SCREEN_CALLER };
+	hist_browser_run(view->table);
+	return view->departure;
+}

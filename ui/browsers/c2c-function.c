@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The function view: reader, contending writer, cache line. */
+#include "c2c.h"
+#include "ui/browsers/c2c-filter.h"
+#include "ui/function-columns.h"
+#include "util/c2c/finding-explainer.h"
+
+struct c2c_function_view {
+	struct c2c_function_view_args args;
+	struct c2c_functions *functions;
+	struct function_view columns;
+	struct hist_browser *table;
+	struct c2c_jump departure;
+
+	/* Naming a line's data may read debug information, so it is done between keys. */
+	GHashTable *findings;		   /* struct c2c_line * -> its struct finding * */
+	const struct c2c_line *unlabelled; /* the first that was drawn without its finding */
+};
+
+static void add_rows(void *context, struct hist_node *parent)
+{
+	struct c2c_function_view *view = context;
+	struct c2c_function_entry *entry = (struct c2c_function_entry *)parent->row;
+	const struct c2c_function_entry *rows = view->functions->readers;
+	size_t count = view->functions->nr_readers;
+
+	if (entry) {
+		if (entry->level == FUNCTION_READER)
+			c2c_functions_expand(view->functions, entry);
+		rows = entry->children;
+		count = entry->nr_children;
+	}
+	for (size_t i = 0; i < count; i++)
+		hist_node_add(parent, &rows[i], rows[i].level != FUNCTION_LINE);
+}
+
+/* A writer stays with its lines, whoever it belongs to: it is what the reader contends with. */
+static bool keeps(void *context, const void *row)
+{
+	const struct c2c_function_view *view = context;
+	const struct c2c_function_entry *entry = row;
+
+	if (entry->level == FUNCTION_READER)
+		return c2c_filter_keeps_function(view->args.filter, entry->code->symbol);
+	if (entry->level == FUNCTION_LINE)
+		return c2c_filter_keeps_line(view->args.filter, entry->line);
+	for (size_t i = 0; i < entry->nr_children; i++) {
+		if (c2c_filter_keeps_line(view->args.filter, entry->children[i].line))
+			return true;
+	}
+	return false;
+}
+
+static void label_line(const struct c2c_function_entry *entry, void *context, GString *label)
+{
+	struct c2c_function_view *view = context;
+	const struct finding *finding = g_hash_table_lookup(view->findings, entry->line);
+
+	if (finding)
+		g_string_append_printf(label, "%s: %s", verdict_title(finding->verdict),
+				       finding->title);
+	else if (!view->unlabelled)
+		view->unlabelled = entry->line;
+}
+
+static bool label_next_line(void *context)
+{
+	struct c2c_function_view *view = context;
+	const struct c2c_line *line = g_steal_pointer(&view->unlabelled);
+
+	if (line)
+		g_hash_table_insert(view->findings, (void *)line,
+				    (void *)explainer_line(view->args.explainer, line));
+	return line;
+}
+
+/* The selected line; under a function, the first of its lines that the filter keeps. Or NULL. */
+static const struct c2c_line *line_under(struct c2c_function_view *view,
+					 struct c2c_function_entry *entry)
+{
+	const struct c2c_line *line = entry->line;
+
+	if (entry->level == FUNCTION_READER)
+		c2c_functions_expand(view->functions, entry);
+	for (size_t i = 0; !line && i < entry->nr_children; i++) {
+		if (keeps(view, &entry->children[i]))
+			line = line_under(view, &entry->children[i]);
+	}
+	return line;
+}
+
+static const struct c2c_line *selected_line(struct c2c_function_view *view)
+{
+	const struct hist_node *node = hist_browser_selected(view->table);
+
+	return node ? line_under(view, (struct c2c_function_entry *)node->row) : NULL;
+}
+
+static void select_function(struct c2c_function_view *view, const struct c2c_jump *jump)
+{
+	const struct c2c_function_entry *entry =
+		c2c_functions_locate(view->functions, jump->line, jump->code);
+	const void *path[FUNCTION_LINE + 1];
+
+	if (!entry) {
+		hist_browser_say(view->table, "No function that reads 0x%" PRIx64 " has a row here",
+				 jump->line->address);
+		return;
+	}
+	if (jump->code && jump->code->symbol != entry->code->symbol)
+		hist_browser_say(view->table,
+				 "That code has no row here; this is the line's top reader");
+	for (const struct c2c_function_entry *above = entry; above; above = above->parent)
+		path[above->level] = above;
+	c2c_filter_select(view->args.filter, view->table, path, entry->level + 1);
+}
+
+/* Comes here from another view, which may have changed the settings. */
+static void arrive(struct c2c_function_view *view, struct c2c_jump jump)
+{
+	hist_browser_set_full_names(view->table, *view->args.full_symbols);
+	c2c_filter_apply(view->args.filter, view->table);
+	if (jump.line)
+		select_function(view, &jump);
+}
+
+static bool handle(void *context, enum request request)
+{
+	struct c2c_function_view *view = context;
+
+	switch (request) {
+	case REQUEST_DETAILS:
+		if (selected_line(view))
+			arrive(view,
+			       view->args.browse_line(view->args.context, selected_line(view)));
+		return true;
+	case REQUEST_GO_TO_LINE:
+		view->departure.line = selected_line(view);
+		return false;
+	case REQUEST_FULL_NAMES:
+		*view->args.full_symbols = !*view->args.full_symbols;
+		hist_browser_set_full_names(view->table, *view->args.full_symbols);
+		return true;
+	case REQUEST_FILTER:
+		c2c_filter_ask(view->args.filter, view->table);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static const struct hist_view function_view = {
+	.requests = BIT(REQUEST_DETAILS) | BIT(REQUEST_SHOW_LINES) | BIT(REQUEST_GO_TO_LINE) |
+		    BIT(REQUEST_FULL_NAMES) | BIT(REQUEST_FILTER),
+	.opens = true,
+	.tree_column = "function",
+	.add_rows = add_rows,
+	.handle = handle,
+	.keeps = keeps,
+	.idle = label_next_line,
+};
+
+struct c2c_function_view *c2c_function_view_new(const struct c2c_function_view_args *args)
+{
+	struct c2c_function_view *view = g_new0(struct c2c_function_view, 1);
+	g_autoptr(GError) error = NULL;
+
+	view->args = *args;
+	view->functions = c2c_functions_new(args->hists);
+	view->columns = (struct function_view){ view->functions, label_line, view };
+	view->findings = g_hash_table_new(NULL, NULL);
+	view->table = hist_browser_new(&function_view, view, args->hists->lines->session->notes);
+	hist_browser_set_title(view->table, "Shared Data Functions Table",
+			       view->functions->evidence == EVIDENCE_TIMER ? "Samples %"
+									   : "Cycles %");
+	hist_browser_add_columns(view->table, function_columns(&view->columns), &view->columns,
+				 NULL);
+	hist_browser_set_footer(view->table, c2c_functions_check(args->coalesce, &error)
+						     ? view->functions->note
+						     : error->message);
+	return view;
+}
+
+void c2c_function_view_free(struct c2c_function_view *view)
+{
+	hist_browser_free(view->table);
+	g_hash_table_unref(view->findings);
+	c2c_functions_free(view->functions);
+	g_free(view);
+}
+
+struct c2c_jump c2c_function_view_run(struct c2c_function_view *view, struct c2c_jump arrival)
+{
+	arrive(view, arrival);
+	view->departure = (struct c2c_jump){ .screen = SCREEN_LINES };
+	hist_browser_run(view->table);
+	return view->departure;
+}
