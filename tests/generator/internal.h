@@ -51,4 +51,4 @@ void output_close(struct gen *gen);
 
 /* Writes the kernel's symbols to the cache, and frees gen->kernel. */
 void kernel_finish(struct gen *gen);
-void object_free(void *object);
+void object_free(void *data);

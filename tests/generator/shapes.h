@@ -25,4 +25,4 @@ struct gen_totals {
 };
 
 /* A server that forks its workers. */
-struct gen_totals gen_server(struct gen *gen, const struct gen_server *server);
+struct gen_totals gen_server(struct gen *gen, const struct gen_server *shape);
