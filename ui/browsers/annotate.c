@@ -56,16 +56,21 @@ static void format_address(const struct column *column G_GNUC_UNUSED, const void
 				       line->address);
 }
 
-static void format_code(const struct column *column G_GNUC_UNUSED, const void *row,
-			const void *context, GString *cell)
+static void append_place(const struct annotate_view *view, const char *lead,
+			 const struct source_line *place, GString *cell)
 {
-	const struct annotate_view *view = context;
+	if (place->path)
+		g_string_append_printf(cell, "%s%s:%u", lead,
+				       view->full_paths ? place->path : place->file, place->line);
+}
+
+static void format_code(const struct column *column G_GNUC_UNUSED, const void *row,
+			const void *view, GString *cell)
+{
 	const struct annotation_line *line = row;
 
-	if (line->source.path)
-		g_string_append_printf(cell, "%s:%u",
-				       view->full_paths ? line->source.path : line->source.file,
-				       line->source.line);
+	append_place(view, "", &line->source, cell);
+	append_place(view, " inlined at ", &line->inlined_at, cell);
 	g_string_append_printf(cell, "  %s", line->text);
 }
 

@@ -3,9 +3,10 @@
 
 #include <gelf.h>
 
+#include "util/annotate/module-copy.h"
 #include "util/annotate/source-files.h"
 
-#define UNNAMED_CODE_BYTES 256
+#define UNBOUNDED_CODE_BYTES 256
 #define SMALLEST_PAGE 4096
 
 static struct annotation_line *line_at(const struct annotation *annotation, guint index)
@@ -49,12 +50,6 @@ bool annotation_code_at(const struct code *near, u64 address, struct code *code)
 	return code->symbol;
 }
 
-/* The offset at which the annotation of @code starts. */
-static u64 first_offset(const struct code *code)
-{
-	return code->symbol ? code->symbol->start : code->offset;
-}
-
 static const char *advice_for(const struct dso *dso)
 {
 	if (dso->origin.kind == DSO_KERNEL)
@@ -67,8 +62,6 @@ static const char *advice_for(const struct dso *dso)
 static bool find_range(const struct code *code, struct objdump_range *range, u64 *address,
 		       GError **error)
 {
-	GElf_Ehdr header;
-
 	if (!code->dso)
 		return fail(error, "the recording does not say what was mapped at 0x%" PRIx64,
 			    code->ip);
@@ -76,33 +69,62 @@ static bool find_range(const struct code *code, struct objdump_range *range, u64
 	if (!range->path || !dso_link_address(code->dso, code->offset, address))
 		return fail(error, "no file with the code of %s was found; %s",
 			    code->dso->long_name, advice_for(code->dso));
-	range->start = *address - (code->offset - first_offset(code));
-	range->end = code->symbol ? range->start + (code->symbol->end - code->symbol->start)
-				  : *address + UNNAMED_CODE_BYTES;
-	if (gelf_getehdr(dso_elf(code->dso), &header) && header.e_type == ET_REL)
-		range->section = ".text";
+	if (code->symbol) {
+		range->start = *address - (code->offset - code->symbol->start);
+		range->end = range->start + (code->symbol->end - code->symbol->start);
+	} else if (!dso_function_bounds(code->dso, *address, &range->start, &range->end)) {
+		range->start = *address;
+		range->end = *address + UNBOUNDED_CODE_BYTES;
+	}
 	return true;
 }
 
-static void add_instructions(struct annotation *annotation, const struct code *code,
-			     const char *output)
+static char *disassemble(struct dso *dso, struct objdump_range range,
+			 const struct annotate_options *options, struct progress progress,
+			 GError **error)
+{
+	AUTO(module_copy_free) struct module_copy *copy = NULL;
+	GElf_Ehdr header;
+
+	if (gelf_getehdr(dso_elf(dso), &header) && header.e_type == ET_REL) {
+		copy = module_copy_new(dso_elf(dso), error);
+		if (!copy)
+			return NULL;
+		range.path = copy->path;
+	}
+	return objdump_run(options, &range, progress, error);
+}
+
+/* Where the function itself calls the inlined code at @offset; its path is NULL if none is there.
+ */
+static struct source_line inlined_call(struct dso *dso, u64 offset)
+{
+	g_autoptr(GArray) frames = dso_inline_frames(dso, offset);
+
+	if (frames->len < 2)
+		return (struct source_line){ 0 };
+	return g_array_index(frames, struct inline_frame, frames->len - 1).source;
+}
+
+static void add_instructions(struct annotation *annotation, const struct code *code, char *output)
 {
 	AUTO(source_files_free) struct source_files *files = source_files_new();
-	g_auto(GStrv) printed = g_strsplit(output, "\n", -1);
 	struct source_line last = { 0 };
 
-	for (char **text = printed; *text; text++) {
+	while (output) {
 		struct objdump_instruction instruction;
 		struct annotation_line line = { 0 };
+		u64 offset;
 
-		if (!objdump_parse(*text, &instruction))
+		if (!objdump_parse(strsep(&output, "\n"), &instruction))
 			continue;
 		line.address = instruction.address;
-		if (dso_source_line(code->dso, code->offset + (line.address - annotation->address),
-				    &line.source) &&
+		offset = code->offset + (line.address - annotation->address);
+		if (dso_source_line(code->dso, offset, &line.source) &&
 		    (line.source.line != last.line || g_strcmp0(line.source.path, last.path))) {
 			last = line.source;
 			line.text = source_files_text(files, &line.source);
+			line.inlined_at = inlined_call(code->dso, offset);
 			g_array_append_val(annotation->lines, line);
 		}
 		line = (struct annotation_line){ .address = instruction.address,
@@ -187,7 +209,7 @@ struct annotation *annotation_new(const struct annotate_target *target,
 	if (!find_range(target->code, &range, &annotation->address, error))
 		return NULL;
 	annotation->end = range.end;
-	output = objdump_run(options, &range, progress, error);
+	output = disassemble(target->code->dso, range, options, progress, error);
 	if (!output)
 		return NULL;
 	add_instructions(annotation, target->code, output);

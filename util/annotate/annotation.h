@@ -23,6 +23,7 @@ struct annotation_line {
 	u64 address;		   /* a link address; for source, that of the next instruction */
 	char *text;		   /* escaped; empty for source that cannot be read */
 	struct source_line source; /* its path is NULL for an instruction */
+	struct source_line inlined_at; /* the call in the function itself; or no path */
 
 	bool has_branch;
 	u64 branch;	/* the address that it jumps to or calls */
@@ -39,7 +40,7 @@ struct annotation {
 	u64 contended;	  /* the sum over its instructions */
 };
 
-/* Without a symbol it covers a short stretch from the target's code on. @progress can stop it. */
+/* Where a function's bounds are unknown, it covers a short stretch. @progress can stop it. */
 struct annotation *annotation_new(const struct annotate_target *target,
 				  const struct annotate_options *options, struct progress progress,
 				  GError **error);

@@ -25,8 +25,6 @@ static char **command_line(const struct annotate_options *options,
 
 	g_strv_builder_add_many(words, options->objdump ?: "objdump", "-d", "-C",
 				"--no-show-raw-insn", start, stop, NULL);
-	if (range->section)
-		g_strv_builder_add_many(words, "-j", range->section, NULL);
 	if (options->style)
 		g_strv_builder_add_many(words, "-M", options->style, NULL);
 	g_strv_builder_add(words, path);

@@ -11,8 +11,7 @@ struct annotate_options {
 
 struct objdump_range {
 	const char *path;
-	const char *section; /* for a file whose sections overlap; else NULL */
-	u64 start, end;	     /* link addresses */
+	u64 start, end; /* link addresses */
 };
 
 /* Runs it without a shell, and returns what it printed. @progress can stop it. */
