@@ -1,7 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/column.h"
 
+#include <math.h>
+
 #include "util/text.h"
+
+/* Appends at least @min_digits digits. */
+static inline void append_digits(GString *cell, u64 number, unsigned int base,
+				 unsigned int min_digits)
+{
+	char digits[20];
+	size_t start = sizeof(digits);
+
+	for (; number || sizeof(digits) - start < min_digits; number /= base)
+		digits[--start] = "0123456789abcdef"[number % base];
+	g_string_append_len(cell, digits + start, (gssize)(sizeof(digits) - start));
+}
+
+void cell_number(GString *cell, u64 number)
+{
+	append_digits(cell, number, 10, 1);
+}
+
+void cell_hex(GString *cell, u64 number)
+{
+	g_string_append_len(cell, "0x", 2);
+	append_digits(cell, number, 16, 1);
+}
+
+void cell_fixed(GString *cell, double value, unsigned int decimals)
+{
+	u64 scale = 1, rounded;
+	double scaled;
+
+	for (unsigned int i = 0; i < decimals; i++)
+		scale *= 10;
+	scaled = value * (double)scale;
+	/* Close to a tie, the scaling may have decided it: printf looks at the exact value. */
+	if (!(scaled >= 0 && scaled < 1e9) || fabs(scaled - floor(scaled) - 0.5) < 1e-6) {
+		g_string_append_printf(cell, "%.*f", (int)decimals, value);
+		return;
+	}
+	rounded = (u64)llround(scaled);
+	cell_number(cell, rounded / scale);
+	if (decimals) {
+		g_string_append_c(cell, '.');
+		append_digits(cell, rounded % scale, 10, decimals);
+	}
+}
+
+void cell_percent(GString *cell, double value)
+{
+	cell_fixed(cell, value, 2);
+	g_string_append_c(cell, '%');
+}
 
 static void repeat(GString *out, char c, size_t count)
 {

@@ -9,6 +9,9 @@ enum column_flags {
 	COLUMN_IDENTITY = 1 << 1, /* it says which row this is */
 	COLUMN_KEY = 1 << 2,	  /* it must be on a narrow screen */
 	COLUMN_HEAT = 1 << 3,	  /* value() is a percentage that colours the cell */
+	/* Which side of a spanning title has the odd dash, where perf does not centre it. */
+	COLUMN_DASH_BEFORE = 1 << 4,
+	COLUMN_DASH_AFTER = 1 << 5,
 };
 
 struct column {
@@ -26,6 +29,14 @@ struct column {
 	/* The number to sort by. NULL: sort by the cell's text, shorter first if aligned right. */
 	double (*value)(const struct column *column, const void *row, const void *context);
 };
+
+/* These append what printf would for %u, 0x%x and %.*f, in a fraction of its time. */
+void cell_number(GString *cell, u64 number);
+void cell_hex(GString *cell, u64 number);
+void cell_fixed(GString *cell, double value, unsigned int decimals);
+
+/* @value with two decimals and a percent sign. */
+void cell_percent(GString *cell, double value);
 
 /* Appends @text padded to @width terminal columns. Longer text is appended whole. */
 void column_pad(GString *out, const char *text, size_t width, bool left);

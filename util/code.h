@@ -14,6 +14,10 @@ struct code {
 	char *source;		     /* private: see code_source() */
 };
 
+/* The session's cache. */
+struct codes *codes_new(void);
+void codes_free(struct codes *codes);
+
 /* Needs session->machine. The result lasts as long as the session. Not thread-safe. */
 const struct code *session_code(struct session *session, u8 mode, s32 pid, u64 time, u64 ip);
 

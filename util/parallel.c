@@ -2,6 +2,7 @@
 #include "util/parallel.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 struct worker {
@@ -11,6 +12,15 @@ struct worker {
 	pthread_t thread;
 	bool started;
 };
+
+unsigned int parallel_nr_cpus(void)
+{
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return g_get_num_processors();
+	return (unsigned int)CPU_COUNT(&allowed);
+}
 
 static void *run_worker(void *data)
 {

@@ -6,6 +6,15 @@
 
 #define MAX_WORKERS 256
 
+/* For a struct that each worker has one of: keeps us from the false sharing that we report. */
+#define WORKER_ALIGNMENT 128
+#define WORKER_LOCAL __attribute__((aligned(WORKER_ALIGNMENT)))
+/* A zeroed array of such structs, to be freed with g_aligned_free(). */
+#define workers_new(type, count) ((type *)g_aligned_alloc0(count, sizeof(type), WORKER_ALIGNMENT))
+
+/* How many CPUs this process may run on. */
+unsigned int parallel_nr_cpus(void);
+
 /* Calls @work once for each worker below @nr_workers, side by side, and waits for them all. */
 void parallel_run(unsigned int nr_workers, void (*work)(void *context, unsigned int worker),
 		  void *context);

@@ -34,7 +34,7 @@ struct session {
 	u64 nr_lost;	/* samples that the kernel dropped */
 
 	unsigned int nr_scans;
-	GHashTable *codes; /* of session_code() */
+	struct codes *codes; /* of session_code() */
 };
 
 /* @notes must outlive the session. */

@@ -24,12 +24,15 @@ struct table {
 	u32 count;
 };
 
+/* Spreads @value over numbers of @bits bits. */
+static inline u64 hash_bits(u64 value, unsigned int bits)
+{
+	return (value ^ value >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 static inline struct table_slot *table_slot(const struct table *table, struct table_key key)
 {
-	const u64 golden = UINT64_C(0x9e3779b97f4a7c15);
-	u64 hash = (key.a ^ (key.a >> 29) ^ key.b * golden) * golden;
-
-	for (size_t at = hash >> 32;; at++) {
+	for (size_t at = hash_bits(key.a ^ hash_bits(key.b, 64), 32);; at++) {
 		struct table_slot *slot = &table->slots[at & table->mask];
 
 		if (!slot->number || (slot->key.a == key.a && slot->key.b == key.b))

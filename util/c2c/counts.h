@@ -47,6 +47,31 @@ static inline u64 c2c_counts_sum(const struct c2c_counts *counts, u32 set)
 
 void c2c_counts_add(struct c2c_counts *sum, const struct c2c_counts *counts);
 
+/* Counts many accesses: it adds up those that are alike, which spares a loop for each. */
+#define TALLY_BITS 8
+
+struct c2c_tally {
+	struct {
+		u32 counters;
+		u64 times;
+	} slots[1 << TALLY_BITS];
+	struct c2c_counts counts; /* of what other kinds pushed out of their slots */
+};
+
+static inline void c2c_tally_access(struct c2c_tally *tally, u32 counters)
+{
+	typeof(*tally->slots) *slot = &tally->slots[hash_bits(counters, TALLY_BITS)];
+
+	if (slot->counters != counters) {
+		c2c_counts_add_access(&tally->counts, slot->counters, slot->times);
+		slot->counters = counters;
+		slot->times = 0;
+	}
+	slot->times++;
+}
+
+void c2c_tally_add_to(struct c2c_counts *sum, const struct c2c_tally *tally);
+
 /* The counters that @display ranks by. */
 u32 c2c_display_counters(enum c2c_display display);
 

@@ -54,14 +54,10 @@ struct c2c_row {
 	u32 nr_members;
 };
 
-/* Widths that perf takes from every row of a line, shown or not. */
-struct c2c_name_widths {
-	size_t symbol, object, thread, source;
-};
-
 struct c2c_hists {
 	struct c2c_lines *lines;
 	struct c2c_coalesce coalesce;
+	size_t longest_nodes;		   /* of any placement's list, hidden rows' included */
 	struct c2c_hists_storage *storage; /* private */
 };
 

@@ -11,7 +11,7 @@
 enum c2c_keep {
 	KEEP_HOT,	/* perf's default: at least 0.1% of what is displayed */
 	KEEP_CONTENDED, /* every line with a HITM, a peer snoop or a conflict */
-	KEEP_ALL,	/* --show-all: every line with a store, or with what is displayed */
+	KEEP_ALL,	/* --show-all: every line that was sampled */
 };
 
 enum c2c_identity {
@@ -39,7 +39,7 @@ struct c2c_placement {
 struct c2c_line {
 	u64 address;	       /* as its first access saw it */
 	const struct map *map; /* of its first access, or NULL */
-	size_t index;	       /* perf's "Index"; with KEEP_ALL, lines that are left out count */
+	size_t index;	       /* its place in the lines */
 	struct c2c_counts counts;
 	struct access *accesses; /* in time order; at least one */
 	size_t nr_accesses;
@@ -48,6 +48,9 @@ struct c2c_line {
 	struct c2c_placement placement;
 	struct c2c_row *rows; /* those that perf shows, in its order */
 	size_t nr_rows;
+	/* The first access of each other row, as an index: they count for the columns' widths. */
+	const u32 *hidden_rows;
+	size_t nr_hidden_rows;
 };
 
 struct c2c_lines {
@@ -59,6 +62,7 @@ struct c2c_lines {
 	struct c2c_counts total;  /* of the whole recording */
 	struct c2c_counts shared; /* of all contended lines, kept or not */
 	u64 nr_shared;
+	u64 load_period; /* the periods of all load samples together; 0 if they have none */
 	u64 first_time, last_time; /* of all accesses */
 
 	struct c2c_line *lines; /* in perf's order: the most contended first */

@@ -64,6 +64,7 @@ enum feature {
 #define MAX_EVENTS 4096
 #define MAX_EVENT_IDS (1 << 22)
 #define MAX_MEMORY_RANGES (1 << 20)
+#define MAX_FORK_DEPTH 4096
 #define MAX_SECTION_SIZE (256 << 20)
 #define MAX_PAYLOAD_SIZE (1 << 30)
 #define MAX_COMPRESSION_RATIO 2000

@@ -3,14 +3,18 @@
 #pragma once
 
 #include "util/symbols/dso.h"
+#include "util/table.h"
 
 struct map {
 	u64 start, end;
 	u64 file_offset; /* of start; equal to start where offsets are addresses */
 	u64 time;	 /* when it was mapped */
+	u64 page_offset; /* the file offset as it was recorded */
 	struct dso *dso;
+	u32 object;	/* equal for maps of one device, inode and build id; 0 if it has none */
 	u32 protection; /* PROT_* */
 	bool shared;
+	bool anonymous; /* it has neither a device nor a build id */
 };
 
 /* The place in map->dso that @address maps. */
@@ -29,6 +33,15 @@ const struct map *machine_find_map(const struct machine *machine, u8 mode, s32 p
 
 /* The maps (const struct map *) of which some part was in place at @time, by address. */
 GPtrArray *machine_list_maps(const struct machine *machine, u8 mode, s32 pid, u64 time);
+
+/*
+ * A key for the byte at @address, equal wherever the maps say that it is the same memory. Its `a`
+ * is an address or an offset, so masking that gives a key for the cache line.
+ */
+struct table_key machine_memory_key(const struct machine *machine, s32 pid, u64 time, u64 address);
+
+/* When the thread that was @tid at @time was forked; 0 if the recording does not say. */
+u64 machine_thread_start(const struct machine *machine, s32 tid, u64 time);
 
 /* The escaped name that thread @tid had at @time; NULL if the recording gives none. */
 const char *machine_thread_name(const struct machine *machine, s32 tid, u64 time);

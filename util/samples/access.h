@@ -2,7 +2,7 @@
 /* A sampled memory access: the one model that hardware samples, Arm SPE and timer samples feed. */
 #pragma once
 
-#include "util/session.h"
+#include "util/code.h"
 
 enum evidence {
 	EVIDENCE_HARDWARE,
@@ -72,22 +72,24 @@ struct access {
 	u8 mode;   /* PERF_RECORD_MISC_KERNEL, _USER, ... */
 };
 
-struct access_visitor {
-	/*
-	 * Called on several threads with runs of accesses. @run numbers the runs of a scan in file
-	 * order, maybe with gaps; one run may come in several calls in a row on the same worker.
-	 */
-	void (*visit)(void *context, unsigned int worker, u32 run, const struct access *accesses,
-		      size_t count);
-	/* Optional: the call chain for the access that @sample gave, or NULL if none is wanted. */
-	const struct stack *(*capture)(void *context, unsigned int worker,
-				       const struct access *access, const struct sample *sample);
-	void *context;
-};
+/*
+ * Called on several threads. The accesses of one @run come in order, on one worker, and runs are
+ * numbered in file order. @sample is NULL where the access was derived from something else.
+ */
+typedef void access_visitor(void *context, unsigned int worker, u32 run,
+			    const struct access *access, const struct sample *sample);
 
 /* The counters of an access with this perf_mem_data_src, all but COUNT_NO_MAP. */
 u32 data_source_counters(u64 data_source, u64 address);
 
-/* Fills @access from a sample with a data source. */
-void access_from_sample(struct access *access, const struct sample *sample,
-			const struct topology *topology);
+/* The instruction that made @access: see session_code(). */
+static inline const struct code *access_code(struct session *session, const struct access *access)
+{
+	return session_code(session, access->mode, access->pid, access->time, access->ip);
+}
+
+/* @cpu as struct access holds it. */
+static inline u16 access_cpu(const struct topology *topology, u32 cpu)
+{
+	return cpu < topology->nr_cpus ? (u16)cpu : ACCESS_NO_CPU;
+}

@@ -19,5 +19,5 @@ void access_source_free(struct access_source *source);
 DEFINE_AUTO(struct access_source, access_source_free)
 
 /* Shows @visitor every access. As with session_scan(), the first scan may have no machine yet. */
-bool access_source_scan(struct access_source *source, const struct access_visitor *visitor,
+bool access_source_scan(struct access_source *source, access_visitor *visit, void *context,
 			GError **error);

@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/machine/state.h"
+#include "util/parallel.h"
+#include "util/text.h"
+
+/* Tags in the upper half of a memory key's `b`; the lower half is a pid or an object. */
+#define PRIVATE_MEMORY BIT(32)
+#define SHARED_MEMORY BIT(33)
+
+struct thread {
+	u64 start;
+	const char *last_name;
+};
+
+/* A thread from one of its records to the next. */
+struct thread_name {
+	struct thread *thread;
+	const char *name;
+	bool exited;
+};
+
+struct machine *machine_new(void)
+{
+	struct machine *machine = g_new0(struct machine, 1);
+
+	timeline_init(&machine->spaces);
+	timeline_init(&machine->names);
+	machine->all_spaces = g_ptr_array_new_with_free_func(space_free);
+	machine->allocations = g_ptr_array_new_with_free_func(g_free);
+	machine->strings = g_string_chunk_new(4096);
+	machine->kernel = space_new(NULL);
+	g_ptr_array_add(machine->all_spaces, machine->kernel);
+	machine_name_thread(machine, 0, 0, "swapper"); /* no record names the idle task */
+	return machine;
+}
+
+void machine_free(struct machine *machine)
+{
+	timeline_clear(&machine->spaces);
+	timeline_clear(&machine->names);
+	g_ptr_array_unref(machine->all_spaces);
+	g_ptr_array_unref(machine->allocations);
+	g_string_chunk_free(machine->strings);
+	g_free(machine);
+}
+
+struct space *machine_start_process(struct machine *machine, s32 pid, u64 time,
+				    const struct space *parent)
+{
+	struct space *space = space_new(parent);
+
+	g_ptr_array_add(machine->all_spaces, space);
+	timeline_set(&machine->spaces, pid, time, space);
+	return space;
+}
+
+struct space *machine_space(struct machine *machine, s32 pid)
+{
+	return timeline_latest(&machine->spaces, pid)
+		       ?: machine_start_process(machine, pid, 0, NULL);
+}
+
+static void *keep_copy(struct machine *machine, const void *data, size_t size)
+{
+	void *copy = g_memdup2(data, size);
+
+	g_ptr_array_add(machine->allocations, copy);
+	return copy;
+}
+
+static struct thread *new_thread(struct machine *machine, u64 start)
+{
+	return keep_copy(machine, &(struct thread){ .start = start }, sizeof(struct thread));
+}
+
+static void set_name(struct machine *machine, s32 tid, u64 time, struct thread_name name)
+{
+	name.thread->last_name = name.name;
+	timeline_set(&machine->names, tid, time, keep_copy(machine, &name, sizeof(name)));
+}
+
+void machine_start_thread(struct machine *machine, s32 tid, u64 time, s32 parent_tid)
+{
+	const struct thread_name *parent = timeline_latest(&machine->names, parent_tid);
+	struct thread_name name = { .thread = new_thread(machine, time) };
+
+	if (parent && !parent->exited)
+		name.name = parent->name;
+	set_name(machine, tid, time, name);
+}
+
+void machine_name_thread(struct machine *machine, s32 tid, u64 time, const char *raw_name)
+{
+	struct thread_name *current = timeline_latest(&machine->names, tid);
+	g_autofree char *escaped = text_escape(raw_name);
+	struct thread_name name = { .name = g_string_chunk_insert_const(machine->strings,
+									escaped) };
+
+	name.thread = current && !current->exited ? current->thread : new_thread(machine, 0);
+	/* A thread's first name also stands for the time before it. */
+	if (current && !current->exited && !current->name)
+		current->name = name.name;
+	set_name(machine, tid, current ? time : 0, name);
+}
+
+void machine_end_thread(struct machine *machine, s32 tid, u64 time)
+{
+	const struct thread_name *current = timeline_latest(&machine->names, tid);
+
+	if (current)
+		set_name(machine, tid, time,
+			 (struct thread_name){ current->thread, current->name, true });
+}
+
+static void index_space(void *context, G_GNUC_UNUSED unsigned int worker, size_t item)
+{
+	space_index(((struct machine *)context)->all_spaces->pdata[item]);
+}
+
+void machine_index(struct machine *machine, unsigned int nr_workers)
+{
+	parallel_for(nr_workers, machine->all_spaces->len, index_space, machine);
+}
+
+static const struct space *find_space(const struct machine *machine, u8 mode, s32 pid, u64 time)
+{
+	if (mode == PERF_RECORD_MISC_USER)
+		return timeline_get(&machine->spaces, pid, time);
+	return mode == PERF_RECORD_MISC_KERNEL ? machine->kernel : NULL;
+}
+
+const struct map *machine_find_map(const struct machine *machine, u8 mode, s32 pid, u64 time,
+				   u64 address)
+{
+	return space_find(find_space(machine, mode, pid, time), time, address);
+}
+
+GPtrArray *machine_list_maps(const struct machine *machine, u8 mode, s32 pid, u64 time)
+{
+	GPtrArray *maps = g_ptr_array_new();
+
+	space_list(find_space(machine, mode, pid, time), time, maps);
+	return maps;
+}
+
+struct table_key machine_memory_key(const struct machine *machine, s32 pid, u64 time, u64 address)
+{
+	const struct map *map;
+
+	if (address & BIT(63)) /* the kernel's half */
+		return (struct table_key){ .a = address };
+	map = machine_find_map(machine, PERF_RECORD_MISC_USER, pid, time, address);
+	if (!map || !map->shared)
+		return (struct table_key){ address, PRIVATE_MEMORY | (u32)pid };
+	/* Shared memory that has no name can only have been inherited, and so has one address. */
+	return (struct table_key){ map->object ? address - map->start + map->page_offset : address,
+				   SHARED_MEMORY | map->object };
+}
+
+u64 machine_thread_start(const struct machine *machine, s32 tid, u64 time)
+{
+	const struct thread_name *name = timeline_get(&machine->names, tid, time);
+
+	return name ? name->thread->start : 0;
+}
+
+const char *machine_thread_name(const struct machine *machine, s32 tid, u64 time)
+{
+	const struct thread_name *name = timeline_get(&machine->names, tid, time);
+
+	return name ? name->name : NULL;
+}
+
+const char *machine_last_thread_name(const struct machine *machine, s32 tid, u64 time)
+{
+	const struct thread_name *name = timeline_get(&machine->names, tid, time);
+
+	return name && !name->exited ? name->thread->last_name : NULL;
+}

@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/machine/sideband.h"
+
+#include "util/machine/mapping.h"
+
+#define MISC_FORK_EXEC BIT(13)	      /* perf made the record up for a running process */
+#define MISC_LOST_SAMPLES_BPF BIT(15) /* a filter dropped them on purpose */
+
+struct saved_record {
+	u64 time, position;
+	const u8 *body;
+	u16 size, type, misc;
+};
+
+struct gathered {
+	GArray *records; /* struct saved_record */
+	GStringChunk *bodies;
+	bool has_trace;
+};
+
+struct sideband {
+	const struct recording *recording;
+	unsigned int nr_workers;
+	struct gathered gathered[];
+};
+
+struct replay {
+	struct machine *machine;
+	struct mappings *mappings;
+	bool keep_exited; /* a hardware trace may have samples after a thread's exit record */
+	u64 lost_records, lost_samples;
+	bool too_deep;
+};
+
+struct sideband *sideband_new(const struct recording *recording, unsigned int nr_workers)
+{
+	struct sideband *sideband =
+		g_malloc0(sizeof(*sideband) + nr_workers * sizeof(struct gathered));
+
+	sideband->recording = recording;
+	sideband->nr_workers = nr_workers;
+	for (unsigned int i = 0; i < nr_workers; i++) {
+		sideband->gathered[i].records =
+			g_array_new(false, false, sizeof(struct saved_record));
+		sideband->gathered[i].bodies = g_string_chunk_new(1 << 16);
+	}
+	return sideband;
+}
+
+void sideband_free(struct sideband *sideband)
+{
+	for (unsigned int i = 0; i < sideband->nr_workers; i++) {
+		g_array_unref(sideband->gathered[i].records);
+		g_string_chunk_free(sideband->gathered[i].bodies);
+	}
+	g_free(sideband);
+}
+
+static void replay_mapping(struct replay *replay, struct record *record, u64 time)
+{
+	mappings_add(replay->mappings, record, time);
+}
+
+static void replay_kernel_symbol(struct replay *replay, struct record *record, u64 time)
+{
+	mappings_add_kernel_symbol(replay->mappings, record, time);
+}
+
+/* Like perf, an exec leaves the old maps in place until new ones cover them. */
+static void replay_name(struct replay *replay, struct record *record, u64 time)
+{
+	g_autofree char *name = NULL;
+	s32 tid;
+
+	cursor_u32(&record->body); /* pid */
+	tid = (s32)cursor_u32(&record->body);
+	name = cursor_text(&record->body, record->body.left);
+	if (!record->body.overrun)
+		machine_name_thread(replay->machine, tid, time, name);
+}
+
+static void replay_task(struct replay *replay, struct record *record, u64 time)
+{
+	struct machine *machine = replay->machine;
+	s32 pid = (s32)cursor_u32(&record->body);
+	s32 parent_pid = (s32)cursor_u32(&record->body);
+	s32 tid = (s32)cursor_u32(&record->body);
+	s32 parent_tid = (s32)cursor_u32(&record->body);
+	const struct space *parent;
+
+	if (record->body.overrun)
+		return;
+	if (record->type == PERF_RECORD_EXIT) {
+		if (!replay->keep_exited)
+			machine_end_thread(machine, tid, time);
+		return;
+	}
+	machine_start_thread(machine, tid, time, parent_tid);
+	if (pid != tid || pid == parent_pid)
+		return;
+	parent = record->misc & MISC_FORK_EXEC ? NULL : machine_space(machine, parent_pid);
+	if (space_depth(machine_start_process(machine, pid, time, parent)) > MAX_FORK_DEPTH)
+		replay->too_deep = true;
+}
+
+static void replay_loss(struct replay *replay, struct record *record, G_GNUC_UNUSED u64 time)
+{
+	if (record->type == PERF_RECORD_LOST) {
+		cursor_u64(&record->body); /* id */
+		replay->lost_records += cursor_u64(&record->body);
+	} else if (!(record->misc & MISC_LOST_SAMPLES_BPF)) {
+		replay->lost_samples += cursor_u64(&record->body);
+	}
+}
+
+static void (*const replayers[])(struct replay *replay, struct record *record, u64 time) = {
+	[PERF_RECORD_MMAP] = replay_mapping,
+	[PERF_RECORD_MMAP2] = replay_mapping,
+	[PERF_RECORD_KSYMBOL] = replay_kernel_symbol,
+	[PERF_RECORD_COMM] = replay_name,
+	[PERF_RECORD_FORK] = replay_task,
+	[PERF_RECORD_EXIT] = replay_task,
+	[PERF_RECORD_LOST] = replay_loss,
+	[PERF_RECORD_LOST_SAMPLES] = replay_loss,
+};
+
+void sideband_gather(struct sideband *sideband, unsigned int worker, struct block block)
+{
+	struct gathered *gathered = &sideband->gathered[worker];
+	struct record record;
+
+	while (block.nr_others && block_next_record(&block, &record)) {
+		struct saved_record saved = { .position = record.position, .misc = record.misc };
+
+		block.nr_others -= record.type != PERF_RECORD_SAMPLE;
+		gathered->has_trace |= record.type == RECORD_AUXTRACE_INFO;
+		if (record.type >= G_N_ELEMENTS(replayers) || !replayers[record.type])
+			continue;
+		saved.type = (u16)record.type;
+		saved.time = record_take_origin(sideband->recording, &record).time;
+		saved.size = (u16)record.body.left;
+		saved.body = (const u8 *)g_string_chunk_insert_len(
+			gathered->bodies, (const char *)record.body.at, saved.size);
+		g_array_append_val(gathered->records, saved);
+	}
+}
+
+static int compare_records(const void *a, const void *b)
+{
+	const struct saved_record *left = a, *right = b;
+
+	return COMPARE(left->time, right->time) ?: COMPARE(left->position, right->position);
+}
+
+struct machine *sideband_replay(struct sideband *sideband, struct dsos *dsos, u64 *nr_lost,
+				GError **error)
+{
+	const struct recording *recording = sideband->recording;
+	AUTO(machine_free) struct machine *machine = machine_new();
+	AUTO(mappings_free) struct mappings *mappings = mappings_new(machine, dsos, recording);
+	struct replay replay = { .machine = machine, .mappings = mappings };
+	GArray *records = sideband->gathered[0].records;
+
+	for (unsigned int i = 0; i < sideband->nr_workers; i++) {
+		const struct gathered *gathered = &sideband->gathered[i];
+
+		replay.keep_exited |= gathered->has_trace;
+		if (i)
+			g_array_append_vals(records, gathered->records->data,
+					    gathered->records->len);
+	}
+	g_array_sort(records, compare_records);
+
+	for (guint i = 0; i < records->len; i++) {
+		const struct saved_record *saved = &g_array_index(records, struct saved_record, i);
+		struct record record = {
+			.type = saved->type,
+			.misc = saved->misc,
+			.body = cursor_over(saved->body, saved->size, recording->swap),
+		};
+
+		replayers[record.type](&replay, &record, saved->time);
+		if (replay.too_deep) {
+			fail(error, "%s has too many generations of processes; the limit is %d",
+			     recording->name, MAX_FORK_DEPTH);
+			return NULL;
+		}
+	}
+	machine_index(machine, sideband->nr_workers);
+	/* Newer versions of perf report the same losses in both ways. */
+	*nr_lost = MAX(replay.lost_records, replay.lost_samples);
+	return g_steal_pointer(&machine);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The inside of struct machine, and the changes that records make to it, in time order. */
+#pragma once
+
+#include "util/machine/space.h"
+#include "util/machine/timeline.h"
+
+struct machine {
+	struct space *kernel;
+	struct timeline spaces; /* pid -> struct space */
+	struct timeline names;	/* tid -> struct thread_name */
+	GPtrArray *all_spaces;
+	GPtrArray *allocations;
+	GStringChunk *strings;
+};
+
+struct machine *machine_new(void);
+void machine_free(struct machine *machine);
+DEFINE_AUTO(struct machine, machine_free)
+
+/* The space that @pid has now; a new one if it has none. */
+struct space *machine_space(struct machine *machine, s32 pid);
+
+/* @pid starts anew, with the maps of @parent unless that is NULL. */
+struct space *machine_start_process(struct machine *machine, s32 pid, u64 time,
+				    const struct space *parent);
+
+void machine_start_thread(struct machine *machine, s32 tid, u64 time, s32 parent_tid);
+void machine_name_thread(struct machine *machine, s32 tid, u64 time, const char *raw_name);
+void machine_end_thread(struct machine *machine, s32 tid, u64 time);
+
+/* After the last change, and before the first search. */
+void machine_index(struct machine *machine, unsigned int nr_workers);
