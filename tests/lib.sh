@@ -107,7 +107,7 @@ wait_until() {
 	done
 }
 
-# run_in FOLDER FUNCTION: its output goes to FOLDER.log. In a condition, errexit would be ignored.
+# run_in FOLDER FUNCTION: stops at the first failure, unless this is called in a condition.
 run_in() {
 	(
 		set -Eeuo pipefail
@@ -116,7 +116,7 @@ run_in() {
 		cd "$1"
 		export HOME=$1
 		"$2"
-	) >"$1.log" 2>&1 </dev/null
+	)
 }
 
 # Prints the outcome in the Test Anything Protocol: print_result NAME STATUS LOG
@@ -136,7 +136,7 @@ run_tests() {
 	local top=$PWD name status
 	mkdir setup
 	if declare -F setup >/dev/null; then
-		run_in "$top/setup" setup
+		run_in "$top/setup" setup >setup.log 2>&1
 		status=$?
 		if ((status)); then
 			print_result setup $status setup.log
@@ -146,7 +146,7 @@ run_tests() {
 	for name in $(compgen -A function test_); do
 		[[ $name == *${TEST_CASES:-}* ]] || continue
 		cp -a setup "$name"
-		run_in "$top/$name" "$name"
+		run_in "$top/$name" "$name" >"$name.log" 2>&1
 		print_result "${name#test_}" $? "$name.log"
 	done
 }

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# What the cases in tests/bench share, besides tests/lib.sh.
+
+declare -gA seconds kibibytes
+
+# size N: prints N, less for a quick try.
+size() {
+	echo $(($1 / SHRINK > 0 ? $1 / SHRINK : 1))
+}
+
+# row LABEL TEXT...
+row() {
+	printf '  %-34s %s\n' "$1" "${*:2}"
+}
+
+# ratio A B: prints A / B.
+ratio() {
+	awk -v a="$1" -v b="$2" 'BEGIN { printf "%.1fx", a / b }'
+}
+
+# measure LABEL COMMAND...: prints a row, and sets seconds[LABEL] and kibibytes[LABEL]. The
+# command's output is in LABEL.out.
+measure() {
+	local result
+	result=$("$BUILD/tests/measure" "$1.out" "${@:2}" 2>err) || fail "$(tail -n 5 err)"
+	seconds[$1]=${result% *} kibibytes[$1]=${result#* }
+	row "$1" "$(awk '{ printf "%9.3f s %9.1f MB", $1, $2 * 1024 / 1e6 }' <<<"$result")"
+}
+
+# compare LABEL OTHER [TEXT]: how many times the time and memory of OTHER the first took.
+compare() {
+	row "$1 / $2" "$(printf '%11s %12s' "$(ratio "${seconds[$1]}" "${seconds[$2]}")" \
+		"$(ratio "${kibibytes[$1]}" "${kibibytes[$2]}")")${3:+   $3}"
+}
+
+# measure_read FILE: no report can be much faster than this.
+measure_read() {
+	measure "plain read of $(($(stat -c %s "$1") / 1000000)) MB" \
+		dd if="$1" of=/dev/null bs=256k status=none
+}
+
+# against_perf 'OUR ARGUMENTS' 'PERF ARGUMENTS': the outputs must be equal.
+against_perf() {
+	# shellcheck disable=SC2086 # lists of words
+	{
+		measure perf-c2c "$PERF_C2C" $1
+		measure perf "$PERF" $2
+	}
+	if without_nan <perf.out | cmp -s - perf-c2c.out; then
+		compare perf perf-c2c 'equal output'
+	else
+		compare perf perf-c2c 'OUTPUT DIFFERS'
+		fail "$(without_nan <perf.out | diff - perf-c2c.out | head -n 8 | cut -c 1-200)"
+	fi
+}
+
+# growth SIZE UNIT MAKER COMMAND...: `MAKER N` writes perf.data, for SIZE and for ten times that.
+growth() {
+	local small count inputs=() outputs=()
+	small=$(size "$1")
+	for count in "$small" $((10 * small)); do
+		"$3" "$count" >/dev/null
+		measure "$count $2" "${@:4}"
+		inputs+=("$(stat -c %s perf.data)") outputs+=("$(stat -c %s "$count $2.out")")
+	done
+	seconds[large]=${seconds[$count $2]} kibibytes[large]=${kibibytes[$count $2]}
+	seconds[small]=${seconds[$small $2]} kibibytes[small]=${kibibytes[$small $2]}
+	compare large small \
+		"recording $(ratio "${inputs[1]}" "${inputs[0]}"), output $(ratio "${outputs[1]}" "${outputs[0]}")"
+}
+
+# server_program FUNCTIONS: compiles what the generator's `server` takes as its program.
+server_program() {
+	awk -v count="$1" 'BEGIN {
+		print "struct slot { long a, b, c, d, e, f, g, h; };"
+		print "struct slot slots[64] __attribute__((aligned(64)));"
+		for (n = 0; n < count; n++) {
+			printf "long handle_request_%d(volatile struct slot *s) {\n", n
+			printf "#line %d\ns->a = %d;\ns->c = s->b;\n", 100 * (n + 1), n
+			print "s->e = 1;\nreturn s->h; }"
+		}
+		print "int main(void) { return 0; }"
+	}' >server.c
+	cc -g -O1 -o server server.c
+}
+
+# big_server SAMPLES ['OPTIONS' [LINE...]]: writes perf.data for 128 CPUs, 2,000 functions and 2,000
+# hot lines, with a cold line for every four samples. Its totals go to the file `totals`.
+big_server() {
+	local functions
+	functions=$(size 2000)
+	[[ -e server ]] || server_program "$functions"
+	generate perf.data 'machine cpus=128' 'node 0 0-31,64-95' 'node 1 32-63,96-127' "${@:3}" \
+		"server samples=$1 functions=$functions hot=$(size 2000) processes=4 sharers=12 \
+		program=server $([[ ${2:-} == *cold=* ]] || echo "cold=$(($1 / 4))") ${2:-}" >totals
+}
