@@ -2,6 +2,7 @@
 
 PREFIX ?= /usr/local
 ASCIIDOCTOR ?= asciidoctor
+TEST_DEBS += asciidoctor dpkg-dev
 
 # Other .adoc files are fragments that these include.
 MAN_SOURCES := $(wildcard Documentation/perf-c2c*.adoc)
@@ -21,6 +22,8 @@ INSTALLED := bin/perf-c2c bin/perf-sharing libexec/perf-c2c/perf \
 man: $(MAN_PAGES)
 
 $(O)/man/%.1: Documentation/%.adoc $(filter-out $(MAN_SOURCES),$(wildcard Documentation/*.adoc))
+	@command -v $(ASCIIDOCTOR) >/dev/null || { echo "The man pages need asciidoctor: install it," \
+		"or leave them out with 'make install-program'." >&2; exit 1; }
 	@mkdir -p $(@D)
 	$(ASCIIDOCTOR) --backend manpage --failure-level WARN -a reproducible \
 		-a mansource='perf-c2c $(VERSION)' -a manmanual='perf-c2c Manual' -o $@ $<
@@ -46,6 +49,7 @@ uninstall:
 	[ ! -d '$(INSTALL_ROOT)/libexec/perf-c2c' ] || rmdir '$(INSTALL_ROOT)/libexec/perf-c2c'
 
 deb:
+	$(call install_debs,$(BUILD_DEBS) asciidoctor dpkg-dev)
 	rm -rf $(O)/deb
-	$(MAKE) install PREFIX=/usr DESTDIR='$(abspath $(O))/deb/debian/perf-c2c'
+	$(MAKE) $(PARALLEL) install PREFIX=/usr DESTDIR='$(abspath $(O))/deb/debian/perf-c2c'
 	packaging/build-deb $(O)/deb $(VERSION) $(O)

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The example of `make demo`: two threads that have little to do with each other, and yet fight.
+ * The fields of `server` share a cache line by accident; -DPADDED parts them. Both threads really
+ * need `next_id`, and no padding helps there.
+ */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LINE_ALIGNED __attribute__((aligned(64)))
+#define NOINLINE __attribute__((noinline))
+#ifdef PADDED
+#define APART LINE_ALIGNED
+#else
+#define APART
+#endif
+
+#define BATCH 32
+
+struct server {
+	volatile long max_size;
+	atomic_long requests APART;
+	atomic_long bytes_sent APART;
+} LINE_ALIGNED;
+
+static struct server server = { .max_size = 4096 };
+static atomic_long next_id LINE_ALIGNED;
+static atomic_bool stopping LINE_ALIGNED;
+
+static NOINLINE bool size_allowed(long size)
+{
+	return size <= server.max_size;
+}
+
+static NOINLINE void count_request(void)
+{
+	atomic_fetch_add(&server.requests, 1);
+}
+
+static NOINLINE void count_bytes(long size)
+{
+	atomic_fetch_add(&server.bytes_sent, size);
+}
+
+static NOINLINE long take_id(void)
+{
+	return atomic_fetch_add(&next_id, 1);
+}
+
+static void *receive(void *unused)
+{
+	while (!stopping) {
+		take_id();
+		for (int i = 0; i < BATCH; i++)
+			count_request();
+	}
+	return unused;
+}
+
+static void *reply(void *unused)
+{
+	while (!stopping) {
+		long size = take_id() % 1500;
+
+		for (int i = 0; i < BATCH; i++) {
+			if (size_allowed(size))
+				count_bytes(size);
+		}
+	}
+	return unused;
+}
+
+int main(void)
+{
+	pthread_t receiver, replier;
+
+	if (pthread_create(&receiver, NULL, receive, NULL) ||
+	    pthread_create(&replier, NULL, reply, NULL))
+		return EXIT_FAILURE;
+	sleep(2);
+	stopping = true;
+	pthread_join(receiver, NULL);
+	pthread_join(replier, NULL);
+	printf("%ld requests in 2 seconds\n", (long)server.requests);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What `record` does on machines that a shell test cannot pose as. */
+#include <errno.h>
+
+#include "tests/unit.h"
+#include "util/record/plan.h"
+
+static void add_attribute(const char *sysfs, const char *name)
+{
+	g_autofree char *path = g_build_filename(sysfs, "bus/event_source/devices", name, NULL);
+	g_autofree char *directory = g_path_get_dirname(path);
+
+	assert_int_equal(g_mkdir_with_parents(directory, 0700), 0);
+	assert_true(g_file_set_contents(path, "1\n", -1, NULL));
+}
+
+static bool as_root(G_GNUC_UNUSED const char *perf, G_GNUC_UNUSED enum perf_scope scope,
+		    G_GNUC_UNUSED GError **error)
+{
+	return true;
+}
+
+static bool as_user(G_GNUC_UNUSED const char *perf, enum perf_scope scope, GError **error)
+{
+	return scope == SCOPE_USER || fail(error, "scope %d refused", scope);
+}
+
+/* Expects the notes and then the command, or the error, joined by " | ". */
+static void check_plan(const char *sysfs, struct record_host host, const char *command_line,
+		       const char *expected)
+{
+	g_auto(GStrv) argv = g_strsplit(command_line, " ", 0);
+	AUTO(record_request_free)
+	struct record_request *request = record_request_new((int)g_strv_length(argv), argv);
+	AUTO(sampler_free) struct sampler *sampler = sampler_find(sysfs, host.machine);
+	AUTO(notes_free) struct notes *notes = notes_new();
+	g_autoptr(GString) outcome = g_string_new(NULL);
+	g_autoptr(GPtrArray) words = NULL;
+	g_autoptr(GError) error = NULL;
+	g_autofree char *command = NULL;
+
+	host.sampler = sampler;
+	host.perf = "perf";
+	request->hardware = g_strv_contains((const char **)argv, "--hardware");
+	words = record_plan(request, &host, notes, &error);
+	for (guint i = 0; i < notes->lines->len; i++)
+		g_string_append_printf(outcome, "%s | ", (char *)notes->lines->pdata[i]);
+	command = words ? g_strjoinv(" ", (char **)words->pdata) : g_strdup(error->message);
+	assert_string_equal(g_string_append(outcome, command)->str, expected);
+}
+
+TEST(power_has_no_latency_filter)
+{
+	add_attribute("power", "cpu/events/mem-loads");
+	add_attribute("power", "cpu/events/mem-stores");
+	check_plan(
+		"power", (struct record_host){ "ppc64le", .may_sample = as_root }, "record app",
+		"perf record -W -d --phys-data --sample-cpu -e cpu/mem-loads/ -e cpu/mem-stores/ app");
+}
+
+TEST(a_user_gets_what_intel_allows)
+{
+	const struct record_host host = { "x86_64", .may_sample = as_user };
+
+	add_attribute("intel", "cpu/events/mem-loads");
+	check_plan("intel", host, "record -p 1",
+		   "this CPU samples no stores, so no writers will be shown | "
+		   "recording user code only, without NUMA nodes: scope 1 refused | "
+		   "perf record -W -d --sample-cpu -e cpu/mem-loads,ldlat=30/P --all-user -p 1");
+	check_plan("intel", host, "record -ga app", "scope 2 refused");
+	check_plan("intel", host, "record --cpu 1 app", "scope 2 refused");
+	check_plan("intel", host, "record -g", "scope 2 refused");
+}
+
+TEST(a_user_cannot_use_ibs_or_spe)
+{
+	const struct record_host host = { "x86_64", .may_sample = as_user };
+
+	add_attribute("amd", "ibs_op/type");
+	check_plan(
+		"amd", host, "record -F 9 app",
+		"memory sampling needs root here, or kernel.perf_event_paranoid=1: "
+		"recording timer samples instead | "
+		"perf record -e cpu-clock:u --user-regs -d --sample-cpu --no-bpf-event -F 9 app");
+	check_plan("amd", host, "record --hardware app", "scope 1 refused");
+	add_attribute("arm", "arm_spe_0/type");
+	check_plan("arm", (struct record_host){ "aarch64", .may_sample = as_user }, "record app",
+		   "scope 1 refused");
+}
+
+TEST(a_refusal_gets_its_cause_and_remedy)
+{
+	static const struct {
+		enum perf_scope scope;
+		int errno_value;
+		struct perf_limits limits;
+		const char *pattern;
+	} cases[] = {
+		{ SCOPE_USER, EACCES, { .paranoid = 4 }, "*paranoid is 4*use sudo*paranoid=2'" },
+		{ SCOPE_KERNEL, EACCES, { .paranoid = 2 }, "*the kernel or physical*paranoid=1'" },
+		{ SCOPE_CPUS, EACCES, { .paranoid = 1 }, "*whole CPUs*paranoid=0'" },
+		{ SCOPE_USER, EACCES, { 3, true, true }, "*is 3*CAP_PERFMON*on its host" },
+		{ SCOPE_USER, EPERM, { 3, .seccomp = true }, "a seccomp*--cap-add PERFMON*" },
+		{ SCOPE_USER, ENOSYS, { 2, .seccomp = true }, "a seccomp*" },
+		{ SCOPE_USER, ENOSYS, { 0 }, "*CONFIG_PERF_EVENTS" },
+		{ SCOPE_USER, EACCES, { .paranoid = 2 }, "*Permission denied*SELinux*" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GError) error = NULL;
+
+		perf_explain_refusal(cases[i].scope, cases[i].errno_value, &cases[i].limits,
+				     &error);
+		if (!g_pattern_match_simple(cases[i].pattern, error->message))
+			fail_msg("'%s' is not '%s'", error->message, cases[i].pattern);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(power_has_no_latency_filter),
+		cmocka_unit_test(a_user_gets_what_intel_allows),
+		cmocka_unit_test(a_user_cannot_use_ibs_or_spe),
+		cmocka_unit_test(a_refusal_gets_its_cause_and_remedy),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
