@@ -1,0 +1,29 @@
+# `make fuzz` runs each libFuzzer target for ten minutes under ASan and UBSan; FUZZ=text picks
+# targets, and FUZZ_SECONDS=60 the time. `make damage` tries 1,000 cut or overwritten recordings.
+
+FUZZ ?= $(patsubst tests/fuzz/%-target.c,%,$(wildcard tests/fuzz/*-target.c))
+FUZZERS := $(FUZZ:%=$(O)/tests/fuzz/%-target)
+DAMAGE_COUNT ?= 1000
+TEST_PROGRAMS += $(O)/tests/damage
+
+.PHONY: fuzz fuzzers damage
+fuzz:
+	$(call install_debs,$(BUILD_DEBS) clang libclang-rt-dev)
+	@$(MAKE) $(PARALLEL) $(PROGRAM) $(GENERATOR)
+	@$(MAKE) $(PARALLEL) O=$(O)/fuzz CC=clang CFLAGS='-O1 -g' WERROR= \
+		SANITIZE=fuzzer-no-link,address,undefined fuzzers
+	@BUILD=$(O) PERF_C2C=$(PROGRAM) tests/fuzz/run $(FUZZ)
+
+fuzzers: $(FUZZERS)
+	@:
+
+$(FUZZERS): %: %.o $(O)/tests/fuzz/fuzz.o $(O)/libgenerator.a $(UI_ARCHIVE) $(UTIL_ARCHIVE)
+	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+
+damage:
+	$(call install_debs,$(BUILD_DEBS))
+	@$(MAKE) $(PARALLEL) $(PROGRAM) $(GENERATOR) $(O)/tests/damage
+	@BUILD=$(O) PERF_C2C=$(PROGRAM) tests/fuzz/run-damaged $(DAMAGE_COUNT) $(RECORDINGS)
+
+$(O)/tests/damage: $(O)/tests/fuzz/damage.o
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
