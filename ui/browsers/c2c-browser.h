@@ -16,8 +16,8 @@ struct c2c_browser {
 	GHashTable *details; /* struct c2c_line * -> the struct c2c_details_view * that showed it */
 };
 
-/* Shows the details of @line, as they were left. @browser is a struct c2c_browser. */
-struct c2c_jump c2c_browse_line(void *browser, const struct c2c_line *line);
+/* Shows the details of @line, as they were left. @context is a struct c2c_browser. */
+struct c2c_jump c2c_browse_line(void *context, const struct c2c_line *line);
 
 /* Adds the call chains of @row, or of all @line if that is NULL, under @parent. */
 void c2c_add_chains(const struct c2c_browser *browser, struct hist_node *parent,
