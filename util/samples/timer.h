@@ -31,13 +31,14 @@ struct timer_accesses {
 	struct timer_summary summary;
 };
 
-/* Whether @recording has a cpu-clock, task-clock or cycles event that samples user registers. */
+/* Whether @recording has a cpu-clock or task-clock event that samples user registers. */
 bool timer_samples_present(const struct recording *recording);
 
 /*
- * Scans @session, which builds its machine. Call chains go to @stacks unless that is NULL. It fails
- * on another architecture, and if the samples lack registers, threads or times. Missing binaries
- * go to the session's notes. summary.doubt does not: the caller shows it.
+ * Scans @session, which has such samples, and so builds its machine. Call chains go to @stacks
+ * unless that is NULL. It fails on another architecture, and if the samples lack registers, threads
+ * or times. Missing binaries go to the session's notes. summary.doubt does not: the caller shows
+ * it.
  */
 struct stacks;
 struct timer_accesses *timer_accesses_infer(struct session *session, struct stacks *stacks,

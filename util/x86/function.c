@@ -4,7 +4,7 @@
 #include <gelf.h>
 #include <stdlib.h>
 
-#include "util/x86/unwind-table.h"
+#include "util/table.h"
 
 /* No compiler writes a function this large: its symbol or unwind entry is damaged. */
 #define MAX_FUNCTION_SIZE (4 << 20)
@@ -14,12 +14,8 @@
 #define SEVERAL_PATHS (UINT32_MAX - 1)
 
 struct x86_functions {
-	GHashTable *objects; /* struct dso -> struct object */
-};
-
-struct object {
-	GArray *unwind_table;  /* NULL if it is missing or not x86-64 */
-	GHashTable *functions; /* start address -> struct x86_function */
+	struct table places; /* (dso, start address) -> index in decoded */
+	GPtrArray *decoded;  /* struct x86_function, or NULL where there is no code */
 };
 
 static void add_path(struct x86_function *function, size_t from, size_t to)
@@ -122,94 +118,50 @@ const struct x86_instruction *x86_function_next(const struct x86_function *funct
 
 static void free_function(void *function)
 {
-	x86_function_free(function);
-}
-
-static struct object *object_new(struct dso *dso)
-{
-	struct object *object = g_new0(struct object, 1);
-	Elf *elf = dso_elf(dso);
-	GElf_Ehdr header;
-
-	if (elf && gelf_getehdr(elf, &header) && header.e_machine == EM_X86_64)
-		object->unwind_table = unwind_table_read(elf);
-	object->functions = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_function);
-	return object;
-}
-
-static void object_free(void *data)
-{
-	struct object *object = data;
-
-	g_clear_pointer(&object->unwind_table, g_array_unref);
-	g_hash_table_unref(object->functions);
-	g_free(object);
+	if (function)
+		x86_function_free(function);
 }
 
 struct x86_functions *x86_functions_new(void)
 {
 	struct x86_functions *functions = g_new0(struct x86_functions, 1);
 
-	functions->objects = g_hash_table_new_full(NULL, NULL, NULL, object_free);
+	functions->decoded = g_ptr_array_new_with_free_func(free_function);
 	return functions;
 }
 
 void x86_functions_free(struct x86_functions *functions)
 {
-	g_hash_table_unref(functions->objects);
+	table_clear(&functions->places);
+	g_ptr_array_unref(functions->decoded);
 	g_free(functions);
 }
 
-static bool find_range(const struct object *object, struct dso *dso, u64 address,
-		       struct function_range *range)
-{
-	const struct function_range *unwound = unwind_table_find(object->unwind_table, address);
-	const struct symbol *symbol;
-	u64 offset;
-
-	if (unwound) {
-		*range = *unwound;
-		return true;
-	}
-	symbol = dso_offset(dso, address, &offset) ? dso_find_symbol(dso, offset) : NULL;
-	if (!symbol || symbol->is_data)
-		return false;
-	range->start = address - (offset - symbol->start);
-	range->end = address + (symbol->end - offset);
-	return true;
-}
-
-static struct x86_function *decode_range(struct dso *dso, const struct function_range *range)
+static struct x86_function *decode_range(struct dso *dso, u64 start, u64 end)
 {
 	size_t size = 0;
-	const u8 *bytes = dso_bytes(dso, range->start, &size);
+	const u8 *bytes = dso_bytes(dso, start, &size);
+	GElf_Ehdr header;
 
-	size = MIN(size, range->end - range->start);
-	if (!bytes || !size || size > MAX_FUNCTION_SIZE)
+	size = MIN(size, end - start);
+	if (!bytes || !size || size > MAX_FUNCTION_SIZE || !gelf_getehdr(dso_elf(dso), &header) ||
+	    header.e_machine != EM_X86_64)
 		return NULL;
-	return x86_function_decode(bytes, size, range->start);
+	return x86_function_decode(bytes, size, start);
 }
 
 const struct x86_function *x86_functions_find(struct x86_functions *functions, struct dso *dso,
 					      u64 address)
 {
-	struct object *object = g_hash_table_lookup(functions->objects, dso);
-	struct x86_function *function;
-	struct function_range range;
+	const struct x86_function *function;
+	u64 start, end;
+	u32 index;
 
-	if (!object) {
-		object = object_new(dso);
-		g_hash_table_insert(functions->objects, dso, object);
-	}
-	if (!object->unwind_table || !find_range(object, dso, address, &range))
+	if (!dso_function_bounds(dso, address, &start, &end))
 		return NULL;
-
-	function = g_hash_table_lookup(object->functions, &range.start);
-	if (!function) {
-		function = decode_range(dso, &range);
-		if (!function)
-			return NULL;
-		g_hash_table_insert(object->functions, &function->start, function);
-	}
-	return address < function->end ? function : NULL;
+	index = table_add(&functions->places, (struct table_key){ (uintptr_t)dso, start });
+	if (index == functions->decoded->len)
+		g_ptr_array_add(functions->decoded, decode_range(dso, start, end));
+	function = g_ptr_array_index(functions->decoded, index);
+	return function && address < function->end ? function : NULL;
 }

@@ -41,7 +41,7 @@ void x86_functions_free(struct x86_functions *functions);
 DEFINE_AUTO(struct x86_functions, x86_functions_free)
 
 /*
- * The function of @dso that holds @address, by its unwind table or else its symbols. NULL if there
+ * The function of @dso that holds @address, by its symbols or else its unwind table. NULL if there
  * is none, or if the object is missing or not x86-64. The result lasts as long as @functions.
  */
 const struct x86_function *x86_functions_find(struct x86_functions *functions, struct dso *dso,

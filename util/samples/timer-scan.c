@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A load often overwrites the register that held its address. Where that address came from memory,
+ * other samples may have caught it on its way. So a first scan learns what each thread's pointers
+ * held, and the second recalls those that never changed.
+ */
+#include "util/samples/timer-scan.h"
+
+#include "util/callchain/stacks.h"
+
+#define MIN_SIGHTINGS 3
+#define MAX_POINTERS (1 << 20)
+
+/* Outside these lies no user memory: the instruction was about to fault, or was masked off. */
+#define FIRST_ADDRESS 4096
+#define LAST_ADDRESS (BIT(56) - 1)
+
+/* Code that cannot be read gets a note if it holds this share of the samples. */
+#define NOTEWORTHY_SHARE 0.01
+
+struct place {
+	struct dso *dso;
+	u64 link_address;
+	struct x86_site *site; /* NULL if the code cannot be read */
+	u64 nr_samples;
+};
+
+struct pointer {
+	u64 content;
+	u32 nr_sightings;
+	bool changed;
+};
+
+struct scanner {
+	struct timer_scan *scan;
+	struct session *session;
+	const struct event *event;
+	struct stacks *stacks;
+
+	struct table threads, places, lines;
+	struct table pointer_keys; /* -> index in pointers */
+	GArray *pointers;
+
+	/* Of the sample at hand. */
+	struct tick tick;
+	u64 values[X86_MAX_VALUES];
+};
+
+static struct place *find_place(struct scanner *scanner, const struct sample *sample)
+{
+	const struct map *map = machine_find_map(scanner->session->machine, PERF_RECORD_MISC_USER,
+						 sample->pid, sample->time, sample->ip);
+	struct table_key key = { 0 };
+	GArray *places = scanner->scan->places;
+	u32 index;
+
+	if (map)
+		key = (struct table_key){ (uintptr_t)map->dso, map_offset(map, sample->ip) };
+	index = table_add(&scanner->places, key);
+	if (index == places->len) {
+		struct place place = { .dso = map ? map->dso : NULL };
+		const struct x86_function *function = NULL;
+
+		if (map && dso_link_address(map->dso, key.b, &place.link_address))
+			function = x86_functions_find(scanner->scan->functions, map->dso,
+						      place.link_address);
+		if (function)
+			place.site = x86_site_new(function, place.link_address);
+		g_array_append_val(places, place);
+	}
+	return &g_array_index(places, struct place, index);
+}
+
+/* Takes the next timer sample in user code off @block, and starts scanner->tick for it. */
+static struct place *next_tick(struct scanner *scanner, struct block *block, struct sample *sample)
+{
+	struct table_key thread;
+	struct place *place;
+
+	do {
+		if (!block_next_sample(block, sample))
+			return NULL;
+	} while (sample->event != scanner->event || sample->mode != PERF_RECORD_MISC_USER);
+
+	place = find_place(scanner, sample);
+	thread = (struct table_key){ (u32)sample->pid, (u32)sample->tid };
+	scanner->tick = (struct tick){
+		.time = sample->time,
+		.bias = sample->ip - place->link_address,
+		.site = sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_64 ? place->site : NULL,
+		.first_touch = scanner->scan->touches->len,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.thread = table_add(&scanner->threads, thread),
+		.cpu = sample->cpu < MAX_CPUS ? sample->cpu : ACCESS_NO_CPU,
+	};
+	return place;
+}
+
+static bool read_registers(const struct sample *sample, struct x86_state *state)
+{
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++) {
+		if (!sample_user_register(sample, x86_perf_register(reg), &state->registers[reg]))
+			return false;
+	}
+	return true;
+}
+
+/* Functions use the same stack slots for different things, so each has its own pointers. */
+static struct table_key pointer_key(const struct scanner *scanner, u64 address)
+{
+	u64 function = (u32)scanner->tick.site->function->start;
+
+	return (struct table_key){ address, function << 32 | scanner->tick.thread };
+}
+
+static void note_pointer(struct scanner *scanner, u64 address, u64 content)
+{
+	struct table_key key = pointer_key(scanner, address);
+	u32 index = scanner->pointers->len < MAX_POINTERS ? table_add(&scanner->pointer_keys, key)
+							  : table_find(&scanner->pointer_keys, key);
+	struct pointer first = { .content = content }, *pointer;
+
+	if (index == TABLE_NONE)
+		return;
+	if (index == scanner->pointers->len)
+		g_array_append_val(scanner->pointers, first);
+	pointer = &g_array_index(scanner->pointers, struct pointer, index);
+	pointer->changed |= pointer->content != content;
+	pointer->nr_sightings++;
+}
+
+static bool recall_pointer(void *context, u64 address, u64 *content)
+{
+	struct scanner *scanner = context;
+	u32 index = table_find(&scanner->pointer_keys, pointer_key(scanner, address));
+	const struct pointer *pointer;
+
+	if (index == TABLE_NONE)
+		return false;
+	pointer = &g_array_index(scanner->pointers, struct pointer, index);
+	*content = pointer->content;
+	return !pointer->changed && pointer->nr_sightings >= MIN_SIGHTINGS;
+}
+
+static void learn_pointers(void *context, unsigned int worker G_GNUC_UNUSED, struct block *block)
+{
+	struct scanner *scanner = context;
+	struct sample sample;
+
+	while (next_tick(scanner, block, &sample)) {
+		const struct x86_site *site = scanner->tick.site;
+		struct x86_state state = { .bias = scanner->tick.bias };
+
+		if (!site || !site->nr_sightings || !read_registers(&sample, &state))
+			continue;
+		x86_solution_apply(&site->solution, &state, scanner->values);
+		for (unsigned int i = 0; i < site->nr_sightings; i++)
+			note_pointer(scanner, scanner->values[site->sightings[i].address],
+				     scanner->values[site->sightings[i].content]);
+	}
+}
+
+/* Shared memory is known by its object and offset, and all else by its process and address. */
+static struct table_key line_key(const struct scanner *scanner, u64 address)
+{
+	const struct tick *tick = &scanner->tick;
+	const struct map *map = machine_find_map(scanner->session->machine, PERF_RECORD_MISC_USER,
+						 tick->pid, tick->time, address);
+
+	if (map && map->shared)
+		return (struct table_key){ (uintptr_t)map->dso,
+					   map_offset(map, address) / X86_LINE_SIZE };
+	/* An odd number is no dso. */
+	return (struct table_key){ (u64)(u32)tick->pid << 1 | 1, address / X86_LINE_SIZE };
+}
+
+static void add_touch(struct scanner *scanner, struct touch touch, bool writes)
+{
+	struct touched_line first = { .key = line_key(scanner, touch.address),
+				      .first_thread = scanner->tick.thread };
+	struct timer_scan *scan = scanner->scan;
+	struct touched_line *line;
+
+	touch.line = table_add(&scanner->lines, first.key);
+	if (touch.line == scan->lines->len)
+		g_array_append_val(scan->lines, first);
+	line = touch_line(scan, &touch);
+	line->has_other_thread |= line->first_thread != scanner->tick.thread;
+	line->written |= writes;
+	g_array_append_val(scan->touches, touch);
+	scanner->tick.nr_touches++;
+}
+
+/* An access that crosses into the next line touches both. */
+static void add_access(struct scanner *scanner, u8 index)
+{
+	const struct x86_access *access = &scanner->tick.site->accesses[index];
+	u64 address = scanner->values[access->address];
+	unsigned int size = CLAMP(access->memory->size, 1, X86_LINE_SIZE);
+	struct touch touch = {
+		.address = address,
+		.access = index,
+		.size = MIN(size, X86_LINE_SIZE - address % X86_LINE_SIZE),
+		.blamed = access->blamed,
+	};
+
+	if (address < FIRST_ADDRESS || address > LAST_ADDRESS)
+		return;
+	add_touch(scanner, touch, access->memory->writes);
+	if (touch.size < size) {
+		struct touch rest = { .address = address + touch.size,
+				      .access = index,
+				      .size = size - touch.size };
+
+		add_touch(scanner, rest, access->memory->writes);
+	}
+}
+
+static void add_accesses(struct scanner *scanner, const struct sample *sample)
+{
+	const struct x86_site *site = scanner->tick.site;
+	struct x86_state state = { .bias = scanner->tick.bias,
+				   .recall = recall_pointer,
+				   .context = scanner };
+	u32 failed;
+
+	if (!site || !site->nr_accesses || !read_registers(sample, &state))
+		return;
+	failed = x86_solution_apply(&site->solution, &state, scanner->values);
+	for (u8 i = 0; i < site->nr_accesses; i++) {
+		if (!(site->accesses[i].recalls & failed))
+			add_access(scanner, i);
+	}
+}
+
+static void collect_ticks(void *context, unsigned int worker, struct block *block)
+{
+	struct scanner *scanner = context;
+	struct sample sample;
+
+	for (struct place *place; (place = next_tick(scanner, block, &sample));) {
+		place->nr_samples++;
+		add_accesses(scanner, &sample);
+		if (scanner->stacks && scanner->tick.nr_touches)
+			scanner->tick.stack = stacks_capture(scanner->stacks, worker, &sample);
+		g_array_append_val(scanner->scan->ticks, scanner->tick);
+	}
+}
+
+static const char *why_unreadable(struct dso *dso)
+{
+	if (!dso)
+		return "the recording does not say what was mapped there";
+	if (dso->origin.kind == DSO_JIT)
+		return "generated code is not recorded";
+	if (!dso_elf(dso))
+		return "the file is missing or has changed; put the recorded one back, or give --symfs";
+	return "it is not x86-64 code with symbols or an unwind table, or has changed";
+}
+
+static void note_unreadable(const struct timer_scan *scan, struct notes *notes)
+{
+	g_autofree struct place *sums = g_new0(struct place, scan->places->len);
+	struct table objects = { 0 };
+
+	for (guint i = 0; i < scan->places->len; i++) {
+		const struct place *place = &g_array_index(scan->places, struct place, i);
+		struct place *sum = &sums[table_add(
+			&objects, (struct table_key){ .a = (uintptr_t)place->dso })];
+
+		sum->dso = place->dso;
+		sum->nr_samples += place->site ? 0 : place->nr_samples;
+	}
+	for (u32 i = 0; i < objects.count; i++) {
+		double share = (double)sums[i].nr_samples / scan->ticks->len;
+
+		if (share >= NOTEWORTHY_SHARE)
+			notes_add(
+				notes,
+				"No accesses can be inferred from %.0f%% of the samples, in %s: %s.",
+				100 * share, sums[i].dso ? sums[i].dso->long_name : "unknown code",
+				why_unreadable(sums[i].dso));
+	}
+	table_clear(&objects);
+}
+
+static bool run_scans(struct scanner *scanner, GError **error)
+{
+	struct session *session = scanner->session;
+
+	return session_load(session, error) &&
+	       (!scanner->stacks || stacks_prepare(scanner->stacks, error)) &&
+	       session_scan_serial(session, learn_pointers, scanner, error) &&
+	       session_scan_serial(session, collect_ticks, scanner, error);
+}
+
+struct timer_scan *timer_scan_new(struct session *session, const struct event *event,
+				  struct stacks *stacks, GError **error)
+{
+	AUTO(timer_scan_free) struct timer_scan *scan = g_new0(struct timer_scan, 1);
+	g_autoptr(GArray) pointers = g_array_new(false, false, sizeof(struct pointer));
+	struct scanner scanner = {
+		.scan = scan,
+		.session = session,
+		.event = event,
+		.stacks = stacks,
+		.pointers = pointers,
+	};
+	bool done;
+
+	scan->ticks = g_array_new(false, false, sizeof(struct tick));
+	scan->touches = g_array_new(false, false, sizeof(struct touch));
+	scan->lines = g_array_new(false, false, sizeof(struct touched_line));
+	scan->places = g_array_new(false, false, sizeof(struct place));
+	scan->functions = x86_functions_new();
+
+	done = run_scans(&scanner, error);
+	scan->nr_threads = scanner.threads.count;
+	table_clear(&scanner.threads);
+	table_clear(&scanner.places);
+	table_clear(&scanner.lines);
+	table_clear(&scanner.pointer_keys);
+	if (!done)
+		return NULL;
+	note_unreadable(scan, session->notes);
+	return g_steal_pointer(&scan);
+}
+
+void timer_scan_free(struct timer_scan *scan)
+{
+	for (guint i = 0; i < scan->places->len; i++)
+		g_clear_pointer(&g_array_index(scan->places, struct place, i).site, x86_site_free);
+	g_array_unref(scan->places);
+	g_array_unref(scan->ticks);
+	g_array_unref(scan->touches);
+	g_array_unref(scan->lines);
+	x86_functions_free(scan->functions);
+	g_free(scan);
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/x86/site.h"
+
+#include <stdlib.h>
+
+#define REACH (X86_MAX_RUN / 2) /* instructions on each side */
+#define MAX_ACCESSES (2 * X86_MAX_RUN)
+
+/* The interrupt waits for the stalled instruction, and a few more retire along with that. */
+#define MAX_SKID 4
+
+struct builder {
+	const struct x86_instruction *run[X86_MAX_RUN];
+	int length;
+	int here; /* the place in run of the first instruction that has not run yet */
+
+	struct x86_values values;
+	bool wanted[X86_MAX_VALUES];
+	struct x86_knowledge known[X86_MAX_VALUES];
+
+	struct x86_access accesses[MAX_ACCESSES]; /* in the order of the run */
+	int places[MAX_ACCESSES];
+	int nr_accesses;
+};
+
+static bool is_in_run(const struct builder *builder, const struct x86_instruction *instruction)
+{
+	for (int i = 0; i < builder->length; i++) {
+		if (builder->run[i] == instruction)
+			return true;
+	}
+	return false;
+}
+
+/* A call ends the run on both sides: there is no telling how long it takes. */
+static void find_run(struct builder *builder, const struct x86_function *function,
+		     const struct x86_instruction *here)
+{
+	const struct x86_instruction *before[REACH], *at = here;
+
+	while (builder->here < REACH && (at = x86_function_previous(function, at)) &&
+	       at->flow != X86_FLOW_CALL)
+		before[builder->here++] = at;
+	for (int i = builder->here; i--;)
+		builder->run[builder->length++] = before[i];
+	for (at = here; at && builder->length < builder->here + REACH && !is_in_run(builder, at);
+	     at = x86_function_next(function, at))
+		builder->run[builder->length++] = at;
+}
+
+static void trace_run(struct builder *builder, struct x86_solution *solution)
+{
+	x86_values_init(&builder->values);
+	for (int place = 0; place <= builder->length; place++) {
+		const struct x86_instruction *instruction;
+
+		if (place == builder->here)
+			memcpy(solution->registers, builder->values.registers,
+			       sizeof(solution->registers));
+		if (place == builder->length)
+			break;
+		instruction = builder->run[place];
+		for (unsigned int i = 0; i < instruction->nr_accesses; i++) {
+			const struct x86_memory *memory = &instruction->memory[i];
+			u16 address = x86_values_address(&builder->values, memory);
+
+			builder->wanted[address] = true;
+			builder->places[builder->nr_accesses] = place;
+			builder->accesses[builder->nr_accesses++] = (struct x86_access){
+				.instruction = instruction, .memory = memory, .address = address
+			};
+		}
+		x86_values_run(&builder->values, instruction);
+	}
+}
+
+/* The last access before @end, if it is within the skid. */
+static int access_before(const struct builder *builder, int end)
+{
+	for (int i = builder->nr_accesses; i--;) {
+		if (builder->places[i] < end)
+			return end - builder->places[i] <= MAX_SKID ? i : -1;
+	}
+	return -1;
+}
+
+/* Whether the run is a loop without other branches, which it enters at its head. */
+static bool is_whole_loop(const struct builder *builder)
+{
+	const struct x86_instruction *last = builder->run[builder->length - 1];
+
+	return last->flow != X86_FLOW_CALL && last->target == builder->run[0]->address;
+}
+
+static int find_stalled(const struct builder *builder)
+{
+	int stalled;
+
+	/* A string instruction is interrupted halfway. */
+	if (builder->here < builder->length && builder->run[builder->here]->repeats)
+		return access_before(builder, builder->here + 1);
+	stalled = access_before(builder, builder->here);
+	/*
+	 * Near a loop's head the wait was in the last round. That round may not exist, and its
+	 * address may be a neighbour's, so the same instruction in this round stands in for it.
+	 */
+	if (stalled < 0 && is_whole_loop(builder))
+		return access_before(builder, builder->length + builder->here);
+	return stalled;
+}
+
+/* An update made of a load and a store is blamed on the load, wherever in it the thread waited. */
+static int find_blamed(const struct builder *builder)
+{
+	int stalled = find_stalled(builder);
+
+	if (stalled < 0 || builder->accesses[stalled].memory->reads)
+		return stalled;
+	for (int i = stalled; i--;) {
+		if (builder->accesses[i].address == builder->accesses[stalled].address)
+			return builder->accesses[i].memory->writes ? stalled : i;
+	}
+	return stalled;
+}
+
+static bool is_known(const struct builder *builder, u16 value)
+{
+	return builder->known[value].size == sizeof(u64);
+}
+
+static void keep_accesses(const struct builder *builder, struct x86_site *site)
+{
+	struct x86_access kept[MAX_ACCESSES];
+	int blamed = find_blamed(builder);
+
+	for (int distance = -1; distance <= REACH; distance++) {
+		for (int i = 0; i < builder->nr_accesses; i++) {
+			struct x86_access access = builder->accesses[i];
+
+			access.blamed = i == blamed;
+			access.recalls = builder->known[access.address].recalls;
+			if (is_known(builder, access.address) &&
+			    distance ==
+				    (access.blamed ? -1 : abs(builder->places[i] - builder->here)))
+				kept[site->nr_accesses++] = access;
+		}
+	}
+	site->accesses = g_memdup2(kept, site->nr_accesses * sizeof(*kept));
+}
+
+static void keep_sightings(const struct builder *builder, struct x86_site *site)
+{
+	struct x86_sighting kept[MAX_ACCESSES];
+
+	for (u16 i = 0; i < builder->values.count; i++) {
+		const struct x86_value *value = &builder->values.all[i];
+
+		if (value->formula == X86_IS_LOADED && value->size >= sizeof(u32) &&
+		    is_known(builder, i) && is_known(builder, value->a) &&
+		    !(builder->known[i].recalls | builder->known[value->a].recalls))
+			kept[site->nr_sightings++] = (struct x86_sighting){ value->a, i };
+	}
+	site->sightings = g_memdup2(kept, site->nr_sightings * sizeof(*kept));
+}
+
+struct x86_site *x86_site_new(const struct x86_function *function, u64 address)
+{
+	const struct x86_instruction *here = x86_function_find(function, address);
+	g_autofree struct builder *builder = NULL;
+	struct x86_site *site;
+
+	if (!here)
+		return NULL;
+	builder = g_new0(struct builder, 1);
+	site = g_new0(struct x86_site, 1);
+	site->function = function;
+
+	find_run(builder, function, here);
+	trace_run(builder, &site->solution);
+	x86_solve(&builder->values, builder->wanted, &site->solution, builder->known);
+	keep_accesses(builder, site);
+	keep_sightings(builder, site);
+	return site;
+}
+
+void x86_site_free(struct x86_site *site)
+{
+	g_free(site->solution.steps);
+	g_free(site->accesses);
+	g_free(site->sightings);
+	g_free(site);
+}

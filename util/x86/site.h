@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A place where a timer interrupted a thread: the accesses that must have run just before it or
+ * will run just after it, and how the registers give their addresses.
+ */
+#pragma once
+
+#include "util/x86/function.h"
+#include "util/x86/solver.h"
+
+struct x86_access {
+	const struct x86_instruction *instruction;
+	const struct x86_memory *memory;
+	u32 recalls; /* its address is lost if one of these fails: see x86_solution_apply() */
+	u16 address; /* a value */
+	bool blamed; /* the thread was most likely waiting for it */
+};
+
+/* A pointer or an index in memory that the registers reveal, so that other sites can recall it. */
+struct x86_sighting {
+	u16 address, content; /* values */
+};
+
+struct x86_site {
+	const struct x86_function *function;
+	struct x86_solution solution;
+	struct x86_access *accesses; /* the blamed one first, if any; then the nearest */
+	struct x86_sighting *sightings;
+	u8 nr_accesses, nr_sightings;
+};
+
+/* The site before the instruction at @address; NULL if none starts there. */
+struct x86_site *x86_site_new(const struct x86_function *function, u64 address);
+void x86_site_free(struct x86_site *site);
+DEFINE_AUTO(struct x86_site, x86_site_free)
