@@ -199,7 +199,9 @@ static void note_unverified(const struct dsos *dsos, struct notes *notes)
 		if (object->asked && object->unverified)
 			list_object(&listing, object, NULL);
 		if (object->asked && is_unplaced_kernel(object))
-			notes_add(notes, "kernel names may be wrong: the recording does not say where the kernel was loaded. Record as root, or give --kallsyms from the same boot.");
+			notes_add(
+				notes,
+				"kernel names may be wrong: the recording does not say where the kernel was loaded. Record as root, or give --kallsyms from the same boot.");
 	}
 	names = finish_listing(&listing);
 	if (names)

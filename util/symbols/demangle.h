@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The source names of C++ and Rust symbols. Other names come back unchanged. Free the results. */
+/* The source names of C++, Rust and Java symbols; others come back unchanged. Free the results. */
 #pragma once
 
 #include "util/base.h"

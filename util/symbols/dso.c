@@ -152,8 +152,8 @@ const char *dso_verbose_name(struct dso *dso)
 }
 
 /*
- * Where a file has lines but not for this code, perf shows what addr2line makes of the symbol table:
- * a file name, with line 0.
+ * Where a file has lines but not for this code, perf shows what addr2line makes of the symbol
+ * table: a file name, with line 0.
  */
 static const char *file_without_line(struct object *object, u64 offset)
 {

@@ -18,7 +18,7 @@ static char *skip_blanks(char *at)
 /* Cuts the next line off @rest, and strips the space around it. NULL at the end. */
 static char *take_line(char **rest)
 {
-	char *line = *rest, *end = strchrnul(line, '\n');
+	char *line = *rest, *end = line + strcspn(line, "\r\n");
 
 	if (!*line)
 		return NULL;

@@ -57,7 +57,8 @@ static void add_user_segments(struct object *object, const struct elf_file *file
 /* The files that `perf inject --jit` wrote in older versions have no program headers. */
 static void add_section_segments(struct object *object)
 {
-	for_each_section(section, object->code) {
+	for_each_section(section, object->code)
+	{
 		const GElf_Shdr *header = &section.header;
 
 		if (header->sh_flags & SHF_EXECINSTR) {

@@ -72,11 +72,11 @@ struct object {
 	/* load.c */
 	bool loaded, stripped;
 	enum symbol_source source;
-	struct elf_file *code;	 /* NULL if not found */
+	struct elf_file *code;	     /* NULL if not found */
 	const struct elf_file *full; /* has the .symtab in use, or is NULL; never a module */
-	struct elf_file *mini;	 /* unpacked MiniDebugInfo */
-	struct symbol_list *jit; /* a DSO_JIT's map */
-	GArray *symtab, *stubs;	 /* by link address; never NULL once loaded */
+	struct elf_file *mini;	     /* unpacked MiniDebugInfo */
+	struct symbol_list *jit;     /* a DSO_JIT's map */
+	GArray *symtab, *stubs;	     /* by link address; never NULL once loaded */
 	GArray *segments;
 
 	/* dso.c */
@@ -99,6 +99,10 @@ static inline const char *path_last_part(const char *path)
 
 	return slash ? slash + 1 : path;
 }
+
+/* A path of the recorded machine, joined from the parts. Free it. */
+#define ROOTED(dsos, ...) \
+	g_strconcat((dsos)->options.symfs ? (dsos)->options.symfs : "", __VA_ARGS__, NULL)
 
 /* An escaped copy of @raw that lasts as long as @dsos. */
 const char *dsos_escape(struct dsos *dsos, const char *raw);
