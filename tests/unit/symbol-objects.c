@@ -250,20 +250,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		OBJECT_TEST(every_form_of_dwarf_gives_lines_and_inlined_frames),
-		OBJECT_TEST(dwz_s_shared_file_is_used_if_it_is_the_right_one)
-{
-	struct dso *twin = open_object(state, DSO_USER, "twin");
-	struct dso *dso = open_object(state, DSO_USER, "first");
-
-	shell("gcc -g -O1 app.c -o first; cp first twin; dwz -m shared -r first twin");
-	assert_inlined_at(dso, offset_of(dso, address_of("first", "mark")));
-	assert_non_null(dwarf_getalt(dso_dwarf(dso)));
-	shell("rm shared; cp first shared");
-	assert_non_null(dso_dwarf(twin));
-	assert_null(dwarf_getalt(dso_dwarf(twin)));
-}
-
-TEST(a_module_is_laid_out_and_relocated),
+		OBJECT_TEST(dwz_s_shared_file_is_used_if_it_is_the_right_one),
+		OBJECT_TEST(a_module_is_laid_out_and_relocated),
 		OBJECT_TEST(variables_stubs_and_bytes),
 		OBJECT_TEST(a_stripped_program_keeps_its_bounds_and_unwinding_rules),
 		OBJECT_TEST(programs_of_other_machines),
