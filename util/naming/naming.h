@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "util/callchain/stacks.h"
 #include "util/samples/access.h"
 
 enum data_kind {
@@ -27,12 +28,13 @@ struct data_object {
 	const char *allocated_at;    /* the call site of a kernel allocation, or NULL */
 
 	const struct type *type;	 /* util/symbols/types/type.h; or NULL */
-	const struct variable *variable; /* with DATA_VARIABLE */
+	const struct origin *origin; /* util/naming/value.h; the variable itself for DATA_VARIABLE */
+	bool is_element; /* it is known to lie in an array of its kind */
 };
 
 /*
  * One field of one object: workers[0].sum and workers[1].sum on the heap are two fields of the same
- * name. One field is one pointer within a process. Without a type, a field is the bytes touched.
+ * name. One field is one pointer. Without a type, a field is the bytes touched.
  */
 struct data_field {
 	const struct data_object *object;
@@ -43,7 +45,7 @@ struct data_field {
 	 */
 	const char *folded_name;
 	const char *type_name;	     /* NULL without a type */
-	u64 address;		     /* of its first byte, as the accessing process saw it */
+	u64 address;		     /* of its first byte, as the line's first access saw it */
 	u32 size;		     /* 0 if neither a type nor an instruction tells */
 	bool is_lock;		     /* a mutex, spinlock, condition variable, semaphore... */
 	struct source_line declared; /* of the member or variable; its path is NULL if unknown */
@@ -52,11 +54,15 @@ struct data_field {
 struct named_access {
 	const struct data_field *field; /* never NULL */
 	u16 size;			/* from the sample or the instruction; 0 if unknown */
+	bool writes; /* the instruction stores, whichever half of it was sampled */
 	bool is_atomic;			/* a locked instruction, or counted as locked */
 };
 
-/* Needs session->machine. Reads nothing until asked. @session must outlive the result. */
-struct naming *naming_new(struct session *session);
+/*
+ * Needs session->machine. Reads nothing until asked. @stacks holds the accesses' call chains, or is
+ * NULL. Both must outlive the result.
+ */
+struct naming *naming_new(struct session *session, struct stacks *stacks);
 void naming_free(struct naming *naming);
 DEFINE_AUTO(struct naming, naming_free)
 

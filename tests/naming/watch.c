@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The line's page is protected. Each fault notes the access, and steps over it with the page open. */
+#include "watch.h"
+
+#include <execinfo.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#define PAGE 4096
+#define LINE 64
+#define TRAP_FLAG 0x100
+#define FAULT_WRITE 2
+#define MAX_HITS 256
+#define MAX_FRAMES 8
+/* In a backtrace from the handler: the handler, the signal's trampoline, the access. */
+#define OWN_FRAMES 3
+
+struct hit {
+	uintptr_t ip, address;
+	int writes, nr_frames;
+	void *frames[MAX_FRAMES];
+};
+
+/* It fills its pages, so that nothing watched shares one with it. */
+static struct __attribute__((aligned(PAGE))) {
+	FILE *script, *expected;
+	uintptr_t start, size;
+	int number, with_callers, nr_hits;
+	struct hit hits[MAX_HITS];
+	char stack[1 << 16];
+} watch;
+
+static void protect(int protection)
+{
+	if (mprotect((void *)(watch.start & -PAGE), PAGE, protection))
+		abort();
+}
+
+static void on_fault(__attribute__((unused)) int signal, siginfo_t *info, void *context)
+{
+	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+	uintptr_t address = (uintptr_t)info->si_addr;
+	struct hit *hit = &watch.hits[watch.nr_hits];
+
+	if ((address ^ watch.start) >= PAGE)
+		abort();
+	protect(PROT_READ | PROT_WRITE);
+	registers[REG_EFL] |= TRAP_FLAG;
+	if ((address ^ watch.start) >= LINE || watch.nr_hits == MAX_HITS)
+		return;
+	hit->ip = registers[REG_RIP];
+	hit->address = address;
+	hit->writes = (registers[REG_ERR] & FAULT_WRITE) != 0;
+	hit->nr_frames = watch.with_callers ? backtrace(hit->frames, MAX_FRAMES) : 0;
+	watch.nr_hits++;
+}
+
+static void on_step(__attribute__((unused)) int signal, __attribute__((unused)) siginfo_t *info,
+		    void *context)
+{
+	((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+	if (watch.size)
+		protect(PROT_NONE);
+}
+
+void watch_open(void)
+{
+	struct sigaction action = { .sa_flags = SA_SIGINFO | SA_ONSTACK };
+
+	sigaltstack(&(stack_t){ .ss_sp = watch.stack, .ss_size = sizeof(watch.stack) }, NULL);
+	action.sa_sigaction = on_fault;
+	sigaction(SIGSEGV, &action, NULL);
+	action.sa_sigaction = on_step;
+	sigaction(SIGTRAP, &action, NULL);
+	/* Its first call loads a library. */
+	backtrace(watch.hits->frames, MAX_FRAMES);
+
+	watch.script = fopen("script", "w");
+	watch.expected = fopen("expected", "w");
+	if (!watch.script || !watch.expected)
+		abort();
+	fputs("memory-events sample=+callchain\nset task=1\n", watch.script);
+}
+
+void watch_start(int number, const char *name, const volatile void *start, unsigned long size,
+		 int with_callers)
+{
+	fprintf(watch.expected, "%d|%s\n", number, name);
+	watch.number = number;
+	watch.start = (uintptr_t)start;
+	watch.size = size;
+	watch.with_callers = with_callers;
+	watch.nr_hits = 0;
+	protect(PROT_NONE);
+}
+
+void watch_stop(void)
+{
+	uintptr_t size = watch.size;
+
+	watch.size = 0;
+	protect(PROT_READ | PROT_WRITE);
+	for (const struct hit *hit = watch.hits; hit < watch.hits + watch.nr_hits; hit++) {
+		fprintf(watch.script, "sample %s period=%d cpu=%d ip=%#lx addr=%#lx",
+			hit->writes ? "store" : "hitm", watch.number,
+			hit->address - watch.start < size, hit->ip, hit->address);
+		for (int i = OWN_FRAMES; i < hit->nr_frames; i++)
+			fprintf(watch.script, "%s%p", i == OWN_FRAMES ? " callers=" : ",",
+				hit->frames[i]);
+		fputc('\n', watch.script);
+	}
+}
+
+/* The maps are dated before all samples. */
+void watch_close(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[PAGE], rights[5];
+
+	while (maps && fgets(line, sizeof(line), maps)) {
+		char path[PAGE] = "//anon";
+		unsigned long start, end, offset;
+
+		if (sscanf(line, "%lx-%lx %3s%*c %lx %*s %*s %[^\n]", &start, &end, rights, &offset,
+			   path) >= 4 &&
+		    rights[0] == 'r')
+			fprintf(watch.script, "mmap 1 %#lx %#lx '%s' prot=%s offset=%#lx time=1\n",
+				start, end - start, path, rights[2] == 'x' ? "rx" : "rw", offset);
+	}
+	if (!maps || fclose(maps) || fclose(watch.script) || fclose(watch.expected))
+		abort();
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* New declarations for arrays and variables. */
+#pragma once
+
+#include "util/naming/layout.h"
+#include "util/symbols/types/path.h"
+
+/* Pads the elements that step @depth of @path into @object leads to; at 0, @object is one. */
+struct layout_change *advise_padded_elements(const struct data_object *object,
+					     const struct type_path *path, size_t depth,
+					     u32 line_size);
+
+/* Gives a line of its own to each of @objects, which are variables or symbols. */
+struct layout_change *advise_aligned_variables(const GPtrArray *objects, u32 line_size);

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A new layout for one struct. */
+#pragma once
+
+#include "util/naming/layout.h"
+#include "util/symbols/types/type.h"
+
+/* What is asked of a struct. Its members go by their index. */
+struct struct_plan {
+	const struct type *type;
+	const char *name;
+	bool *used;
+	/* Pairs of used members. Two that were never seen on one line are kept apart as well. */
+	GHashTable *together, *apart;
+	bool on_heap;
+};
+
+struct struct_plan *struct_plan_new(const struct type *type, const char *name);
+void struct_plan_free(struct struct_plan *plan);
+
+/* Notes that the members @a and @b were seen on one line, and whether they may stay there. */
+void struct_plan_relate(struct struct_plan *plan, size_t a, size_t b, bool must_part);
+
+/* The change that carries out @plan, and gives every object of the type whole lines. */
+struct layout_change *struct_plan_advise(const struct struct_plan *plan, u32 line_size);
+
+/* The sentence on how to allocate a type that needs @line_size alignment. */
+char *allocation_reminder(bool is_cxx, u32 line_size);
+
+static inline u64 align_up(u64 number, u64 alignment)
+{
+	return (number + alignment - 1) / alignment * alignment;
+}

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds the declaration that puts two fields on one line: that is the one to change. */
+#include "util/naming/layout.h"
+
+#include <stdlib.h>
+
+#include "util/naming/layout-data.h"
+#include "util/naming/layout-struct.h"
+
+struct advisor {
+	u32 line_size;
+	GPtrArray *plans;     /* struct struct_plan, for every struct that was met */
+	GPtrArray *needed;    /* those of them that must change */
+	GPtrArray *variables; /* struct data_object */
+	GPtrArray *paddings;  /* struct layout_change */
+};
+
+static void free_change(void *data)
+{
+	struct layout_change *change = data;
+
+	g_free(change->subject);
+	g_free(change->summary);
+	g_free(change->code);
+	g_free(change->reminder);
+	g_free(change);
+}
+
+static void find_path(struct type_path *path, const struct data_field *field)
+{
+	path_find(path, field->object->type, field->address - field->object->address, field->size);
+	path_hide_internals(path);
+}
+
+/* The plan for the struct at step @depth. One without a name goes by the way to it. */
+static struct struct_plan *find_plan(struct advisor *advisor, const struct data_object *object,
+				     const struct type_path *path, size_t depth)
+{
+	const struct type *type = path->steps[depth].type;
+	struct struct_plan *plan = NULL;
+
+	for (guint i = 0; i < advisor->plans->len && !plan; i++)
+		if (type_equal(((struct struct_plan *)advisor->plans->pdata[i])->type, type))
+			plan = advisor->plans->pdata[i];
+	if (!plan) {
+		g_autoptr(GString) name = g_string_new(object->name);
+		struct type_path outer = *path;
+
+		path_cut(&outer, depth + 1);
+		path_append(name, &outer, true);
+		plan = struct_plan_new(type, type->name ?: g_intern_string(name->str));
+		g_ptr_array_add(advisor->plans, plan);
+	}
+	plan->on_heap |= object->kind == DATA_TYPED;
+	return plan;
+}
+
+static void add_once(GPtrArray *array, const void *item)
+{
+	if (!g_ptr_array_find(array, item, NULL))
+		g_ptr_array_add(array, (void *)item);
+}
+
+static gboolean same_subject(const void *a, const void *b)
+{
+	return !strcmp(((const struct layout_change *)a)->subject,
+		       ((const struct layout_change *)b)->subject);
+}
+
+static bool can_change(const struct type *type)
+{
+	return type_is_record(type) && type->nr_members;
+}
+
+/* Gives the thing at step @depth lines of its own, and so each of its kind. */
+static void isolate(struct advisor *advisor, const struct data_object *object,
+		    const struct type_path *path, size_t depth)
+{
+	const struct type *type = path->steps[depth].type;
+	struct layout_change *change;
+
+	if (can_change(type)) {
+		add_once(advisor->needed, find_plan(advisor, object, path, depth));
+		return;
+	}
+	/* Blocks that the C++ library allocates are not the user's to declare. */
+	if (!depth && type->role == ROLE_LIBRARY && !object->is_element)
+		return;
+	change = advise_padded_elements(object, path, depth, advisor->line_size);
+	if (g_ptr_array_find_with_equal_func(advisor->paddings, change, same_subject, NULL))
+		free_change(change);
+	else
+		g_ptr_array_add(advisor->paddings, change);
+}
+
+static void isolate_object(struct advisor *advisor, const struct data_field *field)
+{
+	struct type_path path;
+
+	if (field->object->kind == DATA_VARIABLE || field->object->kind == DATA_SYMBOL) {
+		add_once(advisor->variables, field->object);
+	} else if (field->object->type) {
+		find_path(&path, field);
+		isolate(advisor, field->object, &path, 0);
+	}
+}
+
+/* The member that @path goes to from its step @depth, or NULL. */
+static const struct member *member_after(const struct type_path *path, size_t depth)
+{
+	return depth + 1 < path->nr_steps ? path->steps[depth + 1].member : path->first;
+}
+
+static void relate_members(struct advisor *advisor, const struct data_object *object,
+			   const struct type_path paths[2], size_t depth, bool must_part)
+{
+	const struct type *type = paths->steps[depth].type;
+	const struct member *first = member_after(&paths[0], depth);
+	const struct member *second = member_after(&paths[1], depth);
+	struct struct_plan *plan;
+
+	if (!first || !second || first == second || type->kind != TYPE_STRUCT || !can_change(type))
+		return;
+	/* A base class takes no alignment but its own. */
+	if (second->is_base) {
+		if (must_part && depth + 1 < paths[1].nr_steps && can_change(second->type))
+			isolate(advisor, object, &paths[1], depth + 1);
+		return;
+	}
+	plan = find_plan(advisor, object, paths, depth);
+	struct_plan_relate(plan, first - type->members, second - type->members, must_part);
+	if (must_part)
+		add_once(advisor->needed, plan);
+}
+
+static void relate(struct advisor *advisor, const struct data_field *first,
+		   const struct data_field *second, bool must_part)
+{
+	const struct data_object *object = first->object;
+	struct type_path paths[2];
+	size_t depth = 1;
+
+	if (object != second->object && must_part) {
+		isolate_object(advisor, first);
+		isolate_object(advisor, second);
+	}
+	if (object != second->object || !object->type)
+		return;
+	find_path(&paths[0], first);
+	find_path(&paths[1], second);
+	for (; depth < MIN(paths[0].nr_steps, paths[1].nr_steps); depth++) {
+		const struct path_step *a = &paths[0].steps[depth], *b = &paths[1].steps[depth];
+
+		if (a->member != b->member)
+			break;
+		if (a->index != b->index) {
+			if (must_part)
+				isolate(advisor, object, paths, depth);
+			return;
+		}
+	}
+	relate_members(advisor, object, paths, depth - 1, must_part);
+}
+
+static int compare_uses(const void *a, const void *b)
+{
+	const struct layout_use *first = a, *second = b;
+
+	return COMPARE(first->field->address, second->field->address) ?:
+		       strcmp(first->field->name, second->field->name) ?:
+								       COMPARE(first->group, second->group);
+}
+
+static void relate_all(struct advisor *advisor, const struct layout_use *uses, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct data_field *field = uses[i].field;
+		u64 end = field->address + MAX(field->size, 1);
+
+		if (i && !compare_uses(&uses[i - 1], &uses[i]))
+			continue;
+		for (size_t j = i + 1; j < count; j++) {
+			const struct data_field *other = uses[j].field;
+
+			if (other->address / advisor->line_size > (end - 1) / advisor->line_size)
+				break;
+			if (other->address >= end)
+				relate(advisor, field, other, uses[i].group != uses[j].group);
+		}
+	}
+}
+
+GPtrArray *layout_advise(const struct layout_use *uses, size_t count, u32 line_size)
+{
+	g_autofree struct layout_use *sorted = g_memdup2(uses, count * sizeof(*uses));
+	g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)struct_plan_free);
+	g_autoptr(GPtrArray) needed = g_ptr_array_new(), variables = g_ptr_array_new();
+	struct advisor advisor = { line_size, plans, needed, variables, g_ptr_array_new() };
+	GPtrArray *changes = g_ptr_array_new_with_free_func(free_change);
+
+	if (count)
+		qsort(sorted, count, sizeof(*sorted), compare_uses);
+	relate_all(&advisor, sorted, count);
+	for (guint i = 0; i < needed->len; i++)
+		g_ptr_array_add(changes, struct_plan_advise(needed->pdata[i], line_size));
+	g_ptr_array_extend_and_steal(changes, advisor.paddings);
+	if (variables->len)
+		g_ptr_array_add(changes, advise_aligned_variables(variables, line_size));
+	return changes;
+}

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/naming/places.h"
+
+#include <sys/mman.h>
+
+#include "util/naming/slabs.h"
+
+#define PAGE_SHIFT 12
+
+/* A loaded executable, library, module or kernel. */
+struct image {
+	struct dso *dso; /* NULL for none */
+	u64 bias;	 /* run-time address minus link address */
+};
+
+/* A data map, or where the recording has none, a page. */
+struct region {
+	const struct map *map;
+	u64 page;
+	s32 pid;
+	struct image image; /* the one that may reach into it */
+	const char *name;   /* interned */
+};
+
+struct places {
+	struct session *session;
+	struct sites *sites;
+	GHashTable *regions;
+	GHashTable *variables; /* struct variable -> struct origin */
+	struct slabs *slabs;   /* read on first use */
+};
+
+static guint hash_region(const void *key)
+{
+	const struct region *region = key;
+
+	return g_direct_hash(region->map) ^ g_int64_hash(&region->page) ^ region->pid;
+}
+
+static gboolean same_region(const void *a, const void *b)
+{
+	const struct region *first = a, *second = b;
+
+	return first->map == second->map && first->page == second->page && first->pid == second->pid;
+}
+
+struct places *places_new(struct session *session, struct sites *sites)
+{
+	struct places *places = g_new0(struct places, 1);
+
+	places->session = session;
+	places->sites = sites;
+	places->regions = g_hash_table_new_full(hash_region, same_region, g_free, NULL);
+	places->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	return places;
+}
+
+void places_free(struct places *places)
+{
+	g_clear_pointer(&places->slabs, slabs_free);
+	g_hash_table_unref(places->variables);
+	g_hash_table_unref(places->regions);
+	g_free(places);
+}
+
+static bool is_file(const struct map *map)
+{
+	const char *path = map->dso->origin.path;
+
+	return map->dso->origin.kind == DSO_USER && path[0] == '/' && path[1] != '/';
+}
+
+static bool holds_code(const struct map *map)
+{
+	enum dso_kind kind = map->dso->origin.kind;
+
+	return kind == DSO_KERNEL || kind == DSO_MODULE ||
+	       (is_file(map) && (map->protection & PROT_EXEC));
+}
+
+/*
+ * An object's data follows its code. Only the map of the code is sure to be recorded, and to say
+ * where the object lies: .bss is anonymous memory, and the kernel's map ends with its text.
+ */
+static struct image find_image(struct places *places, const struct access *access, u8 mode,
+			       const struct map *data, u64 address)
+{
+	g_autoptr(GPtrArray) maps =
+		machine_list_maps(places->session->machine, mode, access->pid, access->time);
+	u64 link;
+
+	for (guint i = maps->len; i--;) {
+		const struct map *map = maps->pdata[i];
+
+		if (map->start > address || !holds_code(map))
+			continue;
+		if ((data && is_file(data) && 
+		     strcmp(data->dso->long_name, map->dso->long_name)) ||
+		    !dso_link_address(map->dso, map->file_offset, &link))
+			break;
+		return (struct image){ map->dso, map->start - link };
+	}
+	return (struct image){ 0 };
+}
+
+static const char *name_mapping(const struct map *map)
+{
+	if (!map)
+		return g_intern_static_string("[unknown]");
+	if (g_str_has_prefix(map->dso->origin.path, "//anon") || map->dso->origin.kind == DSO_JIT)
+		return g_intern_static_string("[anon]");
+	return g_intern_string(map->dso->name);
+}
+
+static const struct region *find_region(struct places *places, const struct access *access, u8 mode,
+					u64 address)
+{
+	struct region wanted = { .pid = mode == PERF_RECORD_MISC_KERNEL ? -1 : access->pid }, *region;
+
+	wanted.map = machine_find_map(places->session->machine, mode, access->pid, access->time,
+				      address);
+	wanted.page = wanted.map ? 0 : address >> PAGE_SHIFT;
+	region = g_hash_table_lookup(places->regions, &wanted);
+	if (!region) {
+		wanted.image = find_image(places, access, mode, wanted.map, address);
+		wanted.name = name_mapping(wanted.map);
+		region = g_memdup2(&wanted, sizeof(wanted));
+		g_hash_table_add(places->regions, region);
+	}
+	return region;
+}
+
+static const struct origin *origin_of_global(struct places *places, const struct variable *variable)
+{
+	struct origin *origin = g_hash_table_lookup(places->variables, variable);
+
+	if (!origin) {
+		origin = g_new(struct origin, 1);
+		*origin = (struct origin){ variable->name, variable->type, variable->die, false };
+		g_hash_table_insert(places->variables, (void *)variable, origin);
+	}
+	return origin;
+}
+
+static bool find_in_image(struct places *places, const struct image *image, const struct site *site,
+			  u64 address, struct object_key *key)
+{
+	u64 link = address - image->bias, start;
+	const struct symbol *symbol = image->dso ? dso_find_variable(image->dso, link, &start) : NULL;
+	const struct variable *variable;
+
+	if (!symbol)
+		return false;
+	variable = catalog_find_variable(sites_catalog(places->sites, image->dso), link,
+					 site->code->dso == image->dso ? site->address : 0);
+	if (!variable || variable->type->kind == TYPE_OPAQUE) {
+		*key = (struct object_key){
+			.kind = DATA_SYMBOL,
+			.name = g_intern_string(symbol->brief),
+			.address = start + image->bias,
+			.size = symbol->end - symbol->start,
+		};
+		return true;
+	}
+	*key = (struct object_key){
+		.kind = DATA_VARIABLE,
+		.name = variable->name,
+		.address = variable->address - variable->offset + image->bias,
+		.size = MAX(variable->type->size, variable->size),
+		.pointee = { .type = variable->type, .origin = origin_of_global(places, variable) },
+	};
+	return true;
+}
+
+static void describe_mapping(const struct region *region, struct object_key *key)
+{
+	const struct map *map = region->map;
+
+	*key = (struct object_key){ .kind = DATA_UNMAPPED, .name = region->name };
+	if (!map)
+		return;
+	key->kind = g_str_has_prefix(map->dso->origin.path, "[stack") ? DATA_STACK : DATA_MAPPING;
+	key->address = map->start - (is_file(map) ? map->file_offset : 0);
+}
+
+void places_find(struct places *places, const struct site *site, const struct access *access,
+		 u64 address, struct object_key *key)
+{
+	/* The kernel touches its processes' memory too, which is the lower half. */
+	u8 mode = access->mode == PERF_RECORD_MISC_KERNEL && (s64)address >= 0 &&
+				  machine_find_map(places->session->machine, PERF_RECORD_MISC_USER,
+						   access->pid, access->time, address) ?
+			  PERF_RECORD_MISC_USER :
+			  access->mode;
+	const struct region *region = find_region(places, access, mode, address);
+
+	if (find_in_image(places, &region->image, site, address, key))
+		return;
+	if (mode == PERF_RECORD_MISC_KERNEL) {
+		if (!places->slabs)
+			places->slabs = slabs_read(places->session);
+		if (slabs_find(places->slabs, address, access->time, key))
+			return;
+	}
+	describe_mapping(region, key);
+}

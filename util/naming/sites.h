@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the code of an access says of its data, worked out once for each instruction. */
+#pragma once
+
+#include "util/callchain/stacks.h"
+#include "util/code.h"
+#include "util/naming/flow.h"
+#include "util/naming/pointee.h"
+#include "util/samples/access.h"
+
+struct site {
+	const struct code *code;
+	u64 address;			     /* link address; 0 if unknown */
+	const struct x86_function *function; /* NULL without the binary, or if it is not x86-64 */
+	const struct x86_instruction *instruction; /* or NULL */
+
+	/* Private. */
+	const struct value *pointer;
+	struct pointee pointee;
+	const char *name; /* of the pointee; NULL if it is unknown */
+};
+
+/* @stacks may be NULL. */
+struct sites *sites_new(struct session *session, struct stacks *stacks);
+void sites_free(struct sites *sites);
+
+struct catalog *sites_catalog(struct sites *sites, struct dso *dso);
+
+struct site *sites_find(struct sites *sites, const struct access *access);
+
+/* What @access, which @site made, points at. Its callers are asked too. False if not certain. */
+bool sites_find_pointee(struct sites *sites, struct site *site, const struct access *access,
+			struct pointee *pointee, const char **name);

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What is known of a register without running the program. Two things are tracked apart: which
+ * other values it equals, and what it points to. Sums wrap, as the machine's do.
+ */
+#pragma once
+
+#include "util/symbols/types/type.h"
+
+/* The variable or member through which data was reached: it names data whose type says little. */
+struct origin {
+	const char *name;	 /* counts, struct job.totals */
+	const struct type *type; /* as declared */
+	Dwarf_Die die;
+	bool is_pointer; /* the data is what it points to or contains, not the variable itself */
+};
+
+struct value {
+	/* It equals root * factor + delta. A root stands for one unknown; constants have none. */
+	u64 root, factor, delta;
+
+	/* It is offset plus some multiple of stride: past the start of a type, if it has one. */
+	u64 offset, stride;
+	const struct type *type;
+	const struct origin *origin; /* or NULL */
+	bool in_array;		     /* the type is known to have neighbours of its kind */
+	bool is_address;	     /* without a type: offset is a link address */
+	bool on_stack;		     /* it is the stack pointer plus a constant */
+};
+
+static inline struct value value_unknown(u64 root)
+{
+	return (struct value){ .root = root, .factor = 1, .stride = 1 };
+}
+
+static inline struct value value_constant(u64 number)
+{
+	return (struct value){ .delta = number, .offset = number };
+}
+
+static inline bool value_is_constant(const struct value *value)
+{
+	return !value->root;
+}
+
+/* Gives @value the pointee of @pointer, and leaves what it equals alone. */
+void value_point_like(struct value *value, const struct value *pointer);
+void value_forget_pointee(struct value *value);
+
+/* Where the result is no sum over one root, it becomes the new @root. */
+struct value value_add(struct value a, struct value b, u64 root);
+struct value value_multiply(struct value value, u64 factor);
+struct value value_mask(u64 mask, u64 root);
+
+/* What holds where control flow joins. @is_loop: @other comes from a later round. */
+struct value value_merge(struct value first, struct value other, bool is_loop, u64 root);
+
+bool value_equal(const struct value *a, const struct value *b);

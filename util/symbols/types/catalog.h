@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the DWARF of one object defines: variables by address, and structs by name.
+ * Units are read only as far as a question needs. Addresses are link addresses.
+ */
+#pragma once
+
+#include "util/symbols/types/type.h"
+
+/* A global or static variable, or one piece of one that the compiler has split. */
+struct variable {
+	const char *name; /* with its namespaces and classes */
+	const struct type *type;
+	u64 address, size; /* of the piece */
+	u64 offset;	   /* of the piece in the variable */
+	Dwarf_Die die;
+};
+
+struct catalog {
+	struct dso *dso;
+	Dwarf *dwarf; /* or NULL */
+
+	/* Private to this directory. */
+	GPtrArray *owned;	  /* blocks to free */
+	GHashTable *types;	  /* by entry */
+	GHashTable *scopes;	  /* by entry: "ns::Outer::" */
+	GHashTable *scoped_units; /* those whose entries are in scopes */
+	GHashTable *read_units;	  /* those whose entries are in the next three */
+	GTree *variables;	  /* by address */
+	GHashTable *externals;	  /* by symbol name: Dwarf_Die */
+	GHashTable *records;	  /* by unqualified name: GArray of Dwarf_Die */
+	GHashTable *got;	  /* by the address of an entry: its symbol's name */
+	Dwarf_CU *last_unit;	  /* how far the units have been read in order */
+	bool read_all;
+};
+
+struct catalog *catalog_new(struct dso *dso);
+void catalog_free(struct catalog *catalog);
+DEFINE_AUTO(struct catalog, catalog_free)
+
+/* A copy of @size bytes that lasts as long as @catalog. */
+void *catalog_keep(struct catalog *catalog, const void *data, size_t size);
+
+/* The variable that holds @address, or NULL. The unit of the code at @near is tried first. */
+const struct variable *catalog_find_variable(struct catalog *catalog, u64 address, u64 near);
+
+/* The variable whose address the loader puts in the GOT entry at @address. */
+bool catalog_find_import(struct catalog *catalog, u64 address, u64 near, Dwarf_Die *variable);
+
+/* The definition of the struct that @declaration names. False if there is none, or several. */
+bool catalog_find_definition(struct catalog *catalog, const Dwarf_Die *declaration,
+			     Dwarf_Die *definition);
+
+/* The name of @die with its namespaces and classes, interned; NULL if it has none. */
+const char *catalog_qualified_name(struct catalog *catalog, const Dwarf_Die *die);
+
+/* The function that holds @address, not one inlined there. */
+bool catalog_find_function(struct catalog *catalog, u64 address, Dwarf_Die *function);
+
+/* Whether @function is called at @address, which else may start its cold part. */
+bool function_starts_at(const Dwarf_Die *function, u64 address);

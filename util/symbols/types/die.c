@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/symbols/types/die.h"
+
+#include "util/text.h"
+
+/* libdw caches an entry's abbreviation in the handle, so it takes no const ones. */
+static Dwarf_Attribute *find_attribute(const Dwarf_Die *die, unsigned int name,
+				       Dwarf_Attribute *attribute)
+{
+	Dwarf_Die copy = *die;
+
+	return copy.addr ? dwarf_attr_integrate(&copy, name, attribute) : NULL;
+}
+
+Dwarf_Die *die_first_child(const Dwarf_Die *parent, Dwarf_Die *child)
+{
+	Dwarf_Die copy = *parent;
+
+	return copy.addr && dwarf_child(&copy, child) == 0 ? child : NULL;
+}
+
+int die_tag(const Dwarf_Die *die)
+{
+	Dwarf_Die copy = *die;
+
+	return copy.addr ? dwarf_tag(&copy) : 0;
+}
+
+bool die_is_record(const Dwarf_Die *die)
+{
+	int tag = die_tag(die);
+
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+bool die_is_declaration(const Dwarf_Die *die)
+{
+	Dwarf_Die copy = *die;
+
+	return copy.addr && dwarf_hasattr(&copy, DW_AT_declaration);
+}
+
+bool die_flag(const Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+	bool flag;
+
+	return dwarf_formflag(find_attribute(die, attribute, &found), &flag) == 0 && flag;
+}
+
+u64 die_number(const Dwarf_Die *die, unsigned int attribute, u64 otherwise)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word number;
+
+	return dwarf_formudata(find_attribute(die, attribute, &found), &number) ? otherwise : number;
+}
+
+bool die_reference(const Dwarf_Die *die, unsigned int attribute, Dwarf_Die *target)
+{
+	Dwarf_Attribute found;
+
+	return dwarf_formref_die(find_attribute(die, attribute, &found), target);
+}
+
+const char *intern_take(char *text)
+{
+	const char *interned = g_intern_string(text);
+
+	g_free(text);
+	return interned;
+}
+
+const char *die_string(const Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+	const char *raw = dwarf_formstring(find_attribute(die, attribute, &found));
+
+	return raw ? intern_take(text_escape(raw)) : NULL;
+}
+
+/* dwarf_decl_file() takes file 0 for none, but in DWARF 5 it is the unit's main file. */
+static char *declaring_file(const Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute, found;
+	const char *path, *directory;
+	Dwarf_Files *files;
+	Dwarf_Half version;
+	Dwarf_Word index;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(find_attribute(die, DW_AT_decl_file, &attribute), &index) ||
+	    !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	path = dwarf_filesrc(files, index, NULL, NULL);
+	directory = dwarf_formstring(find_attribute(&unit, DW_AT_comp_dir, &found));
+	if (path && directory && g_path_is_absolute(directory))
+		return g_canonicalize_filename(path, directory);
+	return g_strdup(path);
+}
+
+struct source_line die_declared(const Dwarf_Die *die)
+{
+	g_autofree char *path = declaring_file(die);
+	struct source_line line = { 0 };
+	const char *slash;
+
+	if (!path)
+		return line;
+	line.path = intern_take(text_escape(path));
+	slash = strrchr(line.path, '/');
+	line.file = slash ? slash + 1 : line.path;
+	line.line = die_number(die, DW_AT_decl_line, 0);
+	return line;
+}
+
+int die_language(const Dwarf_Die *die)
+{
+	Dwarf_Die copy = *die, unit;
+
+	return copy.addr && dwarf_diecu(&copy, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+}
+
+bool die_is_cxx(const Dwarf_Die *die)
+{
+	int language = die_language(die);
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}

@@ -1,0 +1,278 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The catalog's index of variables and struct definitions, which grows one unit at a time. */
+#include <gelf.h>
+
+#include "util/symbols/types/catalog.h"
+#include "util/symbols/types/die.h"
+
+static bool operation_address(Dwarf_Attribute *location, const Dwarf_Op *operation, u64 *address)
+{
+	Dwarf_Attribute indexed;
+
+	*address = operation->number;
+	if (operation->atom == DW_OP_addrx || operation->atom == DW_OP_GNU_addr_index)
+		return dwarf_getlocation_attr(location, operation, &indexed) == 0 &&
+		       dwarf_formaddr(&indexed, address) == 0;
+	return operation->atom == DW_OP_addr;
+}
+
+/* Its name and type are read when it is first found. */
+static void add_piece(struct catalog *catalog, const struct variable *piece)
+{
+	struct variable *kept;
+
+	if (!piece->address || g_tree_lookup(catalog->variables, piece))
+		return;
+	kept = catalog_keep(catalog, piece, sizeof(*piece));
+	g_tree_insert(catalog->variables, kept, kept);
+}
+
+/* clang splits a static struct into its members, and shrinks a static flag to one byte. */
+static void add_pieces(struct catalog *catalog, Dwarf_Die *die)
+{
+	struct variable piece = { .die = *die };
+	Dwarf_Attribute location;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (!dwarf_attr(die, DW_AT_location, &location) ||
+	    dwarf_getlocation(&location, &operations, &count))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		const Dwarf_Op *operation = &operations[i];
+
+		if (operation->atom == DW_OP_piece) {
+			piece.size = operation->number;
+			add_piece(catalog, &piece);
+			piece = (struct variable){ .die = *die, .offset = piece.offset + piece.size };
+		} else if (operation->atom == DW_OP_plus_uconst && piece.address) {
+			piece.address += operation->number;
+		} else if (operation->atom == DW_OP_deref_size && i == 1) {
+			piece.size = operation->number;
+			break;
+		} else if (!operation_address(&location, operation, &piece.address)) {
+			return;
+		}
+	}
+	add_piece(catalog, &piece);
+}
+
+static void add_external(struct catalog *catalog, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	const char *name;
+
+	if (!die_flag(die, DW_AT_external))
+		return;
+	name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+	if (!name)
+		name = dwarf_diename(die);
+	if (name && !g_hash_table_contains(catalog->externals, name))
+		g_hash_table_insert(catalog->externals, (void *)name,
+				    catalog_keep(catalog, die, sizeof(*die)));
+}
+
+static void add_record(struct catalog *catalog, Dwarf_Die *die)
+{
+	const char *name = dwarf_diename(die);
+	GArray *definitions;
+
+	if (!name || die_is_declaration(die))
+		return;
+	definitions = g_hash_table_lookup(catalog->records, name);
+	if (!definitions) {
+		definitions = g_array_new(false, false, sizeof(*die));
+		g_hash_table_insert(catalog->records, (void *)name, definitions);
+	}
+	g_array_append_val(definitions, *die);
+}
+
+static void read_entries(struct catalog *catalog, const Dwarf_Die *parent, bool in_function,
+			 int depth)
+{
+	Dwarf_Die imported;
+
+	if (depth > DIE_MAX_DEPTH)
+		return;
+	for_each_child(child, parent) {
+		int tag = die_tag(&child);
+
+		if (tag == DW_TAG_variable) {
+			add_pieces(catalog, &child);
+			add_external(catalog, &child);
+		} else if (tag == DW_TAG_namespace) {
+			read_entries(catalog, &child, false, depth + 1);
+		} else if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block) {
+			read_entries(catalog, &child, true, depth + 1);
+		} else if (die_is_record(&child)) {
+			if (in_function)
+				read_entries(catalog, &child, true, depth + 1);
+			else
+				add_record(catalog, &child);
+		} else if (tag == DW_TAG_imported_unit &&
+			   die_reference(&child, DW_AT_import, &imported) &&
+			   g_hash_table_add(catalog->read_units, imported.addr)) {
+			read_entries(catalog, &imported, false, depth + 1);
+		}
+	}
+}
+
+static void read_unit(struct catalog *catalog, const Dwarf_Die *unit)
+{
+	if (unit->addr && g_hash_table_add(catalog->read_units, unit->addr))
+		read_entries(catalog, unit, false, 0);
+}
+
+static void read_unit_near(struct catalog *catalog, u64 address)
+{
+	Dwarf_Die unit;
+
+	if (dso_find_unit(catalog->dso, address, &unit))
+		read_unit(catalog, &unit);
+}
+
+/* False once all have been read. */
+static bool read_next_unit(struct catalog *catalog)
+{
+	Dwarf_Die unit, split;
+	u8 type;
+
+	if (catalog->read_all || dwarf_get_units(catalog->dwarf, catalog->last_unit,
+						 &catalog->last_unit, NULL, &type, &unit, &split)) {
+		catalog->read_all = true;
+		return false;
+	}
+	read_unit(catalog, type == DW_UT_skeleton ? &split : &unit);
+	return true;
+}
+
+/* The variable read so far that starts last at or before @address, but not before @start. */
+static struct variable *nearest_variable(struct catalog *catalog, u64 start, u64 address)
+{
+	struct variable key = { .address = address };
+	GTreeNode *after = g_tree_upper_bound(catalog->variables, &key);
+	GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(catalog->variables);
+	struct variable *variable = node ? g_tree_node_value(node) : NULL;
+
+	return variable && variable->address >= start ? variable : NULL;
+}
+
+static void describe_variable(struct catalog *catalog, struct variable *variable, u64 symbol_end)
+{
+	variable->name = catalog_qualified_name(catalog, &variable->die);
+	variable->type = type_complete(type_of(catalog, &variable->die));
+	if (variable->size)
+		return;
+	variable->size = variable->type->size;
+	if (!variable->size || type_open_end(variable->type) != UINT64_MAX)
+		variable->size = symbol_end - variable->address;
+}
+
+const struct variable *catalog_find_variable(struct catalog *catalog, u64 address, u64 near)
+{
+	const struct symbol *symbol;
+	const Dwarf_Die *declaration;
+	struct variable *variable;
+	u64 start;
+
+	/* Only a search that fails reads every unit, so none starts where no symbol lies. */
+	symbol = catalog->dwarf ? dso_find_variable(catalog->dso, address, &start) : NULL;
+	if (!symbol)
+		return NULL;
+	if (!nearest_variable(catalog, start, address))
+		read_unit_near(catalog, near);
+	while (!nearest_variable(catalog, start, address) && read_next_unit(catalog))
+		;
+	/* A program has its own copy of a library's variable, which it only declares. */
+	declaration = g_hash_table_lookup(catalog->externals, symbol->brief);
+	if (declaration && die_is_declaration(declaration) &&
+	    type_of(catalog, declaration)->size == symbol->end - symbol->start)
+		add_piece(catalog, &(struct variable){ .address = start, .die = *declaration });
+
+	variable = nearest_variable(catalog, start, address);
+	if (!variable)
+		return NULL;
+	if (!variable->type)
+		describe_variable(catalog, variable, start + (symbol->end - symbol->start));
+	return variable->name && address - variable->address < variable->size ? variable : NULL;
+}
+
+static void read_relocations(GHashTable *got, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+{
+	Elf_Scn *table = elf_getscn(elf, header->sh_link);
+	Elf_Data *relocations = elf_getdata(section, NULL), *symbols = elf_getdata(table, NULL);
+	GElf_Shdr table_header;
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(table, &table_header))
+		return;
+	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
+		if (GELF_R_TYPE(relocation.r_info) == R_X86_64_GLOB_DAT &&
+		    gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) &&
+		    GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
+			g_hash_table_insert(got, GSIZE_TO_POINTER(relocation.r_offset),
+					    elf_strptr(elf, table_header.sh_link, symbol.st_name));
+}
+
+static GHashTable *read_got(Elf *elf)
+{
+	GHashTable *got = g_hash_table_new(NULL, NULL);
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+		    (header.sh_flags & SHF_ALLOC))
+			read_relocations(got, elf, section, &header);
+	return got;
+}
+
+bool catalog_find_import(struct catalog *catalog, u64 address, u64 near, Dwarf_Die *variable)
+{
+	const Dwarf_Die *found;
+	const char *name;
+
+	if (!catalog->got)
+		catalog->got = read_got(dso_elf(catalog->dso));
+	name = g_hash_table_lookup(catalog->got, GSIZE_TO_POINTER(address));
+	if (!name)
+		return false;
+	read_unit_near(catalog, near);
+	found = g_hash_table_lookup(catalog->externals, name);
+	if (found)
+		*variable = *found;
+	return found;
+}
+
+static bool same_definition(const Dwarf_Die *a, const Dwarf_Die *b)
+{
+	return die_number(a, DW_AT_byte_size, 0) == die_number(b, DW_AT_byte_size, 0) &&
+	       die_number(a, DW_AT_decl_line, 0) == die_number(b, DW_AT_decl_line, 0);
+}
+
+bool catalog_find_definition(struct catalog *catalog, const Dwarf_Die *declaration,
+			     Dwarf_Die *definition)
+{
+	const char *name = catalog_qualified_name(catalog, declaration);
+	Dwarf_Die copy = *declaration;
+	const GArray *candidates;
+	bool found = false;
+
+	if (!name)
+		return false;
+	while (read_next_unit(catalog))
+		;
+	candidates = g_hash_table_lookup(catalog->records, dwarf_diename(&copy));
+	for (guint i = 0; candidates && i < candidates->len; i++) {
+		const Dwarf_Die *candidate = &g_array_index(candidates, Dwarf_Die, i);
+
+		if ((found && same_definition(definition, candidate)) ||
+		    catalog_qualified_name(catalog, candidate) != name)
+			continue;
+		if (found)
+			return false;
+		*definition = *candidate;
+		found = true;
+	}
+	return found;
+}
