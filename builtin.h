@@ -7,3 +7,6 @@ int cmd_record(int argc, char **argv);
 int cmd_explain(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
 int cmd_profile(int argc, char **argv);
+
+/* The whole command line, when the program is called `perf`. */
+int cmd_perf(int argc, char **argv);

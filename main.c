@@ -4,7 +4,7 @@
 #include "ui/cli/output.h"
 
 /* BOOTSTRAP: until every command has landed. */
-#pragma weak cmd_report
+#pragma weak cmd_perf
 #pragma weak cmd_record
 #pragma weak cmd_explain
 #pragma weak cmd_diff
@@ -51,6 +51,8 @@ int main(int argc, char **argv)
 {
 	const struct command *command;
 
+	if (argc && !strcmp(basename(argv[0]), "perf"))
+		return cmd_perf(argc, argv);
 	/* `perf c2c -v report` is `perf c2c report -v`. */
 	if (argc > 2 && is_word(argv[1], "-v", "--verbose")) {
 		char *verbose = argv[1];

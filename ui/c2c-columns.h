@@ -3,14 +3,10 @@
 #pragma once
 
 #include "ui/column.h"
-#include "util/c2c/hists.h"
+#include "ui/node-info.h"
 
-enum node_info {
-	NODE_INFO_IDS,
-	NODE_INFO_SHARES, /* -N */
-	NODE_INFO_CPUS,	  /* -NN */
-	NR_NODE_INFOS
-};
+/* Unless full_symbols, a symbol or source cell is cut to this. */
+#define C2C_SHORT_NAME_WIDTH 30
 
 /* The context of these columns. */
 struct c2c_view {
@@ -19,6 +15,7 @@ struct c2c_view {
 	bool full_symbols;
 	bool show_source;
 	bool verbose;
+	struct explainer *explainer; /* with --data, else NULL */
 };
 
 /*
@@ -27,3 +24,10 @@ struct c2c_view {
  */
 GArray *c2c_line_columns(const struct c2c_view *view); /* rows are struct c2c_line */
 GArray *c2c_row_columns(const struct c2c_view *view);  /* rows are struct c2c_row */
+
+/* A line's own counts, which stand above its rows' shares in text. Rows are struct c2c_line. */
+GArray *c2c_total_columns(const struct c2c_view *view);
+
+/* The cells of the "tid" and "object" columns, for accesses that have no row. */
+void c2c_append_thread(GString *cell, const struct c2c_view *view, const struct access *access);
+const char *c2c_object_name(const struct c2c_view *view, const struct code *code);

@@ -5,6 +5,15 @@
 
 #include "util/text.h"
 
+struct column *column_find(GArray *columns, const char *name)
+{
+	for (guint i = 0; i < columns->len; i++) {
+		if (!strcmp(g_array_index(columns, struct column, i).name, name))
+			return &g_array_index(columns, struct column, i);
+	}
+	return NULL;
+}
+
 /* Appends at least @min_digits digits. */
 static inline void append_digits(GString *cell, u64 number, unsigned int base,
 				 unsigned int min_digits)

@@ -30,6 +30,9 @@ struct column {
 	double (*value)(const struct column *column, const void *row, const void *context);
 };
 
+/* The column called @name in an array of struct column, or NULL. */
+struct column *column_find(GArray *columns, const char *name);
+
 /* These append what printf would for %u, 0x%x and %.*f, in a fraction of its time. */
 void cell_number(GString *cell, u64 number);
 void cell_hex(GString *cell, u64 number);

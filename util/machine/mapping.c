@@ -81,8 +81,8 @@ static void fit_to_symbols(struct map *map)
 	u64 start, end;
 
 	if (dso_symbol_range(map->dso, &start, &end)) {
-		map->start = map->file_offset = start;
-		map->end = end;
+		map->start = map->file_offset = MIN(map->start, start);
+		map->end = MAX(map->end, end);
 	}
 }
 

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* `perf-c2c report`: builds the cacheline histograms, and starts a front end on them. */
+#include "builtin.h"
+#include "c2c.h"
+#include "ui/cli/options.h"
+#include "ui/cli/output.h"
+#include "ui/stdio/c2c.h"
+#include "ui/stdio/function.h"
+#include "util/callchain/stacks.h"
+#include "util/samples/timer.h"
+
+struct report {
+	struct session_options session;
+	struct c2c_line_options lines;
+	struct c2c_coalesce coalesce;
+	struct callchain_options callchain;
+	struct annotate_options annotate;
+	unsigned int node_info, verbose;
+	bool stdio, stats, function;
+	bool show_all, full_symbols, no_source;
+};
+
+static bool parse_display(void *target, const char *value, GError **error)
+{
+	static const char *const names[] = {
+		[DISPLAY_TOTAL_HITM] = "tot",
+		[DISPLAY_LOCAL_HITM] = "lcl",
+		[DISPLAY_REMOTE_HITM] = "rmt",
+		[DISPLAY_PEER] = "peer",
+	};
+
+	for (size_t display = 0; display < G_N_ELEMENTS(names); display++) {
+		if (!g_strcmp0(value, names[display])) {
+			*(enum c2c_display *)target = display;
+			return true;
+		}
+	}
+	return fail_usage(error, "'%s' is none of tot, lcl, rmt and peer", value);
+}
+
+static bool parse_coalesce(void *target, const char *value, GError **error)
+{
+	return c2c_coalesce_parse(target, value, error);
+}
+
+static bool parse_command_line(struct report *report, int argc, char **argv, int *status)
+{
+	const struct cli_option options[] = {
+		{ 0, "stdio", OPTION_FLAG, &report->stdio,
+		  .help = "print text (the default when stdout is not a terminal)" },
+		{ 0, "stats", OPTION_FLAG, &report->stats,
+		  .help = "print only the summary tables" },
+		{ 0, "function", OPTION_FLAG, &report->function,
+		  .help = "print the function view: reader, writer, cache line" },
+		{ 'd', "display", OPTION_CALLBACK, &report->lines.display, "KIND",
+		  .help = "rank lines by tot, lcl or rmt HITMs, or by peer snoops", parse_display },
+		{ 'c', "coalesce", OPTION_CALLBACK, &report->coalesce, "FIELDS",
+		  .help = "keep a line's rows apart by pid,tid,iaddr,dso (default iaddr)",
+		  parse_coalesce },
+		{ 'N', "node-info", OPTION_COUNT, &report->node_info,
+		  .help = "show each node's share; given twice, its CPUs" },
+		{ 0, "show-all", OPTION_FLAG, &report->show_all,
+		  .help = "show every line, not only those with 0.1% of the contention" },
+		{ 0, "full-symbols", OPTION_FLAG, &report->full_symbols,
+		  .help = "do not cut long names" },
+		{ 0, "no-source", OPTION_FLAG, &report->no_source,
+		  .help = "leave out source lines" },
+		{ 0, "double-cl", OPTION_FLAG, &report->lines.double_lines,
+		  .help = "take two adjacent cache lines for one" },
+		{ 'g', "call-graph", OPTION_CALLBACK, &report->callchain, "STYLE",
+		  .help = "how to show call chains: " CALLCHAIN_SYNTAX, callchain_options_parse,
+		  CALLCHAIN_DEFAULT },
+		{ 0, "stitch-lbr", OPTION_FLAG, &report->callchain.stitch_lbr,
+		  .help = "lengthen LBR call chains with those of earlier samples" },
+		{ 'M', "disassembler-style", OPTION_TEXT, &report->annotate.style, "STYLE",
+		  .help = "objdump's -M, such as intel, for the browser's disassembly" },
+		{ 0, "objdump", OPTION_TEXT, &report->annotate.objdump, "PATH",
+		  .help = "the objdump for the browser's disassembly" },
+		{ 'v', "verbose", OPTION_COUNT, &report->verbose,
+		  .help = "show the addresses of symbols, and the paths of objects" },
+		{ 0 },
+	};
+	const struct cli_command command = {
+		.usage = "report [OPTION...]",
+		.summary =
+			"Shows the contended cache lines of a recording, and the functions that fight over them.",
+		.options = options,
+		.session = &report->session,
+	};
+
+	c2c_coalesce_parse(&report->coalesce, "iaddr", NULL);
+	return cli_parse(&command, argc, argv, status);
+}
+
+static bool check_options(const struct report *report, GError **error)
+{
+	if (report->function && report->stats)
+		return fail_usage(error,
+				  "--function and --stats exclude each other; give one of them");
+	return !report->function || c2c_functions_check(&report->coalesce, error);
+}
+
+static void print_functions(FILE *out, const struct c2c_view *view)
+{
+	AUTO(c2c_functions_free) struct c2c_functions *functions = c2c_functions_new(view->hists);
+
+	function_table_print(out, functions, &(struct function_view){ .functions = functions },
+			     view->full_symbols);
+	if (functions->note)
+		notes_add(view->hists->lines->session->notes, "%s", functions->note);
+}
+
+static int print_text(const struct report *report, const struct c2c_view *view)
+{
+	FILE *out = cli_output_open();
+
+	c2c_print_summary(out, view->hists->lines, &report->coalesce);
+	if (!report->stats) {
+		fputc('\n', out);
+		(report->function ? print_functions : c2c_print_lines)(out, view);
+	}
+	return cli_output_close(out);
+}
+
+static int show(const struct report *report, const struct c2c_view *view)
+{
+#if 0
+	if (!report->stdio && !report->stats && !report->function && cli_is_interactive()) {
+		g_autoptr(GError) error = NULL;
+
+		if (!c2c_browse(&(struct c2c_browser_args){ *view, report->annotate }, &error))
+			return cli_fail(error);
+		return STATUS_DONE;
+	}
+#endif
+	return print_text(report, view);
+}
+
+static int report_on(struct report *report, struct session *session, struct progress_bar *bar)
+{
+	AUTO(stacks_free)
+	struct stacks *stacks = report->stats ? NULL : stacks_new(session, &report->callchain);
+	AUTO(c2c_hists_free) struct c2c_hists *hists = NULL;
+	g_autoptr(GError) error = NULL;
+	struct c2c_lines *lines;
+	struct c2c_view view = {
+		.node_info = MIN(report->node_info, NODE_INFO_CPUS),
+		.full_symbols = report->full_symbols,
+		.show_source = !report->no_source,
+		.verbose = report->verbose,
+	};
+	int status;
+
+	report->lines.keep = report->show_all ? KEEP_ALL : KEEP_HOT;
+	report->lines.stacks = report->function ? NULL : stacks;
+	lines = c2c_lines_collect(session, &report->lines, &error);
+	cli_progress_end(bar);
+	if (!lines)
+		return cli_fail(error);
+	if (lines->source->timer && lines->source->timer->summary.doubt)
+		notes_add(session->notes, "%s", lines->source->timer->summary.doubt);
+	view.hists = hists = c2c_hists_new(lines, &report->coalesce);
+	if (!report->stats)
+		dsos_note_missing(session->dsos, session->notes);
+
+	status = show(report, &view);
+	cli_print_notes(session->notes);
+	return status;
+}
+
+int cmd_report(int argc, char **argv)
+{
+	AUTO(notes_free) struct notes *notes = notes_new();
+	AUTO(session_close) struct session *session = NULL;
+	g_autoptr(GError) error = NULL;
+	struct report report = { 0 };
+	struct progress_bar bar;
+	int status;
+
+	if (!parse_command_line(&report, argc, argv, &status))
+		return status;
+	if (!check_options(&report, &error))
+		return cli_fail(error);
+	report.session.progress = cli_progress_start(&bar);
+	session = session_open(&report.session, notes, &error);
+	return session ? report_on(&report, session, &bar) : cli_fail(error);
+}

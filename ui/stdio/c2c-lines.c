@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "ui/stdio/c2c.h"
+#include "ui/stdio/callchain.h"
+#include "ui/stdio/table.h"
+#include "util/text.h"
+
+#define LINE_RULE "  ----------------------------------------------------------------------\n"
+#define LEVEL_WIDTH 4	  /* "[k] " */
+#define VERBOSE_WIDTH 21  /* the address and the letter that -v adds */
+#define NAMELESS_WIDTH 22 /* a level and an address */
+#define NAMELESS_OBJECT_WIDTH 16
+#define NODES_DOTS 4
+
+/* The columns that perf fits to each line anew. It counts the rows that it hides, too. */
+struct name_columns {
+	struct column *thread, *symbol, *object, *source;
+};
+
+static void widen(struct column *column, size_t width)
+{
+	column->width = MAX(column->width, (unsigned int)width);
+}
+
+static void fit_names(struct text_table *table, const struct name_columns *names,
+		      const struct access *first, const struct code *code)
+{
+	const struct c2c_view *view = table->context;
+	size_t limit = view->full_symbols ? SIZE_MAX : C2C_SHORT_NAME_WIDTH;
+
+	if (names->thread) {
+		c2c_append_thread(g_string_truncate(table->cell, 0), view, first);
+		widen(names->thread, text_width(table->cell->str));
+	}
+	if (names->symbol) {
+		size_t width = NAMELESS_WIDTH;
+
+		if (code->symbol)
+			width = text_width(code->symbol->name) + LEVEL_WIDTH +
+				(view->verbose ? VERBOSE_WIDTH : 0);
+		widen(names->symbol, MIN(width, limit));
+	}
+	if (names->object) {
+		widen(names->object, text_width(c2c_object_name(view, code)));
+		widen(names->object, code->symbol ? 0 : NAMELESS_OBJECT_WIDTH);
+	}
+	if (names->source) {
+		size_t width = text_width(code_source(code));
+
+		widen(names->source, MIN(width, limit));
+		widen(names->source, strlen(names->source->title[1]));
+	}
+}
+
+static struct column *reset_column(struct text_table *table, const char *name)
+{
+	struct column *column = column_find(table->columns, name);
+
+	if (column)
+		column->width = 0;
+	return column;
+}
+
+static void fit_to_line(struct text_table *table, const struct c2c_line *line)
+{
+	const struct c2c_view *view = table->context;
+	const struct name_columns names = {
+		reset_column(table, "tid"),
+		reset_column(table, "symbol"),
+		reset_column(table, "object"),
+		reset_column(table, "source"),
+	};
+
+	for (size_t i = 0; i < line->nr_rows; i++)
+		fit_names(table, &names, line->rows[i].first, line->rows[i].code);
+	for (size_t i = 0; i < line->nr_hidden_rows; i++) {
+		const struct access *first = &line->accesses[line->hidden_rows[i]];
+
+		fit_names(table, &names, first, access_code(view->hists->lines->session, first));
+	}
+}
+
+static void print_rows(struct text_table *table, const struct c2c_line *line, struct stacks *stacks)
+{
+	u64 whole = stacks ? call_period_of_line(line) : 0;
+
+	for (size_t i = 0; i < line->nr_rows; i++) {
+		text_table_print_row(table, &line->rows[i]);
+		if (stacks)
+			callchain_print_row(table->out, stacks, &line->rows[i], whole);
+	}
+}
+
+static void print_details(FILE *out, const struct c2c_view *view)
+{
+	static const struct column number = { "index", { NULL, "Num" }, .width = 5 };
+	const struct c2c_lines *lines = view->hists->lines;
+	AUTO(text_table_free)
+	struct text_table *totals = text_table_new(out, c2c_total_columns(view), view);
+	AUTO(text_table_free)
+	struct text_table *rows = text_table_new(out, c2c_row_columns(view), view);
+
+	g_array_prepend_val(rows->columns, number);
+	column_find(rows->columns, "nodes")->width = NODES_DOTS;
+	for (size_t i = 0; i < lines->nr_lines; i++) {
+		const struct c2c_line *line = &lines->lines[i];
+
+		fit_to_line(rows, line);
+		if (i)
+			fputc('\n', out);
+		else
+			text_table_print_heading(rows);
+		fputs(LINE_RULE, out);
+		text_table_print_row(totals, line);
+		fputs(LINE_RULE, out);
+		print_rows(rows, line, lines->options.stacks);
+	}
+}
+
+void c2c_print_lines(FILE *out, const struct c2c_view *view)
+{
+	const struct c2c_lines *lines = view->hists->lines;
+	AUTO(text_table_free)
+	struct text_table *table = text_table_new(out, c2c_line_columns(view), view);
+
+	text_print_banner(out, "           Shared Data Cache Line Table");
+	fputs("#\n", out);
+	text_table_print_heading(table);
+	for (size_t i = 0; i < lines->nr_lines; i++)
+		text_table_print_row(table, &lines->lines[i]);
+	fputc('\n', out);
+
+	text_print_banner(out, "      Shared Cache Line Distribution Pareto");
+	fputs("#\n", out);
+	print_details(out, view);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tables as perf prints them: two lines of titles, a line of dots, and rows. */
+#pragma once
+
+#include <stdio.h>
+
+#include "ui/column.h"
+
+struct text_table {
+	FILE *out;
+	GArray *columns; /* struct column; a cell that is wider than its column pushes the rest
+			    along */
+	const void *context;
+	GString *line, *cell;
+};
+
+/* Takes @columns over. */
+struct text_table *text_table_new(FILE *out, GArray *columns, const void *context);
+void text_table_free(struct text_table *table);
+DEFINE_AUTO(struct text_table, text_table_free)
+
+/* Widens @column to fit its cell for @row. */
+void text_table_fit(struct text_table *table, struct column *column, const void *row);
+
+void text_table_print_heading(struct text_table *table);
+void text_table_print_row(struct text_table *table, const void *row);
+
+/* A title between two rules, as perf puts above each part of a report. */
+void text_print_banner(FILE *out, const char *title);
