@@ -5,80 +5,83 @@
 
 #define LABEL_WIDTH 34
 #define OF(counter) COUNTS_AS(COUNT_##counter)
+#define DRAM_SHARED (OF(LOCAL_DRAM_SHARED) | OF(REMOTE_DRAM_SHARED))
 
 struct figure {
 	const char *label;
 	u32 counters;
+	u32 less;  /* counters to subtract */
 	u32 whole; /* if not 0, the figure is a share of these counters */
 };
 
 static const struct figure trace_figures[] = {
-	{ "Total records", OF(RECORDS), 0 },
-	{ "Locked Load/Store Operations", OF(LOCKED), 0 },
-	{ "Load Operations", OF(LOADS), 0 },
-	{ "Loads - uncacheable", OF(LOAD_UNCACHED), 0 },
-	{ "Loads - IO", OF(LOAD_IO), 0 },
-	{ "Loads - Miss", OF(LOAD_MISS), 0 },
-	{ "Loads - no mapping", OF(LOAD_NO_ADDRESS), 0 },
-	{ "Load Fill Buffer Hit", OF(FILL_BUFFER_HIT), 0 },
-	{ "Load L1D hit", OF(L1_HIT), 0 },
-	{ "Load L2D hit", OF(L2_HIT), 0 },
-	{ "Load LLC hit", OF(LLC_HIT) | OF(LOCAL_HITM), 0 },
-	{ "Load Local HITM", OF(LOCAL_HITM), 0 },
-	{ "Load Remote HITM", OF(REMOTE_HITM), 0 },
-	{ "Load Remote HIT", OF(REMOTE_HIT), 0 },
-	{ "Load Local DRAM", OF(LOCAL_DRAM), 0 },
-	{ "Load Remote DRAM", OF(REMOTE_DRAM), 0 },
-	{ "Load MESI State Exclusive", OF(EXCLUSIVE), 0 },
-	{ "Load MESI State Shared", OF(SHARED), 0 },
-	{ "Load LLC Misses", LLC_MISSES, 0 },
-	{ "Load access blocked by data", OF(BLOCKED_DATA), 0 },
-	{ "Load access blocked by address", OF(BLOCKED_ADDRESS), 0 },
-	{ "Load HIT Local Peer", OF(LOCAL_PEER), 0 },
-	{ "Load HIT Remote Peer", OF(REMOTE_PEER), 0 },
-	{ "LLC Misses to Local DRAM", OF(LOCAL_DRAM), LLC_MISSES },
-	{ "LLC Misses to Remote DRAM", OF(REMOTE_DRAM), LLC_MISSES },
-	{ "LLC Misses to Remote cache (HIT)", OF(REMOTE_HIT), LLC_MISSES },
-	{ "LLC Misses to Remote cache (HITM)", OF(REMOTE_HITM), LLC_MISSES },
-	{ "Store Operations", OF(STORES), 0 },
-	{ "Store - uncacheable", OF(STORE_UNCACHED), 0 },
-	{ "Store - no mapping", OF(STORE_NO_ADDRESS), 0 },
-	{ "Store L1D Hit", OF(STORE_L1_HIT), 0 },
-	{ "Store L1D Miss", OF(STORE_L1_MISS), 0 },
-	{ "Store No available memory level", OF(STORE_NO_LEVEL), 0 },
-	{ "No Page Map Rejects", OF(NO_MAP), 0 },
-	{ "Unable to parse data source", OF(UNPARSED), 0 },
+	{ "Total records", .counters = OF(RECORDS) },
+	{ "Locked Load/Store Operations", .counters = OF(LOCKED) },
+	{ "Load Operations", .counters = OF(LOADS) },
+	{ "Loads - uncacheable", .counters = OF(LOAD_UNCACHED) },
+	{ "Loads - IO", .counters = OF(LOAD_IO) },
+	{ "Loads - Miss", .counters = OF(LOAD_MISS) },
+	{ "Loads - no mapping", .counters = OF(LOAD_NO_ADDRESS) },
+	{ "Load Fill Buffer Hit", .counters = OF(FILL_BUFFER_HIT) },
+	{ "Load L1D hit", .counters = OF(L1_HIT) },
+	{ "Load L2D hit", .counters = OF(L2_HIT) },
+	{ "Load LLC hit", .counters = OF(LLC_HIT) | OF(LOCAL_HITM) },
+	{ "Load Local HITM", .counters = OF(LOCAL_HITM) },
+	{ "Load Remote HITM", .counters = OF(REMOTE_HITM) },
+	{ "Load Remote HIT", .counters = OF(REMOTE_HIT) },
+	{ "Load Local DRAM", .counters = OF(LOCAL_DRAM) },
+	{ "Load Remote DRAM", .counters = OF(REMOTE_DRAM) },
+	{ "Load MESI State Exclusive", .counters = OF(LOCAL_DRAM) | OF(REMOTE_DRAM),
+	  .less = DRAM_SHARED },
+	{ "Load MESI State Shared", .counters = DRAM_SHARED },
+	{ "Load LLC Misses", .counters = LLC_MISSES },
+	{ "Load access blocked by data", .counters = OF(BLOCKED_DATA) },
+	{ "Load access blocked by address", .counters = OF(BLOCKED_ADDRESS) },
+	{ "Load HIT Local Peer", .counters = OF(LOCAL_PEER) },
+	{ "Load HIT Remote Peer", .counters = OF(REMOTE_PEER) },
+	{ "LLC Misses to Local DRAM", OF(LOCAL_DRAM), .whole = LLC_MISSES },
+	{ "LLC Misses to Remote DRAM", OF(REMOTE_DRAM), .whole = LLC_MISSES },
+	{ "LLC Misses to Remote cache (HIT)", OF(REMOTE_HIT), .whole = LLC_MISSES },
+	{ "LLC Misses to Remote cache (HITM)", OF(REMOTE_HITM), .whole = LLC_MISSES },
+	{ "Store Operations", .counters = OF(STORES) },
+	{ "Store - uncacheable", .counters = OF(STORE_UNCACHED) },
+	{ "Store - no mapping", .counters = OF(STORE_NO_ADDRESS) },
+	{ "Store L1D Hit", .counters = OF(STORE_L1_HIT) },
+	{ "Store L1D Miss", .counters = OF(STORE_L1_MISS) },
+	{ "Store No available memory level", .counters = OF(STORE_NO_LEVEL) },
+	{ "No Page Map Rejects", .counters = OF(NO_MAP) },
+	{ "Unable to parse data source", .counters = OF(UNPARSED) },
 	{ 0 },
 };
 
 static const struct figure shared_figures[] = {
-	{ "Load HITs on shared lines", OF(LOADS), 0 },
-	{ "Fill Buffer Hits on shared lines", OF(FILL_BUFFER_HIT), 0 },
-	{ "L1D hits on shared lines", OF(L1_HIT), 0 },
-	{ "L2D hits on shared lines", OF(L2_HIT), 0 },
-	{ "LLC hits on shared lines", OF(LLC_HIT) | OF(LOCAL_HITM), 0 },
-	{ "Load hits on peer cache or nodes", ANY_PEER, 0 },
-	{ "Locked Access on shared lines", OF(LOCKED), 0 },
-	{ "Blocked Access on shared lines", OF(BLOCKED_DATA) | OF(BLOCKED_ADDRESS), 0 },
-	{ "Store HITs on shared lines", OF(STORES), 0 },
-	{ "Store L1D hits on shared lines", OF(STORE_L1_HIT), 0 },
-	{ "Store No available memory level", OF(STORE_NO_LEVEL), 0 },
-	{ "Total Merged records", ANY_HITM | OF(STORES), 0 },
+	{ "Load HITs on shared lines", .counters = OF(LOADS) },
+	{ "Fill Buffer Hits on shared lines", .counters = OF(FILL_BUFFER_HIT) },
+	{ "L1D hits on shared lines", .counters = OF(L1_HIT) },
+	{ "L2D hits on shared lines", .counters = OF(L2_HIT) },
+	{ "LLC hits on shared lines", .counters = OF(LLC_HIT) | OF(LOCAL_HITM) },
+	{ "Load hits on peer cache or nodes", .counters = ANY_PEER },
+	{ "Locked Access on shared lines", .counters = OF(LOCKED) },
+	{ "Blocked Access on shared lines", .counters = OF(BLOCKED_DATA) | OF(BLOCKED_ADDRESS) },
+	{ "Store HITs on shared lines", .counters = OF(STORES) },
+	{ "Store L1D hits on shared lines", .counters = OF(STORE_L1_HIT) },
+	{ "Store No available memory level", .counters = OF(STORE_NO_LEVEL) },
+	{ "Total Merged records", .counters = ANY_HITM | OF(STORES) },
 	{ 0 },
 };
 
 static const struct figure timer_figures[] = {
-	{ "Inferred Load Operations", OF(LOADS), 0 },
-	{ "Inferred Store Operations", OF(STORES), 0 },
-	{ "Locked Load/Store Operations", OF(LOCKED), 0 },
-	{ "Inferred Conflicts", OF(CONFLICTS), 0 },
+	{ "Inferred Load Operations", .counters = OF(LOADS) },
+	{ "Inferred Store Operations", .counters = OF(STORES) },
+	{ "Locked Load/Store Operations", .counters = OF(LOCKED) },
+	{ "Inferred Conflicts", .counters = OF(CONFLICTS) },
 	{ 0 },
 };
 
 static const struct figure timer_shared_figures[] = {
-	{ "Loads on shared lines", OF(LOADS), 0 },
-	{ "Stores on shared lines", OF(STORES), 0 },
-	{ "Locked Access on shared lines", OF(LOCKED), 0 },
+	{ "Loads on shared lines", .counters = OF(LOADS) },
+	{ "Stores on shared lines", .counters = OF(STORES) },
+	{ "Locked Access on shared lines", .counters = OF(LOCKED) },
 	{ 0 },
 };
 
@@ -101,7 +104,8 @@ static void print_text(FILE *out, const char *label, const char *prefix, const c
 static void print_figures(FILE *out, const struct figure *figure, const struct c2c_counts *counts)
 {
 	for (; figure->label; figure++) {
-		u64 count = c2c_counts_sum(counts, figure->counters);
+		u64 count = c2c_counts_sum(counts, figure->counters) -
+			    c2c_counts_sum(counts, figure->less);
 
 		if (figure->whole)
 			print_share(out, figure->label, count,

@@ -261,8 +261,7 @@ static void settle_display(struct c2c_lines *lines)
 	}
 }
 
-/* Why there is nothing to show, and what to do. */
-static const char *reason_for_no_lines(const struct c2c_lines *lines)
+const char *c2c_lines_why_none(const struct c2c_lines *lines)
 {
 	const struct access_source *source = lines->source;
 	const u64 *total = lines->total.of;
@@ -304,7 +303,7 @@ struct c2c_lines *c2c_lines_collect(struct session *session, const struct c2c_li
 
 	if (!lines->nr_lines)
 		notes_add(session->notes, "%s: %s", session->recording->name,
-			  reason_for_no_lines(lines));
+			  c2c_lines_why_none(lines));
 	return g_steal_pointer(&lines);
 }
 

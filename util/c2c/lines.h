@@ -77,6 +77,9 @@ struct c2c_lines *c2c_lines_collect(struct session *session, const struct c2c_li
 void c2c_lines_free(struct c2c_lines *lines);
 DEFINE_AUTO(struct c2c_lines, c2c_lines_free)
 
+/* Why no line was kept, and what to do. */
+const char *c2c_lines_why_none(const struct c2c_lines *lines);
+
 /* The first byte that @access touches, from the start of its line. */
 static inline u32 c2c_line_offset(const struct c2c_lines *lines, const struct access *access)
 {

@@ -33,9 +33,10 @@ enum counter {
 	COUNT_LOCAL_PEER,
 	COUNT_REMOTE_PEER,
 	COUNT_LOCAL_DRAM,
-	COUNT_REMOTE_DRAM, /* perf's quirk: a hit in a remote cache counts here too */
-	COUNT_EXCLUSIVE,
-	COUNT_SHARED,
+	COUNT_REMOTE_DRAM,	    /* perf's quirk: a hit in a remote cache counts here too */
+	COUNT_REMOTE_CACHE_AS_DRAM, /* those remote cache hits */
+	COUNT_LOCAL_DRAM_SHARED,    /* the other loads from DRAM found their line exclusive */
+	COUNT_REMOTE_DRAM_SHARED,
 
 	COUNT_STORES,
 	COUNT_STORE_NO_ADDRESS,

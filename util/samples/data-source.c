@@ -39,7 +39,8 @@ static u32 hit_counters(u64 source)
 	       when(source & LEVEL(L3) && !modified, COUNT_LLC_HIT) |
 	       when(source & (LEVEL(L2) | LEVEL(L3)) && source & SNOOP_PEER, COUNT_LOCAL_PEER) |
 	       when(local_ram, COUNT_LOCAL_DRAM) | when(remote_ram, COUNT_REMOTE_DRAM) |
-	       when(local_ram || remote_ram, source & SNOOP(HIT) ? COUNT_SHARED : COUNT_EXCLUSIVE);
+	       when(local_ram && source & SNOOP(HIT), COUNT_LOCAL_DRAM_SHARED) |
+	       when(remote_ram && source & SNOOP(HIT), COUNT_REMOTE_DRAM_SHARED);
 }
 
 /* Unlike perf, which goes by the level, this counts every HITM, and each once. */
@@ -57,8 +58,13 @@ static u32 snoop_counters(u64 source)
 
 static u32 load_counters(u64 source)
 {
-	return (source & LEVEL(HIT) ? hit_counters(source) : 0) | snoop_counters(source) |
-	       when(source & LEVEL(MISS), COUNT_LOAD_MISS);
+	u32 hit = source & LEVEL(HIT) ? hit_counters(source) : 0;
+	u32 snoop = snoop_counters(source);
+	bool in_remote_cache = snoop & (COUNTS_AS(COUNT_REMOTE_HIT) | COUNTS_AS(COUNT_REMOTE_HITM));
+
+	return hit | snoop | when(source & LEVEL(MISS), COUNT_LOAD_MISS) |
+	       when(in_remote_cache && hit & COUNTS_AS(COUNT_REMOTE_DRAM),
+		    COUNT_REMOTE_CACHE_AS_DRAM);
 }
 
 static u32 store_counters(u64 source)
