@@ -106,11 +106,24 @@ static void read_block(void *context, unsigned int worker, struct block *block)
 
 		if (!sample.addr)
 			continue;
-		access_from_sample(&read.access, &sample, reading->run->session->topology);
+		read.access = (struct access){
+			.time = sample.time,
+			.ip = sample.ip,
+			.address = sample.addr,
+			.pid = sample.pid,
+			.counters = data_source_counters(sample.data_source, sample.addr),
+			.cpu = sample.cpu,
+			.mode = sample.mode,
+		};
 		if (reading->run->stacks)
 			read.access.stack = stacks_capture(reading->run->stacks, worker, &sample);
 		g_array_append_val(reading->accesses, read);
 	}
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return COMPARE(((const struct access *)a)->time, ((const struct access *)b)->time);
 }
 
 static bool name_all(struct run *run, GError **error)
@@ -127,6 +140,7 @@ static bool name_all(struct run *run, GError **error)
 	if (!session_load(run->session, error) || (stacks && !stacks_prepare(stacks, error)) ||
 	    !session_scan_serial(run->session, read_block, &(struct reading){ run, all }, error))
 		return false;
+	g_array_sort(all, compare_times);
 	for (guint i = 0; i < all->len; i++) {
 		const struct numbered_access *next = &g_array_index(all, struct numbered_access, i);
 

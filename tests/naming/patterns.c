@@ -38,7 +38,7 @@ struct table {
 
 struct mixed {
 	unsigned char ready : 1, done : 1;
-	unsigned int wide : 16;
+	unsigned int : 0, wide : 16;
 	union {
 		long number;
 		char padding[16];
@@ -272,8 +272,8 @@ OPAQUE void count_in(struct table *table, long index)
 
 OPAQUE void count_misses(struct table *table, int count)
 {
-	EACH (i, count) {
-		table->misses[i]++;
+	for (long *miss = table->misses; miss < table->misses + count; miss++) {
+		++*miss;
 		BARRIER();
 	}
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/pointee.h"
 
+#include "util/symbols/types/catalog.h"
 #include "util/symbols/types/die.h"
 #include "util/symbols/types/path.h"
 #include "util/symbols/types/roles.h"
@@ -37,7 +38,7 @@ static const struct origin *keep_origin(GHashTable *origins, struct origin origi
 const struct origin *origin_of_variable(GHashTable *origins, const Dwarf_Die *die,
 					const struct type *type)
 {
-	const char *name = die_string(die, DW_AT_name);
+	const char *name = type->catalog ? catalog_qualified_name(type->catalog, die) : NULL;
 
 	if (!name || g_str_has_prefix(name, "__") || die_flag(die, DW_AT_artificial))
 		return NULL;
@@ -79,6 +80,16 @@ const char *pointee_name(const struct pointee *pointee)
 	return type->name;
 }
 
+static bool is_closure(const struct type *type)
+{
+	if (!type_is_record(type) || type->name)
+		return false;
+	for_each_child(child, &type->definition)
+		if (g_str_has_prefix(die_string(&child, DW_AT_name) ?: "", "operator()"))
+			return true;
+	return false;
+}
+
 /*
  * The origin for the end of @path into @pointee. A lambda's captures are members of a class without
  * a name, often deep in the library's: such a member's own name is the one that the user knows.
@@ -93,7 +104,7 @@ static const struct origin *origin_of_path(GHashTable *origins, const struct poi
 	struct origin origin = { .is_pointer = true };
 
 	for (size_t i = 0; i + 1 < path->nr_steps; i++)
-		if (path->steps[i].type->role == ROLE_LIBRARY)
+		if (path->steps[i].type->role == ROLE_LIBRARY || is_closure(path->steps[i].type))
 			name = NULL;
 	if (name)
 		path_append(text, path, true);
@@ -305,6 +316,7 @@ void pointee_learn(struct value *value, const struct value *news)
 {
 	struct pointee known, learnt;
 	enum agreement agreement;
+	bool has_stepped;
 
 	if (!news->type)
 		return;
@@ -320,5 +332,9 @@ void pointee_learn(struct value *value, const struct value *news)
 		    (agreement == DISAGREE && !type_has_members(learnt.type)))
 			return;
 	}
+	has_stepped = value->type && type_equal(value->type, news->type) && news->type->size &&
+		      value->offset != news->offset &&
+		      (s64)(value->offset - news->offset) % (s64)news->type->size == 0;
 	value_point_like(value, news);
+	value->in_array |= has_stepped;
 }

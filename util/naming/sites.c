@@ -77,8 +77,7 @@ static struct site *site_of_code(struct sites *sites, const struct code *code)
 
 struct site *sites_find(struct sites *sites, const struct access *access)
 {
-	return site_of_code(sites, session_code(sites->session, access->mode, access->pid,
-						access->time, access->ip));
+	return site_of_code(sites, access_code(sites->session, access));
 }
 
 /* The name of the function or PLT stub that starts at @address; else "". */

@@ -121,7 +121,7 @@ static void merge_pointees(struct value *first, const struct value *other, bool 
 	}
 	first->stride = common_divisor(common_divisor(first->stride, other->stride),
 				       magnitude(first->offset - other->offset));
-	first->in_array &= other->in_array;
+	first->in_array = is_loop ? first->in_array || other->in_array : first->in_array && other->in_array;
 	if (first->origin != other->origin)
 		first->origin = NULL;
 }
