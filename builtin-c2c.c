@@ -124,7 +124,7 @@ static int print_text(const struct report *report, const struct c2c_view *view)
 
 static int show(const struct report *report, const struct c2c_view *view)
 {
-#if 0
+#ifdef HAVE_SLANG
 	if (!report->stdio && !report->stats && !report->function && cli_is_interactive()) {
 		g_autoptr(GError) error = NULL;
 

@@ -16,16 +16,15 @@ DEFINE_AUTO(struct explainer, explainer_free)
  */
 const struct finding *explainer_line(struct explainer *explainer, const struct c2c_line *line);
 
-/* Collect lines with these for findings_of_lines(). */
-static inline struct c2c_line_options findings_line_options(bool double_lines)
-{
-	return (struct c2c_line_options){ .keep = KEEP_CONTENDED,
-					  .identity = IDENTITY_MEMORY,
-					  .double_lines = double_lines };
-}
+/*
+ * Collect lines with these for findings_of_lines(). Call chains help to name locks: the caller
+ * frees the options' stacks, if there are any, after the lines.
+ */
+struct c2c_line_options findings_line_options(struct session *session, bool double_lines);
 
-/* The ranked findings, with a copy of the session's notes. They may outlive @lines. */
-struct findings *findings_of_lines(const struct c2c_lines *lines);
+/* The top @limit (1 or more) findings, with a copy of the session's notes. They may outlive @lines.
+ */
+struct findings *findings_of_lines(const struct c2c_lines *lines, size_t limit);
 
-/* Collects the lines of @session and returns their findings. */
+/* Collects the lines of @session and returns up to MAX_FINDINGS of their findings. */
 struct findings *findings_of_session(struct session *session, bool double_lines, GError **error);

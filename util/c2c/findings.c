@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/c2c/findings.h"
 
+#include "util/text.h"
+
 struct findings_pool {
 	GPtrArray *blocks;
 	GStringChunk *strings;
@@ -74,6 +76,13 @@ void *findings_alloc(struct findings *findings, size_t count, size_t size)
 const char *findings_text(struct findings *findings, const char *text)
 {
 	return text ? g_string_chunk_insert_const(findings->pool->strings, text) : NULL;
+}
+
+const char *findings_escape(struct findings *findings, const char *raw)
+{
+	g_autofree char *text = text_escape(raw);
+
+	return findings_text(findings, text);
 }
 
 const char *findings_format(struct findings *findings, const char *format, ...)

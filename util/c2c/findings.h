@@ -46,6 +46,7 @@ struct finding_field {
 	const char *name; /* "stats[3].hits", "struct worker.sum", "[heap]+0x2c0" */
 	/* The name less what changes from run to run: "stats[].hits", "[heap]". */
 	const char *key;
+	bool named;	      /* by a type, a symbol or an allocation; not just by its mapping */
 	const char *type;     /* or NULL */
 	const char *declared; /* "file.c:12", or NULL */
 	u64 line;	      /* the address of its cache line */
@@ -136,8 +137,10 @@ enum ranking {
 struct findings {
 	const char *recording; /* its name */
 	enum evidence evidence;
-	/* False if the lack of a finding proves nothing; a note then says why. */
+	/* False if the lack of a finding proves nothing. */
 	bool conclusive;
+	const char
+		*doubt; /* why, and what to do; NULL if it is conclusive. It is among the notes. */
 	const char **notes;
 	size_t nr_notes;
 
@@ -151,16 +154,17 @@ struct findings {
 	double period;
 	/* Memory samples, or timer samples with and without an address; and those contended. */
 	u64 samples, contended;
-	u64 loads; /* the samples that read memory */
+	u64 loads;    /* the samples that read memory */
+	u64 parallel; /* timer samples taken while another thread ran; 0 for hardware */
 
 	struct finding *findings; /* the largest share first */
 	size_t nr_findings;
-	u64 nr_findings_left_out;
+	u64 nr_findings_left_out; /* at least: the cheapest lines are not judged */
 
 	struct findings_pool *pool; /* private: all that the model points to */
 };
 
-/* An empty model. What the three functions below return lasts as long as it does. */
+/* An empty model. What the four functions below return lasts as long as it does. */
 struct findings *findings_new(void);
 void findings_free(struct findings *findings);
 DEFINE_AUTO(struct findings, findings_free)
@@ -169,6 +173,7 @@ DEFINE_AUTO(struct findings, findings_free)
 void *findings_alloc(struct findings *findings, size_t count, size_t size);
 /* A copy of @text, which is escaped already; NULL for NULL. */
 const char *findings_text(struct findings *findings, const char *text);
+const char *findings_escape(struct findings *findings, const char *raw);
 const char *findings_format(struct findings *findings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The words of the JSON: "false-sharing", "hint", "timer", "latency". Each list ends in NULL. */

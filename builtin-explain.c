@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* `explain`: ranked findings, as text, as JSON or as a page. */
+#include "builtin.h"
+#include "ui/cli/options.h"
+#include "ui/cli/output.h"
+#include "ui/export/json-findings.h"
+#include "ui/stdio/explain.h"
+#include "util/c2c/finding-explainer.h"
+#include "util/callchain/stacks.h"
+
+#define TEXT_FINDINGS 10
+#define LIMIT_UNSET UINT_MAX
+
+struct explain_options {
+	struct session_options session;
+	unsigned int limit;
+	bool json, full, double_lines;
+};
+
+static size_t limit_of(const struct explain_options *options)
+{
+	if (options->limit == LIMIT_UNSET)
+		return options->json ? MAX_FINDINGS : TEXT_FINDINGS;
+	return options->limit ?: SIZE_MAX;
+}
+
+static int show(const struct explain_options *options, const struct findings *findings)
+{
+	FILE *out;
+
+	for (size_t i = 0; i < findings->nr_notes; i++)
+		cli_message("%s", findings->notes[i]);
+	if (options->json) {
+		json_write_findings(stdout, findings);
+		return cli_output_close(stdout);
+	}
+	out = cli_output_open();
+	explain_print(out, findings, options->full);
+	return cli_output_close(out);
+}
+
+static int explain_saved(const struct explain_options *options)
+{
+	g_autoptr(GError) error = NULL;
+	AUTO(findings_free)
+	struct findings *findings = json_read_findings(options->session.input, &error);
+	size_t count;
+
+	if (!findings)
+		return cli_fail(error);
+	count = MIN(findings->nr_findings, limit_of(options));
+	findings->nr_findings_left_out += findings->nr_findings - count;
+	findings->nr_findings = count;
+	return show(options, findings);
+}
+
+static int give_up(struct notes *notes, const GError *error)
+{
+	cli_print_notes(notes);
+	return cli_fail(error);
+}
+
+static int explain_session(const struct explain_options *options, struct session *session,
+			   struct progress_bar *bar)
+{
+	struct c2c_line_options line_options =
+		findings_line_options(session, options->double_lines);
+	AUTO(stacks_free) struct stacks *stacks G_GNUC_UNUSED = line_options.stacks;
+	g_autoptr(GError) error = NULL;
+	AUTO(c2c_lines_free)
+	struct c2c_lines *lines = c2c_lines_collect(session, &line_options, &error);
+	AUTO(findings_free) struct findings *findings = NULL;
+
+	cli_progress_end(bar);
+	if (!lines)
+		return give_up(session->notes, error);
+	findings = findings_of_lines(lines, limit_of(options));
+	return show(options, findings);
+}
+
+static int explain_recording(struct explain_options *options)
+{
+	AUTO(notes_free) struct notes *notes = notes_new();
+	AUTO(session_close) struct session *session = NULL;
+	g_autoptr(GError) error = NULL;
+	struct progress_bar bar;
+
+	options->session.progress = cli_progress_start(&bar);
+	session = session_open(&options->session, notes, &error);
+	return session ? explain_session(options, session, &bar) : give_up(notes, error);
+}
+
+int cmd_explain(int argc, char **argv)
+{
+	struct explain_options options = { .limit = LIMIT_UNSET };
+	const struct cli_option table[] = {
+		{ 'n', "limit", OPTION_NUMBER, &options.limit, "N",
+		  .help = "show the N most costly findings; 0 for all (default: 10 in text, else 200)" },
+		{ 0, "full", OPTION_FLAG, &options.full,
+		  .help = "cut nothing to fit a finding on a screen" },
+		{ 0, "json", OPTION_FLAG, &options.json, .help = "print JSON" },
+		{ 0, "double-cl", OPTION_FLAG, &options.double_lines,
+		  .help = "treat each pair of cache lines as one" },
+		{ 0 },
+	};
+	const struct cli_command command = {
+		.usage = "explain [OPTION...]",
+		.summary =
+			"Name the contended data, tell false sharing from true, and say what to change.",
+		.options = table,
+		.session = &options.session,
+	};
+	int status;
+
+	if (!cli_parse(&command, argc, argv, &status))
+		return status;
+	if (options.session.input && json_is_saved_file(options.session.input))
+		return explain_saved(&options);
+	return explain_recording(&options);
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "ui/data-columns.h"
+
+#include "util/c2c/finding-explainer.h"
+
+#define LABEL_FIELDS 2
+
+static const struct finding *finding_of(const void *view, const struct c2c_line *line)
+{
+	return explainer_line(((const struct c2c_view *)view)->explainer, line);
+}
+
+static void format_verdict(const struct column *column G_GNUC_UNUSED, const void *line,
+			   const void *view, GString *cell)
+{
+	const struct finding *finding = finding_of(view, line);
+
+	g_string_append(cell, finding->contended ? verdict_words[finding->verdict] : "-");
+}
+
+static void format_data(const struct column *column G_GNUC_UNUSED, const void *line,
+			const void *view, GString *cell)
+{
+	g_string_append(cell, finding_of(view, line)->title);
+}
+
+static void format_field(const struct column *column G_GNUC_UNUSED, const void *data,
+			 const void *view, GString *cell)
+{
+	const struct c2c_row *row = data;
+	const struct finding_field *field =
+		finding_field_at(finding_of(view, row->line), row->offset);
+
+	g_string_append(cell, field ? field->name : "-");
+}
+
+void data_add_line_columns(GArray *columns)
+{
+	static const struct column added[] = {
+		{ "verdict", { NULL, "Verdict" }, .flags = COLUMN_LEFT, .format = format_verdict },
+		{ "data", { NULL, "Data" }, .flags = COLUMN_LEFT, .format = format_data },
+	};
+
+	g_array_append_vals(columns, added, G_N_ELEMENTS(added));
+}
+
+void data_add_row_columns(GArray *columns)
+{
+	static const struct column added = {
+		"field", { NULL, "Field" }, .flags = COLUMN_LEFT, .format = format_field
+	};
+
+	g_array_append_val(columns, added);
+}
+
+static bool is_written_by(const struct finding_field *field, const char *function)
+{
+	for (size_t i = 0; i < field->nr_writers; i++) {
+		if (!strcmp(field->writers[i], function))
+			return true;
+	}
+	return false;
+}
+
+void data_label_line(const struct c2c_function_entry *entry, void *explainer, GString *label)
+{
+	const struct finding *finding = explainer_line(explainer, entry->line);
+	size_t count = 0;
+
+	for (size_t i = 0; i < finding->nr_fields; i++) {
+		const struct finding_field *field = &finding->fields[i];
+
+		if (is_written_by(field, entry->parent->code->symbol->brief) &&
+		    count++ < LABEL_FIELDS)
+			g_string_append_printf(label, "%s%s", count > 1 ? ", " : "", field->name);
+	}
+	if (count > LABEL_FIELDS)
+		g_string_append_printf(label, " and %zu more", count - LABEL_FIELDS);
+	if (finding->contended)
+		g_string_append_printf(label, "%s(%s)", count ? " " : "",
+				       verdict_title(finding->verdict));
+}

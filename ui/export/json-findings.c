@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "ui/export/json-findings.h"
+
+#include <sys/stat.h>
+
+#include "ui/export/json-schema.h"
+
+#define MAX_SAVED_MIB 256
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define SAVE_AGAIN "save it again with 'perf-c2c explain --json'"
+
+/* These describe a member of the struct that TYPE names at the time. */
+#define NAMED(name, member, what, ...)                                                  \
+	{                                                                               \
+		.key = (name), .kind = SCHEMA_##what, .offset = offsetof(TYPE, member), \
+		__VA_ARGS__                                                             \
+	}
+#define VALUE(member, what, ...) NAMED(#member, member, what, __VA_ARGS__)
+#define COUNTED_LIST(member, count, what, ...)                         \
+	VALUE(member, what, .item_size = sizeof(*((TYPE *)0)->member), \
+	      .count_offset = offsetof(TYPE, count), __VA_ARGS__)
+#define LIST(member, what, ...) COUNTED_LIST(member, nr_##member, what, __VA_ARGS__)
+#define LEFT_OUT(member) NAMED(#member "_left_out", nr_##member##_left_out, COUNT)
+
+#define TYPE struct finding_site
+static const struct schema site_schema[] = {
+	VALUE(function, TEXT),	       VALUE(object, TEXT),
+	VALUE(inlined, OPTIONAL_TEXT), VALUE(source, OPTIONAL_TEXT),
+	VALUE(reads, COUNT),	       VALUE(writes, COUNT),
+	VALUE(contended, COUNT),       { 0 },
+};
+#undef TYPE
+
+#define TYPE struct finding_field
+static const struct schema field_schema[] = {
+	VALUE(name, TEXT),
+	VALUE(offset, COUNT),
+	VALUE(size, COUNT),
+	LIST(readers, TEXT),
+	LIST(writers, TEXT),
+	VALUE(key, TEXT),
+	VALUE(named, FLAG),
+	VALUE(type, OPTIONAL_TEXT),
+	VALUE(declared, OPTIONAL_TEXT),
+	VALUE(line, ADDRESS),
+	VALUE(reads, COUNT),
+	VALUE(writes, COUNT),
+	VALUE(contended, COUNT),
+	NAMED("thread_count", nr_threads, COUNT),
+	NAMED("writing_thread_count", nr_writing_threads, COUNT),
+	VALUE(group, COUNT),
+	VALUE(shared, FLAG),
+	VALUE(lock, FLAG),
+	LIST(sites, OBJECT, .members = site_schema),
+	LEFT_OUT(sites),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct finding_pair
+static const struct schema pair_schema[] = {
+	VALUE(reader, TEXT),
+	VALUE(writer, OPTIONAL_TEXT),
+	VALUE(contended, COUNT),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct finding_party
+static const struct schema party_schema[] = {
+	VALUE(id, COUNT),
+	VALUE(name, OPTIONAL_TEXT),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct finding_matrix
+static const struct schema matrix_schema[] = {
+	LIST(parties, OBJECT, .members = party_schema),
+	LEFT_OUT(parties),
+	LIST(cells, COUNT),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct finding
+static const struct schema finding_schema[] = {
+	VALUE(verdict, WORD, .words = verdict_words),
+	VALUE(title, TEXT),
+	VALUE(share, SHARE),
+	VALUE(true_share, SHARE),
+	VALUE(strength, WORD, .words = strength_words),
+	VALUE(reason, TEXT),
+	VALUE(advice, TEXT),
+	VALUE(code, CODE),
+	VALUE(samples, COUNT),
+	VALUE(contended, COUNT),
+	VALUE(remote, COUNT),
+	VALUE(latency, COUNT),
+	NAMED("thread_count", nr_threads, COUNT),
+	LIST(lines, ADDRESS),
+	LEFT_OUT(lines),
+	LIST(fields, OBJECT, .members = field_schema),
+	LEFT_OUT(fields),
+	LIST(pairs, OBJECT, .members = pair_schema),
+	LEFT_OUT(pairs),
+	VALUE(threads, OBJECT, .members = matrix_schema),
+	VALUE(nodes, OBJECT, .members = matrix_schema),
+	COUNTED_LIST(timeline, nr_slices, COUNT),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct findings
+static const struct schema findings_schema[] = {
+	VALUE(evidence, WORD, .words = evidence_words),
+	VALUE(conclusive, FLAG),
+	VALUE(doubt, OPTIONAL_TEXT),
+	LIST(notes, TEXT),
+	VALUE(recording, TEXT),
+	VALUE(ranked_by, WORD, .words = ranking_words),
+	VALUE(line_size, COUNT),
+	VALUE(duration, REAL),
+	VALUE(period, REAL),
+	VALUE(samples, COUNT),
+	VALUE(loads, COUNT),
+	VALUE(parallel, COUNT),
+	VALUE(contended, COUNT),
+	LIST(findings, OBJECT, .members = finding_schema),
+	LEFT_OUT(findings),
+	{ 0 },
+};
+#undef TYPE
+
+void json_write_findings(FILE *out, const struct findings *findings)
+{
+	json_t *root = json_pack("{si}", "format", JSON_FORMAT);
+
+	json_object_update_new(root, schema_write(findings_schema, findings));
+	json_print(out, root);
+}
+
+static const char *skip_byte_order_mark(const char *text)
+{
+	return g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+}
+
+bool json_is_saved_file(const char *path)
+{
+	FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+	char start[256];
+	const char *text;
+
+	if (!file)
+		return false;
+	start[fread(start, 1, sizeof(start) - 1, file)] = '\0';
+	fclose(file);
+	text = skip_byte_order_mark(start);
+	text += strspn(text, " \t\r\n");
+	return *text == '{' || *text == '[';
+}
+
+static json_t *load(const char *path, GError **error)
+{
+	g_autofree char *contents = NULL;
+	json_error_t problem;
+	struct stat status;
+	const char *text;
+	json_t *root;
+	gsize size;
+
+	if (!stat(path, &status) && status.st_size > (off_t)MAX_SAVED_MIB << 20) {
+		fail(error, "%s: saved findings are never larger than %d MiB", path, MAX_SAVED_MIB);
+		return NULL;
+	}
+	if (!g_file_get_contents(path, &contents, &size, error))
+		return NULL;
+	text = skip_byte_order_mark(contents);
+	root = json_loadb(text, size - (size_t)(text - contents), JSON_REJECT_DUPLICATES, &problem);
+	if (!root)
+		fail(error, "%s:%d: damaged JSON (%s); " SAVE_AGAIN, path, problem.line,
+		     problem.text);
+	return root;
+}
+
+static bool check_format(const char *path, json_t *root, GError **error)
+{
+	json_int_t format = json_integer_value(json_object_get(root, "format"));
+
+	if (format > JSON_FORMAT)
+		return fail(
+			error,
+			"%s has format %lld, and this perf-c2c reads format %d; use a newer one",
+			path, (long long)format, JSON_FORMAT);
+	if (format < JSON_FORMAT || !json_object_get(root, "findings"))
+		return fail(error, "%s is JSON, but not the output of 'perf-c2c explain --json'",
+			    path);
+	return true;
+}
+
+/* What front ends take for granted, beyond the type of each value. NULL if all is well. */
+static const char *find_flaw(const struct finding *finding, u64 line_size)
+{
+	const struct finding_matrix *matrices[] = { &finding->threads, &finding->nodes };
+
+	if (!finding->nr_lines || !finding->nr_fields)
+		return "has no lines or no fields";
+	for (size_t i = 0; i < finding->nr_fields; i++) {
+		const struct finding_field *field = &finding->fields[i];
+
+		if (field->offset >= line_size || field->size > line_size - field->offset)
+			return "has a field that lies outside its line";
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(matrices); i++) {
+		if (matrices[i]->nr_cells != (u64)matrices[i]->nr_parties * matrices[i]->nr_parties)
+			return "has cells that do not fit its parties";
+	}
+	return NULL;
+}
+
+static bool check_findings(const struct findings *findings, GError **error)
+{
+	u64 line_size = findings->line_size;
+
+	if (line_size < MIN_LINE_SIZE || line_size / 2 > MAX_LINE_SIZE ||
+	    line_size & (line_size - 1))
+		return fail(error, "line_size is not the size of a cache line");
+	for (size_t i = 0; i < findings->nr_findings; i++) {
+		const char *flaw = find_flaw(&findings->findings[i], line_size);
+
+		if (flaw)
+			return fail(error, "findings[%zu] %s", i, flaw);
+	}
+	return true;
+}
+
+struct findings *json_read_findings(const char *path, GError **error)
+{
+	AUTO(findings_free) struct findings *findings = findings_new();
+	g_autoptr(json_t) root = load(path, error);
+	g_autoptr(GError) cause = NULL;
+
+	if (!root || !check_format(path, root, error))
+		return NULL;
+	if (!schema_read(findings_schema, findings, root, findings, &cause) ||
+	    !check_findings(findings, &cause)) {
+		fail(error, "%s: %s; " SAVE_AGAIN, path, cause->message);
+		return NULL;
+	}
+	return g_steal_pointer(&findings);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What all JSON output has in common. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "util/base.h"
+
+/* The value of "format". It rises only if a key goes or changes its meaning. */
+#define JSON_FORMAT 1
+
+/* More digits would show only rounding errors. */
+#define JSON_DIGITS JSON_REAL_PRECISION(9)
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* A hex string, since JSON numbers lose kernel addresses. */
+json_t *json_address(u64 address);
+
+json_t *json_count(u64 count);
+
+/* null for NULL. @text is escaped already. */
+json_t *json_text(const char *text);
+
+/* Writes @value, indented, and a newline. Takes @value over. Errors show in ferror(@out). */
+void json_print(FILE *out, json_t *value);

@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "ui/line-picture.h"
+
+#include "ui/column.h"
+#include "util/text.h"
+
+#define TICK_COLUMNS 8
+#define NR_LETTERS 26
+#define ELLIPSIS ".."
+#define GAP 2
+/* Below this width, rows do without the number of threads. */
+#define WIDTH_FOR_THREADS 70
+
+enum cell {
+	CELL_NAME,
+	CELL_THREADS,
+	CELL_FUNCTION,
+	CELL_SOURCE,
+	NR_CELLS
+};
+
+/* One site of one field. */
+struct entry {
+	const struct finding_field *field;
+	const struct finding_site *site;
+	char letter;
+	unsigned int need; /* 0 for the site that a field needs most, and so on */
+	char *cells[NR_CELLS];
+};
+
+static char letter_of(const struct finding *finding, const struct finding_field *field)
+{
+	return (char)((field->writes ? 'A' : 'a') + (field - finding->fields) % NR_LETTERS);
+}
+
+static void add_row(GPtrArray *rows, GString *row)
+{
+	g_ptr_array_add(rows, g_strchomp(g_string_free(row, false)));
+}
+
+static void draw_bytes(GPtrArray *rows, const struct finding *finding, u64 line_size, size_t width)
+{
+	GString *ruler = g_string_new(NULL), *bar = g_string_new(NULL);
+	u64 step = 1;
+
+	while (line_size / step > width)
+		step *= 2;
+	for (u64 offset = 0; offset < line_size; offset += step) {
+		const struct finding_field *field = NULL;
+
+		for (u64 byte = offset; !field && byte < offset + step; byte++)
+			field = finding_field_at(finding, byte);
+		g_string_append_c(bar, field ? letter_of(finding, field) : '.');
+		if (offset % (step * TICK_COLUMNS) == 0)
+			g_string_append_printf(ruler, "%-*" PRIu64, TICK_COLUMNS, offset);
+	}
+	add_row(rows, ruler);
+	add_row(rows, bar);
+}
+
+static const char *function_of(const struct finding_site *site)
+{
+	return site->inlined ?: site->function;
+}
+
+/* A field needs its top writer most, then other functions, and last a function's second place. */
+static unsigned int find_need(const struct finding_field *field, size_t index)
+{
+	const struct finding_site *site = &field->sites[index];
+	bool new_kind = true, new_function = true, has_writer = false;
+
+	for (size_t i = 0; i < field->nr_sites; i++) {
+		const struct finding_site *other = &field->sites[i];
+		/* Writers come before readers, and otherwise the busier first. */
+		bool before = (COMPARE(!other->writes, !site->writes) ?: COMPARE(i, index)) < 0;
+
+		has_writer |= other->writes > 0;
+		new_kind &= !before || !other->writes != !site->writes;
+		new_function &= !before || strcmp(function_of(other), function_of(site)) != 0;
+	}
+	if (new_kind && (site->writes || !has_writer))
+		return 0;
+	return new_function ? 2 - new_kind : 4 - new_kind;
+}
+
+static int compare_need(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return COMPARE(a->need, b->need)
+		       ?: COMPARE(b->field->contended + b->field->writes,
+				  a->field->contended + a->field->writes);
+}
+
+static int compare_place(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return COMPARE(a->field, b->field) ?: COMPARE(!!a->need, !!b->need) ?: COMPARE(a->site, b->site);
+}
+
+static void clear_entry(void *entry)
+{
+	for (unsigned int i = 0; i < NR_CELLS; i++)
+		g_free(((struct entry *)entry)->cells[i]);
+}
+
+/* Every site of every field of the first line, the most needed first. */
+static GArray *list_entries(const struct finding *finding)
+{
+	GArray *entries = g_array_new(false, false, sizeof(struct entry));
+
+	g_array_set_clear_func(entries, clear_entry);
+	for (size_t i = 0, count = finding_nr_first_fields(finding); i < count; i++) {
+		const struct finding_field *field = &finding->fields[i];
+
+		for (size_t j = 0; j < field->nr_sites; j++) {
+			struct entry entry = { field,
+					       &field->sites[j],
+					       letter_of(finding, field),
+					       find_need(field, j),
+					       { NULL } };
+
+			g_array_append_val(entries, entry);
+		}
+	}
+	g_array_sort(entries, compare_need);
+	return entries;
+}
+
+static void fill_cells(struct entry *entry, bool with_threads)
+{
+	const struct finding_field *field = entry->field;
+	const struct finding_site *site = entry->site;
+	bool first = !entry->need;
+
+	entry->cells[CELL_NAME] =
+		first ? g_strdup_printf("%c %s", entry->letter, field->name) : g_strdup("");
+	entry->cells[CELL_THREADS] =
+		first && with_threads ? g_strdup_printf("%" PRIu64 " thread%s", field->nr_threads,
+							plural(field->nr_threads))
+				      : g_strdup("");
+	entry->cells[CELL_FUNCTION] =
+		g_strconcat(site->writes ? "write " : "read  ", function_of(site), NULL);
+	entry->cells[CELL_SOURCE] = g_strdup(site->source ?: "");
+}
+
+/* Takes from the widest column until all fit. */
+static void fit_columns(size_t *widths, size_t room)
+{
+	for (;;) {
+		size_t *widest = widths, used = 0;
+
+		for (unsigned int i = 0; i < NR_CELLS; i++) {
+			used += widths[i] ? widths[i] + GAP : 0;
+			widest = widths[i] > *widest ? &widths[i] : widest;
+		}
+		if (used <= room + GAP)
+			return;
+		--*widest;
+	}
+}
+
+/* Names and paths say most at both ends, so it is the middle that goes. */
+static char *shorten(const char *text, size_t width)
+{
+	size_t head = (width - strlen(ELLIPSIS) + 1) / 2;
+	size_t tail = width - strlen(ELLIPSIS) - head;
+	const char *end = text + text_prefix(text, text_width(text) - tail);
+
+	if (text_width(end) > tail)
+		end = g_utf8_next_char(end);
+	return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)text_prefix(text, head), text, end);
+}
+
+static void draw_entry(GPtrArray *rows, const struct entry *entry, const size_t *widths)
+{
+	GString *row = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < NR_CELLS; i++) {
+		g_autofree char *cut = text_width(entry->cells[i]) > widths[i]
+					       ? shorten(entry->cells[i], widths[i])
+					       : NULL;
+
+		if (widths[i])
+			column_pad(row, cut ?: entry->cells[i], widths[i] + GAP, true);
+	}
+	add_row(rows, row);
+}
+
+static void draw_entries(GPtrArray *rows, GArray *entries, size_t width)
+{
+	size_t widths[NR_CELLS] = { 0 };
+
+	g_array_sort(entries, compare_place);
+	for (guint i = 0; i < entries->len; i++) {
+		struct entry *entry = &g_array_index(entries, struct entry, i);
+
+		fill_cells(entry, width >= WIDTH_FOR_THREADS);
+		for (unsigned int j = 0; j < NR_CELLS; j++)
+			widths[j] = MAX(widths[j], text_width(entry->cells[j]));
+	}
+	fit_columns(widths, width);
+	for (guint i = 0; i < entries->len; i++)
+		draw_entry(rows, &g_array_index(entries, struct entry, i), widths);
+}
+
+/* Cuts @entries down to what fits. Returns a row that says what is missing, or NULL. */
+static char *leave_out(GArray *entries, const struct finding *finding, size_t max_rows)
+{
+	size_t nr_fields = finding_nr_first_fields(finding);
+	u64 nr_places = 0;
+
+	for (size_t i = 0; i < nr_fields; i++)
+		nr_places += finding->fields[i].nr_sites + finding->fields[i].nr_sites_left_out;
+	if (nr_places <= max_rows && nr_places == entries->len)
+		return NULL;
+	if (nr_fields == max_rows) {
+		g_array_set_size(entries, (guint)MIN(entries->len, max_rows));
+		return NULL;
+	}
+	g_array_set_size(entries, (guint)MIN(entries->len, max_rows - 1));
+	nr_places -= entries->len;
+	if (nr_fields > entries->len)
+		return g_strdup_printf("  and %zu more field%s", nr_fields - entries->len,
+				       plural(nr_fields - entries->len));
+	return g_strdup_printf("  and %" PRIu64 " more place%s", nr_places, plural(nr_places));
+}
+
+GPtrArray *line_picture(const struct finding *finding, u64 line_size, size_t width, size_t max_rows)
+{
+	GPtrArray *rows = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GArray) entries = list_entries(finding);
+	char *missing = leave_out(entries, finding, max_rows);
+
+	draw_bytes(rows, finding, line_size, width);
+	draw_entries(rows, entries, width);
+	if (missing)
+		g_ptr_array_add(rows, missing);
+	return rows;
+}

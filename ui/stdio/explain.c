@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "ui/stdio/explain.h"
+
+#include "ui/line-picture.h"
+#include "ui/wrap.h"
+#include "util/text.h"
+
+#define WIDTH 80
+#define HEIGHT 23 /* a pager takes the last row */
+#define UNLIMITED 100000
+#define INDENT "   "
+#define TAB_AS_SPACES "    "
+/* What is left of the fields when the code needs the room. */
+#define LEAST_FIELD_ROWS 3
+#define LEAST_CODE_ROWS 2
+
+struct page {
+	FILE *out;
+	enum evidence evidence;
+	u64 line_size;
+	size_t width, picture_width;
+	int height;
+};
+
+static GPtrArray *rows_new(void)
+{
+	return g_ptr_array_new_with_free_func(g_free);
+}
+
+/* Adds @text with @lead, which is no wider than INDENT, before its first row. */
+static void add_wrapped(GPtrArray *rows, const char *lead, const char *text, size_t width)
+{
+	g_autoptr(GPtrArray) lines = wrap_text(text, width - strlen(INDENT));
+
+	for (guint i = 0; i < lines->len; i++)
+		g_ptr_array_add(rows, g_strconcat(i ? INDENT : lead, lines->pdata[i], NULL));
+}
+
+static char *describe_evidence(const struct finding *finding, enum evidence evidence)
+{
+	static const char *const strengths[] = { "only a hint", "fair evidence",
+						 "strong evidence" };
+	u64 nr_lines = finding->nr_lines + finding->nr_lines_left_out;
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "%.*f%% of %s; %s: %" PRIu64 " %s%s", finding->share < 0.095,
+			100 * finding->share, finding->latency ? "contended latency" : "contention",
+			strengths[finding->strength], finding->contended,
+			evidence == EVIDENCE_TIMER ? "conflict" : "sample",
+			plural(finding->contended));
+	if (finding->remote)
+		g_string_append_printf(text, " (%" PRIu64 " remote)", finding->remote);
+	g_string_append_printf(text, ", %" PRIu64 " thread%s", finding->nr_threads,
+			       plural(finding->nr_threads));
+	if (nr_lines > 1)
+		g_string_append_printf(text, ", %" PRIu64 " lines", nr_lines);
+	return g_string_free(text, false);
+}
+
+static GPtrArray *make_head(const struct page *page, const struct finding *finding,
+			    const char *number)
+{
+	const char *verdict = verdict_title(finding->verdict);
+	g_autofree char *title = g_strdup_printf("%s%c%s: %s", number, g_ascii_toupper(*verdict),
+						 verdict + 1, finding->title);
+	g_autofree char *evidence = describe_evidence(finding, page->evidence);
+	GPtrArray *rows = rows_new();
+
+	add_wrapped(rows, "", title, page->width);
+	add_wrapped(rows, INDENT, evidence, page->width);
+	add_wrapped(rows, INDENT, finding->reason, page->width);
+	return rows;
+}
+
+static GPtrArray *make_code(const char *code)
+{
+	g_auto(GStrv) lines = g_strsplit(code ?: "", "\n", -1);
+	GPtrArray *rows = rows_new();
+
+	for (char **line = lines; line[0] && line[1]; line++) {
+		GString *row = g_string_new(*line);
+
+		g_string_replace(row, "\t", TAB_AS_SPACES, 0);
+		g_string_prepend(row, **line ? INDENT TAB_AS_SPACES : "");
+		g_ptr_array_add(rows, g_string_free(row, false));
+	}
+	return rows;
+}
+
+static void cut_code(GPtrArray *code, guint room)
+{
+	guint missing;
+
+	if (code->len <= room)
+		return;
+	missing = code->len - (room - 1);
+	g_ptr_array_set_size(code, (int)room - 1);
+	g_ptr_array_add(code, g_strdup_printf(INDENT TAB_AS_SPACES
+					      "... %u more lines, which --full shows",
+					      missing));
+}
+
+static void print_rows(FILE *out, const GPtrArray *rows)
+{
+	for (guint i = 0; i < rows->len; i++)
+		fprintf(out, "%s\n", (const char *)rows->pdata[i]);
+}
+
+static void print_picture(const struct page *page, const struct finding *finding, size_t max_rows)
+{
+	g_autoptr(GPtrArray) rows = line_picture(finding, page->line_size,
+						 page->picture_width - strlen(INDENT), max_rows);
+
+	fprintf(page->out, "\n" INDENT "%s 0x%" PRIx64 "\n",
+		finding->nr_lines > 1 ? "The busiest line," : "Line", finding->lines[0]);
+	for (guint i = 0; i < rows->len; i++)
+		fprintf(page->out, INDENT "%s\n", (const char *)rows->pdata[i]);
+	fputc('\n', page->out);
+}
+
+static void print_finding(const struct page *page, const struct finding *finding,
+			  const char *number)
+{
+	g_autofree char *advice_text = g_strconcat("Advice: ", finding->advice, NULL);
+	g_autoptr(GPtrArray) head = make_head(page, finding, number);
+	g_autoptr(GPtrArray) code = make_code(finding->code);
+	g_autoptr(GPtrArray) advice = rows_new();
+	int room;
+
+	add_wrapped(advice, INDENT, advice_text, page->width);
+	/* The picture has an empty row on each side, and its address. */
+	room = page->height - (int)(head->len + advice->len) - LINE_PICTURE_HEAD - 3;
+	cut_code(code, (guint)MAX(room - LEAST_FIELD_ROWS, LEAST_CODE_ROWS));
+
+	print_rows(page->out, head);
+	print_picture(page, finding, (size_t)MAX(room - (int)code->len, LEAST_FIELD_ROWS));
+	print_rows(page->out, advice);
+	print_rows(page->out, code);
+}
+
+void explain_print_finding(FILE *out, const struct finding *finding, u64 line_size,
+			   enum evidence evidence, size_t width)
+{
+	print_finding(&(struct page){ out, evidence, line_size, width, width, UNLIMITED }, finding,
+		      "");
+}
+
+static void print_nothing_found(FILE *out, const struct findings *findings)
+{
+	if (findings->conclusive)
+		fprintf(out, "No contention in %" PRIu64 " %s sample%s.\n", findings->samples,
+			evidence_words[findings->evidence], plural(findings->samples));
+	else
+		fputs("Inconclusive: this recording cannot show whether there is contention.\n",
+		      out);
+}
+
+static void print_footer(FILE *out, const struct findings *findings)
+{
+	double share = 1;
+
+	for (size_t i = 0; i < findings->nr_findings; i++)
+		share -= findings->findings[i].share;
+	if (findings->nr_findings_left_out)
+		fprintf(out,
+			"\nAt least %" PRIu64
+			" more finding%s, with %.1f%% of the contention: see --limit.\n",
+			findings->nr_findings_left_out, plural(findings->nr_findings_left_out),
+			100 * MAX(share, 0));
+	if (findings->evidence == EVIDENCE_TIMER)
+		fputs("\nConflicts are inferred from timer samples; their share is not a cost.\n",
+		      out);
+	if (!findings->conclusive)
+		fputs("\nThe recording is inconclusive: it may not show all contention.\n", out);
+}
+
+void explain_print(FILE *out, const struct findings *findings, bool whole)
+{
+	const struct page page = {
+		.out = out,
+		.evidence = findings->evidence,
+		.line_size = findings->line_size,
+		.width = WIDTH,
+		.picture_width = whole ? UNLIMITED : WIDTH,
+		.height = whole ? UNLIMITED : HEIGHT,
+	};
+
+	if (!findings->nr_findings) {
+		print_nothing_found(out, findings);
+		return;
+	}
+	for (size_t i = 0; i < findings->nr_findings; i++) {
+		g_autofree char *number = g_strdup_printf("%zu. ", i + 1);
+
+		if (i)
+			fputc('\n', out);
+		print_finding(&page, &findings->findings[i], number);
+	}
+	print_footer(out, findings);
+}

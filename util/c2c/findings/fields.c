@@ -1,0 +1,286 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A finding's fields, and who reads and writes each. */
+#include "util/c2c/findings/describe.h"
+#include "util/c2c/findings/numbering.h"
+
+#define MAX_FURTHER_FIELDS 16
+#define MAX_FUNCTION_NAMES 32
+
+/* A field's place in its line. */
+struct place {
+	const struct data_field *field;
+	u32 start, end;
+};
+
+enum touch {
+	TOUCH_NONE,
+	TOUCH_OWN,
+	TOUCH_COVERED, /* by a wide access that starts in another field */
+};
+
+static struct place place_of(const struct study *study, const struct data_field *field)
+{
+	struct place place = { .field = field };
+
+	study_place_field(study, field, &place.start, &place.end);
+	return place;
+}
+
+/* Not by pointer: without a type, accesses of two sizes give two fields of one name. */
+static bool is_same_place(const struct place *a, const struct place *b)
+{
+	return a->start == b->start && a->field->folded_name == b->field->folded_name;
+}
+
+static enum touch find_touch(const struct study *study, const struct spot *spot,
+			     const struct place *place)
+{
+	struct place own = place_of(study, spot->field);
+
+	if (is_same_place(&own, place))
+		return TOUCH_OWN;
+	return place->start >= own.end && place->start > own.start &&
+			       place->start < study_span(study, spot)->end
+		       ? TOUCH_COVERED
+		       : TOUCH_NONE;
+}
+
+static void add_place(GArray *places, struct place place)
+{
+	for (guint i = 0; i < places->len; i++) {
+		struct place *known = &g_array_index(places, struct place, i);
+
+		if (is_same_place(known, &place)) {
+			known->end = MAX(known->end, place.end);
+			return;
+		}
+	}
+	g_array_append_val(places, place);
+}
+
+static void add_covered_places(GArray *places, const struct study *study, struct naming *naming)
+{
+	g_autoptr(GPtrArray) fields = study_list_fields(study, naming);
+
+	for (guint i = 0; i < fields->len; i++) {
+		struct place place = place_of(study, fields->pdata[i]);
+
+		for (u32 j = 0; j < study->nr_spots; j++) {
+			if (find_touch(study, &study->spots[j], &place) == TOUCH_COVERED)
+				add_place(places, place);
+		}
+	}
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+
+	return COMPARE(a->start, b->start) ?: strcmp(a->field->name, b->field->name);
+}
+
+static GArray *find_places(const struct study *study, struct naming *naming)
+{
+	GArray *places = cleared_array_new(struct place);
+	bool has_wide_access = false;
+
+	for (u32 i = 0; i < study->nr_spots; i++) {
+		const struct spot *spot = &study->spots[i];
+		struct place place = place_of(study, spot->field);
+
+		add_place(places, place);
+		has_wide_access |= spot->field->size && study_span(study, spot)->end > place.end;
+	}
+	if (has_wide_access)
+		add_covered_places(places, study, naming);
+	g_array_sort(places, compare_places);
+	return places;
+}
+
+/* A site, with what the lists of readers and writers need to know of it. */
+struct site_tally {
+	struct finding_site site;
+	bool loads; /* some of its samples read, be it only to write */
+};
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct finding_site *a = left, *b = right;
+
+	return COMPARE(b->reads + b->writes, a->reads + a->writes) ?:
+		       strcmp(a->function, b->function) ?: g_strcmp0(a->source, b->source);
+}
+
+static const char **list_functions(struct findings *owner, GArray *tallies, bool writers,
+				   size_t *count)
+{
+	g_autoptr(GArray) names = cleared_array_new(const char *);
+	SCOPED_NUMBERING(numbers);
+
+	for (guint i = 0; i < tallies->len; i++) {
+		const struct site_tally *tally = &g_array_index(tallies, struct site_tally, i);
+		const char *name = tally->site.function;
+
+		if (writers ? tally->site.writes > 0 : tally->loads)
+			*numbered_item(names, const char *,
+				       number_of(numbers, 0, (uintptr_t)name)) = name;
+	}
+	*count = MIN(names->len, MAX_FUNCTION_NAMES);
+	return keep_items(owner, names, *count);
+}
+
+static void keep_sites(struct findings *owner, GArray *tallies, struct finding_field *field)
+{
+	g_array_sort(tallies, compare_sites);
+	field->readers = list_functions(owner, tallies, false, &field->nr_readers);
+	field->writers = list_functions(owner, tallies, true, &field->nr_writers);
+	field->nr_sites = MIN(tallies->len, MAX_FINDING_SITES);
+	field->nr_sites_left_out = tallies->len - field->nr_sites;
+	field->sites = findings_alloc(owner, field->nr_sites, sizeof(*field->sites));
+	for (size_t i = 0; i < field->nr_sites; i++)
+		field->sites[i] = g_array_index(tallies, struct site_tally, i).site;
+}
+
+static void count_sites(const struct describer *describer, const struct study *study,
+			const enum touch *touches, struct finding_field *field)
+{
+	g_autoptr(GArray) tallies = cleared_array_new(struct site_tally);
+	SCOPED_NUMBERING(numbers);
+
+	for (u32 i = 0; i < study->nr_spots; i++) {
+		const struct spot *spot = &study->spots[i];
+		struct finding_site site = { 0 };
+		struct site_tally *tally;
+
+		if (touches[i] == TOUCH_NONE)
+			continue;
+		/* The owner keeps one copy of each string, so their addresses tell them apart. */
+		describe_site(describer->functions, describer->owner, spot->code, &site);
+		tally = numbered_item(
+			tallies, struct site_tally,
+			number_of(numbers, (uintptr_t)site.function, (uintptr_t)site.source));
+		if (!tally->site.function)
+			tally->site = site;
+		tally->loads |= spot->atomic || spot->first->counters & COUNTS_AS(COUNT_LOADS);
+		*(spot->writes ? &tally->site.writes : &tally->site.reads) += spot->nr_samples;
+		*(spot->writes ? &field->writes : &field->reads) += spot->nr_samples;
+		if (touches[i] == TOUCH_OWN) {
+			tally->site.contended += spot->nr_contended;
+			field->contended += spot->nr_contended;
+		}
+	}
+	keep_sites(describer->owner, tallies, field);
+}
+
+static void count_threads(const struct study *study, const enum touch *touches,
+			  struct finding_field *field)
+{
+	g_autofree bool *uses = g_new0(bool, study->nr_threads);
+	g_autofree bool *writes = g_new0(bool, study->nr_threads);
+
+	for (size_t i = 0; i < study->line->nr_accesses; i++) {
+		if (touches[study->spot_of[i]] == TOUCH_NONE)
+			continue;
+		uses[study->thread_of[i]] = true;
+		writes[study->thread_of[i]] |= study_spot(study, i)->writes;
+	}
+	for (u32 i = 0; i < study->nr_threads; i++) {
+		field->nr_threads += uses[i];
+		field->nr_writing_threads += writes[i];
+	}
+}
+
+/* A field is judged as its busiest bytes are. */
+static void copy_judgement(const struct study *study, const enum touch *touches,
+			   struct finding_field *field)
+{
+	u64 most = 0;
+
+	for (u32 i = 0; i < study->nr_spots; i++) {
+		const struct span *span = study_span(study, &study->spots[i]);
+
+		if (touches[i] == TOUCH_NONE || span->nr_samples <= most)
+			continue;
+		most = span->nr_samples;
+		field->group = span->group;
+		field->shared = span->shared;
+		field->lock = span->lock;
+	}
+}
+
+static struct finding_field describe_field(const struct describer *describer,
+					   const struct study *study, const struct place *place)
+{
+	g_autofree enum touch *touches = g_new(enum touch, study->nr_spots);
+	const struct data_field *data = place->field;
+	struct findings *owner = describer->owner;
+	struct finding_field field = {
+		.name = findings_text(owner, data->name),
+		.key = findings_text(owner, data->folded_name),
+		.named = data->object->kind <= DATA_SYMBOL,
+		.type = findings_text(owner, data->type_name),
+		.declared = describe_source(owner, &data->declared),
+		.line = study->line->address,
+		.offset = place->start,
+		.size = place->end - place->start,
+	};
+
+	for (u32 i = 0; i < study->nr_spots; i++)
+		touches[i] = find_touch(study, &study->spots[i], place);
+	count_sites(describer, study, touches, &field);
+	count_threads(study, touches, &field);
+	copy_judgement(study, touches, &field);
+	return field;
+}
+
+static bool is_new_key(struct numbering *keys, const struct data_field *field)
+{
+	u32 known = keys->count;
+
+	return number_of(keys, 0, (uintptr_t)field->folded_name) == known;
+}
+
+static void number_groups(GArray *fields)
+{
+	SCOPED_NUMBERING(groups);
+
+	for (guint i = 0; i < fields->len; i++) {
+		struct finding_field *field = &g_array_index(fields, struct finding_field, i);
+
+		field->group = number_of(groups, field->line, field->group);
+	}
+}
+
+void describe_fields(const struct describer *describer, const struct line_set *set,
+		     struct finding *finding)
+{
+	g_autoptr(GArray) places = find_places(line_set_study(set, 0), describer->naming);
+	g_autoptr(GArray) fields = cleared_array_new(struct finding_field);
+	SCOPED_NUMBERING(keys);
+
+	for (guint i = 0; i < places->len; i++) {
+		const struct place *place = &g_array_index(places, struct place, i);
+
+		is_new_key(keys, place->field);
+		*numbered_item(fields, struct finding_field, i) =
+			describe_field(describer, line_set_study(set, 0), place);
+	}
+	for (guint i = 1; i < set->studies->len; i++) {
+		const struct study *study = line_set_study(set, i);
+
+		for (u32 j = 0; j < study->nr_spots; j++) {
+			struct place place = place_of(study, study->spots[j].field);
+
+			if (!is_new_key(keys, place.field))
+				continue;
+			if (fields->len == places->len + MAX_FURTHER_FIELDS)
+				finding->nr_fields_left_out++;
+			else
+				*numbered_item(fields, struct finding_field, fields->len) =
+					describe_field(describer, study, &place);
+		}
+	}
+	number_groups(fields);
+	finding->nr_fields = fields->len;
+	finding->fields = keep_items(describer->owner, fields, fields->len);
+}

@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/c2c/findings/functions.h"
+
+#include "util/c2c/findings/numbering.h"
+
+/* Code without symbols or unwind tables is cut into stretches of this size. */
+#define STRETCH 256
+
+struct functions {
+	struct session *session;
+	struct numbering code_numbers, function_numbers;
+	GArray *by_code; /* struct known_code */
+	GPtrArray *all;	 /* struct function * */
+};
+
+struct known_code {
+	const struct function *function;
+	u64 start; /* without a symbol: where its function starts, or else where it is */
+	/* Once describe_site() has looked. */
+	bool located;
+	const char *inlined;
+	struct source_line source;
+};
+
+struct functions *functions_new(struct session *session)
+{
+	struct functions *functions = g_new0(struct functions, 1);
+
+	functions->session = session;
+	functions->by_code = cleared_array_new(struct known_code);
+	functions->all = g_ptr_array_new_with_free_func(g_free);
+	return functions;
+}
+
+void functions_free(struct functions *functions)
+{
+	numbering_clear(&functions->code_numbers);
+	numbering_clear(&functions->function_numbers);
+	g_array_unref(functions->by_code);
+	g_ptr_array_unref(functions->all);
+	g_free(functions);
+}
+
+const struct code *functions_code(struct functions *functions, const struct access *access)
+{
+	return session_code(functions->session, access->mode, access->pid, access->time,
+			    access->ip);
+}
+
+/* It knows a lock where there are no types to tell. */
+static bool is_locking_function(const char *name)
+{
+	static const char *const prefixes[] = {
+		"pthread_mutex_",   "pthread_spin_",
+		"pthread_rwlock_",  "pthread_cond_",
+		"pthread_barrier_", "lll_",
+		"new_sem_",	    "sem_wait",
+		"sem_post",	    "raw_spin_",
+		"raw_read_",	    "raw_write_",
+		"queued_",	    "native_queued_spin",
+		"pv_queued_spin",   "mutex_lock",
+		"mutex_unlock",	    "mutex_trylock",
+		"rwsem_",	    "osq_",
+	};
+
+	name += strspn(name, "_");
+	if (g_str_has_prefix(name, "GI_"))
+		name += 2 + strspn(name + 2, "_");
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+		if (g_str_has_prefix(name, prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool find_start(const struct code *code, u64 *start)
+{
+	u64 address, end;
+
+	if (code->dso && dso_link_address(code->dso, code->offset, &address) &&
+	    dso_function_bounds(code->dso, address, start, &end))
+		return true;
+	*start = code->offset;
+	return false;
+}
+
+static void identify(struct functions *functions, const struct code *code, struct known_code *known)
+{
+	u64 place = 0;
+	u32 number;
+
+	if (!code->symbol)
+		place = find_start(code, &known->start) ? known->start : code->offset / STRETCH;
+	number = number_of(&functions->function_numbers,
+			   code->symbol ? (uintptr_t)code->symbol : (uintptr_t)code->dso, place);
+	if (number == functions->all->len) {
+		struct function *function = g_new(struct function, 1);
+
+		function->number = number;
+		function->stable_name =
+			g_intern_string(code->symbol ? code->symbol->brief : code_object(code));
+		function->locks = code->symbol && is_locking_function(code->symbol->brief);
+		g_ptr_array_add(functions->all, function);
+	}
+	known->function = functions->all->pdata[number];
+}
+
+static struct known_code *find_code(struct functions *functions, const struct code *code)
+{
+	struct known_code *known = numbered_item(
+		functions->by_code, struct known_code,
+		number_of(&functions->code_numbers, (uintptr_t)code->dso, code->offset));
+
+	if (!known->function)
+		identify(functions, code, known);
+	return known;
+}
+
+const struct function *functions_find(struct functions *functions, const struct code *code)
+{
+	return find_code(functions, code)->function;
+}
+
+/* Headers of the compiler, the C library and the kernel, in which atomics and locks are inlined. */
+static bool is_library_source(const char *path)
+{
+	static const char *const parts[] = {
+		"/usr/include/", "/usr/lib/",	"/include/c++/",
+		"/rustc/",	 "include/asm", "include/linux/atomic",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+		if (strstr(path, parts[i]))
+			return true;
+	}
+	return false;
+}
+
+/* The line that the user can change: the innermost one outside library headers. */
+static void locate(const struct code *code, struct known_code *known)
+{
+	g_autoptr(GArray) frames = dso_inline_frames(code->dso, code->offset);
+
+	for (guint i = 0; i < frames->len; i++) {
+		const struct inline_frame *frame = &g_array_index(frames, struct inline_frame, i);
+		bool outermost = i + 1 == frames->len;
+		bool in_library = known->function->locks || !frame->source.path ||
+				  is_library_source(frame->source.path);
+
+		if (outermost || !in_library) {
+			known->source = frame->source;
+			known->inlined = outermost ? NULL : frame->name;
+			return;
+		}
+	}
+	dso_source_line(code->dso, code->offset, &known->source);
+}
+
+const char *describe_source(struct findings *owner, const struct source_line *line)
+{
+	return line->path ? findings_format(owner, "%s:%u", line->file, line->line) : NULL;
+}
+
+void describe_site(struct functions *functions, struct findings *owner, const struct code *code,
+		   struct finding_site *site)
+{
+	struct known_code *known = find_code(functions, code);
+
+	if (code->dso && !known->located)
+		locate(code, known);
+	known->located = true;
+
+	if (code->symbol)
+		site->function = findings_text(owner, code->symbol->brief);
+	else if (!code->dso || code->offset == code->ip)
+		site->function = findings_format(owner, "0x%" PRIx64, code->ip);
+	else
+		site->function =
+			findings_format(owner, "%s+0x%" PRIx64, code->dso->name, known->start);
+	site->object = findings_text(owner, code_object(code));
+	site->inlined = findings_text(owner, known->inlined);
+	site->source = describe_source(owner, &known->source);
+}

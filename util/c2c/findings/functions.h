@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The functions that accesses come from, with or without symbols. Not thread-safe. */
+#pragma once
+
+#include "util/c2c/findings.h"
+#include "util/code.h"
+
+/* One function is one pointer. Without a symbol, a stretch of nearby code stands in for it. */
+struct function {
+	u32 number; /* from 0, in the order in which they were found */
+	/* Its symbol, or else its object: what stays the same in another build. */
+	const char *stable_name;
+	bool locks; /* it is a lock's own code, in the C library or the kernel */
+};
+
+struct functions *functions_new(struct session *session);
+void functions_free(struct functions *functions);
+
+const struct code *functions_code(struct functions *functions, const struct access *access);
+const struct function *functions_find(struct functions *functions, const struct code *code);
+
+/* Fills the names in @site, with strings that belong to @owner. */
+void describe_site(struct functions *functions, struct findings *owner, const struct code *code,
+		   struct finding_site *site);
+
+/* "file.c:12", or NULL if @line is unknown. */
+const char *describe_source(struct findings *owner, const struct source_line *line);
