@@ -89,6 +89,39 @@ static const struct hist_view cacheline_view = {
 	.matches = matches,
 };
 
+static void format_top_code(const struct column *column, const void *row,
+			    const void *context G_GNUC_UNUSED, GString *cell)
+{
+	const struct c2c_line *line = row;
+	const struct code *code = NULL;
+	u64 most = 0;
+
+	for (size_t i = 0; i < line->nr_rows; i++) {
+		u64 count = c2c_counts_sum(&line->rows[i].counts, column->argument);
+
+		code = count > most ? line->rows[i].code : code;
+		most = MAX(most, count);
+	}
+	if (code)
+		g_string_append(cell, code->symbol ? code->symbol->brief : code_object(code));
+}
+
+/* A table of bare addresses gives the user nothing to know a line by. */
+static GArray *cacheline_columns(const struct c2c_view *view)
+{
+	const struct column top_code = { .name = "symbol",
+					 .title = { "Most contended", "code" },
+					 .flags = COLUMN_LEFT | COLUMN_KEY,
+					 .argument = c2c_display_counters(
+						 view->hists->lines->options.display),
+					 .format = format_top_code };
+	GArray *columns = c2c_line_columns(view);
+
+	if (c2c_coalesce_has(&view->hists->coalesce, COALESCE_IADDR))
+		g_array_append_val(columns, top_code);
+	return columns;
+}
+
 struct c2c_cacheline_view *c2c_cacheline_view_new(struct c2c_browser *browser)
 {
 	struct c2c_cacheline_view *view = g_new0(struct c2c_cacheline_view, 1);
@@ -98,8 +131,10 @@ struct c2c_cacheline_view *c2c_cacheline_view_new(struct c2c_browser *browser)
 	view->table = hist_browser_new(&cacheline_view, view, lines->session->notes);
 	hist_browser_set_title(view->table, "Shared Data Cache Line Table",
 			       c2c_display_title(lines->options.display));
-	hist_browser_add_columns(view->table, c2c_line_columns(&browser->view), &browser->view,
+	hist_browser_add_columns(view->table, cacheline_columns(&browser->view), &browser->view,
 				 NULL);
+	if (!lines->nr_lines)
+		hist_browser_set_footer(view->table, c2c_lines_why_none(lines));
 	return view;
 }
 

@@ -52,13 +52,49 @@ static GPtrArray *draw_picture(void *context, size_t width, size_t height)
 	return rows;
 }
 
+/* One column for all stores, since which of perf's three counts them depends on the CPU. */
+static void add_store_total(GArray *columns)
+{
+	struct column *first = column_find(columns, "store_l1_hit"), total;
+
+	if (!first)
+		return;
+	total = *first;
+	total.name = "stores";
+	total.title[1] = "All";
+	total.argument = COUNTS_AS(COUNT_STORES);
+	total.span++;
+	first->span = 0;
+	first->flags &= ~COLUMN_KEY;
+	g_array_insert_val(columns, first - (struct column *)columns->data, total);
+}
+
+/* The columns of the text report, made fit for a narrow screen. */
+static GArray *details_columns(const struct c2c_view *view)
+{
+	static const char *const coalesced[] = { "pid", "tid" };
+	GArray *columns = c2c_row_columns(view);
+	struct column *offset = column_find(columns, "offset");
+
+	offset->title[0] = "CL";
+	offset->title[1] = "Off";
+	offset->width = strlen("0x38");
+	/* Without these, rows would look the same. */
+	for (size_t i = 0; i < G_N_ELEMENTS(coalesced); i++) {
+		if (column_find(columns, coalesced[i]))
+			column_find(columns, coalesced[i])->flags |= COLUMN_KEY;
+	}
+	add_store_total(columns);
+	return columns;
+}
+
 /* Brings the table up to date with the settings that all views share. */
 static void refresh(struct c2c_details_view *view)
 {
 	struct c2c_browser *browser = view->browser;
 
 	hist_browser_clear_columns(view->table);
-	hist_browser_add_columns(view->table, c2c_row_columns(&browser->view), &browser->view,
+	hist_browser_add_columns(view->table, details_columns(&browser->view), &browser->view,
 				 NULL);
 	hist_browser_set_full_names(view->table, browser->full_symbols);
 	c2c_filter_apply(browser->filter, view->table);

@@ -283,21 +283,14 @@ static void show_help(const struct hist_browser *browser)
 	dialog_show_lines("Help", help);
 }
 
-char *hist_browser_notes(const struct hist_browser *browser)
+static void show_notes(const struct notes *notes)
 {
-	const GPtrArray *lines = browser->notes ? browser->notes->lines : NULL;
-	GString *text = g_string_new(NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	for (guint i = 0; lines && i < lines->len; i++)
-		g_string_append_printf(text, "%s%s\n", i ? "\n" : "", (char *)lines->pdata[i]);
-	return g_string_free(text, false);
-}
-
-static void show_notes(const struct hist_browser *browser)
-{
-	g_autofree char *text = hist_browser_notes(browser);
-
-	dialog_show_prose("Notes", text);
+	for (guint i = 0; i < notes->lines->len; i++)
+		g_string_append_printf(text, "%s%s\n", i ? "\n" : "",
+				       (char *)notes->lines->pdata[i]);
+	dialog_show_prose("Notes", text->str);
 }
 
 static void serve(struct hist_browser *browser, enum request request)
@@ -311,7 +304,7 @@ static void serve(struct hist_browser *browser, enum request request)
 		browser->hide_headings = !browser->hide_headings;
 		break;
 	case REQUEST_NOTES:
-		show_notes(browser);
+		show_notes(browser->notes);
 		break;
 	case REQUEST_HELP:
 		show_help(browser);

@@ -58,10 +58,7 @@ DEFINE_AUTO(struct hist_browser, hist_browser_free)
 /* With an @order, "TITLE     (3 entries, sorted on ORDER)". Both are copied. */
 void hist_browser_set_title(struct hist_browser *browser, const char *title, const char *order);
 
-/*
- * Prose that stays under the rows, or takes their place if there are none. It is copied. Without
- * one, an empty table shows the notes.
- */
+/* Prose that stays under the rows, or takes their place if there are none. Copied; may be NULL. */
 void hist_browser_set_footer(struct hist_browser *browser, const char *text);
 
 /*

@@ -353,8 +353,7 @@ static int draw_lines(GPtrArray *lines, int y, int height, enum style style)
 /* Draws it in the rows from @top to before @bottom, and returns where the table must end. */
 static int draw_footer(const struct hist_browser *browser, int top, int bottom)
 {
-	g_autofree char *notes = browser->cursor ? NULL : hist_browser_notes(browser);
-	const char *text = browser->footer ?: notes;
+	const char *text = browser->footer;
 	GPtrArray *lines;
 
 	if (!browser->cursor && browser->tree.root.children->len)

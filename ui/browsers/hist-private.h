@@ -34,8 +34,6 @@ struct hist_browser {
 
 /* The requests that the browser takes now, as BIT(request). */
 u64 hist_browser_offers(const struct hist_browser *browser);
-/* Its notes, a paragraph each. */
-char *hist_browser_notes(const struct hist_browser *browser);
 /* Unfolds what hides @node, and puts the cursor there. */
 void hist_browser_go_to(struct hist_browser *browser, struct hist_node *node);
 /* Filters and sorts again. */

@@ -184,8 +184,7 @@ static void count_line(struct annotation *annotation, const struct annotate_targ
 		/* Wherever a process maps the object, the place in the page is the same. */
 		if ((access->ip - start_ip) % SMALLEST_PAGE >= size)
 			continue;
-		code = session_code(target->lines->session, access->mode, access->pid, access->time,
-				    access->ip);
+		code = access_code(target->lines->session, access);
 		instruction = annotation_find(annotation,
 					      annotation->address + (code->offset - here->offset));
 		if (code->dso != here->dso || !instruction)
