@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One finding: its verdict, its lines and fields, the advice, and who contends when. */
+#include "ui/export/html-parts.h"
+#include "util/text.h"
+
+#define NR_OPEN_FINDINGS 3
+#define MIN_OPEN_SHARE 0.2
+
+static void add_summary(struct page *page, const struct finding *finding, size_t index)
+{
+	html_add(page,
+		 "<details class=\"finding %s\" id=\"finding-%zu\"%s><summary>"
+		 "<span class=\"rank\">%zu</span><span class=\"verdict\">%s</span>"
+		 "<h3>%s</h3><span class=\"share\"><span class=\"bar\"><i style=\"width:%.1f%%\">"
+		 "</i></span>%.1f%%</span></summary>\n",
+		 verdict_words[finding->verdict], index + 1,
+		 !index || (index < NR_OPEN_FINDINGS && finding->share >= MIN_OPEN_SHARE) ? " open"
+											  : "",
+		 index + 1, verdict_title(finding->verdict), finding->title, 100 * finding->share,
+		 100 * finding->share);
+}
+
+static void add_evidence(struct page *page, const struct finding *finding)
+{
+	static const char *const strengths[NR_STRENGTHS] = { "Only a hint", "Fair evidence",
+							     "Strong evidence" };
+	g_autofree char *contended = g_ascii_strdown(html_contended_title(page), -1);
+	u64 nr_lines = finding->nr_lines + finding->nr_lines_left_out;
+
+	html_add(page, "<p>%s</p><p class=\"dim\">%s: ", finding->reason,
+		 strengths[finding->strength]);
+	html_count(page, finding->contended);
+	html_add(page, " %s in ", contended);
+	html_count(page, finding->samples);
+	html_add(page, " samples, from %" PRIu64 " thread%s on ", finding->nr_threads,
+		 plural(finding->nr_threads));
+	html_count(page, nr_lines);
+	html_add(page, " line%s", plural(nr_lines));
+	if (finding->latency && finding->contended)
+		html_add(page, "; %" PRIu64 " cycles each", finding->latency / finding->contended);
+	html_add(page, ".</p>\n");
+}
+
+static void add_maps(struct page *page, const struct finding *finding)
+{
+	u64 nr_lines = finding->nr_lines + finding->nr_lines_left_out, nr_drawn = 0;
+
+	for (size_t first = 0, end = 0; first < finding->nr_fields; first = end, nr_drawn++) {
+		while (end < finding->nr_fields &&
+		       finding->fields[end].line == finding->fields[first].line)
+			end++;
+		html_line_map(page, finding, first, end - first);
+	}
+	html_add(page, "<p class=\"key\"><span>One colour: used by the same threads</span>"
+		       "<span>Hatched: written</span>"
+		       "<span>Dashed: one thread writes bytes that another uses</span></p>");
+	html_left_out(page, nr_lines - MIN(nr_drawn, nr_lines), "similar line");
+}
+
+static void add_sites(struct page *page, const struct finding_field *field)
+{
+	html_add(page, "<td class=\"sites\"><ul>");
+	for (size_t i = 0; i < field->nr_sites; i++) {
+		const struct finding_site *site = &field->sites[i];
+
+		html_add(
+			page,
+			"<li><span class=\"access\">%s</span> <code>%s</code> <span class=\"dim\">",
+			site->writes ? "writes" : "reads", site->function);
+		if (site->inlined)
+			html_add(page, "in %s, ", site->inlined);
+		html_add(page, "%s</span></li>", site->source ?: site->object);
+	}
+	html_add(page, "</ul>");
+	html_left_out(page, field->nr_sites_left_out, "place");
+	html_add(page, "</td>");
+}
+
+static void add_field(struct page *page, const struct finding_field *field, size_t index)
+{
+	html_add(page, "<tr><td><span class=\"mark group%u%s\">",
+		 (unsigned int)(field->group % NR_FIELD_COLOURS), field->shared ? " shared" : "");
+	html_field_mark(page, index);
+	html_add(page, "</span></td><th scope=\"row\"><code>%s</code><br><span class=\"dim\">",
+		 field->name);
+	if (field->type)
+		html_add(page, "%s, ", field->type);
+	if (field->size)
+		html_add(page, "%" PRIu64 " byte%s ", field->size, plural(field->size));
+	html_add(page, "at %" PRIu64, field->offset);
+	if (field->declared)
+		html_add(page, ", %s", field->declared);
+	html_add(page, "</span></th>");
+	add_sites(page, field);
+	html_add(page, "<td class=\"number\">%" PRIu64 "</td><td class=\"number\">",
+		 field->nr_threads);
+	html_count(page, field->contended);
+	html_add(page, "</td></tr>\n");
+}
+
+static void add_fields(struct page *page, const struct finding *finding)
+{
+	html_add(
+		page,
+		"<table class=\"fields\"><thead><tr><td></td><th>Field</th><th>Used by</th>"
+		"<th class=\"number\">Threads</th><th class=\"number\">%s</th></tr></thead><tbody>\n",
+		html_contended_title(page));
+	for (size_t i = 0; i < finding->nr_fields; i++)
+		add_field(page, &finding->fields[i], i);
+	html_add(page, "</tbody></table>");
+	html_left_out(page, finding->nr_fields_left_out, "field");
+}
+
+void html_finding(struct page *page, size_t index)
+{
+	const struct finding *finding = &page->findings->findings[index];
+
+	add_summary(page, finding, index);
+	add_evidence(page, finding);
+	add_maps(page, finding);
+	add_fields(page, finding);
+
+	html_add(page, "<div class=\"advice\"><h4>What to change</h4><p>%s</p>", finding->advice);
+	if (finding->code)
+		html_add(page, "<pre><code>%s</code></pre>", finding->code);
+	html_add(page, "</div>\n<div class=\"charts\">");
+	html_matrix(page, &finding->threads, "thread");
+	html_matrix(page, &finding->nodes, "node");
+	html_timeline(page, finding->timeline, finding->nr_slices);
+	html_add(page, "</div></details>\n");
+}

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "ui/export/html.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "ui/export/html-parts.h"
+#include "util/text.h"
+
+/* The size of the page, in bytes, at which each part ends. */
+#define NOTES_LIMIT 200000
+#define FINDINGS_LIMIT 2500000
+#define FUNCTIONS_LIMIT 4500000
+
+static const char style[] = {
+#include "ui/export/page.css.inc"
+};
+
+static const char script[] = {
+#include "ui/export/page.js.inc"
+};
+
+/* For the content security policy, under which no other script runs and nothing is fetched. */
+static char *script_digest(void)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	u8 digest[32];
+	gsize size = sizeof(digest);
+
+	g_checksum_update(checksum, (const u8 *)script, -1);
+	g_checksum_get_digest(checksum, digest, &size);
+	return g_base64_encode(digest, size);
+}
+
+static void add_head(struct page *page)
+{
+	g_autofree char *digest = script_digest();
+
+	html_add(page,
+		 "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+		 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		 "style-src 'unsafe-inline'; script-src 'sha256-%s'\">\n"
+		 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		 "<title>Cache line contention in %s</title>\n",
+		 digest, page->findings->recording);
+	g_string_append_printf(page->out, "<style>%s</style></head>\n", style);
+	html_add(page,
+		 "<body><svg width=\"0\" height=\"0\" aria-hidden=\"true\"><pattern id=\"hatch\" "
+		 "width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\" "
+		 "patternTransform=\"rotate(45)\"><rect width=\"2\" height=\"6\"/></pattern>"
+		 "</svg><main>\n");
+}
+
+static void add_figure(struct page *page, const char *title, u64 count)
+{
+	html_add(page, "<div><dt>%s</dt><dd>", title);
+	html_count(page, count);
+	html_add(page, "</dd></div>");
+}
+
+static void add_verdict_shares(struct page *page)
+{
+	double shares[NR_VERDICTS] = { 0 };
+
+	for (size_t i = 0; i < page->findings->nr_findings; i++)
+		shares[page->findings->findings[i].verdict] += page->findings->findings[i].share;
+	/* "Unknown" comes last. */
+	for (unsigned int i = 1; i <= NR_VERDICTS; i++) {
+		enum verdict verdict = i % NR_VERDICTS;
+
+		if (shares[verdict] > 0)
+			html_add(page, "<div class=\"%s\"><dt>%s</dt><dd>%.0f%%</dd></div>",
+				 verdict_words[verdict], verdict_title(verdict),
+				 100 * shares[verdict]);
+	}
+}
+
+static void add_whole_timeline(struct page *page)
+{
+	u64 slices[MAX_TIME_SLICES] = { 0 };
+	size_t nr_slices = 0;
+
+	for (size_t i = 0; i < page->findings->nr_findings; i++) {
+		const struct finding *finding = &page->findings->findings[i];
+
+		nr_slices = MAX(nr_slices, finding->nr_slices);
+		for (size_t j = 0; j < finding->nr_slices; j++)
+			slices[j] += finding->timeline[j];
+	}
+	html_timeline(page, slices, nr_slices);
+}
+
+static void add_header(struct page *page)
+{
+	const struct findings *findings = page->findings;
+
+	html_add(
+		page,
+		"<header><h1>Cache line contention</h1><p class=\"dim\"><code>%s</code>: %.3g s of "
+		"%s</p>\n<div class=\"overview\"><dl>",
+		findings->recording, findings->duration,
+		findings->evidence == EVIDENCE_TIMER
+			? "timer samples. Accesses are inferred from them, and a share is not a cost."
+			: "hardware memory samples.");
+	add_verdict_shares(page);
+	add_figure(page, html_contended_title(page), findings->contended);
+	add_figure(page, "Samples", findings->samples);
+	html_add(page, "</dl>");
+	/* A single finding has the same chart. */
+	if (findings->nr_findings > 1)
+		add_whole_timeline(page);
+	html_add(page, "</div></header>\n");
+}
+
+static void add_notes(struct page *page)
+{
+	const struct findings *findings = page->findings;
+	size_t nr_shown;
+
+	if (findings->conclusive && !findings->nr_notes)
+		return;
+	html_add(page,
+		 "<details class=\"notes\"%s><summary>%s%zu note%s on this recording</summary>",
+		 findings->conclusive ? "" : " open",
+		 findings->conclusive ? "" : "Inconclusive: ", findings->nr_notes,
+		 plural(findings->nr_notes));
+	for (nr_shown = 0; nr_shown < findings->nr_notes; nr_shown++) {
+		size_t start = page->out->len;
+
+		html_add(page, "<p>%s</p>", findings->notes[nr_shown]);
+		if (html_outgrew(page, start, NOTES_LIMIT))
+			break;
+	}
+	html_left_out(page, findings->nr_notes - nr_shown, "note");
+	html_add(page, "</details>\n");
+}
+
+/* Returns how many there was room for. */
+static size_t add_findings(struct page *page)
+{
+	const struct findings *findings = page->findings;
+	size_t nr_shown;
+
+	html_add(page, "<section id=\"findings\"><h2>Findings</h2><p class=\"dim\">");
+	if (findings->nr_findings)
+		html_add(page, "By their share of the contended %s.</p>\n",
+			 findings->ranked_by == RANKED_BY_LATENCY ? "latency" : "samples");
+	else
+		html_add(page, "No contention was found%s.</p>\n",
+			 findings->conclusive ? "" : ", but this run could not have shown it");
+	for (nr_shown = 0; nr_shown < findings->nr_findings; nr_shown++) {
+		size_t start = page->out->len;
+
+		html_finding(page, nr_shown);
+		if (html_outgrew(page, start, FINDINGS_LIMIT))
+			break;
+	}
+	html_left_out(page, findings->nr_findings - nr_shown + findings->nr_findings_left_out,
+		      "finding");
+	html_add(page, "</section>\n");
+	return nr_shown;
+}
+
+/* `--html perf.data` is an easy slip. */
+static bool is_recording(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char magic[sizeof("PERFILE2")] = "";
+
+	if (!file)
+		return false;
+	if (!fgets(magic, sizeof(magic), file))
+		*magic = '\0';
+	fclose(file);
+	return !strcmp(magic, "PERFILE2") || !strcmp(magic, "2ELIFREP");
+}
+
+/* A pipe or a device is written to, not replaced. */
+static bool write_stream(const char *path, const GString *text, GError **error)
+{
+	FILE *stream = fopen(path, "we");
+	bool written = stream && fwrite(text->str, text->len, 1, stream) == 1;
+
+	if (stream && fclose(stream))
+		written = false;
+	return written || fail(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+static bool write_file(const char *path, const GString *text, GError **error)
+{
+	g_autofree char *target = realpath(path, NULL); /* so that a link stays one */
+	g_autoptr(GError) cause = NULL;
+	struct stat file;
+
+	if (!stat(path, &file) && !S_ISREG(file.st_mode))
+		return write_stream(path, text, error);
+	if (is_recording(path))
+		return fail_usage(error, "%s is a recording; give the page another name", path);
+	if (g_file_set_contents(target ?: path, text->str, (gssize)text->len, &cause))
+		return true;
+	/* GLib's message is about its temporary file, and ends in the cause. */
+	return fail(error, "cannot write %s%s", path, strrchr(cause->message, ':') ?: "");
+}
+
+bool html_write_page(const char *path, const struct findings *findings,
+		     const struct c2c_hists *hists, GError **error)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+	struct page page = { out, findings };
+	size_t nr_shown;
+
+	add_head(&page);
+	add_header(&page);
+	add_notes(&page);
+	nr_shown = add_findings(&page);
+	if (findings->nr_findings)
+		html_functions(&page, hists, nr_shown, FUNCTIONS_LIMIT);
+	html_add(&page, "<footer>Written by perf-c2c " VERSION "</footer></main>\n");
+	g_string_append_printf(out, "<script>%s</script></body></html>\n", script);
+	return write_file(path, out, error);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The findings as one page that needs nothing but a browser. */
+#pragma once
+
+#include "util/c2c/findings.h"
+#include "util/c2c/hists.h"
+
+/*
+ * Writes @path whole or not at all, and never over a recording. @hists, coalesced by code address,
+ * gives the function hierarchy. The page stays under 5 MB, and says what it leaves out.
+ */
+bool html_write_page(const char *path, const struct findings *findings,
+		     const struct c2c_hists *hists, GError **error);
