@@ -10,14 +10,16 @@ struct frames {
 	GStringChunk *strings;
 };
 
-/* perf goes by where it allocated the objects, which mostly is the order of their mapping. */
-static int compare_objects(const struct code *a, const struct code *b)
+static int compare_objects(const struct frame *a, const struct frame *b)
 {
-	if (a->dso == b->dso)
+	const struct dso *dso_a = a->code->dso, *dso_b = b->code->dso;
+
+	if (dso_a == dso_b)
 		return 0;
-	if (!a->dso || !b->dso)
-		return a->dso ? 1 : -1;
-	return strcmp(a->dso->long_name, b->dso->long_name) ?: COMPARE(a->map->time, b->map->time);
+	if (a->object_rank != b->object_rank)
+		return COMPARE(a->object_rank, b->object_rank);
+	return strcmp(dso_a->long_name, dso_b->long_name)
+		       ?: COMPARE(a->code->map->time, b->code->map->time);
 }
 
 int frame_compare(const struct frame *a, const struct frame *b, enum callchain_key key)
@@ -31,11 +33,10 @@ int frame_compare(const struct frame *a, const struct frame *b, enum callchain_k
 	if (key == CALLCHAIN_BY_SOURCE && (a->source || b->source))
 		return a->source ? -1 : 1;
 	if (key == CALLCHAIN_BY_ADDRESS || !a->function || !b->function)
-		return compare_objects(code_a, code_b) ?: COMPARE(code_a->ip, code_b->ip);
+		return compare_objects(a, b) ?: COMPARE(code_a->ip, code_b->ip);
 	if (a->inlined || b->inlined)
 		return strcmp(a->function, b->function);
-	return compare_objects(code_a, code_b)
-		       ?: COMPARE(code_a->symbol->start, code_b->symbol->start);
+	return compare_objects(a, b) ?: COMPARE(code_a->symbol->start, code_b->symbol->start);
 }
 
 static guint hash_frame(const struct frame *frame, enum callchain_key key)
@@ -95,7 +96,7 @@ static const char *describe_source(struct frames *frames, const struct code *cod
 		return NULL;
 	if (line->path)
 		return keep(frames, "%s:%u", line->file, line->line);
-	if (frames->options->key == CALLCHAIN_BY_ADDRESS && code->symbol)
+	if (frames->options->key == CALLCHAIN_BY_ADDRESS && code->symbol && !dso_dwarf(code->dso))
 		return keep(frames, "+%" PRIu64, code->offset - code->symbol->start);
 	return NO_SOURCE;
 }
@@ -108,6 +109,20 @@ static const char *make_label(struct frames *frames, const struct frame *frame)
 		return frame->function;
 	return keep(frames, "%s%s%s%s", frame->function, frame->source ? " " : "",
 		    frame->source ?: "", frame->inlined ? " (inlined)" : "");
+}
+
+/* perf orders objects by where it allocated them, which mostly follows the table of build ids. */
+static guint rank_object(const struct recording *recording, const struct dso *dso)
+{
+	const GArray *table = recording->machine.build_ids;
+	guint at = 0;
+
+	if (!dso)
+		return 0;
+	while (at < table->len && strcmp(g_array_index(table, struct recorded_build_id, at).path,
+					 dso->origin.path) != 0)
+		at++;
+	return at + 1;
 }
 
 /* @inlined is the name of the function, unless that is the one with the symbol. */
@@ -123,6 +138,7 @@ static struct frame make_frame(struct frames *frames, const struct code *code, c
 	}
 	frame.source = describe_source(frames, code, line);
 	frame.label = make_label(frames, &frame);
+	frame.object_rank = rank_object(frames->session->recording, code->dso);
 	frame.hash = hash_frame(&frame, frames->options->key);
 	return frame;
 }

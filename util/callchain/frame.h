@@ -13,7 +13,8 @@ struct frame {
 	const char *source;   /* "file.c:12"; NULL unless the key is the address or the source */
 	const char *label;    /* as perf prints it: "push list.h:7 (inlined)", or the address */
 	bool inlined;
-	guint hash; /* equal for frames that count as one */
+	guint object_rank; /* orders frames of different objects; 0 without one */
+	guint hash;	   /* equal for frames that count as one */
 };
 
 /* 0 if the two count as one under @key; else their order. */

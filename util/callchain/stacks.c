@@ -204,3 +204,14 @@ const struct named_hop *stacks_name(struct stacks *stacks, const struct path *pa
 {
 	return frames_name(stacks->frames, &path->hops[index], path->pid, path->time);
 }
+
+const struct code *stack_code_at(struct stacks *stacks, const struct stack *stack, size_t depth)
+{
+	const struct path *path = stack->path;
+
+	if (depth >= path->nr_hops)
+		return NULL;
+	if (stacks->sources.options.callers_first)
+		depth = path->nr_hops - 1 - depth;
+	return stacks_name(stacks, path, depth)->frames->code;
+}

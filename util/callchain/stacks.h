@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/callchain/options.h"
-#include "util/session.h"
+#include "util/code.h"
 
 /* One sample's chain, which may be empty, and its period. It lasts as long as its stacks. */
 struct stack;
@@ -32,3 +32,9 @@ const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
 				   const struct sample *sample);
 
 u64 stack_period(const struct stack *stack);
+
+/*
+ * The code @depth calls above the sampled function, whatever the options' order and without regard
+ * to inlining; NULL past the chain's end. Not thread-safe.
+ */
+const struct code *stack_code_at(struct stacks *stacks, const struct stack *stack, size_t depth);
