@@ -16,6 +16,7 @@ $(PAGE_ASSETS): $(O)/%.inc: %
 lint: lint-scripts
 lint-scripts:
 	$(if $(LINTED_SCRIPTS),$(call install_debs,eslint node-typescript))
-	@$(if $(LINTED_SCRIPTS),NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint $(LINTED_SCRIPTS),:)
+	@$(if $(LINTED_SCRIPTS),NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs \
+		eslint --format unix $(LINTED_SCRIPTS),:)
 	@$(foreach script,$(LINTED_SCRIPTS), \
 		tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2018 $(script) &&) :

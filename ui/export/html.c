@@ -85,8 +85,8 @@ static void add_whole_timeline(struct page *page)
 	for (size_t i = 0; i < page->findings->nr_findings; i++) {
 		const struct finding *finding = &page->findings->findings[i];
 
-		nr_slices = MAX(nr_slices, finding->nr_slices);
-		for (size_t j = 0; j < finding->nr_slices; j++)
+		nr_slices = CLAMP(finding->nr_slices, nr_slices, MAX_TIME_SLICES);
+		for (size_t j = 0; j < MIN(finding->nr_slices, nr_slices); j++)
 			slices[j] += finding->timeline[j];
 	}
 	html_timeline(page, slices, nr_slices);
@@ -215,7 +215,7 @@ bool html_write_page(const char *path, const struct findings *findings,
 	add_header(&page);
 	add_notes(&page);
 	nr_shown = add_findings(&page);
-	if (findings->nr_findings)
+	if (hists && findings->nr_findings)
 		html_functions(&page, hists, nr_shown, FUNCTIONS_LIMIT);
 	html_add(&page, "<footer>Written by perf-c2c " VERSION "</footer></main>\n");
 	g_string_append_printf(out, "<script>%s</script></body></html>\n", script);

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "ui/export/json-diff.h"
+
+#include "ui/export/json.h"
+
+static json_t *run_to_json(const struct findings *run)
+{
+	json_t *notes = json_array();
+
+	for (size_t i = 0; i < run->nr_notes; i++)
+		json_array_append_new(notes, json_text(run->notes[i]));
+	return json_pack("{so sb so sf so}", "recording", json_text(run->recording), "conclusive",
+			 run->conclusive, "notes", notes, "duration", run->duration, "samples",
+			 json_count(run->samples));
+}
+
+/* JSON has no infinity, for which json_real() gives NULL. */
+static json_t *real_or_null(double value)
+{
+	return json_real(value) ?: json_null();
+}
+
+static json_t *rates_to_json(const struct rate_change *rates)
+{
+	json_t *object =
+		json_pack("{ss s{so so}}", "change", change_words[rates->change], "ratio", "low",
+			  real_or_null(rates->low), "high", real_or_null(rates->high));
+
+	for (enum side side = 0; side < NR_SIDES; side++)
+		json_object_set_new(object, side_words[side],
+				    json_pack("{so so}", "contended",
+					      json_count(rates->count[side]), "rate",
+					      real_or_null(rates->rate[side])));
+	return object;
+}
+
+static json_t *side_findings_to_json(const GPtrArray *findings)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+		json_t *fields = json_array();
+
+		for (size_t j = 0; j < finding->nr_fields; j++)
+			json_array_append_new(fields, json_text(finding->fields[j].name));
+		json_array_append_new(list, json_pack("{ss so so}", "verdict",
+						      verdict_words[finding->verdict], "title",
+						      json_text(finding->title), "fields", fields));
+	}
+	return list;
+}
+
+static json_t *findings_to_json(const GArray *rows)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < rows->len; i++) {
+		const struct finding_change *row = &g_array_index(rows, struct finding_change, i);
+		json_t *object = rates_to_json(&row->rates);
+
+		for (enum side side = 0; side < NR_SIDES; side++)
+			json_object_set_new(json_object_get(object, side_words[side]), "findings",
+					    side_findings_to_json(row->match->findings[side]));
+		json_object_set_new(object, "uncovered", json_boolean(row->uncovered));
+		json_array_append_new(list, object);
+	}
+	return list;
+}
+
+static json_t *pairs_to_json(const GArray *rows)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < rows->len; i++) {
+		const struct pair_change *row = &g_array_index(rows, struct pair_change, i);
+		json_t *object = json_pack("{so so}", "reader", json_text(row->reader), "writer",
+					   json_text(row->writer));
+
+		json_object_update_new(object, rates_to_json(&row->rates));
+		json_array_append_new(list, object);
+	}
+	return list;
+}
+
+void json_write_diff(FILE *out, const struct diff *diff)
+{
+	json_t *object = json_pack("{si ss ss ss sf sf}", "format", JSON_FORMAT, "outcome",
+				   outcome_words[diff->outcome], "evidence",
+				   evidence_words[diff->runs[BEFORE]->evidence], "unit",
+				   rate_unit_words[diff->basis.unit], "threshold",
+				   diff->basis.options.threshold, "min_share",
+				   diff->basis.options.min_share);
+
+	for (enum side side = 0; side < NR_SIDES; side++)
+		json_object_set_new(object, side_words[side], run_to_json(diff->runs[side]));
+	json_object_set_new(object, "total", rates_to_json(&diff->total));
+	json_object_set_new(object, "findings", findings_to_json(diff->findings));
+	json_object_set_new(object, "pairs", pairs_to_json(diff->pairs));
+	json_print(out, object);
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "ui/stdio/diff.h"
+
+#include "util/text.h"
+
+#define MAX_UNCLEAR_ROWS 8
+#define ROW_FORMAT "  %-8s %8s %8s %7s  %s\n"
+
+static const char *const meanings[NR_CHANGES] = {
+	[CHANGE_IN_STEP] = "the uncontended accesses changed with it, as when a program speeds up",
+	[CHANGE_SLIGHT] = "more than sampling noise, but not clearly past the threshold",
+	[CHANGE_NOISE] = "the change is within sampling noise",
+};
+
+struct printer {
+	FILE *out;
+	const struct diff *diff;
+	bool all;
+	bool printed[NR_CHANGES];
+};
+
+static char *format_rate(double rate, enum rate_unit unit)
+{
+	const char *prefix = " kMGT";
+
+	if (rate <= 0)
+		return g_strdup("-");
+	if (unit != RATE_PER_SECOND)
+		return g_strdup_printf("%.2f%%", 100 * rate);
+	for (; rate >= 999.5 && prefix[1]; prefix++)
+		rate /= 1000;
+	return g_strdup_printf("%.3g%.*s/s", rate, *prefix != ' ', prefix);
+}
+
+static char *format_ratio(const struct rate_change *rates)
+{
+	double ratio;
+
+	if (!(rates->rate[BEFORE] > 0 && rates->rate[AFTER] > 0))
+		return g_strdup("");
+	ratio = rates->rate[AFTER] / rates->rate[BEFORE];
+	return ratio < 10 ? g_strdup_printf("%+.0f%%", 100 * (ratio - 1))
+			  : g_strdup_printf("x%.0f", ratio);
+}
+
+static void print_row(struct printer *printer, const struct rate_change *rates, const char *what)
+{
+	g_autofree char *before = format_rate(rates->rate[BEFORE], printer->diff->basis.unit);
+	g_autofree char *after = format_rate(rates->rate[AFTER], printer->diff->basis.unit);
+	g_autofree char *ratio = format_ratio(rates);
+
+	fprintf(printer->out, ROW_FORMAT, change_words[rates->change], before, after, ratio, what);
+	printer->printed[rates->change] = true;
+}
+
+static void print_remark(struct printer *printer, const char *remark)
+{
+	fprintf(printer->out, ROW_FORMAT, "", "", "", "", remark);
+}
+
+static char *describe_side(const GPtrArray *findings)
+{
+	const struct finding *first = findings->pdata[0];
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "%s: %s", verdict_title(first->verdict), first->title);
+	if (findings->len > 1)
+		g_string_append_printf(text, " (and %u more finding%s)", findings->len - 1,
+				       plural(findings->len - 1));
+	return g_string_free(text, false);
+}
+
+static void print_finding(struct printer *printer, const struct finding_change *row)
+{
+	GPtrArray *const *sides = row->match->findings;
+	g_autofree char *before = sides[BEFORE]->len ? describe_side(sides[BEFORE]) : NULL;
+	g_autofree char *after = sides[AFTER]->len ? describe_side(sides[AFTER]) : NULL;
+
+	print_row(printer, &row->rates, after ?: before);
+	if (before && after && strcmp(before, after) != 0) {
+		g_autofree char *was = g_strconcat("was ", before, NULL);
+
+		print_remark(printer, was);
+	}
+	if (row->uncovered)
+		print_remark(printer, "Padding uncovered true sharing: more will not help.");
+}
+
+static void print_pair(struct printer *printer, const struct pair_change *row)
+{
+	g_autofree char *names =
+		g_strconcat(row->reader, " <- ", row->writer ?: "(no writer sampled)", NULL);
+
+	print_row(printer, &row->rates, names);
+}
+
+static void print_heading(struct printer *printer, const char *title, const char *last_column)
+{
+	fprintf(printer->out, "\n%s\n" ROW_FORMAT, title, "Change", "Before", "After", "By",
+		last_column);
+}
+
+/* Counts the rows without a clear change in @nr_unclear. */
+static bool is_shown(const struct printer *printer, const struct rate_change *rates,
+		     guint *nr_unclear)
+{
+	return printer->all || change_is_clear(rates->change) || ++*nr_unclear <= MAX_UNCLEAR_ROWS;
+}
+
+static void print_left_out(struct printer *printer, guint nr_unclear)
+{
+	if (nr_unclear > MAX_UNCLEAR_ROWS)
+		fprintf(printer->out, "  and %u more without a clear change; --all lists them\n",
+			nr_unclear - MAX_UNCLEAR_ROWS);
+}
+
+static void print_findings(struct printer *printer)
+{
+	const GArray *rows = printer->diff->findings;
+	guint nr_unclear = 0;
+
+	print_heading(printer, "Findings", "Data");
+	for (guint i = 0; i < rows->len; i++) {
+		const struct finding_change *row = &g_array_index(rows, struct finding_change, i);
+
+		if (row->uncovered || is_shown(printer, &row->rates, &nr_unclear))
+			print_finding(printer, row);
+	}
+	print_left_out(printer, nr_unclear);
+	if (rows->len > 1)
+		print_row(printer, &printer->diff->total, "(all contention)");
+}
+
+static void print_pairs(struct printer *printer)
+{
+	const GArray *rows = printer->diff->pairs;
+	guint nr_unclear = 0;
+
+	print_heading(printer, "Functions", "Reader <- writer");
+	for (guint i = 0; i < rows->len; i++) {
+		const struct pair_change *row = &g_array_index(rows, struct pair_change, i);
+
+		if (is_shown(printer, &row->rates, &nr_unclear))
+			print_pair(printer, row);
+	}
+	print_left_out(printer, nr_unclear);
+}
+
+static void print_legend(struct printer *printer)
+{
+	static const char *const units[NR_RATE_UNITS] = {
+		[RATE_PER_SECOND] = "contended loads a second, as samples times their period",
+		[RATE_OF_SAMPLES] = "the share of the samples that were contended",
+		[RATE_OF_PARALLEL_SAMPLES] =
+			"the share of samples with a conflict, while threads ran at the same time",
+	};
+
+	fprintf(printer->out, "\nRates: %s.\n", units[printer->diff->basis.unit]);
+	for (enum change change = 0; change < NR_CHANGES; change++) {
+		if (printer->printed[change] && meanings[change])
+			fprintf(printer->out, "%s: %s.\n", change_words[change], meanings[change]);
+	}
+}
+
+static void print_outcome(FILE *out, const struct diff *diff)
+{
+	static const char *const outcomes[NR_OUTCOMES] = { "No regression", "Regression",
+							   "Inconclusive" };
+	const char *separator = ": ";
+
+	fprintf(out, "\n%s", outcomes[diff->outcome]);
+	for (enum change change = 0; change_is_clear(change); change++) {
+		if (diff->nr_changes[change]) {
+			fprintf(out, "%s%zu %s", separator, diff->nr_changes[change],
+				change_words[change]);
+			separator = ", ";
+		}
+	}
+	if (*separator == ':')
+		fputs(diff->findings->len ? ": no clear change" : ": neither run shows contention",
+		      out);
+	fputs(".\n", out);
+}
+
+void diff_print(FILE *out, const struct diff *diff, bool all)
+{
+	struct printer printer = { .out = out, .diff = diff, .all = all };
+
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		const struct findings *run = diff->runs[side];
+
+		fprintf(out, "%-7s %s: %" PRIu64 " %s sample%s in %.2f s%s\n",
+			side == BEFORE ? "Before" : "After", run->recording, run->samples,
+			evidence_words[run->evidence], plural(run->samples), run->duration,
+			run->conclusive ? "" : ", inconclusive");
+	}
+	if (diff->findings->len)
+		print_findings(&printer);
+	if (diff->pairs->len)
+		print_pairs(&printer);
+	if (diff->findings->len)
+		print_legend(&printer);
+	print_outcome(out, diff);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which findings of two runs are about the same data. Only names count, never addresses. */
+#pragma once
+
+#include "util/c2c/diff-rates.h"
+
+/* Mostly one finding on each side, or on one. A new layout can also split or join findings. */
+struct finding_match {
+	GPtrArray *findings[NR_SIDES]; /* const struct finding *, in the order of their run */
+};
+
+/* An array of struct finding_match, in which each finding of @runs stands once. */
+GArray *findings_match(const struct findings *const runs[NR_SIDES]);
+
+/*
+ * Whether @side of @match has false sharing that on the other side has been padded away, so that
+ * only true sharing is left.
+ */
+bool match_is_padded_away(const struct finding_match *match, enum side side);
+
+/*
+ * @function less what a compiler adds to name its copies, such as ".isra.0", which changes from
+ * build to build.
+ */
+char *function_stem(const char *function);
+
+/* What identifies @pair in any build. */
+char *pair_identity(const struct finding_pair *pair);

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/c2c/diff-rates.h"
+
+#include <math.h>
+
+#define Z_99 2.576 /* the normal quantile of a two-sided 99% interval */
+/* Among hundreds of faint findings, chance alone gives some no sample in one of two runs. */
+#define PRESENCE_FACTOR 2
+/* Fewer uncontended samples than this say nothing about the work done. */
+#define MIN_UNCONTENDED 30
+
+const char *const change_words[] = {
+	"new", "worse", "gone", "better", "in-step", "slight", "noise"
+};
+const char *const rate_unit_words[] = { "per-second", "of-samples", "of-parallel-samples" };
+
+static enum rate_unit common_unit(const struct findings *const runs[NR_SIDES])
+{
+	if (runs[BEFORE]->evidence == EVIDENCE_TIMER)
+		return RATE_OF_PARALLEL_SAMPLES;
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		if (!(runs[side]->period > 0 && runs[side]->duration > 0))
+			return RATE_OF_SAMPLES;
+	}
+	return RATE_PER_SECOND;
+}
+
+struct rate_basis rate_basis_of(const struct findings *const runs[NR_SIDES],
+				const struct diff_options *options)
+{
+	struct rate_basis basis = { .options = *options, .unit = common_unit(runs) };
+	bool timer = basis.unit == RATE_OF_PARALLEL_SAMPLES;
+
+	/* A conflict takes a sample from each of two threads. */
+	basis.samples_per_event = timer ? 2 : 1;
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		const struct findings *run = runs[side];
+
+		basis.samples[side] = (double)(timer ? run->parallel : run->samples);
+		basis.uncontended[side] = basis.samples[side] - (double)run->contended;
+		basis.exposure[side] = basis.unit == RATE_PER_SECOND ? run->duration / run->period
+								     : basis.samples[side];
+	}
+	return basis;
+}
+
+/*
+ * The least ratio of the means behind two Poisson counts. Given their sum, @count is binomial, so
+ * this is the lower end of Wilson's score interval, as odds.
+ */
+static double least_ratio(double count, double other)
+{
+	double margin;
+
+	if (count <= 0)
+		return 0;
+	margin = Z_99 * sqrt(count * other / (count + other) + Z_99 * Z_99 / 4);
+	return (count + Z_99 * Z_99 / 2 - margin) / (other + Z_99 * Z_99 / 2 + margin);
+}
+
+/* The least factor by which @side's rate exceeds the other's. */
+static double least_rise(const struct rate_basis *basis, const u64 count[NR_SIDES], enum side side,
+			 const double exposure[NR_SIDES])
+{
+	if (!(exposure[BEFORE] > 0 && exposure[AFTER] > 0))
+		return 0;
+	return least_ratio((double)count[side] / basis->samples_per_event,
+			   (double)count[!side] / basis->samples_per_event) *
+	       exposure[!side] / exposure[side];
+}
+
+static bool is_negligible(const struct rate_basis *basis, const u64 count[NR_SIDES])
+{
+	double share = basis->options.min_share / 100;
+
+	return (double)count[BEFORE] < share * basis->samples[BEFORE] &&
+	       (double)count[AFTER] < share * basis->samples[AFTER];
+}
+
+/* Judges the counts on the supposition that @side has the higher rate. */
+static enum change judge_rise(const struct rate_basis *basis, const u64 count[NR_SIDES],
+			      enum side side)
+{
+	double rise = least_rise(basis, count, side, basis->exposure);
+	bool alone = !count[!side];
+	double needed = alone ? PRESENCE_FACTOR : 1 + basis->options.threshold / 100;
+
+	if (rise <= (alone ? needed : 1))
+		return CHANGE_NOISE;
+	if (rise <= needed || is_negligible(basis, count))
+		return CHANGE_SLIGHT;
+	if (alone)
+		return side == AFTER ? CHANGE_NEW : CHANGE_GONE;
+	/* Once one bottleneck is gone the program runs faster, and meets the others more often. */
+	if (MIN(basis->uncontended[BEFORE], basis->uncontended[AFTER]) >= MIN_UNCONTENDED &&
+	    least_rise(basis, count, side, basis->uncontended) <= needed)
+		return CHANGE_IN_STEP;
+	return side == AFTER ? CHANGE_WORSE : CHANGE_BETTER;
+}
+
+struct rate_change rate_compare(const struct rate_basis *basis, u64 before, u64 after)
+{
+	struct rate_change result = { .count = { before, after } };
+	double least_fall = least_rise(basis, result.count, BEFORE, basis->exposure);
+
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		if (basis->exposure[side] > 0)
+			result.rate[side] = (double)result.count[side] / basis->exposure[side];
+	}
+	result.low = least_rise(basis, result.count, AFTER, basis->exposure);
+	result.high = least_fall > 0 ? 1 / least_fall : INFINITY;
+	result.change = judge_rise(basis, result.count,
+				   result.rate[AFTER] > result.rate[BEFORE] ? AFTER : BEFORE);
+	return result;
+}
