@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/symbols/ranges.h"
 
+#include "util/sort.h"
+
 GArray *ranges_new(void)
 {
 	return g_array_new(false, false, sizeof(struct range));
@@ -13,9 +15,16 @@ void ranges_add(GArray *ranges, u64 start, u64 end, const void *what, u32 flags)
 	g_array_append_val(ranges, range);
 }
 
-static int compare_starts(const void *a, const void *b)
+static void reorder(GArray *ranges)
 {
-	return COMPARE(((const struct range *)a)->start, ((const struct range *)b)->start);
+	g_autofree struct range *old = g_memdup2(ranges->data, ranges->len * sizeof(*old));
+	g_autofree struct keyed *order = g_new(struct keyed, 2 * (size_t)ranges->len);
+
+	for (guint i = 0; i < ranges->len; i++)
+		order[i] = (struct keyed){ old[i].start, &old[i] };
+	sort_keyed(order, order + ranges->len, ranges->len);
+	for (guint i = 0; i < ranges->len; i++)
+		*range_at(ranges, i) = *(const struct range *)order[i].item;
 }
 
 void ranges_sort(GArray *ranges)
@@ -23,7 +32,7 @@ void ranges_sort(GArray *ranges)
 	/* The largest input, kallsyms, comes sorted. */
 	for (guint i = 1; i < ranges->len; i++) {
 		if (range_at(ranges, i - 1)->start > range_at(ranges, i)->start) {
-			g_array_sort(ranges, compare_starts);
+			reorder(ranges);
 			return;
 		}
 	}

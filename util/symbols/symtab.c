@@ -98,6 +98,7 @@ const struct range *symtab_find_name(const GArray *symtab, const char *name)
 
 bool is_kernel_marker(const char *name)
 {
-	return name[0] == '$' || g_str_has_prefix(name, ".L") || g_str_has_prefix(name, "L0") ||
-	       g_str_has_prefix(name, ".klp.sym.");
+	if (name[0] == '.')
+		return name[1] == 'L' || g_str_has_prefix(name, ".klp.sym.");
+	return name[0] == '$' || (name[0] == 'L' && name[1] == '0');
 }
