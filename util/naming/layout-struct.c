@@ -173,7 +173,7 @@ static bool can_print_whole(const struct type *type)
 		return false;
 	for_each_child(child, &type->definition) {
 		bool is_data = die_tag(&child) == DW_TAG_member && !die_is_declaration(&child);
-		bool is_unnamed_type = die_is_record(&child) && !die_string(&child, DW_AT_name);
+		bool is_unnamed_type = (die_is_record(&child) || die_tag(&child) == DW_TAG_enumeration_type) && !die_string(&child, DW_AT_name);
 
 		if (die_flag(&child, DW_AT_artificial) ? is_data : !is_data && !is_unnamed_type)
 			return false;

@@ -131,12 +131,27 @@ static bool same_number(const struct value *a, const struct value *b)
 	return a->root == b->root && a->factor == b->factor && a->delta == b->delta;
 }
 
+/* Compilers may describe a pointer only after its step; it had the type before, too. */
+static void learn_from_next_round(struct value *first, const struct value *next, u64 root)
+{
+	u64 step = next->delta - (next->root == root ? 0 : first->delta);
+
+	if (first->type || !next->type || !next->type->size || next->factor != 1 ||
+	    (next->root != root && next->root != first->root) || magnitude(step) % next->type->size)
+		return;
+	value_point_like(first, next);
+	first->offset -= step;
+	first->stride = common_divisor(next->stride, magnitude(step));
+}
+
 struct value value_merge(struct value first, struct value other, bool is_loop, u64 root)
 {
 	bool same = same_number(&first, &other);
 
 	if (same && is_loop)
 		return first;
+	if (is_loop)
+		learn_from_next_round(&first, &other, root);
 	merge_pointees(&first, &other, is_loop);
 	if (!same) {
 		first.root = root;

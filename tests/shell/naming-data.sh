@@ -1,0 +1,193 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What is said of a field, and the names of data that has no type.
+# shellcheck source=tests/lib.sh
+. "$SOURCE/tests/lib.sh"
+
+# describe COMMAND: names the samples of the script on standard input, without their case numbers.
+describe() {
+	generate perf.data <<<"$(cat)"
+	run 0 "$BUILD/tests/naming/name-data" "$1" perf.data
+	cut -d '|' -f 2- out >described
+}
+
+# describe_app COMMAND COMPILER...: the same, with layouts.c loaded.
+describe_app() {
+	need "$2"
+	"${@:2}" "$SOURCE/tests/naming/layouts.c" -o app
+	describe "$1" < <(echo 'load 1 app' && echo 'set task=1 cpu=1 ip=main' && cat)
+}
+
+check_fields() {
+	describe_app fields "$@" <<-'END'
+		sample hitm period=1 addr=account+24
+		sample hitm period=2 addr=odd+16
+	END
+	# Only DWARF 5 has _Atomic.
+	sed -i 's/_Atomic //' described
+	assert_same described <<-'END'
+		account.name|account.name|char[12]|0|12|-|layouts.c:46
+		account.lock|account.lock|pthread_mutex_t|16|40|lock|layouts.c:47
+		account.balance|account.balance|long|56|8|-|layouts.c:48
+		odd.names[0]|odd.names[]|const char *const|0|8|-|layouts.c:19
+		odd.names[1]|odd.names[]|const char *const|8|8|-|layouts.c:19
+		odd.compare|odd.compare|int (*)(const void *, ...)|16|8|-|layouts.c:20
+		odd.rows|odd.rows|volatile unsigned long (*)[4]|24|8|-|layouts.c:21
+		odd.state|odd.state|enum {...}|32|4|-|layouts.c:22
+		odd.{ready,count}|odd.{ready,count}|unsigned int|36|1|-|layouts.c:23
+		odd.{half,bytes}|odd.{half,bytes}|short|38|2|-|layouts.c:25
+		odd.turn|odd.turn|char|40|1|-|layouts.c:30
+	END
+}
+
+# Each variable starts a line, so that none shares one by chance.
+readonly APART=(-fdata-sections -Wl,-T,apart.ld)
+
+setup() {
+	echo 'SECTIONS { .apart : SUBALIGN(64) { *(.bss.*) . = ALIGN(64); } } INSERT AFTER .bss;' >apart.ld
+}
+
+test_the_fields_of_a_line() { check_fields gcc -g "${APART[@]}"; }
+test_the_fields_with_clang() { check_fields clang -g "${APART[@]}"; }
+test_the_fields_with_old_dwarf() { check_fields gcc -gdwarf-2 -gstrict-dwarf "${APART[@]}"; }
+test_the_fields_with_split_dwarf() { check_fields gcc -g -gsplit-dwarf "${APART[@]}"; }
+test_the_fields_with_type_units() { check_fields gcc -gdwarf-4 -fdebug-types-section "${APART[@]}"; }
+test_the_fields_after_lto() { check_fields gcc -g -flto -rdynamic "${APART[@]}"; }
+
+test_variables_that_merely_share_a_line() {
+	need gcc
+	printf '_Alignas(64) int first = 1;\nshort second = 2;\n_Alignas(64) int third = 3;\nint main(void) {}\n' >two.c
+	gcc -g -fno-toplevel-reorder two.c -o two
+	describe fields <<-'END'
+		load 1 two
+		sample hitm task=1 ip=main addr=second
+	END
+	assert_same described <<-'END'
+		first|first|int|0|4|-|two.c:1
+		second|second|short|4|2|-|two.c:2
+	END
+}
+
+test_what_the_instruction_tells() {
+	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	need gcc
+	cat >code.s <<-'END'
+		.globl main, data
+		.type main, @function
+		main: lock incl data+16(%rip)
+		.org main+16, 0x90
+		movups data(%rip), %xmm0
+		.org main+32, 0x90
+		addw $1, 8(%rsp)
+		ret
+		.size main, .-main
+		.bss
+		.type data, @object
+		.size data, 64
+		.balign 64
+		data: .zero 64
+		.section .note.GNU-stack
+	END
+	gcc code.s -o code
+	describe names <<-'END'
+		load 1 code
+		mmap 1 0x10000000 0x1000 //anon prot=rw
+		set task=1 cpu=1
+		sample hitm period=1 ip=main addr=data+16
+		sample hitm period=1 ip=main+16 addr=data
+		sample hitm period=2 ip=main+32 addr=0x10000108
+	END
+	assert_same described <<-'END'
+		data+0x10|data|-|16|4|-|-:0|writes 4 atomic
+		data+0x0|data|-|0|16|-|-:0|reads 16
+		[stack]+0x108|[stack]|-|8|2|-|-:0|writes 2
+	END
+}
+
+test_bss_without_a_map() {
+	need gcc
+	printf 'struct { long a, b; } far[4096];\nint main(void) {}\n' >far.c
+	gcc -g -no-pie far.c -o far
+	local far text
+	far=$(nm far | awk '$3 == "far" { print "0x" $1 }')
+	text=$(readelf -lW far | awk '/LOAD.*R E/ { print $3, $6, "far prot=rx offset=" $2 }')
+	describe names <<-END
+		mmap 1 ${text/far/$PWD/far}
+		sample hitm task=1 cpu=1 ip=0x1000 addr=$far+16*4000+8
+	END
+	assert_matches described '^far\[4000\]\.b\|far\[\]\.b\|long\|'
+}
+
+test_mappings() {
+	describe names <<-'END'
+		mmap 1 0x10000 0x1000 [heap] prot=rw
+		mmap 1 0x20000 0x1000 //anon prot=rw
+		mmap 1 0x30000 0x1000 [stack] prot=rw
+		mmap 1 0x40000 0x2000 /dev/shm/board prot=rw shared inode=7
+		mmap 2 0x90000 0x1000 /dev/shm/board prot=rw shared inode=7 offset=0x1000
+		set task=1 cpu=1 ip=0x1000
+		sample hitm period=1 addr=0x102a0
+		sample store period=2 addr=0x20048
+		sample hitm+locked period=3 addr=0x30f00
+		sample hitm period=4 addr=0x41008
+		sample hitm period=4 addr=0x90010 task=2
+		sample hitm period=5 addr=0x77008
+	END
+	assert_same described <<-'END'
+		[heap]+0x2a0|[heap]|-|32|0|-|-:0|reads 0
+		[anon]+0x48|[anon]|-|8|0|-|-:0|writes 0
+		[stack]+0xf00|[stack]|-|0|0|-|-:0|reads 0 atomic
+		board+0x1008|board|-|8|0|-|-:0|reads 0
+		board+0x1010|board|-|16|0|-|-:0|reads 0
+		0x77008|[unknown]|-|8|0|-|-:0|reads 0
+	END
+}
+
+test_kernel_symbols() {
+	describe names <<-'END'
+		kernel tick jiffies:64 runqueue:128 last:64 slide=0x1200000
+		sample hitm task=1 cpu=1 ip=tick addr=runqueue+0x48
+	END
+	assert_matches described '^runqueue\+0x48\|runqueue\|'
+}
+
+readonly KMEM="memory-events
+event kmem:kmalloc config=400 fields='unsigned long call_site,const void * ptr,size_t bytes_req,size_t bytes_alloc'
+event kmem:kfree config=401 fields='unsigned long call_site,const void * ptr'
+kernel alloc_pipe new_socket use
+let object 0xffff888100001000"
+
+test_slab_objects_as_they_were_at_the_time() {
+	describe names <<-END
+		$KMEM
+		set task=1 cpu=1 ip=use
+		sample hitm period=1 addr=object+0x50
+		sample event=kmem:kmalloc cpu=0 fields=alloc_pipe+0x5c,object,168,192
+		sample hitm period=2 addr=object+0x50
+		sample hitm period=3 addr=object+0xc0
+		sample event=kmem:kfree cpu=2 fields=use,object
+		sample hitm period=4 addr=object+0x50
+		sample event=kmem:kmalloc cpu=3 fields=new_socket+0x10,object+0x40,64,64
+		sample hitm period=5 addr=object+0x50
+	END
+	cut -d '|' -f 1,2 described >names
+	assert_same names <<-'END'
+		0xffff888100001050|[unknown]
+		slab(alloc_pipe+0x5c, 192)+0x50|slab(alloc_pipe, 192)
+		0xffff8881000010c0|[unknown]
+		0xffff888100001050|[unknown]
+		slab(new_socket+0x10, 64)+0x10|slab(new_socket, 64)
+	END
+}
+
+test_damaged_tracepoint_formats() {
+	describe names <<-END
+		feature tracing 170844,text:tracing0.6
+		kernel use
+		sample hitm task=1 cpu=1 ip=use addr=0xffff888100001050
+	END
+	assert_contains described '0xffff888100001050|'
+	assert_contains err 'The tracepoint formats in perf.data are damaged'
+}
+
+run_tests
