@@ -2,8 +2,8 @@
 /* Contention in 5% of the run: the threads compute alone, and flush at the same moments. */
 #include "workload.h"
 
-#define CYCLE_MS 100
-#define FLUSH_MS 5
+#define CYCLE_MS 20
+#define FLUSH_MS 1
 
 struct totals {
 	atomic_long rows;

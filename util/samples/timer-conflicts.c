@@ -6,11 +6,13 @@
  */
 #include "util/samples/timer-conflicts.h"
 
+#include <math.h>
+
 /* The time around a visit is this many times as long as "the same time". */
 #define AROUND 64
 
-/* The least ratio of meetings to their prediction. Turns of two periods score this. */
-#define MIN_SCORE 0.25
+/* The least ratio of meetings to their prediction. Turns of 1.5 periods score this. */
+#define MIN_SCORE (1.0 / 3)
 
 #define MIN_LINE_MEETINGS 6
 
@@ -53,7 +55,7 @@ struct judge {
 
 	/* For each visit of the group at hand. */
 	struct moment *moments;
-	u32 *now, *around, *ever;
+	u32 *now, *around, *ever, *amid;
 };
 
 typedef void group_function(struct judge *judge, const u32 *members, size_t count);
@@ -70,7 +72,7 @@ static void for_each_group(struct judge *judge, const u32 *chosen, size_t count,
 	for (size_t i = 0; i < count; i++) {
 		struct table_key line = judge->visits->all[chosen[i]].line;
 
-		group_of[i] = table_add(&groups, (struct table_key){ line.a, line.b / nr_lines });
+		group_of[i] = table_add(&groups, (struct table_key){ line.a / nr_lines, line.b });
 	}
 	ends = g_new0(size_t, groups.count + 1);
 	for (size_t i = 0; i < count; i++)
@@ -110,9 +112,34 @@ static double predicted(struct meetings meetings)
 	return (double)meetings.around / AROUND;
 }
 
+/* A standard deviation, since a meeting counts twice. */
+static double noise(struct meetings meetings)
+{
+	return sqrt(2 * (double)MAX(meetings.now, 2));
+}
+
 static bool side_by_side(struct meetings meetings, u64 at_least)
 {
-	return meetings.now >= at_least && (double)meetings.now >= MIN_SCORE * predicted(meetings);
+	return meetings.now >= at_least &&
+	       (double)meetings.now - noise(meetings) >= MIN_SCORE * predicted(meetings);
+}
+
+static bool may_be_side_by_side(struct meetings meetings)
+{
+	return (double)meetings.now + noise(meetings) >= MIN_SCORE * predicted(meetings);
+}
+
+/* On a busy machine the scheduler makes threads take turns. This looks at the times when it did
+ * not. */
+static bool side_by_side_when_running(struct judge *judge, const u32 *members, size_t count)
+{
+	size_t nr_amid = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (judge->visits->all[members[i]].amid)
+			judge->amid[nr_amid++] = members[i];
+	}
+	return side_by_side(count_meetings(judge, judge->amid, nr_amid), MIN_LINE_MEETINGS);
 }
 
 struct line_bytes {
@@ -170,9 +197,10 @@ static void pool_line(struct judge *judge, const u32 *members, size_t count)
 
 static void judge_line(struct judge *judge, const u32 *members, size_t count)
 {
+	bool when_running = side_by_side_when_running(judge, members, count);
 	struct meetings meetings = count_meetings(judge, members, count);
 
-	if (side_by_side(meetings, MIN_LINE_MEETINGS)) {
+	if (when_running || side_by_side(meetings, MIN_LINE_MEETINGS)) {
 		for (size_t i = 0; i < count; i++)
 			judge->visits->all[members[i]].conflict = judge->now[i];
 	}
@@ -199,9 +227,6 @@ static bool keeps_to_own_bytes(const struct pool *pool)
 
 static bool is_contended(const struct pool *pool, u64 nr_parallel)
 {
-	/* One meeting more is granted, so that a low prediction cannot clear a pool. */
-	struct meetings granted = { pool->on_line.now + 2, pool->on_line.around };
-
 	if (!pool->locked && !keeps_to_own_bytes(pool))
 		return side_by_side(pool->on_line, MIN_POOL_MEETINGS) &&
 		       (double)pool->on_line.now >= MIN_HAND_OVER_SHARE * (double)nr_parallel;
@@ -209,7 +234,7 @@ static bool is_contended(const struct pool *pool, u64 nr_parallel)
 	 * In a large array threads are rarely caught on one line. It is enough that they come to
 	 * the same lines shortly after each other, and are in the array at the same time.
 	 */
-	return pool->on_line.around >= MIN_POOL_MEETINGS && side_by_side(granted, 0) &&
+	return pool->on_line.around >= MIN_POOL_MEETINGS && may_be_side_by_side(pool->on_line) &&
 	       side_by_side(pool->in_region, MIN_POOL_MEETINGS);
 }
 
@@ -249,6 +274,7 @@ void visits_find_conflicts(const struct visits *visits)
 	g_autofree struct moment *moments = g_new(struct moment, visits->count);
 	g_autofree u32 *pool_of = g_new(u32, visits->count), *now = g_new(u32, visits->count);
 	g_autofree u32 *around = g_new(u32, visits->count), *ever = g_new(u32, visits->count);
+	g_autofree u32 *amid = g_new(u32, visits->count);
 	struct judge judge = {
 		.visits = visits,
 		.partners = partners,
@@ -259,6 +285,7 @@ void visits_find_conflicts(const struct visits *visits)
 		.now = now,
 		.around = around,
 		.ever = ever,
+		.amid = amid,
 	};
 
 	judge_all(&judge);

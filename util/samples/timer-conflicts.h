@@ -10,11 +10,12 @@
 /* All that one sample did on one line. */
 struct visit {
 	struct moment moment;
-	struct table_key line; /* which memory, and the line's number in it */
+	struct table_key line; /* the line's number, and in which memory */
 	const void *code;      /* stands for the instruction */
 	u64 bytes;	       /* BIT(offset) of each that it touched */
 	bool locked;
 	bool parallel; /* some other thread was running */
+	bool amid;     /* and ran just before and after it too, so this is not the edge of a turn */
 	bool conflict; /* the result */
 };
 

@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * A load often overwrites the register that held its address. Where that address came from memory,
- * other samples may have caught it on its way. So a first scan learns what each thread's pointers
- * held, and the second recalls those that never changed.
- */
+/* The first scan learns hints; the second uses them. */
 #include "util/samples/timer-scan.h"
 
 #include "util/callchain/stacks.h"
-
-#define MIN_SIGHTINGS 3
-#define MAX_POINTERS (1 << 20)
+#include "util/samples/timer-hints.h"
 
 /* Outside these lies no user memory: the instruction was about to fault, or was masked off. */
 #define FIRST_ADDRESS 4096
@@ -25,12 +19,6 @@ struct place {
 	u64 nr_samples;
 };
 
-struct pointer {
-	u64 content;
-	u32 nr_sightings;
-	bool changed;
-};
-
 struct scanner {
 	struct timer_scan *scan;
 	struct session *session;
@@ -38,8 +26,7 @@ struct scanner {
 	struct stacks *stacks;
 
 	struct table threads, places, lines;
-	struct table pointer_keys; /* -> index in pointers */
-	GArray *pointers;
+	struct hints *hints;
 
 	/* Of the sample at hand. */
 	struct tick tick;
@@ -97,82 +84,45 @@ static struct place *next_tick(struct scanner *scanner, struct block *block, str
 	return place;
 }
 
-static bool read_registers(const struct sample *sample, struct x86_state *state)
+static bool read_observation(struct scanner *scanner, const struct sample *sample,
+			     struct observation *observation)
 {
+	const struct tick *tick = &scanner->tick;
+
+	*observation = (struct observation){ .site = tick->site,
+					     .pid = tick->pid,
+					     .thread = tick->thread,
+					     .state.bias = tick->bias,
+					     .values = scanner->values };
 	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++) {
-		if (!sample_user_register(sample, x86_perf_register(reg), &state->registers[reg]))
+		if (!sample_user_register(sample, x86_perf_register(reg),
+					  &observation->state.registers[reg]))
 			return false;
 	}
 	return true;
 }
 
-/* Functions use the same stack slots for different things, so each has its own pointers. */
-static struct table_key pointer_key(const struct scanner *scanner, u64 address)
-{
-	u64 function = (u32)scanner->tick.site->function->start;
-
-	return (struct table_key){ address, function << 32 | scanner->tick.thread };
-}
-
-static void note_pointer(struct scanner *scanner, u64 address, u64 content)
-{
-	struct table_key key = pointer_key(scanner, address);
-	u32 index = scanner->pointers->len < MAX_POINTERS ? table_add(&scanner->pointer_keys, key)
-							  : table_find(&scanner->pointer_keys, key);
-	struct pointer first = { .content = content }, *pointer;
-
-	if (index == TABLE_NONE)
-		return;
-	if (index == scanner->pointers->len)
-		g_array_append_val(scanner->pointers, first);
-	pointer = &g_array_index(scanner->pointers, struct pointer, index);
-	pointer->changed |= pointer->content != content;
-	pointer->nr_sightings++;
-}
-
-static bool recall_pointer(void *context, u64 address, u64 *content)
+static void learn_hints(void *context, unsigned int worker G_GNUC_UNUSED, struct block *block)
 {
 	struct scanner *scanner = context;
-	u32 index = table_find(&scanner->pointer_keys, pointer_key(scanner, address));
-	const struct pointer *pointer;
-
-	if (index == TABLE_NONE)
-		return false;
-	pointer = &g_array_index(scanner->pointers, struct pointer, index);
-	*content = pointer->content;
-	return !pointer->changed && pointer->nr_sightings >= MIN_SIGHTINGS;
-}
-
-static void learn_pointers(void *context, unsigned int worker G_GNUC_UNUSED, struct block *block)
-{
-	struct scanner *scanner = context;
+	struct observation observation;
 	struct sample sample;
 
 	while (next_tick(scanner, block, &sample)) {
 		const struct x86_site *site = scanner->tick.site;
-		struct x86_state state = { .bias = scanner->tick.bias };
 
-		if (!site || !site->nr_sightings || !read_registers(&sample, &state))
-			continue;
-		x86_solution_apply(&site->solution, &state, scanner->values);
-		for (unsigned int i = 0; i < site->nr_sightings; i++)
-			note_pointer(scanner, scanner->values[site->sightings[i].address],
-				     scanner->values[site->sightings[i].content]);
+		if (site && read_observation(scanner, &sample, &observation))
+			hints_learn(scanner->hints, &observation);
 	}
 }
 
-/* Shared memory is known by its object and offset, and all else by its process and address. */
 static struct table_key line_key(const struct scanner *scanner, u64 address)
 {
-	const struct tick *tick = &scanner->tick;
-	const struct map *map = machine_find_map(scanner->session->machine, PERF_RECORD_MISC_USER,
-						 tick->pid, tick->time, address);
+	struct table_key key = machine_memory_key(scanner->session->machine, scanner->tick.pid,
+						  scanner->tick.time, address);
 
-	if (map && map->shared)
-		return (struct table_key){ (uintptr_t)map->dso,
-					   map_offset(map, address) / X86_LINE_SIZE };
-	/* An odd number is no dso. */
-	return (struct table_key){ (u64)(u32)tick->pid << 1 | 1, address / X86_LINE_SIZE };
+	key.a /= X86_LINE_SIZE;
+	return key;
 }
 
 static void add_touch(struct scanner *scanner, struct touch touch, bool writes)
@@ -220,16 +170,13 @@ static void add_access(struct scanner *scanner, u8 index)
 static void add_accesses(struct scanner *scanner, const struct sample *sample)
 {
 	const struct x86_site *site = scanner->tick.site;
-	struct x86_state state = { .bias = scanner->tick.bias,
-				   .recall = recall_pointer,
-				   .context = scanner };
-	u32 failed;
+	struct observation observation;
 
-	if (!site || !site->nr_accesses || !read_registers(sample, &state))
+	if (!site || !site->nr_accesses || !read_observation(scanner, sample, &observation))
 		return;
-	failed = x86_solution_apply(&site->solution, &state, scanner->values);
+	hints_evaluate(scanner->hints, &observation);
 	for (u8 i = 0; i < site->nr_accesses; i++) {
-		if (!(site->accesses[i].recalls & failed))
+		if (hints_confirm(scanner->hints, &observation, &site->accesses[i]))
 			add_access(scanner, i);
 	}
 }
@@ -291,7 +238,7 @@ static bool run_scans(struct scanner *scanner, GError **error)
 
 	return session_load(session, error) &&
 	       (!scanner->stacks || stacks_prepare(scanner->stacks, error)) &&
-	       session_scan_serial(session, learn_pointers, scanner, error) &&
+	       session_scan_serial(session, learn_hints, scanner, error) &&
 	       session_scan_serial(session, collect_ticks, scanner, error);
 }
 
@@ -299,13 +246,13 @@ struct timer_scan *timer_scan_new(struct session *session, const struct event *e
 				  struct stacks *stacks, GError **error)
 {
 	AUTO(timer_scan_free) struct timer_scan *scan = g_new0(struct timer_scan, 1);
-	g_autoptr(GArray) pointers = g_array_new(false, false, sizeof(struct pointer));
+	AUTO(hints_free) struct hints *hints = hints_new();
 	struct scanner scanner = {
 		.scan = scan,
 		.session = session,
 		.event = event,
 		.stacks = stacks,
-		.pointers = pointers,
+		.hints = hints,
 	};
 	bool done;
 
@@ -320,7 +267,7 @@ struct timer_scan *timer_scan_new(struct session *session, const struct event *e
 	table_clear(&scanner.threads);
 	table_clear(&scanner.places);
 	table_clear(&scanner.lines);
-	table_clear(&scanner.pointer_keys);
+
 	if (!done)
 		return NULL;
 	note_unreadable(scan, session->notes);

@@ -18,6 +18,8 @@
 #define AMPLE_PARALLEL 4000
 #define MAX_UNDECODED_SHARE 0.25
 
+#define AMID_PERIODS 2
+
 #define HOW_TO_RECORD "record again with 'perf-c2c record --timer'"
 
 static const struct event *find_timer(const struct recording *recording)
@@ -110,8 +112,25 @@ static void find_parallel(const struct timer_scan *scan, struct visits *visits)
 		moments[i] = moment_of(tick_at(scan, i), true);
 	partners_count(partners, moments, count, same_time_reach(visits->period), counts);
 	for (size_t i = 0; i < count; i++) {
-		tick_at(scan, i)->parallel = counts[i];
+		tick_at(scan, i)->parallel = tick_at(scan, i)->amid = counts[i];
 		visits->nr_parallel += !!counts[i];
+	}
+}
+
+/* Clears `amid` unless another thread's sample came shortly before, in the direction of @step. */
+static void check_one_side(const struct timer_scan *scan, u64 period, int step)
+{
+	const struct tick *last = NULL, *last_of_another = NULL;
+	size_t count = scan->ticks->len;
+
+	for (size_t i = step > 0 ? 0 : count - 1; i < count; i += step) {
+		struct tick *tick = tick_at(scan, i);
+
+		if (last && last->thread != tick->thread)
+			last_of_another = last;
+		last = tick;
+		tick->amid &= last_of_another &&
+			      (tick->time - last_of_another->time) * step <= AMID_PERIODS * period;
 	}
 }
 
@@ -143,7 +162,8 @@ static void add_visits(const struct timer_scan *scan, const struct tick *tick, G
 			struct visit fresh = { .moment = moment_of(tick, false),
 					       .line = touch_line(scan, touch)->key,
 					       .code = access->instruction,
-					       .parallel = tick->parallel };
+					       .parallel = tick->parallel,
+					       .amid = tick->amid };
 
 			g_array_append_val(visits, fresh);
 			g_ptr_array_add(leaders, touch);
@@ -165,6 +185,8 @@ static void find_conflicts(const struct timer_scan *scan, struct timer_summary *
 				 .period = summary->period };
 
 	find_parallel(scan, &visits);
+	check_one_side(scan, visits.period, 1);
+	check_one_side(scan, visits.period, -1);
 	summary->nr_parallel = visits.nr_parallel;
 	for (guint i = 0; i < scan->ticks->len; i++)
 		add_visits(scan, tick_at(scan, i), all, leaders);

@@ -46,12 +46,25 @@ static bool has_hidden_offset(const ZydisDecodedInstruction *decoded)
 	}
 }
 
+static bool is_masked(const ZydisDecodedInstruction *decoded)
+{
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_VMASKMOVPS:
+	case ZYDIS_MNEMONIC_VMASKMOVPD:
+	case ZYDIS_MNEMONIC_VPMASKMOVD:
+	case ZYDIS_MNEMONIC_VPMASKMOVQ:
+		return true;
+	default:
+		return decoded->avx.mask.reg > ZYDIS_REGISTER_K0;
+	}
+}
+
 static struct x86_memory convert_memory(const ZydisDecodedInstruction *decoded,
 					const ZydisDecodedOperand *from, u64 next)
 {
 	struct x86_memory memory = {
 		.displacement = from->mem.disp.value,
-		.size = from->size / 8,
+		.size = (is_masked(decoded) ? from->element_size : from->size) / 8,
 		.base = general_register(from->mem.base),
 		.index = general_register(from->mem.index),
 		.scale = from->mem.scale,

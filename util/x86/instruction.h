@@ -8,7 +8,7 @@
 struct x86_memory {
 	/* A rip-relative operand has no base, and its link address here. */
 	s64 displacement;
-	u16 size;	/* bytes */
+	u16 size;	/* bytes; of one element, where a mask chooses among them */
 	u8 base, index; /* enum x86_register; each may be X86_NO_REGISTER */
 	u8 scale;
 	bool rip_relative;

@@ -4,12 +4,14 @@
 #include <stdlib.h>
 
 #define REACH (X86_MAX_RUN / 2) /* instructions on each side */
-#define MAX_ACCESSES (2 * X86_MAX_RUN)
+#define MAX_ACCESSES (2 * X86_MAX_RUN + 2)
+#define MAX_LOOP_LENGTH 256
 
 /* The interrupt waits for the stalled instruction, and a few more retire along with that. */
 #define MAX_SKID 4
 
 struct builder {
+	const struct x86_function *function;
 	const struct x86_instruction *run[X86_MAX_RUN];
 	int length;
 	int here; /* the place in run of the first instruction that has not run yet */
@@ -33,9 +35,9 @@ static bool is_in_run(const struct builder *builder, const struct x86_instructio
 }
 
 /* A call ends the run on both sides: there is no telling how long it takes. */
-static void find_run(struct builder *builder, const struct x86_function *function,
-		     const struct x86_instruction *here)
+static void find_run(struct builder *builder, const struct x86_instruction *here)
 {
+	const struct x86_function *function = builder->function;
 	const struct x86_instruction *before[REACH], *at = here;
 
 	while (builder->here < REACH && (at = x86_function_previous(function, at)) &&
@@ -48,40 +50,45 @@ static void find_run(struct builder *builder, const struct x86_function *functio
 		builder->run[builder->length++] = at;
 }
 
-static void trace_run(struct builder *builder, struct x86_solution *solution)
+static enum x86_join join_after(const struct x86_function *function,
+				const struct x86_instruction *instruction)
 {
-	x86_values_init(&builder->values);
-	for (int place = 0; place <= builder->length; place++) {
-		const struct x86_instruction *instruction;
+	const struct x86_instruction *join = x86_function_next(function, instruction),
+				     *at = instruction;
 
-		if (place == builder->here)
-			memcpy(solution->registers, builder->values.registers,
-			       sizeof(solution->registers));
-		if (place == builder->length)
-			break;
-		instruction = builder->run[place];
-		for (unsigned int i = 0; i < instruction->nr_accesses; i++) {
-			const struct x86_memory *memory = &instruction->memory[i];
-			u16 address = x86_values_address(&builder->values, memory);
-
-			builder->wanted[address] = true;
-			builder->places[builder->nr_accesses] = place;
-			builder->accesses[builder->nr_accesses++] = (struct x86_access){
-				.instruction = instruction, .memory = memory, .address = address
-			};
-		}
-		x86_values_run(&builder->values, instruction);
+	if (instruction->flow != X86_FLOW_NEXT || !join || x86_function_previous(function, join))
+		return X86_NO_JOIN;
+	for (int i = 0; i < MAX_LOOP_LENGTH && at && at->target != join->address; i++) {
+		if (at == join)
+			return X86_BEFORE_LOOP_ENTRY;
+		at = x86_function_previous(function, at);
 	}
+	return X86_BEFORE_JOIN;
 }
 
-/* The last access before @end, if it is within the skid. */
-static int access_before(const struct builder *builder, int end)
+/* Adds an access with the registers as they stand. */
+static struct x86_access *add_access(struct builder *builder, int place,
+				     const struct x86_instruction *instruction,
+				     unsigned int operand)
 {
-	for (int i = builder->nr_accesses; i--;) {
-		if (builder->places[i] < end)
-			return end - builder->places[i] <= MAX_SKID ? i : -1;
-	}
-	return -1;
+	struct x86_access *access = &builder->accesses[builder->nr_accesses];
+
+	builder->places[builder->nr_accesses++] = place;
+	*access = (struct x86_access){
+		.instruction = instruction,
+		.memory = &instruction->memory[operand],
+		.address = x86_values_address(&builder->values, &instruction->memory[operand]),
+		.join = join_after(builder->function, instruction),
+	};
+	builder->wanted[access->address] = true;
+	return access;
+}
+
+static bool changes_own_address(const struct x86_instruction *instruction)
+{
+	const struct x86_memory *memory = &instruction->memory[0];
+
+	return instruction->changes & (BIT(memory->base) | BIT(memory->index));
 }
 
 /* Whether the run is a loop without other branches, which it enters at its head. */
@@ -92,12 +99,75 @@ static bool is_whole_loop(const struct builder *builder)
 	return last->flow != X86_FLOW_CALL && last->target == builder->run[0]->address;
 }
 
+static void guess_before_join(struct builder *builder)
+{
+	const struct x86_instruction *above;
+
+	if (builder->run[0] == builder->function->instructions || is_whole_loop(builder))
+		return;
+	above = builder->run[0] - 1;
+	if (above->nr_accesses == 1 && !changes_own_address(above) &&
+	    join_after(builder->function, above))
+		add_access(builder, -1, above, 0)->guessed = true;
+}
+
+/* The load of a loop such as `p = p->next`, if nothing else in the run changes p. */
+static bool is_chain_link(const struct builder *builder, const struct x86_instruction *load)
+{
+	u8 pointer = load->destination.reg;
+
+	if (load->operation != X86_MOVE || !load->nr_accesses || pointer == X86_NO_REGISTER ||
+	    pointer != load->memory[0].base || load->memory[0].index != X86_NO_REGISTER)
+		return false;
+	for (int i = 0; i < builder->length; i++) {
+		if (builder->run[i] != load && (builder->run[i]->changes & BIT(pointer)))
+			return false;
+	}
+	return is_whole_loop(builder);
+}
+
+/* Such a load loses its address, but shows that of the next round. */
+static void follow_chain(struct builder *builder)
+{
+	if (builder->here && is_chain_link(builder, builder->run[builder->here - 1]))
+		add_access(builder, builder->length, builder->run[builder->here - 1], 0);
+}
+
+static void trace_places(struct builder *builder, int first, int end)
+{
+	for (int place = first; place < end; place++) {
+		for (unsigned int i = 0; i < builder->run[place]->nr_accesses; i++)
+			add_access(builder, place, builder->run[place], i);
+		x86_values_run(&builder->values, builder->run[place]);
+	}
+}
+
+static void trace_run(struct builder *builder, struct x86_solution *solution)
+{
+	x86_values_init(&builder->values);
+	guess_before_join(builder);
+	trace_places(builder, 0, builder->here);
+	memcpy(solution->registers, builder->values.registers, sizeof(solution->registers));
+	trace_places(builder, builder->here, builder->length);
+	follow_chain(builder);
+}
+
+/* The last access before @end, if it is within the skid. */
+static int access_before(const struct builder *builder, int end)
+{
+	for (int i = builder->nr_accesses; i--;) {
+		if (builder->places[i] < MIN(end, builder->length))
+			return end - builder->places[i] <= MAX_SKID ? i : -1;
+	}
+	return -1;
+}
+
 static int find_stalled(const struct builder *builder)
 {
 	int stalled;
 
 	/* A string instruction is interrupted halfway. */
-	if (builder->here < builder->length && builder->run[builder->here]->repeats)
+	if (builder->run[builder->here]->repeats)
 		return access_before(builder, builder->here + 1);
 	stalled = access_before(builder, builder->here);
 	/*
@@ -117,7 +187,8 @@ static int find_blamed(const struct builder *builder)
 	if (stalled < 0 || builder->accesses[stalled].memory->reads)
 		return stalled;
 	for (int i = stalled; i--;) {
-		if (builder->accesses[i].address == builder->accesses[stalled].address)
+		if (builder->accesses[i].address == builder->accesses[stalled].address &&
+		    !builder->accesses[i].guessed)
 			return builder->accesses[i].memory->writes ? stalled : i;
 	}
 	return stalled;
@@ -133,16 +204,19 @@ static void keep_accesses(const struct builder *builder, struct x86_site *site)
 	struct x86_access kept[MAX_ACCESSES];
 	int blamed = find_blamed(builder);
 
-	for (int distance = -1; distance <= REACH; distance++) {
+	for (int rank = -1; rank <= REACH; rank++) {
 		for (int i = 0; i < builder->nr_accesses; i++) {
 			struct x86_access access = builder->accesses[i];
 
 			access.blamed = i == blamed;
 			access.recalls = builder->known[access.address].recalls;
-			if (is_known(builder, access.address) &&
-			    distance ==
-				    (access.blamed ? -1 : abs(builder->places[i] - builder->here)))
-				kept[site->nr_accesses++] = access;
+			if (rank != (access.blamed ? -1
+						   : abs(builder->places[i] - builder->here)) ||
+			    !is_known(builder, access.address) ||
+			    (access.guessed && !access.blamed))
+				continue;
+
+			kept[site->nr_accesses++] = access;
 		}
 	}
 	site->accesses = g_memdup2(kept, site->nr_accesses * sizeof(*kept));
@@ -173,9 +247,9 @@ struct x86_site *x86_site_new(const struct x86_function *function, u64 address)
 		return NULL;
 	builder = g_new0(struct builder, 1);
 	site = g_new0(struct x86_site, 1);
-	site->function = function;
+	site->function = builder->function = function;
 
-	find_run(builder, function, here);
+	find_run(builder, here);
 	trace_run(builder, &site->solution);
 	x86_solve(&builder->values, builder->wanted, &site->solution, builder->known);
 	keep_accesses(builder, site);

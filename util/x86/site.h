@@ -8,11 +8,23 @@
 #include "util/x86/function.h"
 #include "util/x86/solver.h"
 
+/*
+ * A sample where paths join does not say which path led there. Whether it followed the access just
+ * above is a guess, which the samples that are certain of that access must bear out.
+ */
+enum x86_join {
+	X86_NO_JOIN,
+	X86_BEFORE_JOIN,
+	X86_BEFORE_LOOP_ENTRY, /* every round but the first comes this way */
+};
+
 struct x86_access {
 	const struct x86_instruction *instruction;
 	const struct x86_memory *memory;
 	u32 recalls; /* its address is lost if one of these fails: see x86_solution_apply() */
 	u16 address; /* a value */
+	u8 join;     /* enum x86_join */
+	bool guessed;
 	bool blamed; /* the thread was most likely waiting for it */
 };
 

@@ -205,7 +205,7 @@ static u64 apply_backward(const struct x86_step *step, u64 result, u64 other)
 }
 
 u32 x86_solution_apply(const struct x86_solution *solution, const struct x86_state *state,
-		       u64 *results)
+		       const struct x86_memory_reader *memory, u64 *results)
 {
 	u32 failed = 0;
 
@@ -225,8 +225,7 @@ u32 x86_solution_apply(const struct x86_solution *solution, const struct x86_sta
 			result = apply_backward(step, results[step->index], results[value->b]);
 		else if (step->rule == X86_RULE_SOLVE_B)
 			result = apply_backward(step, results[step->index], results[value->a]);
-		else if (!state->recall ||
-			 !state->recall(state->context, results[value->a], &result))
+		else if (!memory || !memory->recall(memory->context, results[value->a], &result))
 			failed |= BIT(step->recall);
 		results[target_of(step)] = low_bytes(result, step->size);
 	}

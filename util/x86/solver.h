@@ -40,7 +40,10 @@ struct x86_solution {
 struct x86_state {
 	u64 registers[X86_NR_REGISTERS];
 	u64 bias;
-	/* Optional: what the memory at @address holds. False if that is not known. */
+};
+
+struct x86_memory_reader {
+	/* What the memory at @address holds. False if that is not known. */
 	bool (*recall)(void *context, u64 address, u64 *value);
 	void *context;
 };
@@ -53,6 +56,7 @@ struct x86_state {
 void x86_solve(const struct x86_values *values, const bool *wanted, struct x86_solution *solution,
 	       struct x86_knowledge *known);
 
-/* Fills @results, which has X86_MAX_VALUES entries. Returns the recalls that failed. */
+/* Fills @results, which has X86_MAX_VALUES entries. Returns the recalls that failed: all, without
+ * @memory. */
 u32 x86_solution_apply(const struct x86_solution *solution, const struct x86_state *state,
-		       u64 *results);
+		       const struct x86_memory_reader *memory, u64 *results);

@@ -7,7 +7,7 @@
 #define X86_MAX_RUN 32 /* instructions */
 
 /* An instruction adds at most an unknown for each register, and a few values of its own. */
-#define X86_MAX_VALUES (2 + X86_NR_REGISTERS + X86_MAX_RUN * (X86_NR_REGISTERS + 8))
+#define X86_MAX_VALUES (2 + X86_NR_REGISTERS + (X86_MAX_RUN + 1) * (X86_NR_REGISTERS + 8))
 
 /* A value is named by its index. These two are always there. */
 #define X86_VALUE_ZERO 0

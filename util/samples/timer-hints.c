@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/samples/timer-hints.h"
+
+#include "util/table.h"
+
+#define MIN_SIGHTINGS 3
+
+/* Even beside a long stall, about one sample in a hundred falls on the instructions before it. */
+#define MAX_GUESSES_A_WITNESS 500
+
+/* A loop needs no witness if this many samples, and most in its function, fall on its entry. */
+#define MIN_LOOP_GUESSES 20
+
+/* Only what comes again and again makes a hint, so it is in a table before that is full. */
+#define MAX_ENTRIES (1 << 20)
+
+/* How far from the stack pointer a function's own slots may lie. */
+#define FRAME_REACH (64 << 10)
+
+struct pointer {
+	u64 content;
+	u32 nr_sightings;
+	bool changed;
+};
+
+/* How often a thread made one access before a join. */
+struct path {
+	u64 nr_witnesses, nr_guesses;
+};
+
+struct hint_table {
+	struct table keys; /* -> index in entries */
+	GArray *entries;
+};
+
+struct hints {
+	struct hint_table pointers, paths;
+	struct hint_table functions; /* u64: the samples of one thread in one function */
+};
+
+struct recall {
+	const struct hints *hints;
+	const struct observation *observation;
+};
+
+struct hints *hints_new(void)
+{
+	struct hints *hints = g_new0(struct hints, 1);
+
+	hints->pointers.entries = g_array_new(false, true, sizeof(struct pointer));
+	hints->paths.entries = g_array_new(false, true, sizeof(struct path));
+	hints->functions.entries = g_array_new(false, true, sizeof(u64));
+	return hints;
+}
+
+static void clear_entries(struct hint_table *table)
+{
+	table_clear(&table->keys);
+	g_array_unref(table->entries);
+}
+
+void hints_free(struct hints *hints)
+{
+	clear_entries(&hints->pointers);
+	clear_entries(&hints->paths);
+	clear_entries(&hints->functions);
+	g_free(hints);
+}
+
+static void *find_entry(const struct hint_table *table, struct table_key key)
+{
+	size_t index = table_find(&table->keys, key);
+
+	if (index == TABLE_NONE)
+		return NULL;
+	return table->entries->data + index * g_array_get_element_size(table->entries);
+}
+
+/* A new entry is zeroed. NULL if there is no room for it. */
+static void *add_entry(struct hint_table *table, struct table_key key)
+{
+	if (table->keys.count < MAX_ENTRIES && table_add(&table->keys, key) == table->entries->len)
+		g_array_set_size(table->entries, table->keys.count);
+	return find_entry(table, key);
+}
+
+static struct table_key pointer_key(const struct observation *observation, u64 address)
+{
+	u64 from_stack = address - observation->state.registers[X86_RSP] + FRAME_REACH;
+	/* Functions use the same stack slots for different things. */
+	u64 function = from_stack < 2 * FRAME_REACH ? observation->site->function->start : 0;
+
+	return (struct table_key){ address, function << 32 | (u32)observation->pid };
+}
+
+/* A path that may be skipped is vouched for address by address. */
+static struct table_key path_key(const struct observation *observation,
+				 const struct x86_access *access)
+{
+	return (struct table_key){ access->join == X86_BEFORE_JOIN
+					   ? observation->values[access->address]
+					   : 0,
+				   access->instruction->address << 32 | observation->thread };
+}
+
+static struct table_key function_key(const struct observation *observation)
+{
+	return (struct table_key){ (uintptr_t)observation->site->function, observation->thread };
+}
+
+static void learn_pointer(struct hints *hints, const struct observation *observation,
+			  const struct x86_sighting *sighting)
+{
+	u64 content = observation->values[sighting->content];
+	struct pointer *pointer = add_entry(
+		&hints->pointers, pointer_key(observation, observation->values[sighting->address]));
+
+	if (!pointer)
+		return;
+	pointer->changed |= pointer->nr_sightings && pointer->content != content;
+	pointer->content = content;
+	pointer->nr_sightings++;
+}
+
+static void learn_path(struct hints *hints, const struct observation *observation,
+		       const struct x86_access *access)
+{
+	struct path *path = add_entry(&hints->paths, path_key(observation, access));
+
+	if (path && access->guessed)
+		path->nr_guesses++;
+	else if (path)
+		path->nr_witnesses++;
+}
+
+void hints_learn(struct hints *hints, struct observation *observation)
+{
+	const struct x86_site *site = observation->site;
+	u64 *nr_samples = add_entry(&hints->functions, function_key(observation));
+
+	if (nr_samples)
+		++*nr_samples;
+
+	observation->failed_recalls =
+		x86_solution_apply(&site->solution, &observation->state, NULL, observation->values);
+	for (unsigned int i = 0; i < site->nr_sightings; i++)
+		learn_pointer(hints, observation, &site->sightings[i]);
+	for (unsigned int i = 0; i < site->nr_accesses; i++) {
+		if (site->accesses[i].join && !site->accesses[i].recalls)
+			learn_path(hints, observation, &site->accesses[i]);
+	}
+}
+
+static bool recall_pointer(void *context, u64 address, u64 *content)
+{
+	const struct recall *recall = context;
+	const struct pointer *pointer =
+		find_entry(&recall->hints->pointers, pointer_key(recall->observation, address));
+
+	if (!pointer || pointer->changed || pointer->nr_sightings < MIN_SIGHTINGS)
+		return false;
+	*content = pointer->content;
+	return true;
+}
+
+void hints_evaluate(const struct hints *hints, struct observation *observation)
+{
+	struct recall recall = { hints, observation };
+	struct x86_memory_reader reader = { recall_pointer, &recall };
+
+	observation->failed_recalls = x86_solution_apply(
+		&observation->site->solution, &observation->state, &reader, observation->values);
+}
+
+/* A loop that is left at once would have as many samples before and after it as at its entry. */
+static bool is_busy_loop(const struct hints *hints, const struct observation *observation,
+			 const struct path *path)
+{
+	const u64 *nr_samples = find_entry(&hints->functions, function_key(observation));
+
+	return nr_samples && path->nr_guesses >= MIN_LOOP_GUESSES &&
+	       2 * path->nr_guesses > *nr_samples;
+}
+
+bool hints_confirm(const struct hints *hints, const struct observation *observation,
+		   const struct x86_access *access)
+{
+	const struct path *path;
+
+	if (access->recalls & observation->failed_recalls)
+		return false;
+	if (!access->guessed)
+		return true;
+	path = find_entry(&hints->paths, path_key(observation, access));
+	if (!path)
+		return false;
+	return path->nr_witnesses * MAX_GUESSES_A_WITNESS >= path->nr_guesses ||
+	       (access->join == X86_BEFORE_LOOP_ENTRY && is_busy_loop(hints, observation, path));
+}

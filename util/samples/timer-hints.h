@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What some timer samples tell that others lack. A load often overwrites the register with its
+ * address, but other samples may have caught that pointer on its way from memory. And a sample
+ * where paths join may follow an access that other samples are certain of.
+ */
+#pragma once
+
+#include "util/x86/site.h"
+
+/* One sample. */
+struct observation {
+	const struct x86_site *site;
+	struct x86_state state; /* its registers and bias */
+	s32 pid;
+	u32 thread;
+
+	/* Filled by hints_learn() and hints_evaluate(). */
+	u64 *values; /* room for X86_MAX_VALUES */
+	u32 failed_recalls;
+};
+
+struct hints *hints_new(void);
+void hints_free(struct hints *hints);
+DEFINE_AUTO(struct hints, hints_free)
+
+/* Call it for all samples before the two below. */
+void hints_learn(struct hints *hints, struct observation *observation);
+
+/* Works out the site's values, recalling the pointers that never changed. */
+void hints_evaluate(const struct hints *hints, struct observation *observation);
+
+/* Whether the evaluated @observation made @access, at the address that its values give. */
+bool hints_confirm(const struct hints *hints, const struct observation *observation,
+		   const struct x86_access *access);
