@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/callchain-view.h"
 
+#include "ui/column.h"
 #include "util/c2c/counts.h"
 
 static u64 period_below(const struct call_node *node)
@@ -45,14 +46,11 @@ size_t callchain_count_ends(const struct callchain_view *view)
 void callchain_append_value(const struct callchain_view *view, struct call_weight weight, u64 base,
 			    GString *text)
 {
-	char value[32];
-
 	if (view->options.value == CALLCHAIN_PERCENT)
-		g_snprintf(value, sizeof(value), "%.2f%%", percent_of(weight.period, base));
+		cell_percent(text, percent_of(weight.period, base));
 	else
-		g_snprintf(value, sizeof(value), "%" PRIu64,
-			   view->options.value == CALLCHAIN_PERIOD ? weight.period : weight.count);
-	g_string_append(text, value);
+		cell_number(text,
+			    view->options.value == CALLCHAIN_PERIOD ? weight.period : weight.count);
 }
 
 void callchain_append_frame(const struct callchain_view *view, const struct call_node *node,

@@ -22,7 +22,7 @@ static void format_share(const struct column *column, const void *row, const voi
 	const struct c2c_function_entry *entry = row;
 
 	if (entry->level == FUNCTION_READER)
-		g_string_append_printf(cell, "%.2f%%", share_value(column, row, context));
+		cell_percent(cell, share_value(column, row, context));
 }
 
 static double stores_value(const struct column *column G_GNUC_UNUSED, const void *row,
@@ -36,7 +36,7 @@ static void format_stores(const struct column *column G_GNUC_UNUSED, const void 
 {
 	const struct c2c_function_entry *entry = row;
 
-	g_string_append_printf(cell, "%" PRIu64, entry->stores);
+	cell_number(cell, entry->stores);
 }
 
 static void format_identity(const struct column *column G_GNUC_UNUSED, const void *row,
@@ -51,7 +51,7 @@ static void format_identity(const struct column *column G_GNUC_UNUSED, const voi
 				       entry->code->symbol->name);
 		return;
 	}
-	g_string_append_printf(cell, "0x%" PRIx64, entry->line->address);
+	cell_hex(cell, entry->line->address);
 	if (!view->label_line)
 		return;
 	bare = cell->len;

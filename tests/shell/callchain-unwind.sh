@@ -14,7 +14,7 @@ assemble() {
 		-o "$1" -x assembler - <<-END
 			.cfi_sections $3
 			.macro begin name; .globl \\name; .type \\name, %function; \\name: .cfi_startproc; .endm
-			.macro finish name; .skip 32; .cfi_endproc; .size \\name, . - \\name; .endm
+			.macro finish name; nop; .org \\name + 32; .cfi_endproc; .size \\name, . - \\name; .endm
 			.include "body.s"
 		END
 }

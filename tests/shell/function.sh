@@ -140,7 +140,7 @@ assert_empty_because() {
 }
 
 test_an_empty_view_says_why() {
-	assert_empty_because 'no contended cache line' 'l1 ip=reader' 'store ip=writer'
+	assert_empty_because 'no contention' 'l1 ip=reader' 'store ip=writer'
 	assert_empty_because 'the recording has no stores' 'hitm ip=reader'
 	assert_empty_because 'the code that loads' 'hitm ip=0x1234' 'store ip=writer'
 	assert_empty_because 'the code that stores' 'hitm ip=reader' 'store ip=0x1234'

@@ -20,7 +20,7 @@ static bool any_row_has(const struct c2c_lines *lines, enum counter counter, boo
 static const char *why_empty(const struct c2c_lines *lines)
 {
 	if (!lines->nr_lines)
-		return "no contended cache line was sampled; record while the threads are busy";
+		return c2c_lines_why_none(lines);
 	if (!lines->total.of[COUNT_STORES])
 		return "the recording has no stores; record both loads and stores, as `perf-c2c record` does";
 	if (!any_row_has(lines, COUNT_LOADS, false))

@@ -185,14 +185,11 @@ static bool gather_readings(struct c2c_functions *functions, struct line_writes 
 
 static void gather_line(struct c2c_functions *functions, struct line_writes *writes)
 {
-	const struct access *first = writes->line->accesses;
-
 	gather_writes(functions, writes);
 	if (!gather_readings(functions, writes) || !writes->count)
 		return;
 
-	writes->code = session_code(functions->hists->lines->session, first->mode, first->pid,
-				    first->time, first->ip);
+	writes->code = access_code(functions->hists->lines->session, writes->line->accesses);
 	for (size_t i = 0; i < writes->count; i++) {
 		const struct write *write = write_at(functions->index, writes->first + i);
 

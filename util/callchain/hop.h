@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/session.h"
+#include "util/table.h"
 
 /* As in perf, each part of a chain is cut to this many addresses. */
 #define MAX_CHAIN_DEPTH 127
@@ -14,7 +15,7 @@ struct hop {
 
 static inline guint hop_hash(const struct hop *hop)
 {
-	return (guint)((hop->ip ^ (uintptr_t)hop->map) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+	return hash_bits(hop->ip ^ (uintptr_t)hop->map, 32);
 }
 
 /* The hop at @ip as @sample's process saw it, in the address space @mode. */
