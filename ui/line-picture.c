@@ -2,14 +2,12 @@
 #include "ui/line-picture.h"
 
 #include "ui/column.h"
+#include "util/c2c/findings/abridge.h"
 #include "util/text.h"
 
 #define TICK_COLUMNS 8
 #define NR_LETTERS 26
-#define ELLIPSIS ".."
 #define GAP 2
-/* Below this width, rows do without the number of threads. */
-#define WIDTH_FOR_THREADS 70
 
 enum cell {
 	CELL_NAME,
@@ -19,12 +17,19 @@ enum cell {
 	NR_CELLS
 };
 
+/* How much a field needs a site. One that adds no new kind of access comes next after its like. */
+enum need {
+	NEED_FIRST, /* its top writer, or else its top reader */
+	NEED_OTHER_FUNCTION,
+	NEED_SAME_FUNCTION = NEED_OTHER_FUNCTION + 2,
+};
+
 /* One site of one field. */
 struct entry {
 	const struct finding_field *field;
 	const struct finding_site *site;
 	char letter;
-	unsigned int need; /* 0 for the site that a field needs most, and so on */
+	unsigned int need;
 	char *cells[NR_CELLS];
 };
 
@@ -63,7 +68,6 @@ static const char *function_of(const struct finding_site *site)
 	return site->inlined ?: site->function;
 }
 
-/* A field needs its top writer most, then other functions, and last a function's second place. */
 static unsigned int find_need(const struct finding_field *field, size_t index)
 {
 	const struct finding_site *site = &field->sites[index];
@@ -79,8 +83,8 @@ static unsigned int find_need(const struct finding_field *field, size_t index)
 		new_function &= !before || strcmp(function_of(other), function_of(site)) != 0;
 	}
 	if (new_kind && (site->writes || !has_writer))
-		return 0;
-	return new_function ? 2 - new_kind : 4 - new_kind;
+		return NEED_FIRST;
+	return new_function ? NEED_OTHER_FUNCTION + !new_kind : NEED_SAME_FUNCTION + !new_kind;
 }
 
 static int compare_need(const void *left, const void *right)
@@ -121,14 +125,16 @@ static GArray *list_entries(const struct finding *finding)
 					       find_need(field, j),
 					       { NULL } };
 
-			g_array_append_val(entries, entry);
+			/* The lines inside a lock's own code tell its user nothing. */
+			if (!field->lock || entry.need < NEED_SAME_FUNCTION)
+				g_array_append_val(entries, entry);
 		}
 	}
 	g_array_sort(entries, compare_need);
 	return entries;
 }
 
-static void fill_cells(struct entry *entry, bool with_threads)
+static void fill_cells(struct entry *entry)
 {
 	const struct finding_field *field = entry->field;
 	const struct finding_site *site = entry->site;
@@ -137,15 +143,15 @@ static void fill_cells(struct entry *entry, bool with_threads)
 	entry->cells[CELL_NAME] =
 		first ? g_strdup_printf("%c %s", entry->letter, field->name) : g_strdup("");
 	entry->cells[CELL_THREADS] =
-		first && with_threads ? g_strdup_printf("%" PRIu64 " thread%s", field->nr_threads,
-							plural(field->nr_threads))
-				      : g_strdup("");
+		first ? g_strdup_printf("%" PRIu64 " thread%s", field->nr_threads,
+					plural(field->nr_threads))
+		      : g_strdup("");
 	entry->cells[CELL_FUNCTION] =
 		g_strconcat(site->writes ? "write " : "read  ", function_of(site), NULL);
 	entry->cells[CELL_SOURCE] = g_strdup(site->source ?: "");
 }
 
-/* Takes from the widest column until all fit. */
+/* Drops the threads, and then takes from the widest column, until all fit. */
 static void fit_columns(size_t *widths, size_t room)
 {
 	for (;;) {
@@ -157,20 +163,11 @@ static void fit_columns(size_t *widths, size_t room)
 		}
 		if (used <= room + GAP)
 			return;
-		--*widest;
+		if (widths[CELL_THREADS])
+			widths[CELL_THREADS] = 0;
+		else
+			--*widest;
 	}
-}
-
-/* Names and paths say most at both ends, so it is the middle that goes. */
-static char *shorten(const char *text, size_t width)
-{
-	size_t head = (width - strlen(ELLIPSIS) + 1) / 2;
-	size_t tail = width - strlen(ELLIPSIS) - head;
-	const char *end = text + text_prefix(text, text_width(text) - tail);
-
-	if (text_width(end) > tail)
-		end = g_utf8_next_char(end);
-	return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)text_prefix(text, head), text, end);
 }
 
 static void draw_entry(GPtrArray *rows, const struct entry *entry, const size_t *widths)
@@ -178,12 +175,10 @@ static void draw_entry(GPtrArray *rows, const struct entry *entry, const size_t 
 	GString *row = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < NR_CELLS; i++) {
-		g_autofree char *cut = text_width(entry->cells[i]) > widths[i]
-					       ? shorten(entry->cells[i], widths[i])
-					       : NULL;
+		g_autofree char *cell = widths[i] ? abridge_name(entry->cells[i], widths[i]) : NULL;
 
-		if (widths[i])
-			column_pad(row, cut ?: entry->cells[i], widths[i] + GAP, true);
+		if (cell)
+			column_pad(row, cell, widths[i] + GAP, true);
 	}
 	add_row(rows, row);
 }
@@ -196,7 +191,7 @@ static void draw_entries(GPtrArray *rows, GArray *entries, size_t width)
 	for (guint i = 0; i < entries->len; i++) {
 		struct entry *entry = &g_array_index(entries, struct entry, i);
 
-		fill_cells(entry, width >= WIDTH_FOR_THREADS);
+		fill_cells(entry);
 		for (unsigned int j = 0; j < NR_CELLS; j++)
 			widths[j] = MAX(widths[j], text_width(entry->cells[j]));
 	}

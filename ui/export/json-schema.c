@@ -43,7 +43,7 @@ json_t *schema_write(const struct schema *members, const void *object)
 	json_t *value = json_object();
 
 	for (const struct schema *schema = members; schema->key; schema++)
-		json_object_set_new(
+		json_object_set_new_nocheck(
 			value, schema->key,
 			schema->item_size
 				? write_list(schema, object)

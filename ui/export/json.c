@@ -18,7 +18,8 @@ json_t *json_text(const char *text)
 
 void json_print(FILE *out, json_t *value)
 {
-	json_dumpf(value, out, JSON_INDENT(2) | JSON_DIGITS);
-	fputc('\n', out);
+	g_autofree char *text = json_dumps(value, JSON_INDENT(2) | JSON_DIGITS);
+
+	fprintf(out, "%s\n", text);
 	json_decref(value);
 }

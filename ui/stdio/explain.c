@@ -10,9 +10,9 @@
 #define UNLIMITED 100000
 #define INDENT "   "
 #define TAB_AS_SPACES "    "
-/* What is left of the fields when the code needs the room. */
+/* What is left of the fields when the advice needs the room. */
 #define LEAST_FIELD_ROWS 3
-#define LEAST_CODE_ROWS 2
+#define LEAST_ADVICE_ROWS 4
 
 struct page {
 	FILE *out;
@@ -72,32 +72,29 @@ static GPtrArray *make_head(const struct page *page, const struct finding *findi
 	return rows;
 }
 
-static GPtrArray *make_code(const char *code)
+static void add_code(GPtrArray *rows, const char *code)
 {
 	g_auto(GStrv) lines = g_strsplit(code ?: "", "\n", -1);
-	GPtrArray *rows = rows_new();
 
-	for (char **line = lines; line[0] && line[1]; line++) {
+	for (char **line = lines; *line && (**line || line[1]); line++) {
 		GString *row = g_string_new(*line);
 
 		g_string_replace(row, "\t", TAB_AS_SPACES, 0);
 		g_string_prepend(row, **line ? INDENT TAB_AS_SPACES : "");
 		g_ptr_array_add(rows, g_string_free(row, false));
 	}
-	return rows;
 }
 
-static void cut_code(GPtrArray *code, guint room)
+static void cut_rows(GPtrArray *rows, int room)
 {
-	guint missing;
+	int kept = MAX(room, LEAST_ADVICE_ROWS) - 1;
+	int missing = (int)rows->len - kept;
 
-	if (code->len <= room)
+	if (missing <= 1)
 		return;
-	missing = code->len - (room - 1);
-	g_ptr_array_set_size(code, (int)room - 1);
-	g_ptr_array_add(code, g_strdup_printf(INDENT TAB_AS_SPACES
-					      "... %u more lines, which --full shows",
-					      missing));
+	g_ptr_array_set_size(rows, kept);
+	g_ptr_array_add(
+		rows, g_strdup_printf(INDENT "... and %d more lines, which --full shows", missing));
 }
 
 static void print_rows(FILE *out, const GPtrArray *rows)
@@ -123,19 +120,18 @@ static void print_finding(const struct page *page, const struct finding *finding
 {
 	g_autofree char *advice_text = g_strconcat("Advice: ", finding->advice, NULL);
 	g_autoptr(GPtrArray) head = make_head(page, finding, number);
-	g_autoptr(GPtrArray) code = make_code(finding->code);
 	g_autoptr(GPtrArray) advice = rows_new();
 	int room;
 
 	add_wrapped(advice, INDENT, advice_text, page->width);
+	add_code(advice, finding->code);
 	/* The picture has an empty row on each side, and its address. */
-	room = page->height - (int)(head->len + advice->len) - LINE_PICTURE_HEAD - 3;
-	cut_code(code, (guint)MAX(room - LEAST_FIELD_ROWS, LEAST_CODE_ROWS));
+	room = page->height - (int)head->len - LINE_PICTURE_HEAD - 3;
+	cut_rows(advice, room - LEAST_FIELD_ROWS);
 
 	print_rows(page->out, head);
-	print_picture(page, finding, (size_t)MAX(room - (int)code->len, LEAST_FIELD_ROWS));
+	print_picture(page, finding, (size_t)MAX(room - (int)advice->len, LEAST_FIELD_ROWS));
 	print_rows(page->out, advice);
-	print_rows(page->out, code);
 }
 
 void explain_print_finding(FILE *out, const struct finding *finding, u64 line_size,

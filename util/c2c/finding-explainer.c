@@ -28,7 +28,7 @@ static void describer_init(struct describer *describer, const struct c2c_lines *
 		(struct describer){ .owner = findings_new(),
 				    .lines = lines,
 				    .naming = naming_new(lines->session, lines->options.stacks),
-				    .functions = functions_new(lines->session) };
+				    .functions = functions_new() };
 }
 
 /* Leaves the owner to the caller. */

@@ -13,13 +13,13 @@
 #define SAME_CODE_IF_THIN 0.5
 /* How many of the clusters in which a function is busy are tried, the most costly first. */
 #define MAX_CANDIDATES 16
-/* A function with less than this share of a line's samples does not lead to its cluster. */
-#define BUSY_SHARE 0.05
+#define BUSY_SHARE 0.02
+/* A line's clusters are sought through this many of its functions, the busiest. */
+#define LEADING_FUNCTIONS 3
 
 /* The samples of one instruction, or later of one function, on one line. */
 struct user {
-	const struct access *access;
-	u32 function;
+	u32 number;
 	u32 nr_samples;
 };
 
@@ -27,13 +27,23 @@ struct signature {
 	const struct c2c_line *line;
 	struct cost cost;
 	u64 weight;
-	GArray *users; /* struct user */
+	struct user *users; /* in the end, the busiest first */
+	u32 nr_users;
+	unsigned int worker;
 	guint cluster;
+};
+
+/* The instructions that one worker has seen. Only those need the symbols, which are serial. */
+struct sightings {
+	struct table places; /* by object and offset */
+	GArray *accesses;    /* const struct access *: one for each */
+	u32 *functions;
 };
 
 struct clustering {
 	const struct c2c_lines *lines;
 	struct signature *signatures;
+	struct sightings *sightings; /* by worker */
 	GArray *clusters;
 	GPtrArray
 		*founders; /* by function: the signatures that began clusters in which it is busy */
@@ -56,24 +66,101 @@ void cost_add_line(struct cost *cost, const struct c2c_lines *lines, const struc
 	}
 }
 
-static void sign_line(void *context, unsigned int worker G_GNUC_UNUSED, size_t index)
+static u32 sight(struct sightings *sightings, const struct machine *machine,
+		 const struct access *access)
+{
+	const struct map *map =
+		machine_find_map(machine, access->mode, access->pid, access->time, access->ip);
+	u32 number = number_of(&sightings->places, map ? (uintptr_t)map->dso : 0,
+			       map ? map_offset(map, access->ip) : access->ip);
+
+	if (number == sightings->accesses->len)
+		g_array_append_val(sightings->accesses, access);
+	return number;
+}
+
+static void sign_line(void *context, unsigned int worker, size_t index)
 {
 	struct clustering *clustering = context;
 	struct signature *signature = &clustering->signatures[index];
 	const struct c2c_line *line = &clustering->lines->lines[index];
-	SCOPED_NUMBERING(instructions);
+	g_autofree struct user *users = g_new(struct user, line->nr_accesses);
+	SCOPED_TABLE(ips);
 
-	signature->line = line;
-	signature->users = cleared_array_new(struct user);
+	*signature = (struct signature){ .line = line, .worker = worker };
 	cost_add_line(&signature->cost, clustering->lines, line);
 	for (size_t i = 0; i < line->nr_accesses; i++) {
-		const struct access *access = &line->accesses[i];
-		struct user *user = numbered_item(signature->users, struct user,
-						  number_of(instructions, 0, access->ip));
+		u32 at = number_of(ips, line->accesses[i].ip, 0);
 
-		if (!user->nr_samples++)
-			user->access = access;
+		if (at == signature->nr_users)
+			users[signature->nr_users++] =
+				(struct user){ sight(&clustering->sightings[worker],
+						     clustering->lines->session->machine,
+						     &line->accesses[i]),
+					       0 };
+		users[at].nr_samples++;
 	}
+	signature->users = g_memdup2(users, signature->nr_users * sizeof(*users));
+}
+
+static void find_functions(struct sightings *sightings, struct session *session,
+			   struct functions *functions)
+{
+	sightings->functions = g_new(u32, sightings->accesses->len);
+	for (guint i = 0; i < sightings->accesses->len; i++) {
+		const struct access *access =
+			g_array_index(sightings->accesses, const struct access *, i);
+
+		sightings->functions[i] =
+			functions_find(functions, access_code(session, access))->number;
+	}
+}
+
+static int compare_users(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+	return COMPARE(((const struct user *)right)->nr_samples,
+		       ((const struct user *)left)->nr_samples);
+}
+
+/* Leaves one user for each function. */
+static void merge_users(void *context, unsigned int worker G_GNUC_UNUSED, size_t index)
+{
+	struct clustering *clustering = context;
+	struct signature *signature = &clustering->signatures[index];
+	const u32 *function_of = clustering->sightings[signature->worker].functions;
+	struct user *users = signature->users;
+	SCOPED_TABLE(functions);
+
+	for (u32 i = 0; i < signature->nr_users; i++) {
+		struct user user = { function_of[users[i].number], users[i].nr_samples };
+		u32 known = functions->count, at = number_of(functions, user.number, 0);
+
+		user.nr_samples += at < known ? users[at].nr_samples : 0;
+		users[at] = user;
+	}
+	signature->nr_users = functions->count;
+	/* This sort is stable, so ties do not depend on which worker had the line. */
+	g_qsort_with_data(users, (int)signature->nr_users, sizeof(*users), compare_users, NULL);
+}
+
+static void sign_lines(struct clustering *clustering, struct functions *functions)
+{
+	struct session *session = clustering->lines->session;
+	g_autofree struct sightings *sightings = g_new0(struct sightings, session->nr_workers);
+
+	clustering->sightings = sightings;
+	for (unsigned int i = 0; i < session->nr_workers; i++)
+		sightings[i].accesses = cleared_array_new(const struct access *);
+	parallel_for(session->nr_workers, clustering->lines->nr_lines, sign_line, clustering);
+	for (unsigned int i = 0; i < session->nr_workers; i++)
+		find_functions(&sightings[i], session, functions);
+	parallel_for(session->nr_workers, clustering->lines->nr_lines, merge_users, clustering);
+	for (unsigned int i = 0; i < session->nr_workers; i++) {
+		table_clear(&sightings[i].places);
+		g_array_unref(sightings[i].accesses);
+		g_free(sightings[i].functions);
+	}
+	clustering->sightings = NULL;
 }
 
 static u32 *samples_of(struct clustering *clustering, u32 function)
@@ -81,35 +168,14 @@ static u32 *samples_of(struct clustering *clustering, u32 function)
 	return numbered_item(clustering->samples, u32, function);
 }
 
-/* Leaves one user for each function, with its samples in clustering->samples too. */
-static void take_in_hand(struct clustering *clustering, struct signature *signature,
-			 struct functions *functions)
-{
-	struct user *users = (struct user *)signature->users->data;
-	guint count = 0;
-
-	for (guint i = 0; i < signature->users->len; i++) {
-		const struct code *code = functions_code(functions, users[i].access);
-		u32 function = functions_find(functions, code)->number;
-		u32 *samples = samples_of(clustering, function);
-
-		if (!*samples)
-			users[count++].function = function;
-		*samples += users[i].nr_samples;
-	}
-	g_array_set_size(signature->users, count);
-	for (guint i = 0; i < count; i++)
-		users[i].nr_samples = *samples_of(clustering, users[i].function);
-}
-
 static bool has_same_code(struct clustering *clustering, const struct signature *in_hand,
 			  const struct signature *founder)
 {
 	double ours = 0, theirs = 0;
 
-	for (guint i = 0; i < founder->users->len; i++) {
-		const struct user *user = &g_array_index(founder->users, struct user, i);
-		u32 samples = *samples_of(clustering, user->function);
+	for (u32 i = 0; i < founder->nr_users; i++) {
+		const struct user *user = &founder->users[i];
+		u32 samples = *samples_of(clustering, user->number);
 
 		ours += samples;
 		theirs += samples ? user->nr_samples : 0;
@@ -128,19 +194,13 @@ static GPtrArray *founders_of(struct clustering *clustering, u32 function)
 	return clustering->founders->pdata[function];
 }
 
-static bool is_busy(const struct signature *signature, const struct user *user)
-{
-	return user->nr_samples >= BUSY_SHARE * (double)signature->cost.samples;
-}
-
 static const struct signature *find_founder(struct clustering *clustering,
 					    const struct signature *signature)
 {
-	for (guint i = 0; i < signature->users->len; i++) {
-		const struct user *user = &g_array_index(signature->users, struct user, i);
-		GPtrArray *founders = founders_of(clustering, user->function);
+	for (u32 i = 0; i < MIN(signature->nr_users, LEADING_FUNCTIONS); i++) {
+		GPtrArray *founders = founders_of(clustering, signature->users[i].number);
 
-		for (guint j = 0; is_busy(signature, user) && j < founders->len; j++) {
+		for (guint j = 0; j < founders->len; j++) {
 			if (has_same_code(clustering, signature, founders->pdata[j]))
 				return founders->pdata[j];
 		}
@@ -154,23 +214,27 @@ static void found_cluster(struct clustering *clustering, struct signature *signa
 
 	signature->cluster = clustering->clusters->len;
 	g_array_append_val(clustering->clusters, cluster);
-	for (guint i = 0; i < signature->users->len; i++) {
-		const struct user *user = &g_array_index(signature->users, struct user, i);
-		GPtrArray *founders = founders_of(clustering, user->function);
+	for (u32 i = 0; i < signature->nr_users; i++) {
+		const struct user *user = &signature->users[i];
+		GPtrArray *founders = founders_of(clustering, user->number);
 
-		if (is_busy(signature, user) && founders->len < MAX_CANDIDATES)
+		if (user->nr_samples >= BUSY_SHARE * (double)signature->cost.samples &&
+		    founders->len < MAX_CANDIDATES)
 			g_ptr_array_add(founders, signature);
 	}
 }
 
-static void place_line(struct clustering *clustering, struct signature *signature,
-		       struct functions *functions)
+static void place_line(struct clustering *clustering, struct signature *signature)
 {
 	const struct signature *founder;
 	struct cluster *cluster;
 
-	take_in_hand(clustering, signature, functions);
+	for (u32 i = 0; i < signature->nr_users; i++)
+		*samples_of(clustering, signature->users[i].number) =
+			signature->users[i].nr_samples;
 	founder = find_founder(clustering, signature);
+	for (u32 i = 0; i < signature->nr_users; i++)
+		*samples_of(clustering, signature->users[i].number) = 0;
 	if (founder)
 		signature->cluster = founder->cluster;
 	else
@@ -179,9 +243,6 @@ static void place_line(struct clustering *clustering, struct signature *signatur
 	cluster = &g_array_index(clustering->clusters, struct cluster, signature->cluster);
 	g_ptr_array_add(cluster->lines, (void *)signature->line);
 	cluster->weight += signature->weight;
-	for (guint i = 0; i < signature->users->len; i++)
-		*samples_of(clustering, g_array_index(signature->users, struct user, i).function) =
-			0;
 }
 
 static int compare_signatures(const void *left, const void *right)
@@ -222,17 +283,17 @@ GArray *cluster_lines(const struct c2c_lines *lines, struct functions *functions
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GArray) samples = cleared_array_new(u32);
 	GArray *clusters = cleared_array_new(struct cluster);
-	struct clustering clustering = { lines, signatures, clusters, founders, samples };
+	struct clustering clustering = { lines, signatures, NULL, clusters, founders, samples };
 
 	g_array_set_clear_func(clusters, clear_cluster);
-	parallel_for(lines->session->nr_workers, lines->nr_lines, sign_line, &clustering);
+	sign_lines(&clustering, functions);
 	rank_signatures(signatures, lines->nr_lines, total);
 	for (size_t i = 0; i < lines->nr_lines; i++) {
 		if (signatures[i].cost.contended)
-			place_line(&clustering, &signatures[i], functions);
+			place_line(&clustering, &signatures[i]);
 	}
 	for (size_t i = 0; i < lines->nr_lines; i++)
-		g_array_unref(signatures[i].users);
+		g_free(signatures[i].users);
 	g_array_sort(clusters, compare_clusters);
 	return clusters;
 }

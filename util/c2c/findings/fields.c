@@ -26,10 +26,16 @@ static struct place place_of(const struct study *study, const struct data_field 
 	return place;
 }
 
-/* Not by pointer: without a type, accesses of two sizes give two fields of one name. */
+static bool is_named(const struct data_field *field)
+{
+	return field->object->kind <= DATA_SYMBOL;
+}
+
+/* Not by pointer: bytes without a type give a field for each size of access, and for each map. */
 static bool is_same_place(const struct place *a, const struct place *b)
 {
-	return a->start == b->start && a->field->folded_name == b->field->folded_name;
+	return a->start == b->start && (a->field->folded_name == b->field->folded_name ||
+					(!is_named(a->field) && !is_named(b->field)));
 }
 
 static enum touch find_touch(const struct study *study, const struct spot *spot,
@@ -115,7 +121,7 @@ static const char **list_functions(struct findings *owner, GArray *tallies, bool
 				   size_t *count)
 {
 	g_autoptr(GArray) names = cleared_array_new(const char *);
-	SCOPED_NUMBERING(numbers);
+	SCOPED_TABLE(numbers);
 
 	for (guint i = 0; i < tallies->len; i++) {
 		const struct site_tally *tally = &g_array_index(tallies, struct site_tally, i);
@@ -145,7 +151,7 @@ static void count_sites(const struct describer *describer, const struct study *s
 			const enum touch *touches, struct finding_field *field)
 {
 	g_autoptr(GArray) tallies = cleared_array_new(struct site_tally);
-	SCOPED_NUMBERING(numbers);
+	SCOPED_TABLE(numbers);
 
 	for (u32 i = 0; i < study->nr_spots; i++) {
 		const struct spot *spot = &study->spots[i];
@@ -217,7 +223,7 @@ static struct finding_field describe_field(const struct describer *describer,
 	struct finding_field field = {
 		.name = findings_text(owner, data->name),
 		.key = findings_text(owner, data->folded_name),
-		.named = data->object->kind <= DATA_SYMBOL,
+		.named = is_named(data),
 		.type = findings_text(owner, data->type_name),
 		.declared = describe_source(owner, &data->declared),
 		.line = study->line->address,
@@ -233,7 +239,7 @@ static struct finding_field describe_field(const struct describer *describer,
 	return field;
 }
 
-static bool is_new_key(struct numbering *keys, const struct data_field *field)
+static bool is_new_key(struct table *keys, const struct data_field *field)
 {
 	u32 known = keys->count;
 
@@ -242,7 +248,7 @@ static bool is_new_key(struct numbering *keys, const struct data_field *field)
 
 static void number_groups(GArray *fields)
 {
-	SCOPED_NUMBERING(groups);
+	SCOPED_TABLE(groups);
 
 	for (guint i = 0; i < fields->len; i++) {
 		struct finding_field *field = &g_array_index(fields, struct finding_field, i);
@@ -256,7 +262,7 @@ void describe_fields(const struct describer *describer, const struct line_set *s
 {
 	g_autoptr(GArray) places = find_places(line_set_study(set, 0), describer->naming);
 	g_autoptr(GArray) fields = cleared_array_new(struct finding_field);
-	SCOPED_NUMBERING(keys);
+	SCOPED_TABLE(keys);
 
 	for (guint i = 0; i < places->len; i++) {
 		const struct place *place = &g_array_index(places, struct place, i);

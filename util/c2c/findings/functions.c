@@ -7,8 +7,7 @@
 #define STRETCH 256
 
 struct functions {
-	struct session *session;
-	struct numbering code_numbers, function_numbers;
+	struct table code_numbers, function_numbers;
 	GArray *by_code; /* struct known_code */
 	GPtrArray *all;	 /* struct function * */
 };
@@ -22,11 +21,10 @@ struct known_code {
 	struct source_line source;
 };
 
-struct functions *functions_new(struct session *session)
+struct functions *functions_new(void)
 {
 	struct functions *functions = g_new0(struct functions, 1);
 
-	functions->session = session;
 	functions->by_code = cleared_array_new(struct known_code);
 	functions->all = g_ptr_array_new_with_free_func(g_free);
 	return functions;
@@ -34,17 +32,11 @@ struct functions *functions_new(struct session *session)
 
 void functions_free(struct functions *functions)
 {
-	numbering_clear(&functions->code_numbers);
-	numbering_clear(&functions->function_numbers);
+	table_clear(&functions->code_numbers);
+	table_clear(&functions->function_numbers);
 	g_array_unref(functions->by_code);
 	g_ptr_array_unref(functions->all);
 	g_free(functions);
-}
-
-const struct code *functions_code(struct functions *functions, const struct access *access)
-{
-	return session_code(functions->session, access->mode, access->pid, access->time,
-			    access->ip);
 }
 
 /* It knows a lock where there are no types to tell. */
@@ -61,6 +53,8 @@ static bool is_locking_function(const char *name)
 		"pv_queued_spin",   "mutex_lock",
 		"mutex_unlock",	    "mutex_trylock",
 		"rwsem_",	    "osq_",
+		"spin_lock",	    "spin_unlock",
+		"spinlock_",
 	};
 
 	name += strspn(name, "_");

@@ -13,10 +13,9 @@ struct function {
 	bool locks; /* it is a lock's own code, in the C library or the kernel */
 };
 
-struct functions *functions_new(struct session *session);
+struct functions *functions_new(void);
 void functions_free(struct functions *functions);
 
-const struct code *functions_code(struct functions *functions, const struct access *access);
 const struct function *functions_find(struct functions *functions, const struct code *code);
 
 /* Fills the names in @site, with strings that belong to @owner. */

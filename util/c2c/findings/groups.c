@@ -7,7 +7,7 @@
 /* Two sets of owners differ if they coincide this much less often than each does with itself... */
 #define DIFFERENT_OWNERS 0.25
 /* ...and at least this many coincidences were to be expected. */
-#define ENOUGH_COINCIDENCES 3
+#define ENOUGH_COINCIDENCES 10
 
 enum habit {
 	HABIT_READ_ONLY,
@@ -100,7 +100,8 @@ static bool go_together(const struct grouping *grouping, u32 first, u32 second)
 		return false;
 	if (a->habit == HABIT_PRIVATE)
 		return a->top_owner == b->top_owner;
-	return a->habit == HABIT_READ_ONLY ||
+	return a->habit == HABIT_READ_ONLY || grouping->spans[first].presumed_shared ||
+	       grouping->spans[second].presumed_shared ||
 	       !owners_differ(a->writes, b->writes, grouping->nr_owners);
 }
 
@@ -153,9 +154,25 @@ static void adopt_read_only(struct grouping *grouping, struct profile *profile)
 	}
 }
 
+/* A lock of the program's own: its takers share other data beside it without atomics. */
+static bool acts_as_lock(const struct grouping *grouping, u32 lock)
+{
+	const struct span *spans = grouping->spans;
+
+	for (u32 i = 0; spans[lock].atomic && i < grouping->nr_spans; i++) {
+		if (spans[i].shared && spans[i].plainly_written && !spans[i].atomic &&
+		    spans[i].group == spans[lock].group &&
+		    !spans_overlap(&spans[i], &spans[lock]) &&
+		    spans[i].nr_contended < spans[lock].nr_contended)
+			return true;
+	}
+	return false;
+}
+
 static void assign_groups(struct grouping *grouping)
 {
 	struct span *spans = grouping->spans;
+	bool has_lock = false;
 
 	for (u32 i = 0; i < grouping->nr_spans; i++)
 		adopt_read_only(grouping, &grouping->profiles[i]);
@@ -168,7 +185,10 @@ static void assign_groups(struct grouping *grouping)
 			first++;
 		spans[i].group = first;
 	}
+	for (u32 i = 0; i < grouping->nr_spans; i++)
+		has_lock |= spans[i].lock;
 	for (u32 i = 0; i < grouping->nr_spans; i++) {
+		spans[i].lock |= !has_lock && acts_as_lock(grouping, i);
 		if (spans[i].lock && spans[i].shared)
 			gather_guarded(grouping, i);
 	}

@@ -16,7 +16,7 @@ struct meeting {
 
 /* Threads or nodes, and how often each two met. */
 struct roster {
-	struct numbering party_numbers, meeting_numbers;
+	struct table party_numbers, meeting_numbers;
 	GArray *parties, *meetings;
 };
 
@@ -24,7 +24,7 @@ struct tally {
 	const struct describer *describer;
 	struct finding *finding;
 	struct roster threads, nodes;
-	struct numbering pair_numbers;
+	struct table pair_numbers;
 	GArray *pairs; /* struct finding_pair */
 };
 
@@ -102,7 +102,7 @@ static void count_moment(struct tally *tally, u64 time)
 	tally->finding->timeline[MIN((size_t)(part * MAX_TIME_SLICES), MAX_TIME_SLICES - 1)]++;
 }
 
-static void count_line(struct tally *tally, const struct study *study, struct numbering *threads)
+static void count_line(struct tally *tally, const struct study *study, struct table *threads)
 {
 	const struct access *accesses = study->line->accesses;
 	u32 nr_seen = 0;
@@ -196,8 +196,8 @@ static struct roster roster_new(void)
 
 static void roster_clear(struct roster *roster)
 {
-	numbering_clear(&roster->party_numbers);
-	numbering_clear(&roster->meeting_numbers);
+	table_clear(&roster->party_numbers);
+	table_clear(&roster->meeting_numbers);
 	g_array_unref(roster->parties);
 	g_array_unref(roster->meetings);
 }
@@ -208,7 +208,7 @@ void describe_meetings(const struct describer *describer, const struct line_set 
 	g_autoptr(GArray) pairs = cleared_array_new(struct finding_pair);
 	struct tally tally = { describer, finding, roster_new(), roster_new(), .pairs = pairs };
 	struct findings *owner = describer->owner;
-	SCOPED_NUMBERING(threads);
+	SCOPED_TABLE(threads);
 
 	if (describer->lines->last_time > describer->lines->first_time)
 		finding->nr_slices = MAX_TIME_SLICES;
@@ -222,5 +222,5 @@ void describe_meetings(const struct describer *describer, const struct line_set 
 	keep_matrix(owner, &tally.nodes, &finding->nodes);
 	roster_clear(&tally.threads);
 	roster_clear(&tally.nodes);
-	numbering_clear(&tally.pair_numbers);
+	table_clear(&tally.pair_numbers);
 }

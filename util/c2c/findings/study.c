@@ -10,7 +10,7 @@
 /* Code shares the bytes that it touches if threads take turns on them at least this often. */
 #define SHARING_SWITCH_RATE 0.25
 
-static u32 spot_number(struct numbering *spots, const struct c2c_lines *lines,
+static u32 spot_number(struct table *spots, const struct c2c_lines *lines,
 		       const struct access *access)
 {
 	u64 kind = (u64)access->size << 1 | !!(access->counters & WRITING);
@@ -23,8 +23,8 @@ struct study *study_new(const struct c2c_lines *lines, const struct c2c_line *li
 {
 	struct study *study = g_new0(struct study, 1);
 	GArray *spots = cleared_array_new(struct spot);
-	SCOPED_NUMBERING(spot_numbers);
-	SCOPED_NUMBERING(threads);
+	SCOPED_TABLE(spot_numbers);
+	SCOPED_TABLE(threads);
 
 	study->lines = lines;
 	study->line = line;
@@ -84,12 +84,14 @@ static void find_bytes(const struct study *study, const struct spot *spot, u32 s
 	*end = size ? MIN(offset + size, study->lines->line_size) : MAX(*end, offset + 1);
 }
 
-static void add_to_span(struct span *span, const struct spot *spot)
+static void add_to_span(struct span *span, const struct spot *spot, bool decoded)
 {
 	span->nr_samples += spot->nr_samples;
 	span->nr_writes += spot->writes ? spot->nr_samples : 0;
 	span->nr_contended += spot->nr_contended;
 	span->lock |= spot->field->is_lock || spot->function->locks;
+	span->atomic |= spot->atomic;
+	span->plainly_written |= decoded && spot->writes && !spot->atomic;
 }
 
 /* One access for each spot: naming costs more than all else that is done to an access. */
@@ -107,7 +109,7 @@ void study_name(struct study *study, struct naming *naming, struct functions *fu
 	g_autofree struct named_access *names = g_new(struct named_access, study->nr_spots);
 	g_autofree struct access *firsts = first_accesses(study);
 	GArray *spans = cleared_array_new(struct span);
-	SCOPED_NUMBERING(span_numbers);
+	SCOPED_TABLE(span_numbers);
 
 	naming_name_line(naming, firsts, study->nr_spots, names);
 	for (u32 i = 0; i < study->nr_spots; i++) {
@@ -115,7 +117,7 @@ void study_name(struct study *study, struct naming *naming, struct functions *fu
 		struct span *span;
 		u32 start, end;
 
-		spot->code = functions_code(functions, spot->first);
+		spot->code = access_code(study->lines->session, spot->first);
 		spot->function = functions_find(functions, spot->code);
 		spot->field = names[i].field;
 		spot->atomic = names[i].is_atomic;
@@ -126,7 +128,7 @@ void study_name(struct study *study, struct naming *naming, struct functions *fu
 		span = numbered_item(spans, struct span, spot->span);
 		span->start = start;
 		span->end = end;
-		add_to_span(span, spot);
+		add_to_span(span, spot, names[i].size > 0);
 	}
 	study->nr_spans = spans->len;
 	study->spans = (struct span *)g_array_free(spans, false);
@@ -156,7 +158,7 @@ struct habit {
 void study_pool(struct study *const *studies, size_t count)
 {
 	g_autoptr(GArray) habits = cleared_array_new(struct habit);
-	SCOPED_NUMBERING(codes);
+	SCOPED_TABLE(codes);
 
 	for (size_t i = 0; i < count; i++) {
 		for (u32 j = 0; j < studies[i]->nr_spots; j++) {

@@ -32,6 +32,8 @@ struct span {
 	u32 start, end; /* offsets in the line */
 	u64 nr_samples, nr_writes, nr_contended;
 	bool lock;
+	bool atomic;	      /* a locked instruction writes it */
+	bool plainly_written; /* an instruction that is known to be no such does */
 	/* Sampled too thinly to tell, but its code is known to share such bytes on other lines. */
 	bool presumed_shared;
 

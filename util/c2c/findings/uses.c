@@ -34,7 +34,8 @@ void uses_free(struct uses *uses)
 /* The time that a thread, or a succession of them, spent on the line. */
 struct tenure {
 	u64 born, last;
-	u64 bytes; /* one bit for each 64th of the line */
+	u64 bytes;     /* one bit for each 64th of the line */
+	u64 functions; /* one bit for each, by its number */
 	u32 owner;
 };
 
@@ -58,13 +59,14 @@ static struct tenure *find_tenures(const struct study *study)
 		if (!thread->bytes)
 			thread->born = machine_thread_start(machine, access->tid, access->time);
 		thread->last = access->time;
+		thread->functions |= BIT(study_spot(study, i)->function->number % 64);
 		thread->bytes |=
 			byte_mask(study_span(study, study_spot(study, i)), study->lines->line_size);
 	}
 	return threads;
 }
 
-/* The owner that had left before @thread was born and used most of its bytes; else @count. */
+/* Of the owners that ran its code and left before it was born, the one with most of its bytes. */
 static u32 find_predecessor(const struct tenure *owners, u32 count, const struct tenure *thread)
 {
 	u32 best = count;
@@ -73,7 +75,8 @@ static u32 find_predecessor(const struct tenure *owners, u32 count, const struct
 	for (u32 i = 0; i < MIN(count, MAX_OWNERS); i++) {
 		int common = __builtin_popcountll(owners[i].bytes & thread->bytes);
 
-		if (owners[i].last < thread->born && common > most) {
+		if (owners[i].last < thread->born && owners[i].functions & thread->functions &&
+		    common > most) {
 			best = i;
 			most = common;
 		}
@@ -102,7 +105,7 @@ struct uses *uses_by_thread(const struct study *study)
 struct uses *uses_by_cpu(const struct study *study)
 {
 	g_autofree u32 *owner_of = g_new(u32, study->line->nr_accesses);
-	SCOPED_NUMBERING(cpus);
+	SCOPED_TABLE(cpus);
 
 	for (size_t i = 0; i < study->line->nr_accesses; i++) {
 		if (study->line->accesses[i].cpu == ACCESS_NO_CPU)

@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a finding says in words: its title, the grounds for its verdict, and the advice. */
+#include "util/c2c/findings/abridge.h"
 #include "util/c2c/findings/describe.h"
 #include "util/c2c/findings/numbering.h"
 #include "util/naming/layout.h"
 #include "util/text.h"
 
 #define TITLE_FIELDS 3
+#define NAME_WIDTH 44
 /* How many of a finding's lines the new layout is made for. */
 #define LAYOUT_LINES 16
 /* Bytes with less than this share of a line's samples, and no contention, need not move. */
 #define NEGLIGIBLE_SHARE 0.01
 
-/* The fields that the words are about. */
-struct cast {
+/* A finding, and the fields that the words are about. */
+struct subject {
+	struct findings *owner;
+	const struct finding *finding;
 	const struct finding_field *culprit;   /* the most written */
 	const struct finding_field *neighbour; /* the busiest outside its group, or NULL */
 	const struct finding_field *shared;    /* the busiest of truly shared ones, a lock first */
@@ -29,38 +33,43 @@ static bool is_busier(const struct finding_field *field, const struct finding_fi
 				 ?: COMPARE(samples_of(field), samples_of(than))) > 0;
 }
 
-static struct cast choose_cast(const struct finding *finding)
+static struct subject find_subject(struct findings *owner, const struct finding *finding)
 {
 	const struct finding_field *end = finding->fields + finding_nr_first_fields(finding);
-	struct cast cast = { .culprit = finding->fields };
+	struct subject subject = { owner, finding, .culprit = finding->fields };
 	const struct finding_field *field, *busiest = NULL;
 
 	for (field = finding->fields; field < end; field++) {
-		if (field->writes > cast.culprit->writes)
-			cast.culprit = field;
+		if (field->writes > subject.culprit->writes)
+			subject.culprit = field;
 		if (is_busier(field, busiest))
 			busiest = field;
 		if (field->shared &&
-		    (!cast.shared || field->lock > cast.shared->lock ||
-		     (field->lock == cast.shared->lock && is_busier(field, cast.shared))))
-			cast.shared = field;
+		    (!subject.shared || field->lock > subject.shared->lock ||
+		     (field->lock == subject.shared->lock && is_busier(field, subject.shared))))
+			subject.shared = field;
 	}
 	for (field = finding->fields; field < end; field++) {
-		if (field->group != cast.culprit->group && is_busier(field, cast.neighbour))
-			cast.neighbour = field;
+		if (field->group != subject.culprit->group && is_busier(field, subject.neighbour))
+			subject.neighbour = field;
 	}
-	cast.shared = cast.shared ?: busiest;
-	return cast;
+	subject.shared = subject.shared ?: busiest;
+	return subject;
 }
 
-/* Across many lines, one element's name would mislead. */
-static const char *name_in(const struct finding *finding, const struct finding_field *field)
+/* Across many lines, one element's name would mislead. Equal names are one pointer. */
+static const char *name_in(const struct subject *subject, const struct finding_field *field)
 {
-	return finding->nr_lines > 1 && field->type ? field->key : field->name;
+	g_autofree char *name = abridge_name(
+		subject->finding->nr_lines > 1 && field->type ? field->key : field->name,
+		NAME_WIDTH);
+
+	return findings_text(subject->owner, name);
 }
 
-static const char *make_title(struct findings *owner, const struct finding *finding)
+static const char *make_title(const struct subject *subject)
 {
+	const struct finding *finding = subject->finding;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autoptr(GString) title = g_string_new(NULL);
 	g_autofree bool *chosen = g_new0(bool, finding->nr_fields);
@@ -74,14 +83,14 @@ static const char *make_title(struct findings *owner, const struct finding *find
 				best = &finding->fields[i];
 		}
 		chosen[best - finding->fields] = true;
-		if (!g_ptr_array_find(names, name_in(finding, best), NULL))
-			g_ptr_array_add(names, (char *)name_in(finding, best));
+		if (!g_ptr_array_find(names, name_in(subject, best), NULL))
+			g_ptr_array_add(names, (char *)name_in(subject, best));
 	}
 	/* The busiest, but in the order of the line, so that the title is the same in every run. */
 	for (size_t i = 0; i < finding->nr_fields; i++) {
 		guint rank;
 
-		if (!g_ptr_array_find(names, name_in(finding, &finding->fields[i]), &rank) ||
+		if (!g_ptr_array_find(names, name_in(subject, &finding->fields[i]), &rank) ||
 		    rank >= TITLE_FIELDS)
 			continue;
 		g_string_append_printf(title, "%s%s", nr_shown++ ? ", " : "",
@@ -89,7 +98,7 @@ static const char *make_title(struct findings *owner, const struct finding *find
 	}
 	if (names->len > nr_shown)
 		g_string_append_printf(title, " and %u more", names->len - nr_shown);
-	return findings_text(owner, title->str);
+	return findings_text(subject->owner, title->str);
 }
 
 static void say(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -106,42 +115,42 @@ static void say(GString *text, const char *format, ...)
 	va_end(args);
 }
 
-static void say_why_false(GString *text, const struct finding *finding, const struct cast *cast,
-			  const char *owner)
+static void say_why_false(GString *text, const struct subject *subject, const char *owner)
 {
-	const char *culprit = name_in(finding, cast->culprit);
-	const char *neighbour = cast->neighbour ? name_in(finding, cast->neighbour) : NULL;
-	bool in_order = cast->neighbour && cast->culprit < cast->neighbour;
+	const char *culprit = name_in(subject, subject->culprit);
+	const char *neighbour = subject->neighbour ? name_in(subject, subject->neighbour) : NULL;
+	bool in_order = subject->neighbour && subject->culprit < subject->neighbour;
 
 	if (!neighbour)
 		say(text, "Different %ss use different bytes of one cache line.", owner);
-	else if (!cast->neighbour->writes)
+	else if (!subject->neighbour->writes)
 		say(text, "Each write to %s takes the cache line from the %ss that only read %s.",
 		    culprit, owner, neighbour);
 	else if (!strcmp(culprit, neighbour))
-		say(text, "Each %s writes a %s of its own, but they lie in one cache line.", owner,
+		say(text, "Each %s writes its own %s, but they lie in one cache line.", owner,
 		    culprit);
 	else
 		say(text, "Different %ss write %s and %s, which lie in one cache line.", owner,
 		    in_order ? culprit : neighbour, in_order ? neighbour : culprit);
 }
 
-static void say_why_true(GString *text, const struct finding *finding,
-			 const struct finding_field *shared)
+static void say_why_true(GString *text, const struct subject *subject)
 {
-	const char *name = name_in(finding, shared);
+	const struct finding_field *shared = subject->shared;
+	const char *name = name_in(subject, shared);
 
 	if (shared->lock)
 		say(text, "Threads compete for the lock %s and for what it guards.", name);
-	else if (shared->nr_writing_threads == 1 && finding->nr_lines == 1)
+	else if (shared->nr_writing_threads == 1 && subject->finding->nr_lines == 1)
 		say(text, "One thread writes %s, and others read those very bytes.", name);
 	else
 		say(text, "Several threads use the very same bytes of %s.", name);
 }
 
-static void say_why(GString *text, const struct finding *finding, const struct cast *cast,
-		    bool by_cpu)
+static void say_why(GString *text, const struct subject *subject, bool by_cpu)
 {
+	const struct finding *finding = subject->finding;
+
 	if (finding->verdict == VERDICT_UNKNOWN) {
 		say(text, "%s, so the samples cannot tell which bytes the other side uses.",
 		    finding->nr_threads == 1
@@ -150,9 +159,9 @@ static void say_why(GString *text, const struct finding *finding, const struct c
 		return;
 	}
 	if (finding->verdict != VERDICT_TRUE_SHARING)
-		say_why_false(text, finding, cast, by_cpu ? "CPU" : "thread");
+		say_why_false(text, subject, by_cpu ? "CPU" : "thread");
 	if (finding->verdict != VERDICT_FALSE_SHARING)
-		say_why_true(text, finding, cast->shared);
+		say_why_true(text, subject);
 }
 
 static void add_layout_uses(GArray *uses, const struct study *study)
@@ -184,7 +193,7 @@ static void add_change(GString *advice, GString *code, const struct layout_chang
 }
 
 static void advise_parting(GString *advice, GString *code, const struct line_set *set,
-			   const struct cast *cast)
+			   const struct subject *subject)
 {
 	g_autoptr(GArray) uses = cleared_array_new(struct layout_use);
 	g_autoptr(GPtrArray) changes = NULL;
@@ -198,9 +207,9 @@ static void advise_parting(GString *advice, GString *code, const struct line_set
 	if (changes->len)
 		return;
 	say(advice, "Move %s to a cache line of its own%s%s: align and pad it to %u bytes.",
-	    cast->culprit->name, cast->neighbour ? ", away from " : "",
-	    cast->neighbour ? cast->neighbour->name : "", line_size);
-	if (!cast->culprit->type)
+	    name_in(subject, subject->culprit), subject->neighbour ? ", away from " : "",
+	    subject->neighbour ? name_in(subject, subject->neighbour) : "", line_size);
+	if (!subject->culprit->type)
 		say(advice, "With debug information (-g), the fields may get names.");
 }
 
@@ -219,23 +228,28 @@ static void advise_sharing_less(GString *advice, const struct finding_field *sha
 }
 
 static void advise(GString *advice, GString *code, const struct line_set *set,
-		   const struct finding *finding, const struct cast *cast)
+		   const struct subject *subject)
 {
+	const struct finding *finding = subject->finding;
+
 	if (finding->verdict == VERDICT_UNKNOWN) {
 		say(advice,
 		    "Find the code that writes this line: if it writes other bytes than those shown, "
 		    "padding helps. A longer recording of all threads, stores included, may show it.");
+		if (finding->nr_threads == 1)
+			say(advice,
+			    "If this thread is alone on it, it moves between CPUs: pin it.");
 		return;
 	}
 	if (finding->verdict == VERDICT_TRUE_SHARING)
 		say(advice, "Padding will not help.");
 	else
-		advise_parting(advice, code, set, cast);
+		advise_parting(advice, code, set, subject);
 	if (finding->verdict == VERDICT_MIXED)
 		say(advice, "Padding will not help with the %.0f%% that is true sharing of %s.",
-		    100 * finding->true_share, name_in(finding, cast->shared));
+		    100 * finding->true_share, name_in(subject, subject->shared));
 	if (finding->verdict != VERDICT_FALSE_SHARING)
-		advise_sharing_less(advice, cast->shared);
+		advise_sharing_less(advice, subject->shared);
 }
 
 void describe_in_words(const struct describer *describer, const struct line_set *set,
@@ -244,11 +258,11 @@ void describe_in_words(const struct describer *describer, const struct line_set 
 	g_autoptr(GString) reason = g_string_new(NULL);
 	g_autoptr(GString) advice = g_string_new(NULL);
 	g_autoptr(GString) code = g_string_new(NULL);
-	struct cast cast = choose_cast(finding);
+	struct subject subject = find_subject(describer->owner, finding);
 
-	say_why(reason, finding, &cast, line_set_study(set, 0)->by_cpu);
-	advise(advice, code, set, finding, &cast);
-	finding->title = make_title(describer->owner, finding);
+	say_why(reason, &subject, line_set_study(set, 0)->by_cpu);
+	advise(advice, code, set, &subject);
+	finding->title = make_title(&subject);
 	finding->reason = findings_text(describer->owner, reason->str);
 	finding->advice = findings_text(describer->owner, advice->str);
 	finding->code = findings_text(describer->owner, code->len ? code->str : NULL);
