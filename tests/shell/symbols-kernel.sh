@@ -85,7 +85,7 @@ test_wrong_vmlinux() {
 
 test_module_in_kallsyms() {
 	record_at submit+4 "$KERNEL" 'module nvme_core probe submit'
-	assert_found k 'submit [nvme_core] submit+4'
+	assert_found K 'submit [nvme_core] submit+4'
 	sed -i '/nvme_core/s/^ffffffff./ffffffffe/' "$(cached_kallsyms)"
 	assert_unnamed 'no symbols for [nvme_core]'
 }

@@ -141,7 +141,12 @@ bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end)
 
 char dso_symbol_source(struct dso *dso)
 {
-	return (char)object_load(dso)->source;
+	enum symbol_source source = object_load(dso)->source;
+
+	/* perf gives a module the letter of its recorded path until it finds another file. */
+	if (dso->origin.kind == DSO_MODULE && (source == FROM_NOWHERE || source == FROM_KALLSYMS))
+		return (char)source_of_module(dso->origin.path);
+	return (char)source;
 }
 
 const char *dso_verbose_name(struct dso *dso)

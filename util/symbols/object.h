@@ -100,6 +100,11 @@ static inline const char *path_last_part(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+static inline enum symbol_source source_of_module(const char *path)
+{
+	return strstr(path_last_part(path), ".ko.") ? FROM_PACKED_MODULE : FROM_MODULE;
+}
+
 /* A path of the recorded machine, joined from the parts. Free it. */
 #define ROOTED(dsos, ...) \
 	g_strconcat((dsos)->options.symfs ? (dsos)->options.symfs : "", __VA_ARGS__, NULL)

@@ -174,7 +174,7 @@ static void list_module_files(struct object *object)
 	struct elf_file *own = path[0] == '/' ? open_own(object, path) : NULL;
 
 	add_cached(object);
-	add_opened(object, g_str_has_suffix(path, ".ko") ? FROM_MODULE : FROM_PACKED_MODULE, own);
+	add_opened(object, source_of_module(path), own);
 	if (path[0] == '/' && extension) {
 		g_autofree char *stem = g_strndup(path, extension - path);
 
