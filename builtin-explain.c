@@ -3,6 +3,7 @@
 #include "builtin.h"
 #include "ui/cli/options.h"
 #include "ui/cli/output.h"
+#include "ui/export/html.h"
 #include "ui/export/json-findings.h"
 #include "ui/stdio/explain.h"
 #include "util/c2c/finding-explainer.h"
@@ -14,28 +15,34 @@
 struct explain_options {
 	struct session_options session;
 	unsigned int limit;
+	const char *html;
 	bool json, full, double_lines;
 };
 
 static size_t limit_of(const struct explain_options *options)
 {
 	if (options->limit == LIMIT_UNSET)
-		return options->json ? MAX_FINDINGS : TEXT_FINDINGS;
+		return options->json || options->html ? MAX_FINDINGS : TEXT_FINDINGS;
 	return options->limit ?: SIZE_MAX;
 }
 
-static int show(const struct explain_options *options, const struct findings *findings)
+/* @hists is for the page's function hierarchy, and may be NULL. */
+static int show(const struct explain_options *options, const struct findings *findings,
+		const struct c2c_hists *hists)
 {
-	FILE *out;
+	g_autoptr(GError) error = NULL;
+	FILE *out = stdout;
 
 	for (size_t i = 0; i < findings->nr_notes; i++)
 		cli_message("%s", findings->notes[i]);
+	if (options->html && !html_write_page(options->html, findings, hists, &error))
+		return cli_fail(error);
 	if (options->json) {
-		json_write_findings(stdout, findings);
-		return cli_output_close(stdout);
+		json_write_findings(out, findings);
+	} else if (!options->html) {
+		out = cli_output_open();
+		explain_print(out, findings, options->full);
 	}
-	out = cli_output_open();
-	explain_print(out, findings, options->full);
 	return cli_output_close(out);
 }
 
@@ -51,7 +58,7 @@ static int explain_saved(const struct explain_options *options)
 	count = MIN(findings->nr_findings, limit_of(options));
 	findings->nr_findings_left_out += findings->nr_findings - count;
 	findings->nr_findings = count;
-	return show(options, findings);
+	return show(options, findings, NULL);
 }
 
 static int give_up(struct notes *notes, const GError *error)
@@ -70,12 +77,16 @@ static int explain_session(const struct explain_options *options, struct session
 	AUTO(c2c_lines_free)
 	struct c2c_lines *lines = c2c_lines_collect(session, &line_options, &error);
 	AUTO(findings_free) struct findings *findings = NULL;
+	AUTO(c2c_hists_free) struct c2c_hists *hists = NULL;
+	struct c2c_coalesce coalesce;
 
 	cli_progress_end(bar);
 	if (!lines)
 		return give_up(session->notes, error);
 	findings = findings_of_lines(lines, limit_of(options));
-	return show(options, findings);
+	if (options->html && c2c_coalesce_parse(&coalesce, "iaddr", NULL))
+		hists = c2c_hists_new(g_steal_pointer(&lines), &coalesce);
+	return show(options, findings, hists);
 }
 
 static int explain_recording(struct explain_options *options)
@@ -95,10 +106,11 @@ int cmd_explain(int argc, char **argv)
 	struct explain_options options = { .limit = LIMIT_UNSET };
 	const struct cli_option table[] = {
 		{ 'n', "limit", OPTION_NUMBER, &options.limit, "N",
-		  .help = "show the N most costly findings; 0 for all (default: 10 in text, else 200)" },
+		  .help = "show the N most costly findings; 0 for all (default: 10 in text, else 50)" },
 		{ 0, "full", OPTION_FLAG, &options.full,
 		  .help = "cut nothing to fit a finding on a screen" },
 		{ 0, "json", OPTION_FLAG, &options.json, .help = "print JSON" },
+		{ 0, "html", OPTION_TEXT, &options.html, "FILE", .help = "write a page to share" },
 		{ 0, "double-cl", OPTION_FLAG, &options.double_lines,
 		  .help = "treat each pair of cache lines as one" },
 		{ 0 },

@@ -24,7 +24,7 @@ enum strength {
 };
 
 /* Bounds on what would grow with the input. A count beside each list says what is left out. */
-#define MAX_FINDINGS 200
+#define MAX_FINDINGS 50 /* unless the user asks for more */
 #define MAX_FINDING_LINES 1024
 #define MAX_FINDING_SITES 8
 #define MAX_FINDING_PAIRS 32
