@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The statistics behind `diff`. */
+#include <math.h>
+
+#include "tests/unit.h"
+#include "util/c2c/diff-rates.h"
+
+static struct findings hardware(u64 samples, u64 contended, double duration, double period)
+{
+	return (struct findings){
+		.samples = samples, .contended = contended, .duration = duration, .period = period
+	};
+}
+
+static struct findings timer(u64 parallel, u64 contended)
+{
+	return (struct findings){ .evidence = EVIDENCE_TIMER,
+				  .samples = 100000,
+				  .parallel = parallel,
+				  .contended = contended };
+}
+
+/* Compares all the contention of two runs. */
+static struct rate_change compare(struct findings before, struct findings after)
+{
+	const struct findings *runs[] = { &before, &after };
+	struct rate_basis basis = rate_basis_of(runs, &(struct diff_options){ .threshold = 50 });
+
+	return rate_compare(&basis, before.contended, after.contended);
+}
+
+static struct rate_change compare_equal_runs(u64 before, u64 after)
+{
+	return compare(hardware(10000 + before, before, 1, 100),
+		       hardware(10000 + after, after, 1, 100));
+}
+
+TEST(the_interval_is_wilsons)
+{
+	/* The p for which (60 - 100 p)^2 = 2.576^2 * 100 p (1 - p) are 0.47140 and 0.71615. */
+	struct rate_change change = compare_equal_runs(40, 60);
+
+	assert_float_equal(change.low, 0.47140 / (1 - 0.47140), 0.001);
+	assert_float_equal(change.high, 0.71615 / (1 - 0.71615), 0.001);
+	assert_float_equal(change.rate[AFTER], 6000, 0.001);
+	assert_true(isinf(compare_equal_runs(0, 5).high));
+}
+
+TEST(each_change_has_its_word)
+{
+	static const struct {
+		u64 before, after;
+		const char *word;
+	} cases[] = {
+		{ 0, 0, "noise" },	 { 0, 13, "noise" },	   { 0, 14, "new" },
+		{ 13, 0, "noise" },	 { 14, 0, "gone" },	   { 4, 12, "noise" },
+		{ 1000, 1100, "noise" }, { 1000, 1200, "slight" }, { 1000, 1600, "slight" },
+		{ 1000, 1700, "worse" }, { 1700, 1000, "better" }, { 1600, 1000, "slight" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+		assert_string_equal(
+			change_words[compare_equal_runs(cases[i].before, cases[i].after).change],
+			cases[i].word);
+	assert_int_equal(compare(timer(5000, 0), timer(5000, 26)).change, CHANGE_NOISE);
+	assert_int_equal(compare(timer(5000, 0), timer(5000, 27)).change, CHANGE_NEW);
+}
+
+TEST(length_period_and_load_do_not_count)
+{
+	struct findings base = hardware(9000, 3000, 2, 400);
+
+	assert_int_equal(compare(base, hardware(90000, 30000, 20, 400)).change, CHANGE_NOISE);
+	assert_int_equal(compare(base, hardware(90000, 30000, 2, 40)).change, CHANGE_NOISE);
+	assert_int_equal(compare(base, hardware(90000, 30000, 0, 0)).change, CHANGE_NOISE);
+	assert_int_equal(compare(timer(900, 300), timer(90000, 30000)).change, CHANGE_NOISE);
+	/* The machine was busy with something else for most of the first run. */
+	assert_int_equal(compare(hardware(9000, 3000, 8, 400), base).change, CHANGE_IN_STEP);
+	/* A run that is too short to show a finding does not clear it. */
+	assert_int_equal(compare(timer(90000, 900), timer(100, 0)).change, CHANGE_NOISE);
+	assert_int_equal(compare(timer(90000, 900), timer(0, 0)).change, CHANGE_NOISE);
+}
+
+static u64 poisson(GRand *random, double mean)
+{
+	double left = mean + log(1 - g_rand_double(random));
+	u64 count = 0;
+
+	for (; left > 0; count++)
+		left += log(1 - g_rand_double(random));
+	return count;
+}
+
+TEST(chance_is_not_a_regression_and_a_tripling_is)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	unsigned int nr_false_alarms = 0, nr_caught = 0;
+
+	for (int i = 0; i < 10000; i++) {
+		double mean = 1 + i % 100;
+		u64 before = poisson(random, mean), after = poisson(random, mean);
+
+		nr_false_alarms += change_is_regression(compare_equal_runs(before, after).change);
+	}
+	assert_in_range(nr_false_alarms, 0, 5);
+	for (int i = 0; i < 1000; i++) {
+		u64 before = poisson(random, 100), after = poisson(random, 300);
+
+		nr_caught += compare_equal_runs(before, after).change == CHANGE_WORSE;
+	}
+	assert_in_range(nr_caught, 995, 1000);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_interval_is_wilsons),
+		cmocka_unit_test(each_change_has_its_word),
+		cmocka_unit_test(length_period_and_load_do_not_count),
+		cmocka_unit_test(chance_is_not_a_regression_and_a_tripling_is),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
