@@ -275,7 +275,7 @@ const char *c2c_lines_why_none(const struct c2c_lines *lines)
 	if (!total[COUNT_RECORDS])
 		return "it has no samples; record for longer, or at a higher rate";
 	if (!total[COUNT_LOADS])
-		return "none of its samples is a load; record with 'perf-c2c record'";
+		return "its samples hold no loads, so it may have no memory events; record with 'perf-c2c record'";
 	if (!lines->nr_shared)
 		return "no contention: no sampled load found its line modified in another core's cache";
 	if (!c2c_counts_sum(&lines->total, c2c_display_counters(lines->options.display)))

@@ -9,6 +9,7 @@
 
 /* Small enough to stay in a core's cache between reading it and working on it. */
 #define BLOCK_SIZE (256 << 10)
+#define PERF_MESSAGE "[ perf record: "
 
 struct reader {
 	const struct recording *recording;
@@ -106,7 +107,10 @@ static struct frame read_stored(struct reader *reader, GByteArray *buffer)
 
 	if (frame.size)
 		return frame;
-	if (frame.damaged)
+	if (left >= strlen(PERF_MESSAGE) &&
+	    !memcmp(buffer->data, PERF_MESSAGE, strlen(PERF_MESSAGE)))
+		end_part(reader, "perf's own messages (from 2>&1)");
+	else if (frame.damaged)
 		end_part(reader, "a record of impossible size");
 	else if (left || (reader->inflater && inflater_is_mid_record(reader->inflater)))
 		end_part(reader, "a record that is cut short");

@@ -8,6 +8,7 @@
 #define SHARED_MEMORY BIT(33)
 
 struct thread {
+	s32 pid;
 	u64 start;
 	const char *last_name;
 };
@@ -30,7 +31,7 @@ struct machine *machine_new(void)
 	machine->strings = g_string_chunk_new(4096);
 	machine->kernel = space_new(NULL);
 	g_ptr_array_add(machine->all_spaces, machine->kernel);
-	machine_name_thread(machine, 0, 0, "swapper"); /* no record names the idle task */
+	machine_name_thread(machine, 0, 0, 0, "swapper"); /* no record names the idle task */
 	return machine;
 }
 
@@ -68,9 +69,10 @@ static void *keep_copy(struct machine *machine, const void *data, size_t size)
 	return copy;
 }
 
-static struct thread *new_thread(struct machine *machine, u64 start)
+static struct thread *new_thread(struct machine *machine, s32 pid, u64 start)
 {
-	return keep_copy(machine, &(struct thread){ .start = start }, sizeof(struct thread));
+	return keep_copy(machine, &(struct thread){ .pid = pid, .start = start },
+			 sizeof(struct thread));
 }
 
 static void set_name(struct machine *machine, s32 tid, u64 time, struct thread_name name)
@@ -79,24 +81,24 @@ static void set_name(struct machine *machine, s32 tid, u64 time, struct thread_n
 	timeline_set(&machine->names, tid, time, keep_copy(machine, &name, sizeof(name)));
 }
 
-void machine_start_thread(struct machine *machine, s32 tid, u64 time, s32 parent_tid)
+void machine_start_thread(struct machine *machine, s32 pid, s32 tid, u64 time, s32 parent_tid)
 {
 	const struct thread_name *parent = timeline_latest(&machine->names, parent_tid);
-	struct thread_name name = { .thread = new_thread(machine, time) };
+	struct thread_name name = { .thread = new_thread(machine, pid, time) };
 
 	if (parent && !parent->exited)
 		name.name = parent->name;
 	set_name(machine, tid, time, name);
 }
 
-void machine_name_thread(struct machine *machine, s32 tid, u64 time, const char *raw_name)
+void machine_name_thread(struct machine *machine, s32 pid, s32 tid, u64 time, const char *raw_name)
 {
 	struct thread_name *current = timeline_latest(&machine->names, tid);
 	g_autofree char *escaped = text_escape(raw_name);
 	struct thread_name name = { .name = g_string_chunk_insert_const(machine->strings,
 									escaped) };
 
-	name.thread = current && !current->exited ? current->thread : new_thread(machine, 0);
+	name.thread = current && !current->exited ? current->thread : new_thread(machine, pid, 0);
 	/* A thread's first name also stands for the time before it. */
 	if (current && !current->exited && !current->name)
 		current->name = name.name;
@@ -155,6 +157,13 @@ struct table_key machine_memory_key(const struct machine *machine, s32 pid, u64 
 	/* Shared memory that has no name can only have been inherited, and so has one address. */
 	return (struct table_key){ map->object ? address - map->start + map->page_offset : address,
 				   SHARED_MEMORY | map->object };
+}
+
+s32 machine_thread_process(const struct machine *machine, s32 tid, u64 time)
+{
+	const struct thread_name *name = timeline_get(&machine->names, tid, time);
+
+	return name ? name->thread->pid : -1;
 }
 
 u64 machine_thread_start(const struct machine *machine, s32 tid, u64 time)

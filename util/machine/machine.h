@@ -40,6 +40,9 @@ GPtrArray *machine_list_maps(const struct machine *machine, u8 mode, s32 pid, u6
  */
 struct table_key machine_memory_key(const struct machine *machine, s32 pid, u64 time, u64 address);
 
+/* The process of the thread that was @tid at @time; -1 if the recording does not say. */
+s32 machine_thread_process(const struct machine *machine, s32 tid, u64 time);
+
 /* When the thread that was @tid at @time was forked; 0 if the recording does not say. */
 u64 machine_thread_start(const struct machine *machine, s32 tid, u64 time);
 

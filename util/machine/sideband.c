@@ -69,14 +69,12 @@ static void replay_kernel_symbol(struct replay *replay, struct record *record, u
 /* Like perf, an exec leaves the old maps in place until new ones cover them. */
 static void replay_name(struct replay *replay, struct record *record, u64 time)
 {
-	g_autofree char *name = NULL;
-	s32 tid;
+	s32 pid = (s32)cursor_u32(&record->body);
+	s32 tid = (s32)cursor_u32(&record->body);
+	g_autofree char *name = cursor_text(&record->body, record->body.left);
 
-	cursor_u32(&record->body); /* pid */
-	tid = (s32)cursor_u32(&record->body);
-	name = cursor_text(&record->body, record->body.left);
 	if (!record->body.overrun)
-		machine_name_thread(replay->machine, tid, time, name);
+		machine_name_thread(replay->machine, pid, tid, time, name);
 }
 
 static void replay_task(struct replay *replay, struct record *record, u64 time)
@@ -95,7 +93,7 @@ static void replay_task(struct replay *replay, struct record *record, u64 time)
 			machine_end_thread(machine, tid, time);
 		return;
 	}
-	machine_start_thread(machine, tid, time, parent_tid);
+	machine_start_thread(machine, pid, tid, time, parent_tid);
 	if (pid != tid || pid == parent_pid)
 		return;
 	parent = record->misc & MISC_FORK_EXEC ? NULL : machine_space(machine, parent_pid);

@@ -25,8 +25,8 @@ struct space *machine_space(struct machine *machine, s32 pid);
 struct space *machine_start_process(struct machine *machine, s32 pid, u64 time,
 				    const struct space *parent);
 
-void machine_start_thread(struct machine *machine, s32 tid, u64 time, s32 parent_tid);
-void machine_name_thread(struct machine *machine, s32 tid, u64 time, const char *raw_name);
+void machine_start_thread(struct machine *machine, s32 pid, s32 tid, u64 time, s32 parent_tid);
+void machine_name_thread(struct machine *machine, s32 pid, s32 tid, u64 time, const char *raw_name);
 void machine_end_thread(struct machine *machine, s32 tid, u64 time);
 
 /* After the last change, and before the first search. */

@@ -1,15 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a perf_mem_data_src counts as. */
-#include "util/samples/access.h"
+#include "util/samples/data-source.h"
 
-/* Its fields; the later ones are missing from older kernel headers. */
-#define LEVEL(name) PERF_MEM_S(LVL, name)
-#define SNOOP(name) PERF_MEM_S(SNOOP, name)
-#define IS_REMOTE BIT(37)
-#define SNOOP_PEER BIT(39)
-#define BLOCKED_BY_DATA BIT(41)
-#define BLOCKED_BY_ADDRESS BIT(42)
-#define HOPS (UINT64_C(7) << 43)
+#include "util/samples/access.h"
 
 #define REMOTE_CACHE (LEVEL(REM_CCE1) | LEVEL(REM_CCE2))
 #define REMOTE_RAM (LEVEL(REM_RAM1) | LEVEL(REM_RAM2))

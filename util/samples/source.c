@@ -2,6 +2,7 @@
 #include "util/samples/source.h"
 
 #include "util/parallel.h"
+#include "util/samples/spe.h"
 #include "util/samples/timer.h"
 
 #define TIMER_RUN_SIZE 4096
@@ -30,6 +31,8 @@ struct access_source *access_source_new(struct session *session, struct stacks *
 		source->timer = timer_accesses_infer(session, stacks, error);
 		if (!source->timer)
 			return NULL;
+	} else if (!spe_trace_open(session, &source->spe, error)) {
+		return NULL;
 	}
 	return g_steal_pointer(&source);
 }
@@ -37,6 +40,7 @@ struct access_source *access_source_new(struct session *session, struct stacks *
 void access_source_free(struct access_source *source)
 {
 	g_clear_pointer(&source->timer, timer_accesses_free);
+	g_clear_pointer(&source->spe, spe_trace_free);
 	g_free(source);
 }
 
@@ -60,6 +64,8 @@ static void visit_samples(void *context, unsigned int worker, struct block *bloc
 	struct source_memo memos[1 << MEMO_BITS] = { 0 };
 	struct sample sample;
 
+	if (scan->source->spe)
+		spe_visit_block(scan->source->spe, *block, worker, scan->visit, scan->context);
 	while (block_next_sample(block, &sample)) {
 		struct access access = {
 			.time = sample.time,
@@ -94,9 +100,15 @@ bool access_source_scan(struct access_source *source, access_visitor *visit, voi
 {
 	struct source_scan scan = { source, visit, context };
 
-	if (!source->timer)
-		return session_scan(source->session, visit_samples, &scan, error);
-	parallel_for(source->session->nr_workers, source->timer->nr_accesses / TIMER_RUN_SIZE + 1,
-		     visit_timer_run, &scan);
+	if (source->timer) {
+		parallel_for(source->session->nr_workers,
+			     source->timer->nr_accesses / TIMER_RUN_SIZE + 1, visit_timer_run,
+			     &scan);
+		return true;
+	}
+	if (!session_scan(source->session, visit_samples, &scan, error))
+		return false;
+	if (source->spe)
+		spe_note_gaps(source->spe);
 	return true;
 }
