@@ -31,7 +31,8 @@ x explain
 q back
 f go to the function
 F list the filters
-j\r filter by process
+j down
+\r filter by process
 \t TAB, back
 \t TAB, again
 ? help

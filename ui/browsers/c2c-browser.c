@@ -77,13 +77,14 @@ bool c2c_browse(const struct c2c_browser_args *args, GError **error)
 	/* The columns give whole names, and the screen's width decides where they are cut. */
 	browser.view.full_symbols = true;
 	browser.filter = c2c_filter_new(args->view.hists);
-	browser.explainer = explainer_new(browser.lines);
+	browser.explainer = args->view.explainer ?: explainer_new(browser.lines);
 	browser.details =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)c2c_details_view_free);
 	switch_views(&browser);
 	terminal_close();
 	g_hash_table_unref(browser.details);
-	explainer_free(browser.explainer);
+	if (!args->view.explainer)
+		explainer_free(browser.explainer);
 	c2c_filter_free(browser.filter);
 	return true;
 }

@@ -27,31 +27,22 @@ static bool keeps(void *context, const void *line)
 	return c2c_filter_keeps_line(view->browser->filter, line);
 }
 
-static bool address_matches(u64 address, const char *wanted)
-{
-	char text[sizeof("0x") + 2 * sizeof(address)];
-
-	g_snprintf(text, sizeof(text), "0x%" PRIx64, address);
-	return hist_text_matches(text, wanted);
-}
-
 /* A line is also found by the code in its details. */
 static bool matches(void *context, const void *row, const char *wanted)
 {
 	const struct c2c_cacheline_view *view = context;
 	const struct c2c_line *line = row;
-	bool is_hex = !wanted[strspn(wanted, "0123456789abcdefxABCDEFX")];
 
 	for (size_t i = 0; i < line->nr_rows; i++) {
 		const struct code *code = line->rows[i].code;
 
 		if (((code->symbol && hist_text_matches(code->symbol->name, wanted)) ||
 		     hist_text_matches(code_object(code), wanted) ||
-		     (is_hex && address_matches(code->ip, wanted))) &&
+		     hist_address_matches(code->ip, wanted)) &&
 		    c2c_filter_keeps_row(view->browser->filter, &line->rows[i]))
 			return true;
 	}
-	return address_matches(line->address, wanted);
+	return hist_address_matches(line->address, wanted);
 }
 
 static bool handle(void *context, enum request request)

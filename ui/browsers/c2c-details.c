@@ -3,14 +3,19 @@
 #include "ui/browsers/annotate.h"
 #include "ui/browsers/c2c-browser.h"
 #include "ui/browsers/dialog.h"
+#include "ui/data-columns.h"
 #include "ui/line-picture.h"
+#include "ui/stdio/explain.h"
 
-#define MIN_PICTURE_WIDTH 40
-#define PICTURE_FIXED_ROWS 4 /* the verdict, the ruler, the bar, and a blank row below */
+#define MIN_PICTURE_WIDTH 43
+#define MAX_PROSE_WIDTH 100
+#define PICTURE_FRAME (LINE_PICTURE_HEAD + 2) /* with the verdict above, and a blank row below */
+#define MIN_FIELD_ROWS 2
 
 struct c2c_details_view {
 	struct c2c_browser *browser;
 	const struct c2c_line *line;
+	struct c2c_view columns; /* their context */
 	struct hist_browser *table;
 	struct c2c_jump departure;
 };
@@ -41,10 +46,11 @@ static GPtrArray *draw_picture(void *context, size_t width, size_t height)
 	const struct finding *finding;
 	GPtrArray *rows;
 
-	if (browser->hide_picture || width < MIN_PICTURE_WIDTH || height <= PICTURE_FIXED_ROWS)
+	if (browser->hide_picture || width < MIN_PICTURE_WIDTH ||
+	    height < PICTURE_FRAME + MIN_FIELD_ROWS)
 		return NULL;
 	finding = explainer_line(browser->explainer, view->line);
-	rows = line_picture(finding, browser->lines->line_size, width, height - PICTURE_FIXED_ROWS);
+	rows = line_picture(finding, browser->lines->line_size, width, height - PICTURE_FRAME);
 	g_ptr_array_insert(
 		rows, 0,
 		g_strdup_printf("%s: %s", verdict_title(finding->verdict), finding->title));
@@ -72,17 +78,18 @@ static void add_store_total(GArray *columns)
 /* The columns of the text report, made fit for a narrow screen. */
 static GArray *details_columns(const struct c2c_view *view)
 {
-	static const char *const coalesced[] = { "pid", "tid" };
+	static const char *const naming[] = { "pid", "tid", "field" };
 	GArray *columns = c2c_row_columns(view);
 	struct column *offset = column_find(columns, "offset");
 
 	offset->title[0] = "CL";
 	offset->title[1] = "Off";
 	offset->width = strlen("0x38");
-	/* Without these, rows would look the same. */
-	for (size_t i = 0; i < G_N_ELEMENTS(coalesced); i++) {
-		if (column_find(columns, coalesced[i]))
-			column_find(columns, coalesced[i])->flags |= COLUMN_KEY;
+	if (!column_find(columns, "field"))
+		data_add_row_columns(columns);
+	for (size_t i = 0; i < G_N_ELEMENTS(naming); i++) {
+		if (column_find(columns, naming[i]))
+			column_find(columns, naming[i])->flags |= COLUMN_KEY;
 	}
 	add_store_total(columns);
 	return columns;
@@ -93,8 +100,10 @@ static void refresh(struct c2c_details_view *view)
 {
 	struct c2c_browser *browser = view->browser;
 
+	view->columns = browser->view;
+	view->columns.explainer = browser->explainer;
 	hist_browser_clear_columns(view->table);
-	hist_browser_add_columns(view->table, details_columns(&browser->view), &browser->view,
+	hist_browser_add_columns(view->table, details_columns(&view->columns), &view->columns,
 				 NULL);
 	hist_browser_set_full_names(view->table, browser->full_symbols);
 	c2c_filter_apply(browser->filter, view->table);
@@ -119,6 +128,22 @@ static void annotate(struct c2c_details_view *view)
 		annotate_browse(&target, &view->browser->annotate);
 }
 
+static void explain(const struct c2c_details_view *view)
+{
+	const struct c2c_lines *lines = view->browser->lines;
+	g_autofree char *title =
+		g_strdup_printf("Cacheline 0x%" PRIx64 " explained", view->line->address);
+	g_autofree char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	explain_print_finding(out, explainer_line(view->browser->explainer, view->line),
+			      lines->line_size, lines->source->evidence,
+			      CLAMP(terminal_width(), MIN_PICTURE_WIDTH, MAX_PROSE_WIDTH));
+	fclose(out);
+	dialog_show_lines(title, text);
+}
+
 static bool handle(void *context, enum request request)
 {
 	struct c2c_details_view *view = context;
@@ -132,6 +157,9 @@ static bool handle(void *context, enum request request)
 		view->departure =
 			(struct c2c_jump){ SCREEN_FUNCTIONS, view->line, selected_code(view) };
 		return false;
+	case REQUEST_EXPLAIN:
+		explain(view);
+		return true;
 	case REQUEST_PICTURE:
 		browser->hide_picture = !browser->hide_picture;
 		return true;
@@ -153,9 +181,9 @@ static bool handle(void *context, enum request request)
 }
 
 static const struct hist_view details_view = {
-	.requests = BIT(REQUEST_ANNOTATE) | BIT(REQUEST_GO_TO_FUNCTION) | BIT(REQUEST_PICTURE) |
-		    BIT(REQUEST_NODE_INFO) | BIT(REQUEST_FULL_NAMES) | BIT(REQUEST_FILTER) |
-		    BIT(REQUEST_BACK),
+	.requests = BIT(REQUEST_ANNOTATE) | BIT(REQUEST_GO_TO_FUNCTION) | BIT(REQUEST_EXPLAIN) |
+		    BIT(REQUEST_PICTURE) | BIT(REQUEST_NODE_INFO) | BIT(REQUEST_FULL_NAMES) |
+		    BIT(REQUEST_FILTER) | BIT(REQUEST_BACK),
 	.opens = true,
 	.add_rows = add_rows,
 	.handle = handle,

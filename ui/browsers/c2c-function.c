@@ -2,6 +2,7 @@
 /* The function view: reader, contending writer, cache line. */
 #include "c2c.h"
 #include "ui/browsers/c2c-filter.h"
+#include "ui/data-columns.h"
 #include "ui/function-columns.h"
 #include "util/c2c/finding-explainer.h"
 
@@ -13,8 +14,11 @@ struct c2c_function_view {
 	struct c2c_jump departure;
 
 	/* Naming a line's data may read debug information, so it is done between keys. */
-	GHashTable *findings;		   /* struct c2c_line * -> its struct finding * */
+	GHashTable *explained;		   /* the lines whose findings are at hand */
 	const struct c2c_line *unlabelled; /* the first that was drawn without its finding */
+
+	char *wanted;	   /* by the last search */
+	GHashTable *leads; /* the functions (struct symbol *) under which that may be found */
 };
 
 static void add_rows(void *context, struct hist_node *parent)
@@ -54,11 +58,9 @@ static bool keeps(void *context, const void *row)
 static void label_line(const struct c2c_function_entry *entry, void *context, GString *label)
 {
 	struct c2c_function_view *view = context;
-	const struct finding *finding = g_hash_table_lookup(view->findings, entry->line);
 
-	if (finding)
-		g_string_append_printf(label, "%s: %s", verdict_title(finding->verdict),
-				       finding->title);
+	if (g_hash_table_contains(view->explained, entry->line))
+		data_label_line(entry, view->args.explainer, label);
 	else if (!view->unlabelled)
 		view->unlabelled = entry->line;
 }
@@ -68,10 +70,63 @@ static bool label_next_line(void *context)
 	struct c2c_function_view *view = context;
 	const struct c2c_line *line = g_steal_pointer(&view->unlabelled);
 
-	if (line)
-		g_hash_table_insert(view->findings, (void *)line,
-				    (void *)explainer_line(view->args.explainer, line));
-	return line;
+	if (!line)
+		return false;
+	explainer_line(view->args.explainer, line);
+	g_hash_table_add(view->explained, (void *)line);
+	g_clear_pointer(&view->wanted, g_free);
+	return true;
+}
+
+static bool matches(void *context, const void *row, const char *wanted)
+{
+	struct c2c_function_view *view = context;
+	const struct c2c_function_entry *entry = row;
+	g_autoptr(GString) label = NULL;
+
+	if (entry->level != FUNCTION_LINE)
+		return hist_text_matches(entry->code->symbol->name, wanted);
+	label = g_string_new(NULL);
+	if (g_hash_table_contains(view->explained, entry->line))
+		data_label_line(entry, view->args.explainer, label);
+	return hist_address_matches(entry->line->address, wanted) ||
+	       hist_text_matches(label->str, wanted);
+}
+
+/* Whether @line, its label or one of its writers may match. */
+static bool is_lead(const struct c2c_function_view *view, const struct c2c_line *line)
+{
+	for (size_t i = 0; i < line->nr_rows; i++) {
+		const struct c2c_row *row = &line->rows[i];
+
+		if (row->counts.of[COUNT_STORES] && row->code->symbol &&
+		    hist_text_matches(row->code->symbol->name, view->wanted))
+			return true;
+	}
+	return hist_address_matches(line->address, view->wanted) ||
+	       g_hash_table_contains(view->explained, line);
+}
+
+/* The hierarchy can be the square of the rows in size, so a search looks at the rows first. */
+static bool may_hold(void *context, const void *row, const char *wanted)
+{
+	struct c2c_function_view *view = context;
+	const struct c2c_lines *lines = view->args.hists->lines;
+
+	if (g_strcmp0(wanted, view->wanted) != 0) {
+		g_free(view->wanted);
+		view->wanted = g_strdup(wanted);
+		g_hash_table_remove_all(view->leads);
+		for (const struct c2c_line *line = lines->lines;
+		     line < lines->lines + lines->nr_lines; line++) {
+			size_t nr_leads = is_lead(view, line) ? line->nr_rows : 0;
+
+			for (size_t i = 0; i < nr_leads; i++)
+				g_hash_table_add(view->leads, (void *)line->rows[i].code->symbol);
+		}
+	}
+	return g_hash_table_contains(view->leads,
+				     ((const struct c2c_function_entry *)row)->code->symbol);
 }
 
 /* The selected line; under a function, the first of its lines that the filter keeps. Or NULL. */
@@ -157,6 +212,8 @@ static const struct hist_view function_view = {
 	.add_rows = add_rows,
 	.handle = handle,
 	.keeps = keeps,
+	.matches = matches,
+	.may_hold = may_hold,
 	.idle = label_next_line,
 };
 
@@ -168,11 +225,13 @@ struct c2c_function_view *c2c_function_view_new(const struct c2c_function_view_a
 	view->args = *args;
 	view->functions = c2c_functions_new(args->hists);
 	view->columns = (struct function_view){ view->functions, label_line, view };
-	view->findings = g_hash_table_new(NULL, NULL);
+	view->explained = g_hash_table_new(NULL, NULL);
+	view->leads = g_hash_table_new(NULL, NULL);
 	view->table = hist_browser_new(&function_view, view, args->hists->lines->session->notes);
 	hist_browser_set_title(view->table, "Shared Data Functions Table",
-			       view->functions->evidence == EVIDENCE_TIMER ? "Samples %"
-									   : "Cycles %");
+			       view->functions->evidence == EVIDENCE_TIMER
+				       ? "Samples %, inferred from timer samples"
+				       : "Cycles %");
 	hist_browser_add_columns(view->table, function_columns(&view->columns), &view->columns,
 				 NULL);
 	hist_browser_set_footer(view->table, c2c_functions_check(args->coalesce, &error)
@@ -184,7 +243,9 @@ struct c2c_function_view *c2c_function_view_new(const struct c2c_function_view_a
 void c2c_function_view_free(struct c2c_function_view *view)
 {
 	hist_browser_free(view->table);
-	g_hash_table_unref(view->findings);
+	g_hash_table_unref(view->explained);
+	g_hash_table_unref(view->leads);
+	g_free(view->wanted);
 	c2c_functions_free(view->functions);
 	g_free(view);
 }

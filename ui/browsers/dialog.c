@@ -18,7 +18,7 @@ static void add_items(void *context, struct hist_node *parent)
 
 static void show_page(const char *title, const char *text, size_t width)
 {
-	static const struct hist_view page = { .requests = BIT(REQUEST_CLOSE) | BIT(REQUEST_BACK),
+	static const struct hist_view page = { .requests = BIT(REQUEST_CLOSE),
 					       .is_dialog = true,
 					       .add_rows = add_items };
 	g_autoptr(GPtrArray) lines = wrap_text(text, width);

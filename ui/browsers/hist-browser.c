@@ -42,7 +42,10 @@ struct hist_browser *hist_browser_new(const struct hist_view *view, void *contex
 		.view = view,
 		.context = context,
 		.notes = notes,
-		.tree = { .add_rows = add_rows, .arrange = arrange, .context = browser },
+		.tree = { .add_rows = add_rows,
+			  .arrange = arrange,
+			  .enters = hist_search_enters,
+			  .context = browser },
 		.visible = g_ptr_array_new(),
 		.wanted = g_string_new(NULL),
 	};
@@ -80,7 +83,8 @@ void hist_browser_set_title(struct hist_browser *browser, const char *title, con
 
 void hist_browser_set_footer(struct hist_browser *browser, const char *text)
 {
-	set_text(&browser->footer, text);
+	g_free(browser->footer);
+	browser->footer = text ? g_strconcat("Note: ", text, NULL) : NULL;
 }
 
 void hist_browser_add_columns(struct hist_browser *browser, GArray *columns, const void *context,

@@ -35,10 +35,12 @@ struct hist_view {
 	/* Serves one of its own requests. False ends hist_browser_run() with that request. */
 	bool (*handle)(void *context, enum request request);
 
-	/* These three are not asked about text rows. */
+	/* These four are not asked about text rows. */
 	bool (*keeps)(void *context, const void *row); /* the filter */
 	/* Replaces the search in the row's cells: see hist_text_matches(). */
 	bool (*matches)(void *context, const void *row, const char *wanted);
+	/* False spares a search the rows under @row, since none of them matches. */
+	bool (*may_hold)(void *context, const void *row, const char *wanted);
 	enum style (*style)(void *context, const void *row);
 
 	/* At most @height lines (char *) to go above the headings, or NULL. The browser frees them.
@@ -58,7 +60,7 @@ DEFINE_AUTO(struct hist_browser, hist_browser_free)
 /* With an @order, "TITLE     (3 entries, sorted on ORDER)". Both are copied. */
 void hist_browser_set_title(struct hist_browser *browser, const char *title, const char *order);
 
-/* Prose that stays under the rows, or takes their place if there are none. Copied; may be NULL. */
+/* A note that stays under the rows, or takes their place if there are none. Copied; may be NULL. */
 void hist_browser_set_footer(struct hist_browser *browser, const char *text);
 
 /*
@@ -97,3 +99,4 @@ enum request hist_browser_run(struct hist_browser *browser);
 
 /* Whether a search for @wanted finds @text, which may be NULL. ASCII case is ignored. */
 bool hist_text_matches(const char *text, const char *wanted);
+bool hist_address_matches(u64 address, const char *wanted);

@@ -10,6 +10,7 @@
 #define WARM_PERCENT 0.5
 #define SURVEYED_ROWS 1000
 #define MIN_ROWS 3 /* no banner or heading is drawn at the cost of these */
+#define MIN_WIDTH_WITH_TAIL 9
 #define ELLIPSIS "\u2026"
 
 static enum style heat_style(double percent)
@@ -143,6 +144,22 @@ static void cut(GString *text, int width)
 	g_string_append(text, ELLIPSIS);
 }
 
+/* Names often differ only at their ends: handler_12, file.c:40. */
+static void cut_middle(GString *text, int width)
+{
+	int excess = (int)text_width(text->str) - width;
+	size_t head;
+
+	if (excess <= 0 || width < MIN_WIDTH_WITH_TAIL)
+		return;
+	head = text_prefix(text->str, width * 2 / 3);
+	/* One column more for the ellipsis, and another if a wide character is in the way. */
+	g_string_erase(text, (gssize)head, (gssize)text_prefix(text->str + head, excess + 1));
+	if ((int)text_width(text->str) >= width)
+		g_string_erase(text, (gssize)head, (gssize)text_prefix(text->str + head, 2));
+	g_string_insert(text, (gssize)head, ELLIPSIS);
+}
+
 /* As terminal_write(), with what the user searches for marked. */
 static void write_marked(const struct hist_browser *browser, int y, int x, int margin,
 			 const char *text, enum style style)
@@ -217,6 +234,10 @@ static void draw_row(const struct hist_browser *browser, const struct hist_node 
 		if (!hist_layout_shows(layout, column))
 			continue;
 		format_cell(browser, column, node, cell);
+		if ((column->column.flags & COLUMN_LEFT) && !is_tree_column(browser, column) &&
+		    !browser->layout.full_names)
+			cut_middle(cell, MIN(column->width,
+					     layout->screen_width - hist_layout_x(layout, column)));
 		draw_cell(browser, column, y, cell,
 			  selected ? STYLE_SELECTED : cell_style(browser, column, node->row));
 	}
@@ -343,8 +364,12 @@ static int draw_lines(GPtrArray *lines, int y, int height, enum style style)
 {
 	int count = 0;
 
-	for (; lines && count < MIN((int)lines->len, height); count++)
-		terminal_write(y + count, 0, 0, lines->pdata[count], style);
+	for (; lines && count < MIN((int)lines->len, height); count++) {
+		g_autoptr(GString) line = g_string_new(lines->pdata[count]);
+
+		cut(line, terminal_width());
+		terminal_write(y + count, 0, 0, line->str, style);
+	}
 	if (lines)
 		g_ptr_array_unref(lines);
 	return count;
@@ -357,7 +382,7 @@ static int draw_footer(const struct hist_browser *browser, int top, int bottom)
 	GPtrArray *lines;
 
 	if (!browser->cursor && browser->tree.root.children->len)
-		text = "No row passes the filter. F chooses another.";
+		text = "Note: no row passes the filter. F chooses another.";
 	if (!text)
 		return bottom;
 	lines = wrap_text(text, terminal_width());

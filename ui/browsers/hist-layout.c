@@ -3,7 +3,8 @@
 
 #include "util/text.h"
 
-#define MIN_NAME_WIDTH 12
+#define MIN_NAME_WIDTH 18 /* no name is cut shorter to make room for another column */
+#define MIN_NAME_PART 6	  /* less than this, at the edge of the screen, is of no use */
 
 /* What goes first when the columns do not all fit. */
 enum rank {
@@ -125,21 +126,33 @@ static void append_rank(struct hist_layout *layout, enum rank rank)
 	}
 }
 
-/* Takes @excess from the names among the placed columns, from the widest first. */
-static void cut_names(struct hist_layout *layout, int excess)
+/* What can be cut from @column, if it holds names. */
+static int slack_of(const struct hist_column *column)
 {
+	return column->column.width ? 0 : MAX(column->width - MIN_NAME_WIDTH, 0);
+}
+
+/* Cuts names, the widest first, so that as many of the placed columns fit as can. */
+static void cut_names(struct hist_layout *layout)
+{
+	guint count = 0;
+	int slack = 0, excess = 0;
+
+	for (; count < layout->placed->len; count++) {
+		const struct hist_column *column = column_at(layout->placed, count);
+
+		slack += slack_of(column);
+		if (column->x + column->width - slack > layout->screen_width)
+			break;
+		excess = column->x + column->width - layout->screen_width;
+	}
 	for (; excess > 0; excess--) {
-		struct hist_column *widest = NULL;
+		struct hist_column *widest = column_at(layout->placed, 0);
 
-		for (guint i = 0; i < layout->placed->len; i++) {
-			struct hist_column *column = column_at(layout->placed, i);
-
-			if (!column->column.width &&
-			    column->width > (widest ? widest->width : MIN_NAME_WIDTH))
-				widest = column;
+		for (guint i = 1; i < count; i++) {
+			if (slack_of(column_at(layout->placed, i)) >= slack_of(widest))
+				widest = column_at(layout->placed, i);
 		}
-		if (!widest)
-			return;
 		widest->width--;
 	}
 }
@@ -165,8 +178,9 @@ static void place_by_rank(struct hist_layout *layout, int left)
 	g_ptr_array_set_size(layout->placed, 0);
 	append_rank(layout, RANK_IDENTITY);
 	append_rank(layout, RANK_KEY);
+	spread(layout, left);
 	if (!layout->full_names)
-		cut_names(layout, spread(layout, left) - layout->screen_width);
+		cut_names(layout);
 	append_rank(layout, RANK_OTHER);
 	layout->end = spread(layout, left);
 	pin_identity(layout);
@@ -249,7 +263,7 @@ bool hist_layout_shows(const struct hist_layout *layout, const struct hist_colum
 		return false;
 	if (x <= layout->margin || x + column->width <= layout->screen_width)
 		return true;
-	return !column->column.width && layout->screen_width - x >= MIN_NAME_WIDTH / 2;
+	return !column->column.width && layout->screen_width - x >= MIN_NAME_PART;
 }
 
 void hist_column_format(const struct hist_column *column, const void *row, GString *cell)

@@ -43,6 +43,7 @@ void hist_browser_rearrange(struct hist_browser *browser);
 void hist_browser_draw(struct hist_browser *browser);
 
 /* hist-search.c */
+bool hist_search_enters(void *context, const struct hist_node *node);
 void hist_search_ask(struct hist_browser *browser);
 void hist_search_again(struct hist_browser *browser, bool forward);
 

@@ -8,6 +8,24 @@ bool hist_text_matches(const char *text, const char *wanted)
 	return text && strcasestr(text, wanted);
 }
 
+bool hist_address_matches(u64 address, const char *wanted)
+{
+	char text[sizeof("0x") + 2 * sizeof(address)];
+
+	if (wanted[strspn(wanted, "0123456789abcdefxABCDEFX")])
+		return false;
+	g_snprintf(text, sizeof(text), "0x%" PRIx64, address);
+	return hist_text_matches(text, wanted);
+}
+
+bool hist_search_enters(void *context, const struct hist_node *node)
+{
+	const struct hist_browser *browser = context;
+
+	return node->text || !browser->view->may_hold ||
+	       browser->view->may_hold(browser->context, node->row, browser->wanted->str);
+}
+
 static bool node_matches(const struct hist_browser *browser, const struct hist_node *node,
 			 GString *cell)
 {
@@ -28,12 +46,12 @@ static bool node_matches(const struct hist_browser *browser, const struct hist_n
 
 /* The row after or before @node, folded or not. It goes round at either end. */
 static struct hist_node *step(struct hist_tree *tree, struct hist_node *node, bool forward,
-			      bool *wrapped)
+			      int *nr_wraps)
 {
 	node = (forward ? hist_tree_next : hist_tree_previous)(tree, node, WALK_ALL);
 	if (node)
 		return node;
-	*wrapped = true;
+	++*nr_wraps;
 	return forward ? hist_tree_next(tree, &tree->root, WALK_ALL)
 		       : hist_tree_last(tree, WALK_ALL);
 }
@@ -54,14 +72,15 @@ static void search(struct hist_browser *browser, bool forward, bool from_cursor)
 	struct dialog_wait wait = dialog_wait_start("Searching");
 	g_autoptr(GString) cell = g_string_new(NULL);
 	struct hist_node *node = browser->cursor, *first;
-	bool wrapped = false;
+	int nr_wraps = 0;
 
 	if (!from_cursor)
-		node = step(&browser->tree, node, forward, &wrapped);
+		node = step(&browser->tree, node, forward, &nr_wraps);
 	first = node;
 	while (!node_matches(browser, node, cell)) {
-		node = step(&browser->tree, node, forward, &wrapped);
-		if (node == first) {
+		node = step(&browser->tree, node, forward, &nr_wraps);
+		/* The walk may skip the place where it began. */
+		if (node == first || nr_wraps > 1) {
 			hist_browser_say(browser, "Not found: %s", browser->wanted->str);
 			return;
 		}
@@ -71,7 +90,7 @@ static void search(struct hist_browser *browser, bool forward, bool from_cursor)
 		}
 	}
 	hist_browser_go_to(browser, node);
-	report_match(browser, wrapped);
+	report_match(browser, nr_wraps);
 }
 
 void hist_search_again(struct hist_browser *browser, bool forward)

@@ -123,7 +123,9 @@ void hist_tree_fold_all(struct hist_tree *tree, bool unfolded)
 /* Whether the walk goes on to children of @node. */
 static bool descends(struct hist_tree *tree, struct hist_node *node, enum hist_walk walk)
 {
-	bool open = !node->parent || (node->foldable && (node->unfolded || walk == WALK_ALL));
+	bool open = !node->parent ||
+		    (node->foldable &&
+		     (walk == WALK_ALL ? tree->enters(tree->context, node) : node->unfolded));
 
 	return open && hist_tree_children(tree, node)->len;
 }

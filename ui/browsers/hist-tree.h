@@ -41,6 +41,8 @@ struct hist_tree {
 	void (*add_rows)(void *context, struct hist_node *parent);
 	/* Drops from @nodes those that are filtered out, and sorts the rest. */
 	void (*arrange)(void *context, GPtrArray *nodes);
+	/* Whether WALK_ALL goes into @node. */
+	bool (*enters)(void *context, const struct hist_node *node);
 	void *context;
 };
 
@@ -56,7 +58,7 @@ void hist_tree_fold_all(struct hist_tree *tree, bool unfolded);
 
 enum hist_walk {
 	WALK_VISIBLE,
-	WALK_ALL, /* into folded rows too */
+	WALK_ALL, /* into the rows that enters() accepts, folded or not */
 };
 
 /* In screen order; NULL at either end. The root comes before the first row. */

@@ -10,7 +10,7 @@ G_STATIC_ASSERT(REQUEST_NONE < 64);
 
 /* Documentation/browser-keys.adoc lists the same. */
 static const struct binding {
-	int keys[5];
+	int keys[6]; /* a 0 ends them */
 	const char *help;
 	const char *hint; /* for the status line; or NULL */
 } bindings[REQUEST_NONE] = {
@@ -37,7 +37,9 @@ static const struct binding {
 	[REQUEST_FULL_PATHS] = { { 'l' }, "Show source files with or without their paths" },
 	[REQUEST_FILTER] = { { 'F' }, "Filter by process or object" },
 	[REQUEST_CHOOSE] = { { KEY_ENTER }, "Choose the selected item", "choose" },
-	[REQUEST_CLOSE] = { { 'q', KEY_ENTER, '?' }, "Close this page", "close" },
+	[REQUEST_CLOSE] = { { 'q', KEY_ESCAPE, CONTROL('c'), KEY_ENTER, '?' },
+			    "Close this page",
+			    "close" },
 	[REQUEST_BACK] = { { 'q', KEY_ESCAPE, CONTROL('c') }, "Go back", "back" },
 	[REQUEST_QUIT] = { { 'q', CONTROL('c') }, "Quit", "quit" },
 

@@ -56,7 +56,9 @@ static bool read_all(int fd, GString *output, struct progress progress, GError *
 /* Collects both of its outputs, since it must not write on the terminal. */
 static bool run(char **words, GString *output, struct progress progress, GError **error)
 {
-	const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD;
+	/* With descriptors left open, GLib spawns without copying our page tables. */
+	const GSpawnFlags flags =
+		G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
 	g_autoptr(GError) cause = NULL;
 	int ends[2], status = 0;
 	GPid child;
