@@ -39,6 +39,7 @@ template <typename T> struct Slot {
 struct Queue {
 	std::atomic<long> head, tail;
 	std::mutex lock;
+	std::atomic<bool> closed;
 };
 
 struct Registry {
@@ -106,6 +107,11 @@ OPAQUE void pop(Queue *queue)
 	BARRIER();
 }
 
+OPAQUE bool is_closed(const Queue *queue)
+{
+	return queue->closed.load();
+}
+
 OPAQUE void guard(Queue *queue)
 {
 	std::lock_guard<std::mutex> held(queue->lock);
@@ -153,6 +159,7 @@ int main()
 	CASE("hits[]", hits[2], call(lambda));
 	CASE("struct app::Registry.counts[]", registry.counts[3], count(&registry, 3));
 	CASE("app::totals[]", totals[3], count(&registry, 3));
+	CASE("struct app::Queue.closed", queue->closed, is_closed(queue));
 	CASE_WITH_CALLERS("struct app::Queue.tail", registry.queue->tail, push(&registry));
 	CASE_WITH_CALLERS("struct app::Queue.head", queue->head, pop(queue));
 	CASE_WITH_CALLERS("struct app::Queue.lock", queue->lock, guard(queue));

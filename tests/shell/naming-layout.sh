@@ -62,7 +62,7 @@ END
 test_members_used_together_stay_together() {
 	advise_c 'ring ring+16' 'ring+8 ring+24'
 	assert_contains out 'Reorder struct ring, and start a new cache line at tail: it goes from 32 to 128 bytes.'
-	assert_contains out 'Initializers that go by position must follow the new order.'
+	assert_contains out 'Reorder positional initializers too.'
 	holds 'LINE(struct ring, head) + LINE(struct ring, pushed) == 0' \
 		'LINE(struct ring, tail) * LINE(struct ring, popped) == 1' 'sizeof(struct ring) == 128'
 }
@@ -120,6 +120,17 @@ test_arrays_of_numbers() {
 	holds 'sizeof(served) == 192'
 }
 
+test_a_padded_array_needs_no_alignment_as_well() {
+	advise_c queue queue+8 queue+16
+	assert_contains out 'each element of queue.served lines'
+	assert_lacks out 'start a new cache line'
+}
+
+test_interleaved_elements_are_better_divided() {
+	advise_c 'counters counters+16' 'counters+8 counters+24'
+	assert_contains out 'Give each thread one stretch of counters rather than scattered elements.'
+}
+
 test_variables() {
 	printf '_Alignas(64) int first = 1;\nstatic short second[2] = { 2 };\nint main(void) {}\n' >two.c
 	gcc -g -fno-toplevel-reorder two.c -o two.out
@@ -151,8 +162,8 @@ test_heap_objects() {
 			"sample store task=1 cpu=0,1 ip=$function addr=0x10010+8*turn count=2"
 		"$BUILD/tests/naming/name-data" advice perf.data >>out
 	done
-	assert_equal "$(grep -c 'Allocate it with aligned_alloc(64, size)' out)" 2
-	assert_contains out 'Use it in place of long for counter'
+	assert_equal "$(grep -c 'use aligned_alloc(64, size)' out)" 2
+	assert_contains out 'Use struct padded in place of long'
 	holds 'sizeof(struct worker) == 64' 'sizeof(struct padded) == 64'
 }
 

@@ -6,9 +6,6 @@
 #include "util/symbols/types/declare.h"
 #include "util/symbols/types/die.h"
 
-/* With more elements than this, they are data to divide rather than one slot for each thread. */
-#define MANY_ELEMENTS 1024
-
 /* An array, and the declaration that it comes from. */
 struct padded_array {
 	const char *name;
@@ -59,6 +56,9 @@ static struct padded_array find_array(const struct data_object *object,
 	/* The index was unknown, and with it the dimension. Threads mostly take a row each. */
 	if (path->nr_steps == 1 && array.declared && array.declared->kind == TYPE_ARRAY)
 		array.element = array.declared->element;
+	/* The pointer through which it was seen may promise not to write. */
+	if (array.element->tag == DW_TAG_const_type)
+		array.element = type_of(array.element->catalog, &array.element->die);
 	if (array.element->size && array.declared &&
 	    (array.declared->kind == TYPE_ARRAY || array.declared->role == ROLE_ARRAY))
 		array.count = array.declared->size / array.element->size;
@@ -106,23 +106,25 @@ static char *print_padded(GString *code, const struct padded_array *array, bool 
 	} else {
 		print_wrapper(code, array, "padded ", line_size);
 		g_string_append(code, ";\n");
-		g_string_printf(reminder, "Use it in place of %s for %s, and add .value to its uses.",
-				type_spelling(array->element), array->name);
+		g_string_printf(reminder, "Use struct padded in place of %s, and add .value.",
+				type_spelling(array->element));
 	}
 	if (on_heap) {
 		g_autofree char *allocation = allocation_reminder(die_is_cxx(&array->die), line_size);
 
 		g_string_append_printf(reminder, " %s", allocation);
 	}
-	if (!array->count || array->count > MANY_ELEMENTS)
-		g_string_append(reminder,
-				" If the array is large, give each thread a stretch of it instead.");
 	return g_string_free(reminder, false);
+}
+
+bool may_be_on_heap(const struct data_object *object)
+{
+	return object->kind == DATA_TYPED && (!object->origin || object->origin->is_pointer);
 }
 
 struct layout_change *advise_padded_elements(const struct data_object *object,
 					     const struct type_path *path, size_t depth,
-					     u32 line_size)
+					     bool interleaved, u32 line_size)
 {
 	struct padded_array array = find_array(object, path, depth);
 	struct layout_change *change = g_new0(struct layout_change, 1);
@@ -133,11 +135,12 @@ struct layout_change *advise_padded_elements(const struct data_object *object,
 	change->declared = die_declared(&array.die);
 	change->old_size = array.element->size * MAX(array.count, 1);
 	change->new_size = align_up(array.element->size, line_size) * MAX(array.count, 1);
-	change->reminder = print_padded(code, &array, object->kind == DATA_TYPED, line_size);
+	change->reminder = print_padded(code, &array, may_be_on_heap(object), line_size);
 	change->code = g_string_free(code, false);
 	change->summary = g_strdup_printf(
-		"Give each element of %s lines of its own: %s goes from %" PRIu64 " to %" PRIu64 " bytes.",
-		array.name, array.count ? "it" : "each", change->old_size, change->new_size);
+		"Give each %s of %s%s: %s goes from %" PRIu64 " to %" PRIu64 " bytes.",
+		interleaved ? "thread one stretch" : "element", array.name,
+		interleaved ? " rather than scattered elements. Or else pad them" : " lines of its own", array.count ? "it" : "each", change->old_size, change->new_size);
 	return change;
 }
 

@@ -26,6 +26,7 @@ struct struct_plan *struct_plan_new(const struct type *type, const char *name)
 	plan->type = type;
 	plan->name = name;
 	plan->used = g_new0(bool, type->nr_members);
+	plan->padded_sizes = g_new0(u64, type->nr_members);
 	plan->together = g_hash_table_new(NULL, NULL);
 	plan->apart = g_hash_table_new(NULL, NULL);
 	return plan;
@@ -35,6 +36,7 @@ void struct_plan_free(struct struct_plan *plan)
 {
 	g_hash_table_unref(plan->apart);
 	g_hash_table_unref(plan->together);
+	g_free(plan->padded_sizes);
 	g_free(plan->used);
 	g_free(plan);
 }
@@ -111,17 +113,18 @@ static struct arrangement arrange(const struct struct_plan *plan, const GPtrArra
 
 	for (guint i = 0; i < order->len; i++) {
 		struct placement next = { .member = order->pdata[i] };
+		u64 padded_size = plan->padded_sizes[next.member - plan->type->members];
 
 		arrangement.is_reordered |= next.member != &plan->type->members[i];
 		has_moved |= arrangement.is_reordered;
 		next.first_bit = has_moved ? natural_place(plan->type, next.member, end) :
 					     old_place(next.member);
-		next.starts_line = !next.member->is_base &&
+		next.starts_line = !next.member->is_base && !padded_size &&
 				   meets_conflict(plan, &arrangement, &next, line_bits);
-		if (next.starts_line)
+		if (next.starts_line || padded_size)
 			next.first_bit = align_up(end, line_bits);
-		has_moved |= next.starts_line;
-		next.end_bit = next.first_bit + bits_of(next.member);
+		has_moved |= next.starts_line || padded_size;
+		next.end_bit = next.first_bit + (padded_size * 8 ?: bits_of(next.member));
 		end = MAX(end, next.end_bit);
 		g_array_append_val(arrangement.placements, next);
 	}
@@ -165,8 +168,9 @@ static GPtrArray *grouped_order(const struct struct_plan *plan)
 }
 
 /* Whether its data members are all that its definition holds, so that printing it loses nothing. */
-static bool can_print_whole(const struct type *type)
+static bool can_print_whole(const struct struct_plan *plan)
 {
+	const struct type *type = plan->type;
 	u64 end = 0;
 
 	if (type->kind != TYPE_STRUCT || type->nr_members > MAX_PRINTED_MEMBERS || !type->name)
@@ -183,7 +187,7 @@ static bool can_print_whole(const struct type *type)
 	}
 	/* Bit fields without a name, and some ways of packing, leave no trace but in the offsets. */
 	for (size_t i = 0; i < type->nr_members; i++) {
-		if (natural_place(type, &type->members[i], end) != old_place(&type->members[i]))
+		if (plan->padded_sizes[i] || natural_place(type, &type->members[i], end) != old_place(&type->members[i]))
 			return false;
 		end = old_place(&type->members[i]) + bits_of(&type->members[i]);
 	}
@@ -195,7 +199,7 @@ static struct arrangement best_arrangement(const struct struct_plan *plan, u32 l
 	g_autoptr(GPtrArray) declared = declared_order(plan->type), grouped = NULL;
 	struct arrangement kept = arrange(plan, declared, line_size), moved;
 
-	if (!can_print_whole(plan->type) || type_open_end(plan->type) != UINT64_MAX)
+	if (!can_print_whole(plan) || type_open_end(plan->type) != UINT64_MAX)
 		return kept;
 	/* A new order breaks positional initializers, so it must earn its place. */
 	grouped = grouped_order(plan);
@@ -265,7 +269,7 @@ static char *print_code(const struct struct_plan *plan, struct arrangement *arra
 	GString *code = g_string_new(NULL);
 
 	first->starts_line = !parts_members;
-	if (can_print_whole(plan->type))
+	if (can_print_whole(plan))
 		print_whole(code, plan->type, arrangement, line_size);
 	else if (parts_members || !(first->member->is_base || first->member->offset ||
 				    die_flag(&first->member->die, DW_AT_artificial)))
@@ -278,8 +282,8 @@ static char *print_code(const struct struct_plan *plan, struct arrangement *arra
 char *allocation_reminder(bool is_cxx, u32 line_size)
 {
 	if (is_cxx)
-		return g_strdup("From C++17 on, new and the containers respect the alignment; malloc() does not.");
-	return g_strdup_printf("Allocate it with aligned_alloc(%u, size): malloc() and calloc() ignore the alignment.",
+		return g_strdup("On the heap, it needs C++17's aligned new.");
+	return g_strdup_printf("On the heap, use aligned_alloc(%u, size), not malloc().",
 			       line_size);
 }
 
@@ -290,19 +294,32 @@ static char *remind(const struct struct_plan *plan, bool is_reordered, u32 line_
 	GString *text = g_string_new(allocation);
 
 	if (is_reordered)
-		g_string_append(text, " Initializers that go by position must follow the new order.");
+		g_string_append(text, " Reorder positional initializers too.");
 	if (is_cxx)
-		g_string_append(text, " Keep the members' initializers.");
+		g_string_append(text, " Keep any initializers.");
 	g_strchug(text->str);
 	return g_string_free(text, !text->len);
+}
+
+static bool has_padded_member(const struct struct_plan *plan)
+{
+	for (size_t i = 0; i < plan->type->nr_members; i++)
+		if (plan->padded_sizes[i])
+			return true;
+	return false;
 }
 
 struct layout_change *struct_plan_advise(const struct struct_plan *plan, u32 line_size)
 {
 	struct arrangement arrangement = best_arrangement(plan, line_size);
 	g_autofree char *starts = list_line_starts(&arrangement), *action = NULL, *cost = NULL;
-	struct layout_change *change = g_new0(struct layout_change, 1);
+	struct layout_change *change;
 
+	if (!starts && has_padded_member(plan)) {
+		g_array_unref(arrangement.placements);
+		return NULL;
+	}
+	change = g_new0(struct layout_change, 1);
 	change->action = starts ? LAYOUT_PART_MEMBERS : LAYOUT_ALIGN_TYPE;
 	change->subject = g_strdup(plan->name);
 	change->declared = die_declared(&plan->type->definition);

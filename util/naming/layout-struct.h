@@ -12,6 +12,7 @@ struct struct_plan {
 	bool *used;
 	/* Pairs of used members. Two that were never seen on one line are kept apart as well. */
 	GHashTable *together, *apart;
+	u64 *padded_sizes; /* of the arrays whose elements another change pads; else 0 */
 	bool on_heap;
 };
 
@@ -21,7 +22,7 @@ void struct_plan_free(struct struct_plan *plan);
 /* Notes that the members @a and @b were seen on one line, and whether they may stay there. */
 void struct_plan_relate(struct struct_plan *plan, size_t a, size_t b, bool must_part);
 
-/* The change that carries out @plan, and gives every object of the type whole lines. */
+/* The change that carries out @plan; NULL if padding its arrays has done all that it asks. */
 struct layout_change *struct_plan_advise(const struct struct_plan *plan, u32 line_size);
 
 /* The sentence on how to allocate a type that needs @line_size alignment. */

@@ -9,6 +9,7 @@
 
 struct advisor {
 	u32 line_size;
+	bool interleaved; /* see advise_padded_elements() */
 	GPtrArray *plans;     /* struct struct_plan, for every struct that was met */
 	GPtrArray *needed;    /* those of them that must change */
 	GPtrArray *variables; /* struct data_object */
@@ -51,7 +52,7 @@ static struct struct_plan *find_plan(struct advisor *advisor, const struct data_
 		plan = struct_plan_new(type, type->name ?: g_intern_string(name->str));
 		g_ptr_array_add(advisor->plans, plan);
 	}
-	plan->on_heap |= object->kind == DATA_TYPED;
+	plan->on_heap |= may_be_on_heap(object);
 	return plan;
 }
 
@@ -72,6 +73,21 @@ static bool can_change(const struct type *type)
 	return type_is_record(type) && type->nr_members;
 }
 
+/* Tells the struct around the array of step @depth, if there is one, how large that becomes. */
+static void note_padding(struct advisor *advisor, const struct data_object *object,
+			 const struct type_path *path, size_t depth, u64 size)
+{
+	for (; depth; depth--) {
+		const struct type *parent = path->steps[depth - 1].type;
+
+		if (can_change(parent)) {
+			find_plan(advisor, object, path, depth - 1)
+				->padded_sizes[path->steps[depth].member - parent->members] = size;
+			return;
+		}
+	}
+}
+
 /* Gives the thing at step @depth lines of its own, and so each of its kind. */
 static void isolate(struct advisor *advisor, const struct data_object *object,
 		    const struct type_path *path, size_t depth)
@@ -83,25 +99,31 @@ static void isolate(struct advisor *advisor, const struct data_object *object,
 		add_once(advisor->needed, find_plan(advisor, object, path, depth));
 		return;
 	}
-	/* Blocks that the C++ library allocates are not the user's to declare. */
-	if (!depth && type->role == ROLE_LIBRARY && !object->is_element)
-		return;
-	change = advise_padded_elements(object, path, depth, advisor->line_size);
+	change = advise_padded_elements(object, path, depth, advisor->interleaved, advisor->line_size);
+	note_padding(advisor, object, path, depth, change->new_size);
 	if (g_ptr_array_find_with_equal_func(advisor->paddings, change, same_subject, NULL))
 		free_change(change);
 	else
 		g_ptr_array_add(advisor->paddings, change);
 }
 
-static void isolate_object(struct advisor *advisor, const struct data_field *field)
+/* Two numbers on the heap may well be members of a struct that no access has shown. */
+static bool can_pad(const struct data_object *object, const struct data_object *neighbour)
 {
+	return object->origin && (object->is_element || object->origin == neighbour->origin);
+}
+
+static void isolate_object(struct advisor *advisor, const struct data_field *field,
+			   const struct data_object *neighbour)
+{
+	const struct data_object *object = field->object;
 	struct type_path path;
 
-	if (field->object->kind == DATA_VARIABLE || field->object->kind == DATA_SYMBOL) {
-		add_once(advisor->variables, field->object);
-	} else if (field->object->type) {
+	if (object->kind == DATA_VARIABLE || object->kind == DATA_SYMBOL) {
+		add_once(advisor->variables, object);
+	} else if (object->type && (can_change(object->type) || can_pad(object, neighbour))) {
 		find_path(&path, field);
-		isolate(advisor, field->object, &path, 0);
+		isolate(advisor, object, &path, 0);
 	}
 }
 
@@ -141,8 +163,8 @@ static void relate(struct advisor *advisor, const struct data_field *first,
 	size_t depth = 1;
 
 	if (object != second->object && must_part) {
-		isolate_object(advisor, first);
-		isolate_object(advisor, second);
+		isolate_object(advisor, first, second->object);
+		isolate_object(advisor, second, object);
 	}
 	if (object != second->object || !object->type)
 		return;
@@ -190,19 +212,38 @@ static void relate_all(struct advisor *advisor, const struct layout_use *uses, s
 	}
 }
 
+/* Whether three elements in a row on one line belong to one group, another, and the first again. */
+static bool are_interleaved(const struct layout_use *uses, size_t count, u32 line_size)
+{
+	for (size_t i = 2; i < count; i++) {
+		const struct layout_use *first = &uses[i - 2], *last = &uses[i];
+
+		if (first->group == last->group && first->group != uses[i - 1].group &&
+		    first->field != last->field && first->field->folded_name == last->field->folded_name &&
+		    first->field->address / line_size == last->field->address / line_size)
+			return true;
+	}
+	return false;
+}
+
 GPtrArray *layout_advise(const struct layout_use *uses, size_t count, u32 line_size)
 {
 	g_autofree struct layout_use *sorted = g_memdup2(uses, count * sizeof(*uses));
 	g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)struct_plan_free);
 	g_autoptr(GPtrArray) needed = g_ptr_array_new(), variables = g_ptr_array_new();
-	struct advisor advisor = { line_size, plans, needed, variables, g_ptr_array_new() };
+	struct advisor advisor = { line_size, false, plans, needed, variables, g_ptr_array_new() };
 	GPtrArray *changes = g_ptr_array_new_with_free_func(free_change);
 
 	if (count)
 		qsort(sorted, count, sizeof(*sorted), compare_uses);
+	advisor.interleaved = are_interleaved(sorted, count, line_size);
 	relate_all(&advisor, sorted, count);
-	for (guint i = 0; i < needed->len; i++)
-		g_ptr_array_add(changes, struct_plan_advise(needed->pdata[i], line_size));
+	for (guint i = 0; i < needed->len; i++) {
+		struct layout_change *change = struct_plan_advise(needed->pdata[i], line_size);
+
+		if (change)
+			g_ptr_array_add(changes, change);
+	}
 	g_ptr_array_extend_and_steal(changes, advisor.paddings);
 	if (variables->len)
 		g_ptr_array_add(changes, advise_aligned_variables(variables, line_size));

@@ -24,7 +24,7 @@ struct region {
 
 struct places {
 	struct session *session;
-	struct sites *sites;
+	struct flows *flows;
 	GHashTable *regions;
 	GHashTable *variables; /* struct variable -> struct origin */
 	struct slabs *slabs;   /* read on first use */
@@ -44,12 +44,12 @@ static gboolean same_region(const void *a, const void *b)
 	return first->map == second->map && first->page == second->page && first->pid == second->pid;
 }
 
-struct places *places_new(struct session *session, struct sites *sites)
+struct places *places_new(struct session *session, struct flows *flows)
 {
 	struct places *places = g_new0(struct places, 1);
 
 	places->session = session;
-	places->sites = sites;
+	places->flows = flows;
 	places->regions = g_hash_table_new_full(hash_region, same_region, g_free, NULL);
 	places->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return places;
@@ -151,7 +151,7 @@ static bool find_in_image(struct places *places, const struct image *image, cons
 
 	if (!symbol)
 		return false;
-	variable = catalog_find_variable(sites_catalog(places->sites, image->dso), link,
+	variable = catalog_find_variable(flows_catalog(places->flows, image->dso), link,
 					 site->code->dso == image->dso ? site->address : 0);
 	if (!variable || variable->type->kind == TYPE_OPAQUE) {
 		*key = (struct object_key){

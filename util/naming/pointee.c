@@ -56,10 +56,9 @@ static const char *name_by_origin(const struct pointee *pointee)
 
 	if (!origin)
 		return NULL;
-	if (!origin->is_pointer || (is_reference(origin->type) && !pointee->is_element))
+	if (!origin->is_pointer || (!pointee->is_element && (is_reference(origin->type) || pointee->type->kind == TYPE_ARRAY)))
 		return origin->name;
-	if (pointee->is_element || pointee->type->kind == TYPE_ARRAY ||
-	    type_is_record(pointee->type))
+	if (pointee->is_element || type_is_record(pointee->type))
 		return intern_take(g_strconcat(origin->name, "[]", NULL));
 	return intern_take(g_strconcat("*", origin->name, NULL));
 }

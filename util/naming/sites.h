@@ -2,9 +2,7 @@
 /* What the code of an access says of its data, worked out once for each instruction. */
 #pragma once
 
-#include "util/callchain/stacks.h"
-#include "util/code.h"
-#include "util/naming/flow.h"
+#include "util/naming/flows.h"
 #include "util/naming/pointee.h"
 #include "util/samples/access.h"
 
@@ -21,13 +19,11 @@ struct site {
 };
 
 /* @stacks may be NULL. */
-struct sites *sites_new(struct session *session, struct stacks *stacks);
+struct sites *sites_new(struct session *session, struct stacks *stacks, struct flows *flows);
 void sites_free(struct sites *sites);
-
-struct catalog *sites_catalog(struct sites *sites, struct dso *dso);
 
 struct site *sites_find(struct sites *sites, const struct access *access);
 
-/* What @access, which @site made, points at. Its callers are asked too. False if not certain. */
+/* What @access, which @site made, points at, and the name of that. False if it is not certain. */
 bool sites_find_pointee(struct sites *sites, struct site *site, const struct access *access,
 			struct pointee *pointee, const char **name);
