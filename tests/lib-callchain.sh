@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# Checking call chains. Every expected text was confirmed with perf 7.3, unless its test says not.
+# Checking call chains. Expected texts are perf 7.3's, unless a test says otherwise.
 
 # assert_chains ARGUMENT...: the chains below the Pareto rows of that report are those on standard
 # input. Each row is `row`; empty lines and spaces at the ends of lines are left out.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# `report --function`. The rows and their order were confirmed with perf 7.3's function view.
+# `report --function`. Rows of hardware samples were confirmed with perf 7.3's function view.
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
 
@@ -152,6 +152,25 @@ test_loads_without_latency_are_not_ranked() {
 	c2c report --function
 	assert_contains out '0.00%        1  - [.] reader'
 	assert_contains err 'the loads carry no latency'
+}
+
+test_timer_samples_are_never_called_cycles() {
+	[[ $(uname -m) == x86_64 ]] || skip 'needs an x86-64 assembler'
+	cc -nostdlib -static-pie -Wl,-e,add -o app -x assembler - <<-'END'
+		.globl add; .type add, @function
+		add: lock incq (%rdi); ret
+		.size add, . - add
+	END
+	generate perf.data 'event cpu-clock:u timer' 'load 10 app' 'fork 10/11 10' \
+		'mmap 10 0x10000 0x1000' 'clock tick=125000' \
+		'sample task=10/10,10/11 cpu=0,1 ip=add+4 regs=di:0x10000 count=400'
+	assert_table <<-'END'
+		- 100.00%      400  - [.] add
+		               400    - [.] add
+		               400        0x10000
+	END
+	assert_contains out '(1 entries, sorted on Samples %, inferred from timer samples)'
+	assert_lacks out Cycles
 }
 
 test_it_needs_code_addresses() {
