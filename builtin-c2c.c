@@ -4,6 +4,8 @@
 #include "c2c.h"
 #include "ui/cli/options.h"
 #include "ui/cli/output.h"
+#include "ui/data-columns.h"
+#include "ui/export/json-report.h"
 #include "ui/stdio/c2c.h"
 #include "ui/stdio/function.h"
 #include "util/callchain/stacks.h"
@@ -16,8 +18,8 @@ struct report {
 	struct callchain_options callchain;
 	struct annotate_options annotate;
 	unsigned int node_info, verbose;
-	bool stdio, stats, function;
-	bool show_all, full_symbols, no_source;
+	bool stdio, stats, function, json;
+	bool show_all, full_symbols, no_source, data;
 };
 
 static bool parse_display(void *target, const char *value, GError **error)
@@ -52,6 +54,10 @@ static bool parse_command_line(struct report *report, int argc, char **argv, int
 		  .help = "print only the summary tables" },
 		{ 0, "function", OPTION_FLAG, &report->function,
 		  .help = "print the function view: reader, writer, cache line" },
+		{ 0, "json", OPTION_FLAG, &report->json,
+		  .help = "print the lines, their details and the function view as JSON" },
+		{ 0, "data", OPTION_FLAG, &report->data,
+		  .help = "add the names of the fields, and each line's verdict" },
 		{ 'd', "display", OPTION_CALLBACK, &report->lines.display, "KIND",
 		  .help = "rank lines by tot, lcl or rmt HITMs, or by peer snoops", parse_display },
 		{ 'c', "coalesce", OPTION_CALLBACK, &report->coalesce, "FIELDS",
@@ -94,18 +100,22 @@ static bool parse_command_line(struct report *report, int argc, char **argv, int
 
 static bool check_options(const struct report *report, GError **error)
 {
-	if (report->function && report->stats)
-		return fail_usage(error,
-				  "--function and --stats exclude each other; give one of them");
+	if (report->stats && (report->function || report->json))
+		return fail_usage(error, "%s and --stats exclude each other; give one of them",
+				  report->function ? "--function" : "--json");
 	return !report->function || c2c_functions_check(&report->coalesce, error);
 }
 
 static void print_functions(FILE *out, const struct c2c_view *view)
 {
 	AUTO(c2c_functions_free) struct c2c_functions *functions = c2c_functions_new(view->hists);
+	const struct function_view labelled = {
+		.functions = functions,
+		.label_line = view->explainer ? data_label_line : NULL,
+		.label_context = view->explainer,
+	};
 
-	function_table_print(out, functions, &(struct function_view){ .functions = functions },
-			     view->full_symbols);
+	function_table_print(out, functions, &labelled, view->full_symbols);
 	if (functions->note)
 		notes_add(view->hists->lines->session->notes, "%s", functions->note);
 }
@@ -122,8 +132,18 @@ static int print_text(const struct report *report, const struct c2c_view *view)
 	return cli_output_close(out);
 }
 
+static int print_json(const struct c2c_view *view)
+{
+	AUTO(c2c_functions_free) struct c2c_functions *functions = c2c_functions_new(view->hists);
+
+	json_write_report(stdout, functions, view->explainer);
+	return cli_output_close(stdout);
+}
+
 static int show(const struct report *report, const struct c2c_view *view)
 {
+	if (report->json)
+		return print_json(view);
 #ifdef HAVE_SLANG
 	if (!report->stdio && !report->stats && !report->function && cli_is_interactive()) {
 		g_autoptr(GError) error = NULL;
@@ -136,36 +156,49 @@ static int show(const struct report *report, const struct c2c_view *view)
 	return print_text(report, view);
 }
 
-static int report_on(struct report *report, struct session *session, struct progress_bar *bar)
+/* Takes @lines over. */
+static int show_lines(const struct report *report, struct c2c_lines *lines)
 {
-	AUTO(stacks_free)
-	struct stacks *stacks = report->stats ? NULL : stacks_new(session, &report->callchain);
-	AUTO(c2c_hists_free) struct c2c_hists *hists = NULL;
-	g_autoptr(GError) error = NULL;
-	struct c2c_lines *lines;
-	struct c2c_view view = {
+	AUTO(c2c_hists_free) struct c2c_hists *hists = c2c_hists_new(lines, &report->coalesce);
+	AUTO(explainer_free)
+	struct explainer *explainer = report->data ? explainer_new(lines) : NULL;
+	const struct timer_accesses *timer = lines->source->timer;
+	struct session *session = lines->session;
+	const struct c2c_view view = {
+		.hists = hists,
 		.node_info = MIN(report->node_info, NODE_INFO_CPUS),
 		.full_symbols = report->full_symbols,
 		.show_source = !report->no_source,
 		.verbose = report->verbose,
+		.explainer = explainer,
 	};
 	int status;
 
-	report->lines.keep = report->show_all ? KEEP_ALL : KEEP_HOT;
-	report->lines.stacks = report->function ? NULL : stacks;
-	lines = c2c_lines_collect(session, &report->lines, &error);
-	cli_progress_end(bar);
-	if (!lines)
-		return cli_fail(error);
-	if (lines->source->timer && lines->source->timer->summary.doubt)
-		notes_add(session->notes, "%s", lines->source->timer->summary.doubt);
-	view.hists = hists = c2c_hists_new(lines, &report->coalesce);
+	if (timer && timer->summary.doubt)
+		notes_add(session->notes, "%s", timer->summary.doubt);
 	if (!report->stats)
 		dsos_note_missing(session->dsos, session->notes);
-
 	status = show(report, &view);
 	cli_print_notes(session->notes);
 	return status;
+}
+
+static int report_on(const struct report *report, struct session *session, struct progress_bar *bar)
+{
+	bool shows_chains = !report->stats && !report->function && !report->json;
+	/* A caller can tell which lock it passed, so naming data has a use for chains too. */
+	AUTO(stacks_free)
+	struct stacks *stacks =
+		shows_chains || report->data ? stacks_new(session, &report->callchain) : NULL;
+	struct c2c_line_options options = report->lines;
+	g_autoptr(GError) error = NULL;
+	struct c2c_lines *lines;
+
+	options.keep = report->show_all ? KEEP_ALL : KEEP_HOT;
+	options.stacks = stacks;
+	lines = c2c_lines_collect(session, &options, &error);
+	cli_progress_end(bar);
+	return lines ? show_lines(report, lines) : cli_fail(error);
 }
 
 int cmd_report(int argc, char **argv)

@@ -23,9 +23,9 @@ header() {
 		record time-conv u64:1,u64:4,u64:1000
 		record auxtrace-info u32:4,u32:0,$info
 		program app reader writer conf:512
-		comm 10 app exec time=1
-		load 10 app time=2
-		fork 10/11 10 time=3
+		comm 10 app exec time=1010
+		load 10 app time=1020
+		fork 10/11 10 time=1030
 		let stamp 1000
 	END
 }

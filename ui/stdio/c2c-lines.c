@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "ui/data-columns.h"
 #include "ui/stdio/c2c.h"
 #include "ui/stdio/callchain.h"
 #include "ui/stdio/table.h"
@@ -60,6 +61,16 @@ static struct column *reset_column(struct text_table *table, const char *name)
 	return column;
 }
 
+/* The field goes before the nodes, whose column has no width to keep it in line. */
+static void add_field_column(struct text_table *rows)
+{
+	struct column nodes = *column_find(rows->columns, "nodes");
+
+	g_array_set_size(rows->columns, rows->columns->len - 1);
+	data_add_row_columns(rows->columns);
+	g_array_append_val(rows->columns, nodes);
+}
+
 static void fit_to_line(struct text_table *table, const struct c2c_line *line)
 {
 	const struct c2c_view *view = table->context;
@@ -69,9 +80,15 @@ static void fit_to_line(struct text_table *table, const struct c2c_line *line)
 		reset_column(table, "object"),
 		reset_column(table, "source"),
 	};
+	struct column *field = column_find(table->columns, "field");
 
-	for (size_t i = 0; i < line->nr_rows; i++)
+	if (field)
+		field->width = (unsigned int)strlen(field->title[1]);
+	for (size_t i = 0; i < line->nr_rows; i++) {
 		fit_names(table, &names, line->rows[i].first, line->rows[i].code);
+		if (field)
+			text_table_fit(table, field, &line->rows[i]);
+	}
 	for (size_t i = 0; i < line->nr_hidden_rows; i++) {
 		const struct access *first = &line->accesses[line->hidden_rows[i]];
 
@@ -101,6 +118,8 @@ static void print_details(FILE *out, const struct c2c_view *view)
 
 	g_array_prepend_val(rows->columns, number);
 	column_find(rows->columns, "nodes")->width = NODES_DOTS;
+	if (view->explainer)
+		add_field_column(rows);
 	for (size_t i = 0; i < lines->nr_lines; i++) {
 		const struct c2c_line *line = &lines->lines[i];
 
@@ -116,12 +135,28 @@ static void print_details(FILE *out, const struct c2c_view *view)
 	}
 }
 
+static void add_data_columns(struct text_table *table, const struct c2c_lines *lines)
+{
+	guint first = table->columns->len;
+
+	data_add_line_columns(table->columns);
+	for (guint c = first; c < table->columns->len; c++) {
+		struct column *column = &g_array_index(table->columns, struct column, c);
+
+		widen(column, strlen(column->title[1]));
+		for (size_t i = 0; i < lines->nr_lines; i++)
+			text_table_fit(table, column, &lines->lines[i]);
+	}
+}
+
 void c2c_print_lines(FILE *out, const struct c2c_view *view)
 {
 	const struct c2c_lines *lines = view->hists->lines;
 	AUTO(text_table_free)
 	struct text_table *table = text_table_new(out, c2c_line_columns(view), view);
 
+	if (view->explainer)
+		add_data_columns(table, lines);
 	text_print_banner(out, "           Shared Data Cache Line Table");
 	fputs("#\n", out);
 	text_table_print_heading(table);
