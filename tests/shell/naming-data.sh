@@ -95,11 +95,13 @@ test_what_the_instruction_tells() {
 		set task=1 cpu=1
 		sample hitm period=1 ip=main addr=data+16
 		sample hitm period=1 ip=main+16 addr=data
+		sample store period=1 ip=main+16 addr=data+32
 		sample hitm period=2 ip=main+32 addr=0x10000108
 	END
 	assert_same described <<-'END'
 		data+0x10|data|-|16|4|-|-:0|writes 4 atomic
 		data+0x0|data|-|0|16|-|-:0|reads 16
+		data+0x20|data|-|32|0|-|-:0|writes 0
 		[stack]+0x108|[stack]|-|8|2|-|-:0|writes 2
 	END
 }

@@ -48,15 +48,9 @@ void naming_free(struct naming *naming)
 	g_free(naming);
 }
 
-static const struct x86_memory *memory_operand(const struct site *site)
-{
-	return site->instruction && site->instruction->nr_accesses ? site->instruction->memory :
-								     NULL;
-}
-
 static struct named_access describe_access(const struct site *site, const struct access *access)
 {
-	const struct x86_memory *memory = memory_operand(site);
+	const struct x86_memory *memory = site_operand(site, access);
 	struct named_access named = {
 		.size = access->size,
 		.writes = access->counters & COUNTS_AS(COUNT_STORES),
@@ -65,7 +59,7 @@ static struct named_access describe_access(const struct site *site, const struct
 
 	if (memory) {
 		named.size = named.size ?: memory->size;
-		named.writes |= site->instruction->nr_accesses == 1 && memory->writes;
+		named.writes |= memory->writes;
 		named.is_atomic |= site->instruction->locked;
 	}
 	return named;
@@ -183,9 +177,9 @@ void naming_name_line(struct naming *naming, const struct access *accesses, size
 		touch->address = (accesses->address & PAGE_MASK) | (access->address & ~PAGE_MASK);
 		touch->claim = NULL;
 		find_place(naming, site, access, touch);
-		if (!memory_operand(site) || !needs_claim(&touch->place, touch->address, names[i].size))
+		if (!site_operand(site, access) || !needs_claim(&touch->place, touch->address, names[i].size))
 			continue;
-		on_stack |= memory_operand(site)->base == X86_RSP;
+		on_stack |= site_operand(site, access)->base == X86_RSP;
 		touch->claim = find_claim(naming, site, access, touch);
 		if (touch->claim && !g_ptr_array_find(naming->claims, touch->claim, NULL))
 			g_ptr_array_add(naming->claims, (void *)touch->claim);

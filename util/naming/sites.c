@@ -44,6 +44,18 @@ struct site *sites_find(struct sites *sites, const struct access *access)
 	return site;
 }
 
+const struct x86_memory *site_operand(const struct site *site, const struct access *access)
+{
+	for (int i = 0; site->instruction && i < site->instruction->nr_accesses; i++) {
+		const struct x86_memory *memory = &site->instruction->memory[i];
+
+		if ((memory->writes || !(access->counters & COUNTS_AS(COUNT_STORES))) &&
+		    (memory->reads || !(access->counters & COUNTS_AS(COUNT_LOADS))))
+			return memory;
+	}
+	return NULL;
+}
+
 /* An access that does not fit the type shows that the pointer was cast to another. */
 static bool fits(const struct pointee *pointee, u64 size)
 {
@@ -96,10 +108,7 @@ bool sites_find_pointee(struct sites *sites, struct site *site, const struct acc
 {
 	const struct x86_instruction *instruction = site->instruction;
 
-	if (!instruction || instruction->nr_accesses != 1 || instruction->repeats)
-		return false;
-	/* Then the sample is of the stack slot of a push or a call, or it has skidded. */
-	if (!instruction->memory[0].writes && (access->counters & COUNTS_AS(COUNT_STORES)))
+	if (!site_operand(site, access) || instruction->nr_accesses != 1 || instruction->repeats)
 		return false;
 	if (!site->pointer)
 		study(sites, site);

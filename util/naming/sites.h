@@ -24,6 +24,9 @@ void sites_free(struct sites *sites);
 
 struct site *sites_find(struct sites *sites, const struct access *access);
 
+/* The operand of @site that made @access. NULL if none can have: samples may skid. */
+const struct x86_memory *site_operand(const struct site *site, const struct access *access);
+
 /* What @access, which @site made, points at, and the name of that. False if it is not certain. */
 bool sites_find_pointee(struct sites *sites, struct site *site, const struct access *access,
 			struct pointee *pointee, const char **name);
