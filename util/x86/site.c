@@ -34,19 +34,20 @@ static bool is_in_run(const struct builder *builder, const struct x86_instructio
 	return false;
 }
 
-/* A call ends the run on both sides: there is no telling how long it takes. */
+/* Calls and string instructions end the run: there is no telling how long they take. */
 static void find_run(struct builder *builder, const struct x86_instruction *here)
 {
 	const struct x86_function *function = builder->function;
 	const struct x86_instruction *before[REACH], *at = here;
 
-	while (builder->here < REACH && (at = x86_function_previous(function, at)) &&
-	       at->flow != X86_FLOW_CALL)
+	while (builder->here < REACH && !here->repeats &&
+	       (at = x86_function_previous(function, at)) && at->flow != X86_FLOW_CALL &&
+	       !at->repeats)
 		before[builder->here++] = at;
 	for (int i = builder->here; i--;)
 		builder->run[builder->length++] = before[i];
 	for (at = here; at && builder->length < builder->here + REACH && !is_in_run(builder, at);
-	     at = x86_function_next(function, at))
+	     at = at->repeats ? NULL : x86_function_next(function, at))
 		builder->run[builder->length++] = at;
 }
 
@@ -103,7 +104,8 @@ static void guess_before_join(struct builder *builder)
 {
 	const struct x86_instruction *above;
 
-	if (builder->run[0] == builder->function->instructions || is_whole_loop(builder))
+	if (builder->run[0] == builder->function->instructions || builder->run[0]->repeats ||
+	    is_whole_loop(builder))
 		return;
 	above = builder->run[0] - 1;
 	if (above->nr_accesses == 1 && !changes_own_address(above) &&
