@@ -10,7 +10,7 @@ TEST_PROGRAMS += $(O)/tests/damage
 fuzz:
 	$(call install_debs,$(BUILD_DEBS) clang libclang-rt-dev)
 	@$(MAKE) $(PARALLEL) $(PROGRAM) $(GENERATOR)
-	@$(MAKE) $(PARALLEL) O=$(O)/fuzz CC=clang CFLAGS='-O1 -g' WERROR= \
+	@$(MAKE) $(PARALLEL) O=$(O)/fuzz CC=clang CFLAGS='-O1 -g' WARNINGS= \
 		SANITIZE=fuzzer-no-link,address,undefined fuzzers
 	@BUILD=$(O) PERF_C2C=$(PROGRAM) tests/fuzz/run $(FUZZ)
 

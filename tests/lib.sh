@@ -74,7 +74,7 @@ assert_empty() {
 
 # assert_contains FILE TEXT
 assert_contains() {
-	grep -qF -e "$2" "$1" || fail "no '$2' in $1:" "$(head -n 100 "$1")"
+	grep -qF -e "$2" "$1" || fail "no '$2' in $1:" "$(tail -n 40 "$1")"
 }
 
 # assert_lacks FILE TEXT
@@ -85,7 +85,7 @@ assert_lacks() {
 
 # assert_matches FILE EXTENDED_REGEX
 assert_matches() {
-	grep -qE -e "$2" "$1" || fail "nothing matches '$2' in $1:" "$(head -n 100 "$1")"
+	grep -qE -e "$2" "$1" || fail "nothing matches '$2' in $1:" "$(tail -n 40 "$1")"
 }
 
 # squeeze [FILE]: prints it with single spaces between words, and none around them.
