@@ -58,7 +58,7 @@ test_text_is_the_default_off_a_terminal() {
 
 test_stats() {
 	c2c report --stats
-	sed '/c2c details/,$d' "$SOURCE/tests/expected/report-default.txt" | head -n -2 |
+	sed '/Cache Line Table/,$d' "$SOURCE/tests/expected/report-default.txt" | head -n -2 |
 		assert_same out
 }
 
