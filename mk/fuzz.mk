@@ -3,6 +3,7 @@
 
 FUZZ ?= $(patsubst tests/fuzz/%-target.c,%,$(wildcard tests/fuzz/*-target.c))
 FUZZERS := $(FUZZ:%=$(O)/tests/fuzz/%-target)
+FUZZ_CC ?= clang
 DAMAGE_COUNT ?= 1000
 TEST_PROGRAMS += $(O)/tests/damage
 
@@ -10,7 +11,7 @@ TEST_PROGRAMS += $(O)/tests/damage
 fuzz:
 	$(call install_debs,$(BUILD_DEBS) clang libclang-rt-dev)
 	@$(MAKE) $(PARALLEL) $(PROGRAM) $(GENERATOR)
-	@$(MAKE) $(PARALLEL) O=$(O)/fuzz CC=clang CFLAGS='-O1 -g' WARNINGS= \
+	@$(MAKE) $(PARALLEL) O=$(O)/fuzz CC='$(FUZZ_CC)' CFLAGS='-O1 -g' WARNINGS= NO_SLANG=1 \
 		SANITIZE=fuzzer-no-link,address,undefined fuzzers
 	@BUILD=$(O) PERF_C2C=$(PROGRAM) tests/fuzz/run $(FUZZ)
 

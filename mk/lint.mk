@@ -1,10 +1,10 @@
 # `make lint` checks every source file; `make lint FILES='util/text.c tests/run'` checks some.
 # `make format` lays out the C files.
 
-SOURCE_FILES = $(wildcard *.[ch]) $(shell find util ui tests mk .ci $(wildcard packaging) -type f)
+SOURCE_FILES = $(wildcard *.[ch]) $(shell find util ui tests mk .ci demo packaging -type f)
 LINTED = $(if $(FILES),$(shell find $(FILES) -type f),$(SOURCE_FILES))
 LINTED_C = $(filter %.c %.h %.cc %.cpp,$(LINTED))
-LINTED_SHELL = $(sort $(filter %.sh,$(LINTED)) \
+LINTED_SHELL = $(sort $(filter %.sh %.bash,$(LINTED)) \
 	$(shell grep -lE '^.!/.*\b(ba)?sh$$' /dev/null $(LINTED)))
 LINTED_PYTHON = $(filter %.py,$(LINTED))
 

@@ -2,6 +2,11 @@
 # shellcheck shell=bash
 # Small recordings that together hold every kind of record and section: what damage starts from.
 
+# A load that another core served, and a store, as Arm SPE packets.
+readonly SPE_LOAD=b0,0010010000000080,98,4000,65,0a000000,49,00,42,02,b2,0800010000000000,53,0900
+readonly SPE_STORE=b0,0011010000000080,49,01,42,06,b2,1000010000000000,b3,0040000000000080
+readonly SPE_PACKETS=$SPE_LOAD,0000,71,0010000000000000,$SPE_STORE,01
+
 all_records() {
 	cat <<-'END'
 		kernel schedule runqueues:128
@@ -33,7 +38,12 @@ varied_recordings() {
 		[big-endian]='container big-endian'
 		[killed]='container killed'
 		[old]=$'container attr-size=64\nevent cycles sample=ip,tid,addr,source flags=0'
-		[arm]='machine arch=aarch64 cpuid=0x410fd400'
+		[spe]="machine arch=aarch64 cpuid=0x411fd401 cpus=1
+			event arm_spe_0// type=8
+			record time-conv u64:1,u64:4,u64:1000
+			record auxtrace-info u32:4,u32:0,u64:2,u64:4,u64:8,u64:1,u64:0x1010101010101010,\
+u64:0,u64:4,u64:0x411fd401,u64:8,u64:256,u64:0
+			auxtrace $SPE_PACKETS cpu=0"
 		[chains]='memory-events sample=+callchain'
 		[timer]='event cpu-clock:u timer'
 		[group]="event cycles sample=$layout read=+group,+lost stack=16

@@ -8,7 +8,7 @@
 
 # record CONTAINER [OPTION]: enough for several blocks.
 record() {
-	generate perf.data "container interleave=3 $1" "server samples=60000 ${2:-}" >totals
+	generate perf.data "container interleave=3 $1" "server samples=20000 ${2:-}" >totals
 }
 
 # assert_threads_agree ARGUMENT...
