@@ -19,7 +19,7 @@
 #define APART
 #endif
 
-#define BATCH 32
+#define BATCH 4
 
 struct server {
 	volatile long max_size;

@@ -2,6 +2,8 @@
 
 PAGE_ASSETS := $(O)/ui/export/page.css.inc $(O)/ui/export/page.js.inc
 GENERATED_HEADERS += $(PAGE_ASSETS)
+# Ubuntu has Chromium only as a snap; the page's test is skipped without it.
+TEST_DEBS += $(if $(shell grep -sx ID=debian /etc/os-release),chromium)
 LINTED_SCRIPTS = $(filter %.js,$(LINTED))
 
 $(O)/ui/export/html.o: $(PAGE_ASSETS)

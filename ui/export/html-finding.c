@@ -51,7 +51,7 @@ static void add_maps(struct page *page, const struct finding *finding)
 			end++;
 		html_line_map(page, finding, first, end - first);
 	}
-	html_add(page, "<p class=\"key\"><span>One colour: used by the same threads</span>"
+	html_add(page, "<p class=\"key\"><span>One colour: one set of threads</span>"
 		       "<span>Hatched: written</span>"
 		       "<span>Dashed: one thread writes bytes that another uses</span></p>");
 	html_left_out(page, nr_lines - MIN(nr_drawn, nr_lines), "similar line");
@@ -92,8 +92,10 @@ static void add_field(struct page *page, const struct finding_field *field, size
 		html_add(page, ", %s", field->declared);
 	html_add(page, "</span></th>");
 	add_sites(page, field);
-	html_add(page, "<td class=\"number\">%" PRIu64 "</td><td class=\"number\">",
-		 field->nr_threads);
+	html_add(page,
+		 "<td class=\"number\">%" PRIu64 "<br><span class=\"dim\">set %" PRIu64
+		 "</span></td><td class=\"number\">",
+		 field->nr_threads, field->group + 1);
 	html_count(page, field->contended);
 	html_add(page, "</td></tr>\n");
 }

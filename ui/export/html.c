@@ -62,10 +62,14 @@ static void add_figure(struct page *page, const char *title, u64 count)
 
 static void add_verdict_shares(struct page *page)
 {
-	double shares[NR_VERDICTS] = { 0 };
+	double shares[NR_VERDICTS] = { 0 }, rest = 1;
 
-	for (size_t i = 0; i < page->findings->nr_findings; i++)
-		shares[page->findings->findings[i].verdict] += page->findings->findings[i].share;
+	for (size_t i = 0; i < page->findings->nr_findings; i++) {
+		const struct finding *finding = &page->findings->findings[i];
+
+		shares[finding->verdict] += finding->share;
+		rest -= finding->share;
+	}
 	/* "Unknown" comes last. */
 	for (unsigned int i = 1; i <= NR_VERDICTS; i++) {
 		enum verdict verdict = i % NR_VERDICTS;
@@ -75,6 +79,9 @@ static void add_verdict_shares(struct page *page)
 				 verdict_words[verdict], verdict_title(verdict),
 				 100 * shares[verdict]);
 	}
+	if (page->findings->nr_findings_left_out)
+		html_add(page, "<div><dt>Smaller findings</dt><dd>%.0f%%</dd></div>",
+			 100 * MAX(rest, 0));
 }
 
 static void add_whole_timeline(struct page *page)
@@ -92,13 +99,17 @@ static void add_whole_timeline(struct page *page)
 	html_timeline(page, slices, nr_slices);
 }
 
-static void add_header(struct page *page)
+static void add_header(struct page *page, bool has_functions)
 {
 	const struct findings *findings = page->findings;
 
+	html_add(page, "<header>");
+	if (has_functions)
+		html_add(page, "<nav><a href=\"#findings\">Findings</a> "
+			       "<a href=\"#functions\">Functions</a></nav>");
 	html_add(
 		page,
-		"<header><h1>Cache line contention</h1><p class=\"dim\"><code>%s</code>: %.3g s of "
+		"<h1>Cache line contention</h1><p class=\"dim\"><code>%s</code>: %.3g s of "
 		"%s</p>\n<div class=\"overview\"><dl>",
 		findings->recording, findings->duration,
 		findings->evidence == EVIDENCE_TIMER
@@ -209,13 +220,14 @@ bool html_write_page(const char *path, const struct findings *findings,
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 	struct page page = { out, findings };
+	bool has_functions = hists && findings->nr_findings;
 	size_t nr_shown;
 
 	add_head(&page);
-	add_header(&page);
+	add_header(&page, has_functions);
 	add_notes(&page);
 	nr_shown = add_findings(&page);
-	if (hists && findings->nr_findings)
+	if (has_functions)
 		html_functions(&page, hists, nr_shown, FUNCTIONS_LIMIT);
 	html_add(&page, "<footer>Written by perf-c2c " VERSION "</footer></main>\n");
 	g_string_append_printf(out, "<script>%s</script></body></html>\n", script);
