@@ -118,9 +118,9 @@ static bool takes_lock(const struct grouping *grouping, u32 span, u32 lock)
 }
 
 /*
- * What the takers of a lock use beside it counts as guarded by it. Taking the lock fetches the
- * line, so guarded data is cheap: unshared data that costs nearly as much as the lock is used
- * outside it.
+ * What the takers of a lock use beside it counts as guarded by it. But taking the lock fetches the
+ * line, so guarded data is cheap: what is only read and costs more than the lock is used outside
+ * it, and so is what single owners write if it costs half as much.
  */
 static void gather_guarded(struct grouping *grouping, u32 lock)
 {
@@ -133,11 +133,11 @@ static void gather_guarded(struct grouping *grouping, u32 lock)
 		if (spans[i].lock || spans[i].shared)
 			lock_cost += spans[i].nr_contended;
 		else
-			unshared_cost += spans[i].nr_contended;
+			unshared_cost += spans[i].nr_contended * (spans[i].nr_writes ? 2 : 1);
 	}
 	for (u32 i = 0; i < grouping->nr_spans; i++) {
 		if (takes_lock(grouping, i, lock) &&
-		    (spans[i].lock || spans[i].shared || unshared_cost <= lock_cost / 2))
+		    (spans[i].lock || spans[i].shared || unshared_cost <= lock_cost))
 			spans[i].group = spans[lock].group;
 	}
 }
