@@ -1,0 +1,153 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# `explain` on the workloads' own binaries, with the samples that hardware would take of them.
+# shellcheck source=tests/lib.sh
+. "$SOURCE/tests/lib.sh"
+# shellcheck source=tests/lib-explain.sh
+. "$SOURCE/tests/lib-explain.sh"
+
+# record_workload NAME: standard input holds the samples of threads 11 and 12, which repeat.
+record_workload() {
+	{
+		cat
+		echo end
+	} | generate perf.data "load 10 $BUILD/workloads/$1" 'let heap 0x7f0000000000' \
+		'mmap 10 heap 0x1000' 'program libc.so pthread_mutex_lock pthread_mutex_unlock' \
+		'load 10 libc.so base=0x7f1000000000' 'set task=10/11,10/12 cpu=0,1' \
+		'repeat 100' -
+}
+
+# check NAME: the same, and the first finding must be the workload's truth.
+check() {
+	record_workload "$1"
+	c2c explain --json
+	assert_truth "$1"
+}
+
+# write_in WORKLOAD FUNCTION: prints where its first x86 instruction that writes to memory is.
+write_in() {
+	objdump -d --no-show-raw-insn --disassemble="$2" "$BUILD/workloads/$1" | awk -v name="$2" '
+		/>:$/ { start = $1 }
+		!done && !/nop/ && /[ ,]\(%r..\)$/ { sub(":", "", $1); print name "+0x" $1 "-0x" start; done = 1 }'
+}
+
+test_variables() {
+	check atomics <<<'sample hitm+locked ip=count_request,count_error addr=counters,counters+8'
+	check brief <<<'sample hitm+locked ip=flush_rows,flush_bytes addr=totals,totals+8'
+	check shared <<<'sample hitm+locked ip=take_ticket addr=tickets'
+	check ring <<<'sample hitm+locked ip=ring_push,ring_pop addr=ring,ring+16'
+	check stores <<-'END'
+		sample store ip=parse,emit addr=progress,progress+8
+		sample hitm ip=parse,emit addr=progress,progress+8
+	END
+}
+
+test_arrays() {
+	check slots <<<'sample hitm+locked ip=record_hit addr=stats,stats+8'
+	assert_value '.findings[0].fields[0] | .key, .type, .size' 'stats[].hits long 8'
+	check array <<-'END'
+		let connection connections+16*turn
+		sample hitm+locked ip=count_received,count_sent addr=connection,connection+8
+	END
+	assert_value '.findings[] | .title, (.lines | length)' \
+		'connections[].received, connections[].sent 25'
+}
+
+test_a_mutex() {
+	check mutex <<-'END'
+		sample hitm+locked ip=pthread_mutex_lock addr=account
+		sample hitm ip=deposit addr=account+40
+		sample store ip=pthread_mutex_unlock addr=account+8
+	END
+}
+
+test_heap_objects() {
+	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	check processes <<-END
+		sample hitm addr=heap,heap+8 ip=$(write_in processes count_accepted),$(write_in processes count_closed)
+	END
+	check heap <<-END
+		sample store ip=$(write_in heap accumulate) addr=heap,heap+16
+		sample hitm ip=accumulate addr=heap,heap+16
+	END
+}
+
+test_one_access_to_two_fields_names_both() {
+	cat >pair.c <<-'END'
+		struct pair { long sum, count; } pairs[4] __attribute__((aligned(64)));
+		void clear(void) { __asm__("movups %xmm0, (%rdi)"); }
+		int main(void) { return 0; }
+	END
+	cc -g -O1 -fcf-protection=none -o pair pair.c 2>err || skip 'needs x86-64'
+	generate perf.data 'load 10 pair' 'set task=10/11,10/12 cpu=0,1 addr=pairs,pairs+16' \
+		'sample store ip=clear count=20' 'sample hitm ip=0x1234 count=20'
+	assert_verdicts false-sharing
+	assert_value '.findings[0].fields[] | .name, .writes, .contended' \
+		'pairs[0].sum 10 10 pairs[0].count 10 0 pairs[1].sum 10 10 pairs[1].count 10 0'
+}
+
+test_the_text_of_a_finding() {
+	check reader <<-'END'
+		sample hitm task=10/11 cpu=0 ip=check_limit addr=conf
+		sample hitm+locked task=10/12 cpu=5 ip=count_hit addr=conf+8
+	END
+	c2c explain
+	assert_empty err
+	sed -i 's/0x[0-9a-f]*/ADDRESS/; s/reader\.c:[0-9]*/SOURCE/' out
+	assert_same out <<-'END'
+		1. False sharing: conf.limit, conf.hits
+		   100% of contended latency; strong evidence: 200 samples, 2 threads
+		   Each write to conf.hits takes the cache line from the threads that only read
+		   conf.limit.
+
+		   Line ADDRESS
+		   0       8       16      24      32      40      48      56
+		   aaaaaaaaBBBBBBBB................................................
+		   a conf.limit  1 thread  read  check_limit  SOURCE
+		   B conf.hits   1 thread  write count_hit    SOURCE
+
+		   Advice: In struct config, start a new cache line at hits: it goes from 64 to
+		   128 bytes.
+		       /* SOURCE */
+		       struct config {
+		           long limit;
+		           _Alignas(64) atomic_long hits;
+		       } __attribute__((aligned(64)));
+	END
+}
+
+test_every_finding_fits_a_screen() {
+	local name
+	name=$(printf 'very_long_%.0s' {1..30})
+	{
+		echo "struct $name { $(printf 'int member_%d; ' {1..16}) } $name __attribute__((aligned(64)));"
+		echo "void f_$name(void) {} int main(void) { return 0; }"
+	} >wide.c
+	cc -g -o wide wide.c
+	generate perf.data 'load 10 wide' 'repeat 16' \
+		"sample hitm+locked task=10/11+turn ip=f_$name addr=$name+4*turn cpu=0..7" end \
+		"sample hitm+locked task=10/11 ip=f_$name addr=$name"
+	c2c explain
+	assert_contains out 'False sharing'
+	assert_contains out 'more lines, which --full shows'
+	assert_equal "$(wc -l <out) $(($(wc -L <out) <= 80))" '23 1'
+	c2c explain --full
+	assert_contains out "P $name.member_16"
+	assert_lacks out 'which --full shows'
+}
+
+test_report_names_data_only_when_asked() {
+	record_workload reader <<-'END'
+		sample hitm task=10/11 cpu=0 ip=check_limit addr=conf
+		sample store task=10/12 cpu=5 ip=count_hit addr=conf+8
+	END
+	c2c report --stdio
+	assert_lacks out conf.hits
+	c2c report --stdio --data
+	assert_matches out 'false-sharing +conf.limit, conf.hits'
+	assert_matches out ' 0x8 .* count_hit .* conf.hits'
+	c2c report --function --data
+	assert_matches out '0x[0-9a-f]+  conf.hits \(false sharing\)'
+}
+
+run_tests
