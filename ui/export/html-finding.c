@@ -24,18 +24,17 @@ static void add_evidence(struct page *page, const struct finding *finding)
 {
 	static const char *const strengths[NR_STRENGTHS] = { "Only a hint", "Fair evidence",
 							     "Strong evidence" };
-	g_autofree char *contended = g_ascii_strdown(html_contended_title(page), -1);
-	u64 nr_lines = finding->nr_lines + finding->nr_lines_left_out;
+	bool timer = page->findings->evidence == EVIDENCE_TIMER;
 
 	html_add(page, "<p>%s</p><p class=\"dim\">%s: ", finding->reason,
 		 strengths[finding->strength]);
-	html_count(page, finding->contended);
-	html_add(page, " %s in ", contended);
-	html_count(page, finding->samples);
-	html_add(page, " samples, from %" PRIu64 " thread%s on ", finding->nr_threads,
-		 plural(finding->nr_threads));
-	html_count(page, nr_lines);
-	html_add(page, " line%s", plural(nr_lines));
+	html_counted(page, finding->contended, timer ? "conflict" : "contended load");
+	html_add(page, " in ");
+	html_counted(page, finding->samples, "sample");
+	html_add(page, ", from ");
+	html_counted(page, finding->nr_threads, "thread");
+	html_add(page, " on ");
+	html_counted(page, finding->nr_lines + finding->nr_lines_left_out, "line");
 	if (finding->latency && finding->contended)
 		html_add(page, "; %" PRIu64 " cycles each", finding->latency / finding->contended);
 	html_add(page, ".</p>\n");
@@ -87,7 +86,7 @@ static void add_field(struct page *page, const struct finding_field *field, size
 		html_add(page, "%s, ", field->type);
 	if (field->size)
 		html_add(page, "%" PRIu64 " byte%s ", field->size, plural(field->size));
-	html_add(page, "at %" PRIu64, field->offset);
+	html_add(page, "at offset %" PRIu64, field->offset);
 	if (field->declared)
 		html_add(page, ", %s", field->declared);
 	html_add(page, "</span></th>");

@@ -22,6 +22,12 @@ void html_count(struct page *page, u64 number)
 		g_string_insert_c(page->out, (gssize)end - 3, ',');
 }
 
+void html_counted(struct page *page, u64 count, const char *noun)
+{
+	html_count(page, count);
+	html_add(page, " %s%s", noun, plural(count));
+}
+
 void html_left_out(struct page *page, u64 count, const char *noun)
 {
 	if (!count)

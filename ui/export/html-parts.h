@@ -15,7 +15,10 @@ void html_add(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Appends @number with commas between its thousands. */
 void html_count(struct page *page, u64 number);
 
-/* Appends a remark that @count of @noun, which takes an s, are left out; nothing for 0. */
+/* The same before @noun, which takes an s. */
+void html_counted(struct page *page, u64 count, const char *noun);
+
+/* Appends a remark that @count of @noun are left out; nothing for 0. */
 void html_left_out(struct page *page, u64 count, const char *noun);
 
 /* Takes back what was added since @start if the page has outgrown @limit bytes, and says so. */
