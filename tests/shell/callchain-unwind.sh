@@ -116,7 +116,6 @@ test_a_register_that_a_callee_leaves_alone_is_kept() {
 	END
 }
 
-# Not perf's text: it goes round the loop 127 times.
 test_short_and_looping_stacks_end() {
 	x86_program .eh_frame
 	x86_recording <<-'END'

@@ -30,12 +30,14 @@ static u32 bar_of(unsigned int depth)
 /* Starts a line, up to and with the place of @level's own bar. */
 static void draw_bars(const struct graph *graph, struct level level)
 {
-	g_string_append(graph->text, graph->margin);
-	for (unsigned int depth = 0; depth <= level.depth; depth++) {
-		if (depth)
-			g_string_append(graph->text, LEVEL);
-		g_string_append_c(graph->text, level.bars & bar_of(depth) ? '|' : ' ');
-	}
+	size_t first = graph->text->len + strlen(graph->margin), step = strlen(LEVEL) + 1;
+	size_t start = graph->text->len, end = first + level.depth * step + 1;
+
+	g_string_set_size(graph->text, end);
+	memset(graph->text->str + start, ' ', end - start);
+	for (unsigned int depth = 0; depth <= level.depth; depth++)
+		if (level.bars & bar_of(depth))
+			graph->text->str[first + depth * step] = '|';
 }
 
 static void draw_value(const struct graph *graph, struct level level, struct call_weight weight,
