@@ -5,7 +5,7 @@
 
 struct choice {
 	char *label;
-	const char *object; /* its path; NULL for a process */
+	const char *object; /* its name; NULL for a process */
 	s32 pid;
 	u64 samples;
 };
@@ -42,11 +42,6 @@ static void free_choice(void *choice)
 {
 	g_free(((struct choice *)choice)->label);
 	g_free(choice);
-}
-
-static const char *object_of(const struct c2c_row *row)
-{
-	return row->code->dso ? row->code->dso->long_name : code_object(row->code);
 }
 
 /* The choice that @known has for @key. A new one has no label yet. */
@@ -87,10 +82,10 @@ static void count_objects(struct c2c_filter *filter, const struct c2c_line *line
 {
 	for (size_t i = 0; i < line->nr_rows; i++) {
 		const struct c2c_row *row = &line->rows[i];
-		struct choice *choice = choice_for(filter, known, object_of(row));
+		struct choice *choice = choice_for(filter, known, code_object(row->code));
 
 		choice->samples += row->nr_members;
-		choice->object = object_of(row);
+		choice->object = code_object(row->code);
 		if (!choice->label)
 			choice->label = g_strconcat("object ", choice->object, NULL);
 	}
@@ -165,7 +160,7 @@ bool c2c_filter_keeps_row(const struct c2c_filter *filter, const struct c2c_row 
 	if (!filter->chosen)
 		return true;
 	if (filter->chosen->object)
-		return g_str_equal(filter->chosen->object, object_of(row));
+		return g_str_equal(filter->chosen->object, code_object(row->code));
 	for (u32 i = 0; i < row->nr_members; i++) {
 		if (row->line->accesses[row->members[i]].pid == filter->chosen->pid)
 			return true;

@@ -347,8 +347,10 @@ enum request hist_browser_run(struct hist_browser *browser)
 	for (int key; (key = draw_and_read_key(browser)) != KEY_CLOSED;) {
 		enum request request = keys_request(hist_browser_offers(browser), key);
 
-		if (key != KEY_REDRAW)
+		if (key != KEY_REDRAW) {
 			g_clear_pointer(&browser->message, g_free);
+			browser->cursor_y = browser->drawn_y;
+		}
 		if (request == REQUEST_OPEN && view->opens && browser->cursor &&
 		    !browser->cursor->foldable)
 			request = __builtin_ctzll(view->requests);

@@ -3,7 +3,7 @@
 
 #include "util/text.h"
 
-#define MIN_NAME_WIDTH 18 /* no name is cut shorter to make room for another column */
+#define MIN_NAME_WIDTH 30 /* no name is cut shorter to make room for another column */
 #define MIN_NAME_PART 6	  /* less than this, at the edge of the screen, is of no use */
 
 /* What goes first when the columns do not all fit. */
@@ -186,25 +186,6 @@ static void place_by_rank(struct hist_layout *layout, int left)
 	pin_identity(layout);
 }
 
-void hist_layout_place(struct hist_layout *layout, int left, int screen_width, int text_end)
-{
-	int scroll = layout->scroll;
-
-	layout->screen_width = screen_width;
-	layout->margin = left;
-	g_ptr_array_set_size(layout->placed, 0);
-	append_rank(layout, NR_RANKS);
-	layout->end = spread(layout, left);
-	if (layout->end > screen_width)
-		place_by_rank(layout, left);
-	layout->end = MAX(layout->end, text_end);
-
-	/* Widths may have changed: come to rest where scrolling would. */
-	layout->scroll = 0;
-	while (layout->scroll < scroll && hist_layout_scroll(layout, true))
-		continue;
-}
-
 bool hist_layout_has_more(const struct hist_layout *layout)
 {
 	return layout->end - layout->scroll > layout->screen_width;
@@ -224,15 +205,33 @@ static int next_stop(const struct hist_layout *layout, int scroll)
 	return scroll + room / 2;
 }
 
+void hist_layout_place(struct hist_layout *layout, int left, int screen_width, int text_end)
+{
+	layout->screen_width = screen_width;
+	layout->margin = left;
+	g_ptr_array_set_size(layout->placed, 0);
+	append_rank(layout, NR_RANKS);
+	layout->end = spread(layout, left);
+	if (layout->end > screen_width)
+		place_by_rank(layout, left);
+	layout->end = MAX(layout->end, text_end);
+
+	/* Widths may have changed: come to rest where scrolling would. */
+	layout->scroll = 0;
+	while (layout->scroll < layout->asked_scroll && hist_layout_has_more(layout))
+		layout->scroll = next_stop(layout, layout->scroll);
+}
+
 bool hist_layout_scroll(struct hist_layout *layout, bool right)
 {
 	int stop = 0;
 
+	layout->asked_scroll = layout->scroll;
 	if (right ? !hist_layout_has_more(layout) : !layout->scroll)
 		return false;
 	while (!right && next_stop(layout, stop) < layout->scroll)
 		stop = next_stop(layout, stop);
-	layout->scroll = right ? next_stop(layout, layout->scroll) : stop;
+	layout->scroll = layout->asked_scroll = right ? next_stop(layout, layout->scroll) : stop;
 	return true;
 }
 

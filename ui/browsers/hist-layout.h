@@ -28,6 +28,7 @@ struct hist_layout {
 	int margin; /* where the part that scrolls begins */
 	int end;    /* of the widest row */
 	int scroll;
+	int asked_scroll; /* it comes back when the screen has its old size again */
 };
 
 void hist_layout_init(struct hist_layout *layout);

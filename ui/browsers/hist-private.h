@@ -14,7 +14,8 @@ struct hist_browser {
 	struct hist_tree tree;
 	bool folds;		  /* some row at the top does */
 	struct hist_node *cursor; /* NULL if there are no rows */
-	int cursor_y;		  /* how many rows are drawn above it */
+	int cursor_y;		  /* how many rows are to be above it */
+	int drawn_y;		  /* how many were, on a screen that may have shrunk */
 	GPtrArray *visible;	  /* the nodes that were last drawn */
 	int page;		  /* how many there was room for */
 
@@ -41,6 +42,9 @@ void hist_browser_rearrange(struct hist_browser *browser);
 
 /* hist-draw.c; terminal_show() is the caller's. */
 void hist_browser_draw(struct hist_browser *browser);
+
+/* hist-table.c: the rows start at @top, below their headings. */
+void hist_table_draw(struct hist_browser *browser, int nr_headings, int top, int height);
 
 /* hist-search.c */
 bool hist_search_enters(void *context, const struct hist_node *node);
