@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/c2c/lines.h"
+#include "util/machine/map-cache.h"
 
 /* Where an access fell. */
 struct line_place {
@@ -25,14 +26,17 @@ static inline struct table_key perf_line_key(const struct map *map, u8 mode, s32
 	return (struct table_key){ map_offset(map, address), tag | (u64)map->object << 32 };
 }
 
-static inline struct line_place line_place_of(const struct c2c_lines *lines, u8 mode, s32 pid,
-					      u64 time, u64 address)
+static inline struct line_place line_place_of(const struct c2c_lines *lines, struct map_cache *maps,
+					      u8 mode, s32 pid, u64 time, u64 address)
 {
 	const struct machine *machine = lines->session->machine;
-	struct line_place place = { .map = machine_find_map(machine, mode, pid, time, address) };
+	struct line_place place = { .map = map_cache_find(maps, machine, mode, pid, time,
+							  address) };
 
 	if (lines->options.identity == IDENTITY_PERF)
 		place.key = perf_line_key(place.map, mode, pid, address);
+	else if (mode == PERF_RECORD_MISC_USER || address & BIT(63))
+		place.key = memory_key(place.map, pid, address);
 	else
 		place.key = machine_memory_key(machine, pid, time, address);
 	place.key.a &= ~(u64)(lines->line_size - 1);

@@ -35,6 +35,7 @@ struct worker_sums {
 	struct c2c_tally total, shared;
 	u64 nr_unmapped, load_period, first_time, last_time;
 	GArray *nominations;
+	struct map_cache data_maps, code_maps;
 } WORKER_LOCAL;
 
 struct collector {
@@ -71,12 +72,15 @@ static void count_access(void *context, unsigned int worker, G_GNUC_UNUSED u32 r
 	}
 }
 
-static void add_nominations(struct collector *collector, const GArray *nominations)
+static void add_nominations(struct collector *collector, struct worker_sums *sums)
 {
+	const GArray *nominations = sums->nominations;
+
 	for (guint i = 0; i < nominations->len; i++) {
 		const struct nomination *from = &g_array_index(nominations, struct nomination, i);
-		struct line_place place = line_place_of(collector->lines, from->mode, from->pid,
-							from->time, from->address);
+		struct line_place place =
+			line_place_of(collector->lines, &sums->data_maps, from->mode, from->pid,
+				      from->time, from->address);
 		u32 index = table_add(&collector->keys, place.key);
 		struct candidate *candidate;
 
@@ -100,7 +104,7 @@ static void choose_lines(struct collector *collector)
 		lines->load_period += sums->load_period;
 		lines->first_time = MIN(lines->first_time, sums->first_time);
 		lines->last_time = MAX(lines->last_time, sums->last_time);
-		add_nominations(collector, sums->nominations);
+		add_nominations(collector, sums);
 		g_clear_pointer(&sums->nominations, g_array_unref);
 	}
 	lines->first_time = MIN(lines->first_time, lines->last_time);
@@ -119,15 +123,16 @@ static void choose_lines(struct collector *collector)
 	lines->lines = g_new0(struct c2c_line, lines->nr_lines);
 }
 
-static bool is_code_mapped(const struct machine *machine, const struct access *access)
+static bool is_code_mapped(struct map_cache *maps, const struct machine *machine,
+			   const struct access *access)
 {
 	u8 likely = access->mode == PERF_RECORD_MISC_KERNEL ? PERF_RECORD_MISC_KERNEL
 							    : PERF_RECORD_MISC_USER;
 	u8 other = PERF_RECORD_MISC_KERNEL + PERF_RECORD_MISC_USER - likely;
 
 	/* A precise sample can have the address of one mode and the flag of the other. */
-	return machine_find_map(machine, likely, access->pid, access->time, access->ip) ||
-	       machine_find_map(machine, other, access->pid, access->time, access->ip);
+	return map_cache_find(maps, machine, likely, access->pid, access->time, access->ip) ||
+	       map_cache_find(maps, machine, other, access->pid, access->time, access->ip);
 }
 
 static void place_access(void *context, unsigned int worker, u32 run, const struct access *access,
@@ -136,14 +141,15 @@ static void place_access(void *context, unsigned int worker, u32 run, const stru
 	const struct collector *collector = context;
 	const struct c2c_lines *lines = collector->lines;
 	struct worker_sums *sums = &collector->workers[worker];
-	struct line_place place =
-		line_place_of(lines, access->mode, access->pid, access->time, access->address);
+	struct line_place place = line_place_of(lines, &sums->data_maps, access->mode, access->pid,
+						access->time, access->address);
 	u32 index = table_find(&collector->keys, place.key);
 	const struct candidate *candidate;
 	struct access *copy;
 
 	if (!(access->counters & UNPLACEABLE))
-		sums->nr_unmapped += !place.map || !is_code_mapped(lines->session->machine, access);
+		sums->nr_unmapped += !place.map || !is_code_mapped(&sums->code_maps,
+								   lines->session->machine, access);
 	if (index == TABLE_NONE)
 		return;
 	candidate = &g_array_index(collector->candidates, struct candidate, index);
@@ -176,9 +182,8 @@ static bool rank_lines(struct c2c_lines *lines, u32 displayed, GError **error)
 			return fail(error, "%s changed while it was being read",
 				    lines->session->recording->name);
 		line->address = first->address & ~(u64)(lines->line_size - 1);
-		line->map =
-			line_place_of(lines, first->mode, first->pid, first->time, first->address)
-				.map;
+		line->map = machine_find_map(lines->session->machine, first->mode, first->pid,
+					     first->time, first->address);
 		ranks[i] = (struct keyed){ c2c_counts_sum(&line->counts, displayed), line };
 	}
 	qsort(ranks, lines->nr_lines, sizeof(*ranks), compare_lines);

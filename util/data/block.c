@@ -3,12 +3,14 @@
 #include "util/data/source.h"
 
 /* Two kinds of record are followed by data that their own size does not count. */
-static u64 payload_size(u32 type, struct cursor body)
+static u64 payload_size(struct record_header header, const u8 *start, bool swap)
 {
-	if (type == RECORD_AUXTRACE)
-		return cursor_u64(&body);
-	if (type == RECORD_HEADER_TRACING_DATA)
-		return ((u64)cursor_u32(&body) + 7) & ~UINT64_C(7);
+	struct cursor record = cursor_over(start, header.size, swap);
+
+	if (header.type == RECORD_AUXTRACE)
+		return cursor_peek_u64(&record, RECORD_HEADER_SIZE);
+	if (header.type == RECORD_HEADER_TRACING_DATA)
+		return ((u64)cursor_peek_u32(&record, RECORD_HEADER_SIZE) + 7) & ~UINT64_C(7);
 	return 0;
 }
 
@@ -18,43 +20,61 @@ struct frame frame_records(struct cursor bytes)
 	size_t total = bytes.left;
 
 	for (;; frame.size = total - bytes.left) {
-		u32 type = cursor_u32(&bytes);
-		struct cursor body;
+		struct record_header header = record_peek_header(&bytes);
+		const u8 *start;
 		u64 payload;
-		u16 size;
 
-		cursor_u16(&bytes);
-		size = cursor_u16(&bytes);
-		frame.damaged = !bytes.overrun && size < RECORD_HEADER_SIZE;
-		frame.wanted = MAX(size, RECORD_HEADER_SIZE);
-		body = cursor_slice(&bytes, 1, (u64)size - RECORD_HEADER_SIZE);
-		if (bytes.overrun)
+		if (G_UNLIKELY(header.size < RECORD_HEADER_SIZE || header.size > bytes.left)) {
+			frame.damaged = header.size < RECORD_HEADER_SIZE &&
+					bytes.left >= RECORD_HEADER_SIZE;
+			frame.wanted = MAX(header.size, RECORD_HEADER_SIZE);
 			return frame;
-		if (G_LIKELY(type == PERF_RECORD_SAMPLE)) {
+		}
+		start = cursor_take(&bytes, header.size);
+		if (G_LIKELY(header.type == PERF_RECORD_SAMPLE)) {
 			frame.nr_samples++;
 			continue;
 		}
 
-		payload = payload_size(type, body);
-		frame.damaged = payload > MAX_PAYLOAD_SIZE;
-		frame.wanted += payload;
-		if (!cursor_take(&bytes, payload))
+		payload = payload_size(header, start, bytes.swap);
+		if (payload > MAX_PAYLOAD_SIZE || !cursor_take(&bytes, payload)) {
+			frame.damaged = payload > MAX_PAYLOAD_SIZE;
+			frame.wanted = header.size + payload;
 			return frame;
+		}
 		frame.nr_others++;
-		frame.has_compressed |= type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+		frame.has_compressed |=
+			header.type == RECORD_COMPRESSED || header.type == RECORD_COMPRESSED2;
 	}
 }
 
 bool block_next_record(struct block *block, struct record *record)
 {
 	struct cursor *records = &block->records;
+	struct record_header header = record_peek_header(records);
+	const u8 *start;
 
 	if (!records->left)
 		return false;
-	record->position = (u64)block->index << 32 | (block->size - records->left);
-	record->type = cursor_u32(records);
-	record->misc = cursor_u16(records);
-	record->body = cursor_slice(records, 1, (u64)cursor_u16(records) - RECORD_HEADER_SIZE);
-	record->payload = cursor_slice(records, 1, payload_size(record->type, record->body));
+	record->position = block_position(block);
+	record->type = header.type;
+	record->misc = header.misc;
+	start = cursor_take(records, header.size);
+	record->body = cursor_over(start + RECORD_HEADER_SIZE, header.size - RECORD_HEADER_SIZE,
+				   records->swap);
+	record->payload = cursor_slice(records, 1, payload_size(header, start, records->swap));
 	return true;
+}
+
+bool block_next_other(struct block *block, struct record *record)
+{
+	struct cursor *records = &block->records;
+	struct record_header header;
+
+	if (!block->nr_others)
+		return false;
+	while ((header = record_peek_header(records)).type == PERF_RECORD_SAMPLE)
+		cursor_take(records, header.size);
+	block->nr_others--;
+	return block_next_record(block, record);
 }

@@ -25,3 +25,6 @@ struct block {
 
 /* Takes the next record off @block; false at its end. */
 bool block_next_record(struct block *block, struct record *record);
+
+/* The same for the next that is not a sample. It counts block->nr_others down. */
+bool block_next_other(struct block *block, struct record *record);

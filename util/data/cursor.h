@@ -55,17 +55,28 @@ static inline u8 cursor_u8(struct cursor *cursor)
 	return at ? *at : 0;
 }
 
-#define DEFINE_CURSOR_READ(bits)                                            \
-	static inline u##bits cursor_u##bits(struct cursor *cursor)         \
-	{                                                                   \
-		const u8 *at = cursor_take(cursor, sizeof(u##bits));        \
-		u##bits value = 0;                                          \
-                                                                            \
-		if (at)                                                     \
-			memcpy(&value, at, sizeof(value));                  \
-		return cursor->swap ? __builtin_bswap##bits(value) : value; \
+#define DEFINE_CURSOR_READ(bits)                                                           \
+	static inline u##bits cursor_peek_u##bits(const struct cursor *cursor, u32 offset) \
+	{                                                                                  \
+		u##bits value;                                                             \
+                                                                                           \
+		if ((u64)offset + sizeof(value) > cursor->left)                            \
+			return 0;                                                          \
+		memcpy(&value, cursor->at + offset, sizeof(value));                        \
+		return G_UNLIKELY(cursor->swap) ? __builtin_bswap##bits(value) : value;    \
+	}                                                                                  \
+                                                                                           \
+	static inline u##bits cursor_u##bits(struct cursor *cursor)                        \
+	{                                                                                  \
+		u##bits value = cursor_peek_u##bits(cursor, 0);                            \
+                                                                                           \
+		cursor_take(cursor, sizeof(value));                                        \
+		return value;                                                              \
 	}
-/* cursor_u16(), cursor_u32() and cursor_u64() */
+/*
+ * cursor_u16(), cursor_u32() and cursor_u64() pass a number. cursor_peek_u16() and so on read one
+ * at an offset without moving, and give 0 if it is not there.
+ */
 DEFINE_CURSOR_READ(16)
 DEFINE_CURSOR_READ(32)
 DEFINE_CURSOR_READ(64)

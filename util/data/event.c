@@ -31,6 +31,37 @@ static void parse_attr(struct event_attr *attr, struct cursor fields, bool big_e
 		attr->flags = reverse_bits(attr->flags);
 }
 
+/* Puts the @field, if it is in @type, after the *@size bytes that come before it. */
+static u32 place(u32 *size, u64 type, u64 field)
+{
+	if (!(type & field))
+		return NO_FIELD;
+	*size += sizeof(u64);
+	return *size - (u32)sizeof(u64);
+}
+
+static void lay_out(struct sample_layout *layout, u64 type)
+{
+	u32 *head = &layout->head_size, *tail = &layout->tail_size;
+
+	place(head, type, PERF_SAMPLE_IDENTIFIER);
+	layout->ip = place(head, type, PERF_SAMPLE_IP);
+	layout->thread = place(head, type, PERF_SAMPLE_TID);
+	layout->time = place(head, type, PERF_SAMPLE_TIME);
+	layout->addr = place(head, type, PERF_SAMPLE_ADDR);
+	place(head, type, PERF_SAMPLE_ID);
+	place(head, type, PERF_SAMPLE_STREAM_ID);
+	layout->cpu = place(head, type, PERF_SAMPLE_CPU);
+	layout->period = place(head, type, PERF_SAMPLE_PERIOD);
+
+	layout->weight = place(tail, type, PERF_SAMPLE_WEIGHT_TYPE);
+	layout->data_source = place(tail, type, PERF_SAMPLE_DATA_SRC);
+	place(tail, type, PERF_SAMPLE_TRANSACTION);
+	/* The registers at the interrupt vary in size, and would come before it. */
+	layout->physical =
+		type & PERF_SAMPLE_REGS_INTR ? NO_FIELD : place(tail, type, PERF_SAMPLE_PHYS_ADDR);
+}
+
 struct event *event_add(struct recording *recording, struct cursor *cursor, GError **error)
 {
 	GPtrArray *events = recording->source->events;
@@ -56,6 +87,7 @@ struct event *event_add(struct recording *recording, struct cursor *cursor, GErr
 		.nr_members = 1,
 	};
 	parse_attr(&event->attr, fields, recording->big_endian);
+	lay_out(&event->layout, event->attr.sample_type);
 
 	g_ptr_array_add(events, event);
 	recording->events = (struct event **)events->pdata;

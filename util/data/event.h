@@ -18,8 +18,20 @@ struct event_attr {
 	u64 sample_regs_intr;
 };
 
+/*
+ * Where a sample has its fields of fixed size, in bytes; NO_FIELD for those that it lacks. The head
+ * stands before the fields of varying size, and the tail after them.
+ */
+#define NO_FIELD UINT32_MAX
+
+struct sample_layout {
+	u32 ip, thread, time, addr, cpu, period, head_size;
+	u32 weight, data_source, physical, tail_size;
+};
+
 struct event {
 	struct event_attr attr;
+	struct sample_layout layout;
 	unsigned int index; /* in the recording's events */
 	char *name;	    /* escaped */
 

@@ -4,6 +4,24 @@
 
 #include "util/data/block.h"
 
+struct record_header {
+	u32 type;
+	u16 misc;
+	u16 size; /* the header's own included */
+};
+
+static inline struct record_header record_peek_header(const struct cursor *records)
+{
+	return (struct record_header){ cursor_peek_u32(records, 0), cursor_peek_u16(records, 4),
+				       cursor_peek_u16(records, 6) };
+}
+
+/* Of the block's next record. */
+static inline u64 block_position(const struct block *block)
+{
+	return (u64)block->index << 32 | (block->size - block->records.left);
+}
+
 /* The whole records at the start of some bytes, and why there are no more. */
 struct frame {
 	size_t size;

@@ -54,7 +54,7 @@ bool pipe_read_header_records(struct recording *recording, GError **error)
 	struct block block;
 
 	while (reader_next(reader, buffer, &block)) {
-		while (block.nr_others && block_next_record(&block, &record)) {
+		while (block_next_other(&block, &record)) {
 			if (!read_record(recording, &record, error))
 				return false;
 		}

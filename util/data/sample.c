@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/data/sample.h"
 
+#include "util/data/frame.h"
 #include "util/data/source.h"
 
 #define BRANCH_SIZE 24
@@ -9,7 +10,7 @@
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define VARIABLE_FIELDS                                                                          \
 	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | \
-	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR)
 #define TIME_FORMATS (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static u64 count_bits(u64 bits)
@@ -18,12 +19,11 @@ static u64 count_bits(u64 bits)
 }
 
 /* The id is @word words into @body. perf gives the records that it makes up an id of 0. */
-static const struct event *event_at(const struct recording *recording, struct cursor body, u64 word)
+static inline const struct event *event_at(const struct recording *recording,
+					   const struct cursor *body, u32 word)
 {
-	u64 id;
+	u64 id = cursor_peek_u64(body, word * (u32)sizeof(u64));
 
-	cursor_take(&body, word * sizeof(u64));
-	id = cursor_u64(&body);
 	return id ? source_find_event(recording->source, id) : recording->events[0];
 }
 
@@ -76,99 +76,122 @@ static struct cursor take_stack(struct cursor *body)
 	return stack;
 }
 
-/* Returns what is left of @body. */
-static struct cursor take_variable_fields(struct cursor body, struct sample *sample)
+static void take_variable_fields(struct cursor *body, struct sample *sample)
 {
 	const struct event_attr *attr = &sample->event->attr;
 
 	if (attr->sample_type & PERF_SAMPLE_READ)
-		sample->counts = take_counts(&body, attr->read_format);
+		sample->counts = take_counts(body, attr->read_format);
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		sample->callchain = cursor_slice(&body, cursor_u64(&body), sizeof(u64));
+		sample->callchain = cursor_slice(body, cursor_u64(body), sizeof(u64));
 	if (attr->sample_type & PERF_SAMPLE_RAW)
-		sample->raw = cursor_slice(&body, 1, cursor_u32(&body));
+		sample->raw = cursor_slice(body, 1, cursor_u32(body));
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
-		take_branches(&body, attr->branch_sample_type, sample);
+		take_branches(body, attr->branch_sample_type, sample);
 	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
 		sample->user_regs =
-			take_registers(&body, attr->sample_regs_user, &sample->user_regs_abi);
+			take_registers(body, attr->sample_regs_user, &sample->user_regs_abi);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		sample->user_stack = take_stack(&body);
-	return body;
+		sample->user_stack = take_stack(body);
 }
 
-static inline void take_thread(struct cursor *body, u64 type, s32 *pid, s32 *tid)
+static inline void read_head(const struct cursor *head, struct sample *sample)
 {
-	*pid = type & PERF_SAMPLE_TID ? (s32)cursor_u32(body) : -1;
-	*tid = type & PERF_SAMPLE_TID ? (s32)cursor_u32(body) : -1;
+	const struct event *event = sample->event;
+	const struct sample_layout *layout = &event->layout;
+	bool has_thread = layout->thread != NO_FIELD;
+
+	sample->ip = cursor_peek_u64(head, layout->ip);
+	sample->pid = has_thread ? (s32)cursor_peek_u32(head, layout->thread) : -1;
+	sample->tid = has_thread ? (s32)cursor_peek_u32(head, layout->thread + sizeof(u32)) : -1;
+	sample->time = cursor_peek_u64(head, layout->time);
+	sample->addr = cursor_peek_u64(head, layout->addr);
+	sample->cpu = layout->cpu != NO_FIELD ? cursor_peek_u32(head, layout->cpu) : NO_CPU;
+	sample->period = layout->period != NO_FIELD ? cursor_peek_u64(head, layout->period)
+						    : event->attr.sample_period;
 }
 
-/* The fields that samples and trailers have alike, from the id to the CPU. */
-static inline u32 take_cpu(struct cursor *body, u64 type)
+static inline void read_tail(const struct cursor *tail, struct sample *sample)
 {
-	u32 cpu = NO_CPU;
+	const struct event *event = sample->event;
 
-	take_if(body, type & PERF_SAMPLE_ID, 0);
-	take_if(body, type & PERF_SAMPLE_STREAM_ID, 0);
-	if (type & PERF_SAMPLE_CPU) {
-		cpu = cursor_u32(body);
-		cursor_u32(body);
+	sample->weight = cursor_peek_u64(tail, event->layout.weight);
+	if (event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT)
+		sample->weight &= UINT32_MAX; /* the upper half holds other latencies */
+	sample->data_source = cursor_peek_u64(tail, event->layout.data_source);
+	sample->physical = cursor_peek_u64(tail, event->layout.physical);
+}
+
+/* All that follows the head, for a sample with fields of varying size. */
+static bool read_varying(const u8 *start, size_t size, bool swap, struct sample *sample)
+{
+	const struct event_attr *attr = &sample->event->attr;
+	struct cursor body = cursor_over(start, size, swap);
+	u64 abi;
+
+	take_variable_fields(&body, sample);
+	read_tail(&body, sample);
+	cursor_take(&body, sample->event->layout.tail_size);
+	if (attr->sample_type & PERF_SAMPLE_REGS_INTR) {
+		take_registers(&body, attr->sample_regs_intr, &abi);
+		sample->physical = take_if(&body, attr->sample_type & PERF_SAMPLE_PHYS_ADDR, 0);
 	}
-	return cpu;
+	return !body.overrun;
 }
 
-bool sample_parse(const struct recording *recording, const struct record *record,
-		  struct sample *sample)
+/* Inlined, so that @body stays in registers: this runs twice for every sample. */
+static inline __attribute__((always_inline)) bool parse(const struct recording *recording,
+							struct cursor body, u16 misc, u64 position,
+							struct sample *sample)
 {
 	const struct recording_source *source = recording->source;
-	struct cursor body = record->body;
 	const struct event *event = source->sample_id_word == NO_ID_FIELD
 					    ? recording->events[0]
-					    : event_at(recording, body, source->sample_id_word);
-	u64 type, abi;
+					    : event_at(recording, &body, source->sample_id_word);
 
 	if (!event)
 		return false;
-	type = event->attr.sample_type;
 	sample->event = event;
-	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-
-	take_if(&body, type & PERF_SAMPLE_IDENTIFIER, 0);
-	sample->ip = take_if(&body, type & PERF_SAMPLE_IP, 0);
-	take_thread(&body, type, &sample->pid, &sample->tid);
-	sample->time = take_if(&body, type & PERF_SAMPLE_TIME, 0);
+	sample->mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	read_head(&body, sample);
 	if (!source->timed)
-		sample->time = record->position;
-	sample->addr = take_if(&body, type & PERF_SAMPLE_ADDR, 0);
-	sample->cpu = take_cpu(&body, type);
-	sample->period = take_if(&body, type & PERF_SAMPLE_PERIOD, event->attr.sample_period);
+		sample->time = position;
+	cursor_take(&body, event->layout.head_size);
 
 	sample->counts = sample->callchain = sample->raw = (struct cursor){ 0 };
 	sample->branches = sample->user_regs = sample->user_stack = (struct cursor){ 0 };
 	sample->branch_hw_index = UINT64_MAX;
 	sample->user_regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
-	if (type & VARIABLE_FIELDS)
-		body = take_variable_fields(body, sample);
+	if (body.overrun)
+		return false;
+	if (event->attr.sample_type & VARIABLE_FIELDS)
+		return read_varying(body.at, body.left, body.swap, sample);
+	read_tail(&body, sample);
+	return body.left >= event->layout.tail_size;
+}
 
-	sample->weight = take_if(&body, type & PERF_SAMPLE_WEIGHT_TYPE, 0);
-	if (type & PERF_SAMPLE_WEIGHT_STRUCT)
-		sample->weight &= UINT32_MAX; /* the upper half holds other latencies */
-	sample->data_source = take_if(&body, type & PERF_SAMPLE_DATA_SRC, 0);
-	take_if(&body, type & PERF_SAMPLE_TRANSACTION, 0);
-	if (type & PERF_SAMPLE_REGS_INTR)
-		take_registers(&body, event->attr.sample_regs_intr, &abi);
-	sample->physical = take_if(&body, type & PERF_SAMPLE_PHYS_ADDR, 0);
-	return !body.overrun;
+bool sample_parse(const struct recording *recording, const struct record *record,
+		  struct sample *sample)
+{
+	return parse(recording, record->body, record->misc, record->position, sample);
 }
 
 bool block_next_sample(struct block *block, struct sample *sample)
 {
-	struct record record;
+	for (struct record other; block->records.left;) {
+		struct cursor body =
+			cursor_over(block->records.at, block->records.left, block->records.swap);
+		struct record_header header = record_peek_header(&body);
+		u64 position = block_position(block);
 
-	while (block_next_record(block, &record)) {
-		if (record.type != PERF_RECORD_SAMPLE)
+		if (G_UNLIKELY(header.type != PERF_RECORD_SAMPLE)) {
+			block_next_record(block, &other);
 			continue;
-		if (sample_parse(block->recording, &record, sample))
+		}
+		cursor_take(&block->records, header.size);
+		body.left = header.size;
+		cursor_take(&body, RECORD_HEADER_SIZE);
+		if (G_LIKELY(parse(block->recording, body, header.misc, position, sample)))
 			return true;
 		block->nr_damaged++;
 	}
@@ -238,8 +261,8 @@ struct record_origin record_take_origin(const struct recording *recording, struc
 	if (!(event->attr.flags & ATTR_SAMPLE_ID_ALL))
 		return origin;
 	if (source->trailer_id_word != NO_ID_FIELD)
-		event = event_at(recording, trailer,
-				 trailer.left / sizeof(u64) - 1 - source->trailer_id_word)
+		event = event_at(recording, &trailer,
+				 (u32)(trailer.left / sizeof(u64)) - 1 - source->trailer_id_word)
 				?: event;
 	type = event->attr.sample_type;
 	size = count_bits(type & TRAILER_FIELDS) * sizeof(u64);
@@ -247,12 +270,18 @@ struct record_origin record_take_origin(const struct recording *recording, struc
 		return origin;
 
 	record->body = cursor_slice(&trailer, 1, trailer.left - size);
-	take_thread(&trailer, type, &origin.pid, &origin.tid);
+	if (type & PERF_SAMPLE_TID) {
+		origin.pid = (s32)cursor_u32(&trailer);
+		origin.tid = (s32)cursor_u32(&trailer);
+	}
 	origin.time = take_if(&trailer, type & PERF_SAMPLE_TIME, 0);
 	if (!source->timed)
 		origin.time = record->position;
 	else if (origin.time == UINT64_MAX) /* like 0: it was there before the recording began */
 		origin.time = 0;
-	origin.cpu = take_cpu(&trailer, type);
+	cursor_slice(&trailer, count_bits(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)),
+		     sizeof(u64));
+	if (type & PERF_SAMPLE_CPU)
+		origin.cpu = cursor_u32(&trailer);
 	return origin;
 }

@@ -3,10 +3,6 @@
 #include "util/parallel.h"
 #include "util/text.h"
 
-/* Tags in the upper half of a memory key's `b`; the lower half is a pid or an object. */
-#define PRIVATE_MEMORY BIT(32)
-#define SHARED_MEMORY BIT(33)
-
 struct thread {
 	s32 pid;
 	u64 start;
@@ -124,39 +120,42 @@ void machine_index(struct machine *machine, unsigned int nr_workers)
 	parallel_for(nr_workers, machine->all_spaces->len, index_space, machine);
 }
 
-static const struct space *find_space(const struct machine *machine, u8 mode, s32 pid, u64 time)
+static struct timeline_span find_space(const struct machine *machine, u8 mode, s32 pid, u64 time)
 {
 	if (mode == PERF_RECORD_MISC_USER)
-		return timeline_get(&machine->spaces, pid, time);
-	return mode == PERF_RECORD_MISC_KERNEL ? machine->kernel : NULL;
+		return timeline_find(&machine->spaces, pid, time);
+	return (struct timeline_span){ mode == PERF_RECORD_MISC_KERNEL ? machine->kernel : NULL, 0,
+				       UINT64_MAX };
+}
+
+struct map_extent machine_find_extent(const struct machine *machine, u8 mode, s32 pid, u64 time,
+				      u64 address)
+{
+	struct timeline_span space = find_space(machine, mode, pid, time);
+	struct map_extent extent = { NULL, 0, UINT64_MAX, space.first_time, space.last_time };
+
+	space_find(space.value, time, address, &extent);
+	return extent;
 }
 
 const struct map *machine_find_map(const struct machine *machine, u8 mode, s32 pid, u64 time,
 				   u64 address)
 {
-	return space_find(find_space(machine, mode, pid, time), time, address);
+	return machine_find_extent(machine, mode, pid, time, address).map;
 }
 
 GPtrArray *machine_list_maps(const struct machine *machine, u8 mode, s32 pid, u64 time)
 {
 	GPtrArray *maps = g_ptr_array_new();
 
-	space_list(find_space(machine, mode, pid, time), time, maps);
+	space_list(find_space(machine, mode, pid, time).value, time, maps);
 	return maps;
 }
 
 struct table_key machine_memory_key(const struct machine *machine, s32 pid, u64 time, u64 address)
 {
-	const struct map *map;
-
-	if (address & BIT(63)) /* the kernel's half */
-		return (struct table_key){ .a = address };
-	map = machine_find_map(machine, PERF_RECORD_MISC_USER, pid, time, address);
-	if (!map || !map->shared)
-		return (struct table_key){ address, PRIVATE_MEMORY | (u32)pid };
-	/* Shared memory that has no name can only have been inherited, and so has one address. */
-	return (struct table_key){ map->object ? address - map->start + map->page_offset : address,
-				   SHARED_MEMORY | map->object };
+	return memory_key(machine_find_map(machine, PERF_RECORD_MISC_USER, pid, time, address), pid,
+			  address);
 }
 
 s32 machine_thread_process(const struct machine *machine, s32 tid, u64 time)

@@ -23,6 +23,28 @@ static inline u64 map_offset(const struct map *map, u64 address)
 	return address - map->start + map->file_offset;
 }
 
+/*
+ * A key for the byte at @address in the user @map of @pid, or in none: equal wherever it is the
+ * same memory. Its `a` is an address or an offset, so masking that gives a key for the cache line.
+ */
+static inline struct table_key memory_key(const struct map *map, s32 pid, u64 address)
+{
+	if (address & BIT(63)) /* the kernel's half */
+		return (struct table_key){ .a = address };
+	if (!map || !map->shared)
+		return (struct table_key){ address, BIT(32) | (u32)pid };
+	/* Shared memory that has no name can only have been inherited, and so has one address. */
+	return (struct table_key){ map->object ? address - map->start + map->page_offset : address,
+				   BIT(33) | map->object };
+}
+
+/* The addresses and the times, both ends included, for which a search has one answer. */
+struct map_extent {
+	const struct map *map; /* or NULL */
+	u64 first_address, last_address;
+	u64 first_time, last_time;
+};
+
 struct machine;
 
 /* Once the machine is built, the functions below only read it: any thread may call them. */
@@ -31,13 +53,14 @@ struct machine;
 const struct map *machine_find_map(const struct machine *machine, u8 mode, s32 pid, u64 time,
 				   u64 address);
 
+/* The same, with some of the extent around @address and @time: for util/machine/map-cache.h. */
+struct map_extent machine_find_extent(const struct machine *machine, u8 mode, s32 pid, u64 time,
+				      u64 address);
+
 /* The maps (const struct map *) of which some part was in place at @time, by address. */
 GPtrArray *machine_list_maps(const struct machine *machine, u8 mode, s32 pid, u64 time);
 
-/*
- * A key for the byte at @address, equal wherever the maps say that it is the same memory. Its `a`
- * is an address or an offset, so masking that gives a key for the cache line.
- */
+/* memory_key() for whatever was mapped there. */
 struct table_key machine_memory_key(const struct machine *machine, s32 pid, u64 time, u64 address);
 
 /* The process of the thread that was @tid at @time; -1 if the recording does not say. */

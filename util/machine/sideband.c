@@ -127,10 +127,9 @@ void sideband_gather(struct sideband *sideband, unsigned int worker, struct bloc
 	struct gathered *gathered = &sideband->gathered[worker];
 	struct record record;
 
-	while (block.nr_others && block_next_record(&block, &record)) {
+	while (block_next_other(&block, &record)) {
 		struct saved_record saved = { .position = record.position, .misc = record.misc };
 
-		block.nr_others -= record.type != PERF_RECORD_SAMPLE;
 		gathered->has_trace |= record.type == RECORD_AUXTRACE_INFO;
 		if (record.type >= G_N_ELEMENTS(replayers) || !replayers[record.type])
 			continue;

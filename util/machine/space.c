@@ -162,20 +162,33 @@ void space_index(struct space *space)
 		space->last[interval] = search_tree(space, interval, UINT64_MAX, UINT32_MAX);
 }
 
-const struct map *space_find(const struct space *space, u64 time, u64 address)
+void space_find(const struct space *space, u64 time, u64 address, struct map_extent *extent)
 {
+	extent->map = NULL;
 	for (u32 limit = UINT32_MAX; space; limit = space->nr_inherited, space = space->parent) {
 		size_t interval = interval_of(space, address);
 		u32 number = space->last[interval];
 
-		if (G_UNLIKELY(number > limit ||
-			       (number && map_numbered(space, number)->time > time)))
+		if (interval)
+			extent->first_address =
+				MAX(extent->first_address, space->edges[interval - 1]);
+		if (interval < space->nr_edges)
+			extent->last_address =
+				MIN(extent->last_address, space->edges[interval] - 1);
+		if (number > limit) { /* mapped after the fork, which no later time changes */
 			number = search_tree(space, interval, time, limit);
-		if (number)
-			return map_numbered(space, number)->dso ? map_numbered(space, number)
-								: NULL;
+		} else if (number && map_numbered(space, number)->time > time) {
+			number = search_tree(space, interval, time, limit);
+			extent->last_time = time;
+		}
+		if (number) {
+			const struct map *map = map_numbered(space, number);
+
+			extent->first_time = MAX(extent->first_time, map->time);
+			extent->map = map->dso ? map : NULL;
+			return;
+		}
 	}
-	return NULL;
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -193,10 +206,11 @@ void space_list(const struct space *space, u64 time, GPtrArray *maps)
 	/* What is in place can change only at an edge, of this space or of an ancestor. */
 	for (const struct space *owner = space; owner; owner = owner->parent) {
 		for (size_t i = 0; i < owner->nr_edges; i++) {
-			const struct map *map = space_find(space, time, owner->edges[i]);
+			struct map_extent found = { 0 };
 
-			if (map && g_hash_table_add(seen, (void *)map))
-				g_ptr_array_add(maps, (void *)map);
+			space_find(space, time, owner->edges[i], &found);
+			if (found.map && g_hash_table_add(seen, (void *)found.map))
+				g_ptr_array_add(maps, (void *)found.map);
 		}
 	}
 	g_ptr_array_sort(maps, compare_starts);

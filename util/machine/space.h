@@ -20,7 +20,8 @@ void space_add_map(struct space *space, const struct map *map);
 /* After the last map of any space, and before the first search. */
 void space_index(struct space *space);
 
-const struct map *space_find(const struct space *space, u64 time, u64 address);
+/* Sets extent->map, and narrows @extent to where that holds. @space may be NULL. */
+void space_find(const struct space *space, u64 time, u64 address, struct map_extent *extent);
 
 /* Appends the maps of which some part was in place at @time, by address. */
 void space_list(const struct space *space, u64 time, GPtrArray *maps);

@@ -141,12 +141,12 @@ static void read_context(void *context, G_GNUC_UNUSED unsigned int worker, struc
 	struct spe_trace *trace = context;
 	struct record record;
 
-	while (block_next_record(block, &record)) {
+	while (block_next_other(block, &record)) {
 		if (record.type == RECORD_AUXTRACE_INFO)
 			read_info(trace, record.body);
 		else if (record.type == RECORD_TIME_CONV)
 			read_clock(&trace->clock, record.body);
-		else if (record.type < RECORD_USER_TYPES && record.type != PERF_RECORD_SAMPLE)
+		else if (record.type < RECORD_USER_TYPES)
 			read_kernel_record(trace, &record);
 	}
 }
@@ -268,7 +268,7 @@ void spe_visit_block(struct spe_trace *trace, struct block block, unsigned int w
 {
 	struct record record;
 
-	while (block_next_record(&block, &record)) {
+	while (block_next_other(&block, &record)) {
 		struct spe_record sampled;
 		struct buffer buffer;
 		u64 nr_threadless = 0;
