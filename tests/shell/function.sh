@@ -4,9 +4,9 @@
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
 
-# assert_table ARGUMENT...: the function table, below its headings, is that on standard input.
+# The function table, below its headings, is that on standard input.
 assert_table() {
-	c2c report --function "$@" </dev/null
+	c2c report --function </dev/null
 	sed '1,/Contending function/d' out >table
 	assert_same table
 }

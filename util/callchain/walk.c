@@ -156,7 +156,7 @@ static bool add_lbr_calls(struct walk *walk)
 
 	while (user < walk->recorded->len && recorded_at(walk, user) != (u64)PERF_CONTEXT_USER)
 		user++;
-	if (user == walk->recorded->len)
+	if (user == walk->recorded->len || user >= MAX_CHAIN_DEPTH)
 		return false;
 
 	for (size_t i = 0; i < user; i++) {
