@@ -369,6 +369,16 @@ OPAQUE void one_before(struct table *table, long index)
 	table->misses[index - 1]++;
 }
 
+OPAQUE void two_before(struct table *table, long index)
+{
+	table->misses[index - 2]++;
+}
+
+OPAQUE void backward(struct table *table, long index)
+{
+	table->counts[3 - index]++;
+}
+
 OPAQUE void by_bytes(struct worker *worker, long offset)
 {
 	++*(long *)((char *)worker + offset);
@@ -396,6 +406,8 @@ static void doubts(void)
 	CASE("[heap]", workers->sum, before_the_start(&workers->link));
 	CASE("[heap]", table->size, one_of_two(workers, table, 0));
 	CASE("[heap]", table->misses[1], one_before(table, 2));
+	CASE("[heap]", table->misses[1], two_before(table, 3));
+	CASE("[heap]", table->counts[1], backward(table, 2));
 	CASE("[heap]", workers->sum, by_bytes(workers, 8));
 	CASE("[heap]", table->counts[0], by_tag(table, 0));
 	CASE("[heap]", workers->id, (by_parameter(workers), widen(hide(workers), &table->range),

@@ -6,6 +6,9 @@
 #include "util/symbols/types/path.h"
 #include "util/symbols/types/roles.h"
 
+/* No index is taken to be skewed by a larger constant than this. */
+#define MAX_SKEW 16
+
 static guint hash_origin(const void *key)
 {
 	return g_direct_hash(((const struct origin *)key)->die.addr);
@@ -117,11 +120,40 @@ static const struct origin *origin_of_path(GHashTable *origins, const struct poi
 	return keep_origin(origins, origin);
 }
 
-/*
- * Which array an unknown multiple of @stride runs through: the number of steps that lead to it, or
- * 0. Constants are folded into the offset, so one late in an array may well be next[i - 1].
- */
-static size_t find_indexed_array(const struct type_path *path, u64 stride)
+/* Whether an array with elements of at least @size bytes starts in @type at or after @offset. */
+static bool has_array_from(const struct type *type, u64 offset, u64 size)
+{
+	if (type->kind == TYPE_ARRAY)
+		return offset == 0 ? type->element->size >= size :
+				     type->element->size && offset < type->size &&
+					     has_array_from(type->element, offset % type->element->size, size);
+	for (size_t i = 0; i < type->nr_members; i++) {
+		const struct member *member = &type->members[i];
+
+		if (has_array_from(member->type, offset - MIN(offset, member->offset), size))
+			return true;
+	}
+	return false;
+}
+
+/* Constants are folded into the offset, so what looks like a[i + 3] may be next[i - 1]. */
+static bool may_be_other_array(const struct type_path *path, const struct path_step *element,
+			       unsigned int skew)
+{
+	const struct path_step *array = element - 1;
+
+	if ((skew & SKEW_REVERSED) && element->index < MAX_SKEW)
+		return true;
+	if (array->type->count <= 1 || array->type->count - element->index > MAX_SKEW)
+		return false;
+	if (element->index * 2 >= array->type->count)
+		return true;
+	return (element->index || skew) &&
+	       has_array_from(path->steps->type, array->offset + array->size, element->size);
+}
+
+/* Which array an unknown multiple of @stride runs through: the number of steps to it, or 0. */
+static size_t find_indexed_array(const struct type_path *path, u64 stride, unsigned int skew)
 {
 	for (size_t i = 1; i < path->nr_steps; i++) {
 		const struct path_step *step = &path->steps[i];
@@ -129,20 +161,21 @@ static size_t find_indexed_array(const struct type_path *path, u64 stride)
 
 		if (step->member || stride % step->size)
 			continue;
-		if (array->count <= 1 || (stride < array->size && step->index * 2 < array->count))
-			return i;
-		return 0;
+		if ((array->count > 1 && stride >= array->size) ||
+		    may_be_other_array(path, step, skew))
+			return 0;
+		return i;
 	}
 	return 0;
 }
 
-static bool enter_indexed_array(GHashTable *origins, struct pointee *pointee, u64 stride)
+static bool enter_indexed_array(GHashTable *origins, struct pointee *pointee, const struct value *pointer)
 {
 	struct type_path path;
 	size_t depth, inner;
 
 	path_find(&path, pointee->type, pointee->offset, 0);
-	depth = find_indexed_array(&path, stride);
+	depth = find_indexed_array(&path, pointer->stride, pointer->skew);
 	if (!depth)
 		return false;
 	/* The rows of a matrix have no name: go on to its elements. */
@@ -197,7 +230,7 @@ bool pointee_find(GHashTable *origins, const struct value *pointer, struct point
 	}
 	if (!is_inside(type, pointer->offset))
 		return false;
-	return !pointer->stride || enter_indexed_array(origins, pointee, pointer->stride);
+	return !pointer->stride || enter_indexed_array(origins, pointee, pointer);
 }
 
 bool pointee_has_steps(const struct type *type, u64 offset, u64 other_offset)
@@ -211,7 +244,7 @@ bool pointee_has_steps(const struct type *type, u64 offset, u64 other_offset)
 	if (!is_inside(type, low))
 		return false;
 	path_find(&path, type, low, 0);
-	depth = find_indexed_array(&path, gap);
+	depth = find_indexed_array(&path, gap, 0);
 	return depth && (path.steps[depth - 1].type->count <= 1 ||
 			 low + gap < path.steps[depth - 1].offset + path.steps[depth - 1].size);
 }

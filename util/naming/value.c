@@ -28,6 +28,7 @@ void value_point_like(struct value *value, const struct value *pointer)
 	value->origin = pointer->origin;
 	value->offset = pointer->offset;
 	value->stride = pointer->stride;
+	value->skew = pointer->skew;
 	value->in_array = pointer->in_array;
 	value->is_address = pointer->is_address;
 }
@@ -47,11 +48,16 @@ struct value value_add(struct value a, struct value b, u64 root)
 
 	sum.offset += other.offset;
 	sum.stride = common_divisor(sum.stride, other.stride);
+	sum.skew |= other.skew;
+	if (!sum.type && sum.stride && (s64)sum.offset < 0)
+		sum.skew |= SKEW_LOWERED;
 	sum.delta += other.delta;
 	sum.on_stack = (a.on_stack && !b.root) || (b.on_stack && !a.root);
 	if (a.root && a.root == b.root && a.factor + b.factor && !sum.type) {
 		/* Compilers multiply by 3, 5 or 7 with sums of one number. */
 		sum.factor = a.factor + b.factor;
+		if ((s64)sum.factor > 0)
+			sum.skew &= ~SKEW_REVERSED | (a.skew & b.skew);
 		sum.stride = a.stride / MAX(magnitude(a.factor), 1) * magnitude(sum.factor) ?: 1;
 	} else if (a.root && b.root) {
 		sum.root = root;
@@ -78,6 +84,8 @@ struct value value_multiply(struct value value, u64 factor)
 	value.offset *= factor;
 	if (value.stride)
 		value.stride = value.stride * magnitude(factor) ?: 1;
+	if (value.stride && (s64)factor < 0)
+		value.skew |= SKEW_REVERSED;
 	value.on_stack = false;
 	return value;
 }
@@ -122,6 +130,7 @@ static void merge_pointees(struct value *first, const struct value *other, bool 
 	first->stride = common_divisor(common_divisor(first->stride, other->stride),
 				       magnitude(first->offset - other->offset));
 	first->in_array = is_loop ? first->in_array || other->in_array : first->in_array && other->in_array;
+	first->skew |= other->skew;
 	if (first->origin != other->origin)
 		first->origin = NULL;
 }
@@ -165,6 +174,6 @@ struct value value_merge(struct value first, struct value other, bool is_loop, u
 bool value_equal(const struct value *a, const struct value *b)
 {
 	return same_number(a, b) && a->offset == b->offset && a->stride == b->stride &&
-	       a->type == b->type && a->origin == b->origin && a->in_array == b->in_array &&
+	       a->type == b->type && a->origin == b->origin && a->in_array == b->in_array && a->skew == b->skew &&
 	       a->is_address == b->is_address && a->on_stack == b->on_stack;
 }

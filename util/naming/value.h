@@ -15,6 +15,12 @@ struct origin {
 	bool is_pointer; /* the data is what it points to or contains, not the variable itself */
 };
 
+/* Why the offset may lie outside the array that an unknown index runs through. */
+enum skew {
+	SKEW_LOWERED = 1,  /* a[i - 1] */
+	SKEW_REVERSED = 2, /* a[N - i] */
+};
+
 struct value {
 	/* It equals root * factor + delta. A root stands for one unknown; constants have none. */
 	u64 root, factor, delta;
@@ -23,6 +29,7 @@ struct value {
 	u64 offset, stride;
 	const struct type *type;
 	const struct origin *origin; /* or NULL */
+	u8 skew; /* enum skew bits */
 	bool in_array;		     /* the type is known to have neighbours of its kind */
 	bool is_address;	     /* without a type: offset is a link address */
 	bool on_stack;		     /* it is the stack pointer plus a constant */
