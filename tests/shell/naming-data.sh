@@ -153,6 +153,33 @@ test_kernel_symbols() {
 	assert_matches described '^runqueue\+0x48\|runqueue\|'
 }
 
+test_kernel_variables_and_types_under_kaslr() {
+	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	need gcc
+	cat >kernel.c <<-'END'
+		typedef struct { struct { int value; } raw; } spinlock_t;
+		struct rq { long clock; spinlock_t lock; int running; } runqueues[2], *current_rq;
+		void _text(void) { current_rq->running = 1; }
+	END
+	gcc -g -O2 -fcf-protection=none -mcmodel=kernel -fno-pie -static -nostdlib kernel.c -o vmlinux \
+		-Wl,-e,_text,-Ttext=0xffffffff81000000,--build-id=0x1234567890abcdef1234567890abcdef12345678
+	mkdir -p .debug/.build-id/12/34567890abcdef1234567890abcdef12345678
+	cp vmlinux .debug/.build-id/12/34567890abcdef1234567890abcdef12345678/elf
+	describe names <<-END
+		let text 0xffffffff81000000+0x1200000
+		let runqueues 0x$(nm vmlinux | awk '$3 == "runqueues" { print $1 }')+0x1200000
+		build-id [kernel.kallsyms] 1234567890abcdef1234567890abcdef12345678 kernel
+		mmap 0 text 0x100 [kernel.kallsyms]_text kernel old offset=text
+		sample store task=1 cpu=1 period=1 ip=text addr=runqueues+24
+		sample store task=1 cpu=1 period=2 ip=text+7 addr=0xffff88810000100c
+	END
+	cut -d '|' -f 1,6 described >names
+	assert_same names <<-'END'
+		runqueues[1].lock|lock
+		struct rq.running|-
+	END
+}
+
 readonly KMEM="memory-events
 event kmem:kmalloc config=400 fields='unsigned long call_site,const void * ptr,size_t bytes_req,size_t bytes_alloc'
 event kmem:kfree config=401 fields='unsigned long call_site,const void * ptr'
