@@ -116,7 +116,7 @@ static void print_functions(FILE *out, const struct c2c_view *view)
 	};
 
 	function_table_print(out, functions, &labelled, view->full_symbols);
-	if (functions->note)
+	if (functions->note && view->hists->lines->nr_lines) /* else a note says why already */
 		notes_add(view->hists->lines->session->notes, "%s", functions->note);
 }
 

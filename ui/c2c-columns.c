@@ -158,10 +158,13 @@ static void format_symbol(CELL_PARAMETERS, GString *cell)
 {
 	const struct code *code = ROW->code;
 	const struct symbol *symbol = code->symbol;
+	bool in_module_file = VIEW->verbose && code->dso && code->dso->origin.kind == DSO_MODULE &&
+			      dso_elf(code->dso);
 	size_t start = cell->len;
 
 	if (VIEW->verbose)
-		g_string_append_printf(cell, "%-#18" PRIx64 " %c ", code->offset,
+		g_string_append_printf(cell, "%-#18" PRIx64 " %c ",
+				       in_module_file ? code->ip : code->offset,
 				       code->dso ? dso_symbol_source(code->dso) : '!');
 	g_string_append(cell, (char[]){ '[', code_level(code), ']', ' ', 0 });
 	if (!symbol)

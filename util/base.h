@@ -17,6 +17,8 @@ typedef int64_t s64;
 
 #define BIT(n) (UINT64_C(1) << (n))
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -26,8 +26,9 @@ static inline struct table_key perf_line_key(const struct map *map, u8 mode, s32
 	return (struct table_key){ map_offset(map, address), tag | (u64)map->object << 32 };
 }
 
-static inline struct line_place line_place_of(const struct c2c_lines *lines, struct map_cache *maps,
-					      u8 mode, s32 pid, u64 time, u64 address)
+static ALWAYS_INLINE struct line_place line_place_of(const struct c2c_lines *lines,
+						     struct map_cache *maps, u8 mode, s32 pid,
+						     u64 time, u64 address)
 {
 	const struct machine *machine = lines->session->machine;
 	struct line_place place = { .map = map_cache_find(maps, machine, mode, pid, time,

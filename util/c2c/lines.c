@@ -41,23 +41,18 @@ struct worker_sums {
 struct collector {
 	struct c2c_lines *lines;
 	u32 displayed, nominating; /* sets of counters */
+	u64 nr_displayed;
 	struct worker_sums *workers;
 	struct table keys;
 	GArray *candidates; /* by index in keys */
 	struct kept *kept;
 };
 
-static void count_access(void *context, unsigned int worker, G_GNUC_UNUSED u32 run,
-			 const struct access *access, const struct sample *sample)
+static void nominate_access(void *context, unsigned int worker, G_GNUC_UNUSED u32 run,
+			    const struct access *access, G_GNUC_UNUSED const struct sample *sample)
 {
 	const struct collector *collector = context;
-	struct worker_sums *sums = &collector->workers[worker];
 
-	c2c_tally_access(&sums->total, access->counters);
-	sums->first_time = MIN(sums->first_time, access->time);
-	sums->last_time = MAX(sums->last_time, access->time);
-	if (sample)
-		sums->load_period += sample->period * !!(access->counters & COUNTS_AS(COUNT_LOADS));
 	if (access->counters & collector->nominating) {
 		struct nomination nomination = {
 			.time = access->time,
@@ -68,7 +63,7 @@ static void count_access(void *context, unsigned int worker, G_GNUC_UNUSED u32 r
 			.displayed = access->counters & collector->displayed,
 		};
 
-		g_array_append_val(sums->nominations, nomination);
+		g_array_append_val(collector->workers[worker].nominations, nomination);
 	}
 }
 
@@ -89,32 +84,26 @@ static void add_nominations(struct collector *collector, struct worker_sums *sum
 		candidate = &g_array_index(collector->candidates, struct candidate, index);
 		candidate->contended |= from->contended;
 		candidate->nr_displayed += from->displayed;
+		collector->nr_displayed += from->displayed;
 	}
 }
 
 static void choose_lines(struct collector *collector)
 {
 	struct c2c_lines *lines = collector->lines;
-	double all_displayed;
 
 	for (unsigned int i = 0; i < lines->session->nr_workers; i++) {
 		struct worker_sums *sums = &collector->workers[i];
 
-		c2c_tally_add_to(&lines->total, &sums->total);
-		lines->load_period += sums->load_period;
-		lines->first_time = MIN(lines->first_time, sums->first_time);
-		lines->last_time = MAX(lines->last_time, sums->last_time);
 		add_nominations(collector, sums);
 		g_clear_pointer(&sums->nominations, g_array_unref);
 	}
-	lines->first_time = MIN(lines->first_time, lines->last_time);
-
-	all_displayed = (double)c2c_counts_sum(&lines->total, collector->displayed);
 	for (guint i = 0; i < collector->candidates->len; i++) {
 		struct candidate *candidate =
 			&g_array_index(collector->candidates, struct candidate, i);
 		bool is_hot = candidate->nr_displayed &&
-			      (double)candidate->nr_displayed / all_displayed >= HOT_SHARE;
+			      (double)candidate->nr_displayed / (double)collector->nr_displayed >=
+				      HOT_SHARE;
 
 		lines->nr_shared += candidate->contended;
 		candidate->line = is_hot || lines->options.keep != KEEP_HOT ? (u32)lines->nr_lines++
@@ -135,6 +124,26 @@ static bool is_code_mapped(struct map_cache *maps, const struct machine *machine
 	       map_cache_find(maps, machine, other, access->pid, access->time, access->ip);
 }
 
+static void count_access(struct worker_sums *sums, const struct access *access,
+			 const struct sample *sample)
+{
+	c2c_tally_access(&sums->total, access->counters);
+	sums->first_time = MIN(sums->first_time, access->time);
+	sums->last_time = MAX(sums->last_time, access->time);
+	if (sample)
+		sums->load_period += sample->period * !!(access->counters & COUNTS_AS(COUNT_LOADS));
+}
+
+static void add_sums(struct c2c_lines *lines, const struct worker_sums *sums)
+{
+	c2c_tally_add_to(&lines->total, &sums->total);
+	c2c_tally_add_to(&lines->shared, &sums->shared);
+	lines->total.of[COUNT_NO_MAP] += sums->nr_unmapped;
+	lines->load_period += sums->load_period;
+	lines->first_time = MIN(lines->first_time, sums->first_time);
+	lines->last_time = MAX(lines->last_time, sums->last_time);
+}
+
 static void place_access(void *context, unsigned int worker, u32 run, const struct access *access,
 			 const struct sample *sample)
 {
@@ -147,6 +156,7 @@ static void place_access(void *context, unsigned int worker, u32 run, const stru
 	const struct candidate *candidate;
 	struct access *copy;
 
+	count_access(sums, access, sample);
 	if (!(access->counters & UNPLACEABLE))
 		sums->nr_unmapped += !place.map || !is_code_mapped(&sums->code_maps,
 								   lines->session->machine, access);
@@ -205,17 +215,18 @@ static bool run_scans(struct collector *collector, GError **error)
 {
 	struct c2c_lines *lines = collector->lines;
 
-	if (!access_source_scan(lines->source, count_access, collector, error))
+	if (!access_source_scan(lines->source,
+				lines->options.keep == KEEP_ALL ? EVERY_ACCESS : CONTENDED_ACCESSES,
+				nominate_access, collector, error))
 		return false;
 	choose_lines(collector);
 	if (lines->options.stacks && !stacks_prepare(lines->options.stacks, error))
 		return false;
-	if (!access_source_scan(lines->source, place_access, collector, error))
+	if (!access_source_scan(lines->source, EVERY_ACCESS, place_access, collector, error))
 		return false;
-	for (unsigned int i = 0; i < lines->session->nr_workers; i++) {
-		c2c_tally_add_to(&lines->shared, &collector->workers[i].shared);
-		lines->total.of[COUNT_NO_MAP] += collector->workers[i].nr_unmapped;
-	}
+	for (unsigned int i = 0; i < lines->session->nr_workers; i++)
+		add_sums(lines, &collector->workers[i]);
+	lines->first_time = MIN(lines->first_time, lines->last_time);
 	kept_deal(collector->kept, lines);
 	return true;
 }

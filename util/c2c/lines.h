@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The cache lines worth looking at, with their accesses, from two scans: the first finds the
- * contended lines, and the second keeps only what fell on them.
+ * contended lines, and the second adds up the totals and keeps only what fell on those lines.
  */
 #pragma once
 

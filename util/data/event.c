@@ -178,6 +178,24 @@ static u32 sample_id_word(u64 sample_type)
 		       PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR);
 }
 
+static u32 common_data_source_offset(const struct recording *recording)
+{
+	u32 common = NO_FIELD;
+
+	for (unsigned int i = 0; i < recording->nr_events; i++) {
+		const struct event *event = recording->events[i];
+		u32 offset = event->layout.head_size + event->layout.data_source;
+
+		if (event->layout.data_source == NO_FIELD)
+			continue;
+		if (event->attr.sample_type & VARIABLE_FIELDS ||
+		    (common != NO_FIELD && common != offset))
+			return NO_FIELD;
+		common = offset;
+	}
+	return common;
+}
+
 bool events_finish(struct recording *recording, GError **error)
 {
 	struct recording_source *source = recording->source;
@@ -189,6 +207,7 @@ bool events_finish(struct recording *recording, GError **error)
 	first_type = recording->events[0]->attr.sample_type;
 	source->sample_id_word = sample_id_word(first_type);
 	source->trailer_id_word = id_word(first_type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+	source->data_source_offset = common_data_source_offset(recording);
 	source->timed = true;
 
 	for (unsigned int i = 0; i < recording->nr_events; i++) {

@@ -8,9 +8,6 @@
 #define TRAILER_FIELDS                                                                 \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-#define VARIABLE_FIELDS                                                                          \
-	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | \
-	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR)
 #define TIME_FORMATS (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static u64 count_bits(u64 bits)
@@ -19,8 +16,8 @@ static u64 count_bits(u64 bits)
 }
 
 /* The id is @word words into @body. perf gives the records that it makes up an id of 0. */
-static inline const struct event *event_at(const struct recording *recording,
-					   const struct cursor *body, u32 word)
+static ALWAYS_INLINE const struct event *event_at(const struct recording *recording,
+						  const struct cursor *body, u32 word)
 {
 	u64 id = cursor_peek_u64(body, word * (u32)sizeof(u64));
 
@@ -95,7 +92,7 @@ static void take_variable_fields(struct cursor *body, struct sample *sample)
 		sample->user_stack = take_stack(body);
 }
 
-static inline void read_head(const struct cursor *head, struct sample *sample)
+static ALWAYS_INLINE void read_head(const struct cursor *head, struct sample *sample)
 {
 	const struct event *event = sample->event;
 	const struct sample_layout *layout = &event->layout;
@@ -111,7 +108,7 @@ static inline void read_head(const struct cursor *head, struct sample *sample)
 						    : event->attr.sample_period;
 }
 
-static inline void read_tail(const struct cursor *tail, struct sample *sample)
+static ALWAYS_INLINE void read_tail(const struct cursor *tail, struct sample *sample)
 {
 	const struct event *event = sample->event;
 
@@ -139,10 +136,9 @@ static bool read_varying(const u8 *start, size_t size, bool swap, struct sample 
 	return !body.overrun;
 }
 
-/* Inlined, so that @body stays in registers: this runs twice for every sample. */
-static inline __attribute__((always_inline)) bool parse(const struct recording *recording,
-							struct cursor body, u16 misc, u64 position,
-							struct sample *sample)
+/* Inlined, so that @body stays in registers: this runs for every sample. */
+static ALWAYS_INLINE bool parse(const struct recording *recording, struct cursor body, u16 misc,
+				u64 position, struct sample *sample)
 {
 	const struct recording_source *source = recording->source;
 	const struct event *event = source->sample_id_word == NO_ID_FIELD
@@ -176,11 +172,10 @@ bool sample_parse(const struct recording *recording, const struct record *record
 	return parse(recording, record->body, record->misc, record->position, sample);
 }
 
-bool block_next_sample(struct block *block, struct sample *sample)
+static ALWAYS_INLINE bool next_sample(struct block *block, bool swap, struct sample *sample)
 {
 	for (struct record other; block->records.left;) {
-		struct cursor body =
-			cursor_over(block->records.at, block->records.left, block->records.swap);
+		struct cursor body = cursor_over(block->records.at, block->records.left, swap);
 		struct record_header header = record_peek_header(&body);
 		u64 position = block_position(block);
 
@@ -196,6 +191,28 @@ bool block_next_sample(struct block *block, struct sample *sample)
 		block->nr_damaged++;
 	}
 	return false;
+}
+
+bool block_next_sample(struct block *block, struct sample *sample)
+{
+	/* One copy for each byte order takes the test out of every read. */
+	return block->records.swap ? next_sample(block, true, sample)
+				   : next_sample(block, false, sample);
+}
+
+void block_skip_samples_without(struct block *block, u64 source_bits)
+{
+	u32 offset = block->recording->source->data_source_offset;
+	struct cursor rest =
+		cursor_over(block->records.at, block->records.left, block->records.swap);
+	struct record_header header;
+
+	if (offset == NO_FIELD)
+		return;
+	while ((header = record_peek_header(&rest)).type == PERF_RECORD_SAMPLE &&
+	       !(cursor_peek_u64(&rest, RECORD_HEADER_SIZE + offset) & source_bits))
+		cursor_take(&rest, header.size);
+	cursor_take(&block->records, block->records.left - rest.left);
 }
 
 bool sample_user_register(const struct sample *sample, unsigned int number, u64 *value)

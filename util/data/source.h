@@ -7,6 +7,9 @@
 
 #define RECORD_HEADER_SIZE 8
 #define NO_ID_FIELD UINT32_MAX
+#define VARIABLE_FIELDS                                                                          \
+	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | \
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR)
 
 /* A file with records from @start up to @end. Only a directory recording has more than one. */
 struct part {
@@ -20,13 +23,14 @@ struct recording_source {
 	char *folder;  /* where a directory recording has its other files */
 	bool force;
 
-	GPtrArray *events;    /* what recording->events points into */
-	struct table ids;     /* sample id -> index in id_events */
-	GPtrArray *id_events; /* const struct event * */
-	u64 nr_ids;	      /* repeats included */
-	u32 sample_id_word;   /* where a sample has its id, in words from its start */
-	u32 trailer_id_word;  /* where any other record has it, in words from its end */
-	bool timed;	      /* every record has a time */
+	GPtrArray *events;	/* what recording->events points into */
+	struct table ids;	/* sample id -> index in id_events */
+	GPtrArray *id_events;	/* const struct event * */
+	u64 nr_ids;		/* repeats included */
+	u32 sample_id_word;	/* where a sample has its id, in words from its start */
+	u32 trailer_id_word;	/* where any other record has it, in words from its end */
+	u32 data_source_offset; /* in any sample that has one; NO_FIELD if that varies */
+	bool timed;		/* every record has a time */
 };
 
 static inline const struct event *source_find_event(const struct recording_source *source, u64 id)

@@ -2,6 +2,7 @@
 #include "util/samples/source.h"
 
 #include "util/parallel.h"
+#include "util/samples/data-source.h"
 #include "util/samples/spe.h"
 #include "util/samples/timer.h"
 
@@ -10,6 +11,7 @@
 
 struct source_scan {
 	const struct access_source *source;
+	enum access_filter filter;
 	access_visitor *visit;
 	void *context;
 };
@@ -57,6 +59,18 @@ static u32 sample_counters(struct source_memo *memos, const struct sample *sampl
 	return memo->counters;
 }
 
+static bool next_sample(const struct source_scan *scan, struct block *block, struct sample *sample)
+{
+	bool found;
+
+	if (scan->filter == EVERY_ACCESS)
+		return block_next_sample(block, sample);
+	block_skip_samples_without(block, SNOOP(HITM) | SNOOP_PEER);
+	found = block_next_sample(block, sample);
+	block->nr_damaged = 0; /* only a full scan can count them */
+	return found;
+}
+
 static void visit_samples(void *context, unsigned int worker, struct block *block)
 {
 	const struct source_scan *scan = context;
@@ -66,7 +80,7 @@ static void visit_samples(void *context, unsigned int worker, struct block *bloc
 
 	if (scan->source->spe)
 		spe_visit_block(scan->source->spe, *block, worker, scan->visit, scan->context);
-	while (block_next_sample(block, &sample)) {
+	while (next_sample(scan, block, &sample)) {
 		struct access access = {
 			.time = sample.time,
 			.ip = sample.ip,
@@ -95,10 +109,10 @@ static void visit_timer_run(void *context, unsigned int worker, size_t run)
 		scan->visit(scan->context, worker, (u32)run, &timer->accesses[i], NULL);
 }
 
-bool access_source_scan(struct access_source *source, access_visitor *visit, void *context,
-			GError **error)
+bool access_source_scan(struct access_source *source, enum access_filter filter,
+			access_visitor *visit, void *context, GError **error)
 {
-	struct source_scan scan = { source, visit, context };
+	struct source_scan scan = { source, filter, visit, context };
 
 	if (source->timer) {
 		parallel_for(source->session->nr_workers,

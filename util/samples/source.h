@@ -18,6 +18,11 @@ struct access_source *access_source_new(struct session *session, struct stacks *
 void access_source_free(struct access_source *source);
 DEFINE_AUTO(struct access_source, access_source_free)
 
-/* Shows @visitor every access. As with session_scan(), the first scan may have no machine yet. */
-bool access_source_scan(struct access_source *source, access_visitor *visit, void *context,
-			GError **error);
+enum access_filter {
+	EVERY_ACCESS,
+	CONTENDED_ACCESSES, /* and maybe others */
+};
+
+/* Shows @visit the accesses. As with session_scan(), the first scan may have no machine yet. */
+bool access_source_scan(struct access_source *source, enum access_filter filter,
+			access_visitor *visit, void *context, GError **error);
