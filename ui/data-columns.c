@@ -62,6 +62,11 @@ static bool is_written_by(const struct finding_field *field, const char *functio
 	return false;
 }
 
+static bool says_more_than_address(const struct finding_field *field)
+{
+	return field->named || !g_str_has_prefix(field->name, "0x");
+}
+
 void data_label_line(const struct c2c_function_entry *entry, void *explainer, GString *label)
 {
 	const struct finding *finding = explainer_line(explainer, entry->line);
@@ -70,13 +75,14 @@ void data_label_line(const struct c2c_function_entry *entry, void *explainer, GS
 	for (size_t i = 0; i < finding->nr_fields; i++) {
 		const struct finding_field *field = &finding->fields[i];
 
-		if (is_written_by(field, entry->parent->code->symbol->brief) &&
+		if (says_more_than_address(field) &&
+		    is_written_by(field, entry->parent->code->symbol->brief) &&
 		    count++ < LABEL_FIELDS)
 			g_string_append_printf(label, "%s%s", count > 1 ? ", " : "", field->name);
 	}
 	if (count > LABEL_FIELDS)
 		g_string_append_printf(label, " and %zu more", count - LABEL_FIELDS);
-	if (finding->contended)
+	if (finding->verdict != VERDICT_UNKNOWN)
 		g_string_append_printf(label, "%s(%s)", count ? " " : "",
 				       verdict_title(finding->verdict));
 }

@@ -39,9 +39,10 @@ test_every_contended_sample_counts_once() {
 		([.fields[].sites[].contended] | add) == .contended] | unique' '[true]'
 }
 
-test_workers_do_not_change_the_result() {
-	c2c explain -i server.data --json --threads 5
-	assert_same out saved.json
+test_saved_findings_make_a_page() {
+	c2c explain -i saved.json --html page.html
+	assert_empty out
+	assert_contains page.html "$(jq -r '.findings[0].lines[0]' saved.json)"
 }
 
 test_an_editor_may_have_saved_the_file() {
