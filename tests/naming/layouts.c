@@ -19,7 +19,10 @@ typedef struct {
 	const char *const names[2];
 	int (*compare)(const void *, ...);
 	volatile unsigned long (*rows)[4];
-	enum { IDLE, BUSY } state;
+	enum {
+		IDLE,
+		BUSY
+	} state;
 	unsigned int ready : 1, count : 7;
 	union {
 		short half;

@@ -7,11 +7,12 @@ struct Counters {
 	std::atomic<long> requests, errors;
 } counters;
 
-class Queue {
-public:
+class Queue
+{
+      public:
 	long size() const;
 
-private:
+      private:
 	std::atomic<long> head{ 0 }, tail{ 0 };
 } queue;
 

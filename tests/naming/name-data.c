@@ -130,8 +130,8 @@ static bool name_all(struct run *run, GError **error)
 {
 	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct numbered_access));
 	g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(struct access));
-	AUTO(stacks_free) struct stacks *stacks =
-		stacks_new(run->session, &(struct callchain_options){ 0 });
+	AUTO(stacks_free)
+	struct stacks *stacks = stacks_new(run->session, &(struct callchain_options){ 0 });
 	AUTO(naming_free) struct naming *naming = naming_new(run->session, stacks);
 
 	run->stacks = stacks;
@@ -162,7 +162,8 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		return 2;
 	session = session_open(&(struct session_options){ .input = argv[2] }, notes, &error);
-	if (!session || !name_all(&(struct run){ .command = argv[1], .session = session }, &error)) {
+	if (!session ||
+	    !name_all(&(struct run){ .command = argv[1], .session = session }, &error)) {
 		fprintf(stderr, "%s\n", error->message);
 		return 1;
 	}

@@ -120,7 +120,8 @@ OPAQUE void *by_void_pointer(void *argument)
 {
 	struct worker *worker = argument;
 
-	EACH (i, 3) {
+	EACH(i, 3)
+	{
 		worker->sum += i;
 		hide(NULL);
 	}
@@ -148,8 +149,8 @@ INLINE void bump(long *counter)
 
 OPAQUE void by_inlining(struct worker *worker, int count)
 {
-	EACH (i, count)
-		bump(&worker->sum);
+	EACH(i, count)
+	bump(&worker->sum);
 }
 
 OPAQUE void by_member(struct table *table, int index)
@@ -169,7 +170,8 @@ OPAQUE void by_global_array(int index)
 
 OPAQUE void by_loop(struct worker *workers, int count)
 {
-	EACH (i, count) {
+	EACH(i, count)
+	{
 		workers[i].sum++;
 		BARRIER();
 	}
@@ -206,9 +208,11 @@ OPAQUE void by_result(void)
 /* All the registers that survive a call are taken, so the pointer waits on the stack. */
 OPAQUE void by_spill(struct table *table)
 {
-	EACH (i, 2) {
-		__asm__ volatile("" ::: "rbx", "r12", "r13", "r14", "r15", "rax", "rcx", "rdx", "rsi",
-				 "rdi", "r8", "r9", "r10", "r11", "memory");
+	EACH(i, 2)
+	{
+		__asm__ volatile("" ::
+					 : "rbx", "r12", "r13", "r14", "r15", "rax", "rcx", "rdx",
+					   "rsi", "rdi", "r8", "r9", "r10", "r11", "memory");
 		table->workers->sum++;
 	}
 }
@@ -410,8 +414,8 @@ static void doubts(void)
 	CASE("[heap]", table->counts[1], backward(table, 2));
 	CASE("[heap]", workers->sum, by_bytes(workers, 8));
 	CASE("[heap]", table->counts[0], by_tag(table, 0));
-	CASE("[heap]", workers->id, (by_parameter(workers), widen(hide(workers), &table->range),
-				     touch(&workers->id)));
+	CASE("[heap]", workers->id,
+	     (by_parameter(workers), widen(hide(workers), &table->range), touch(&workers->id)));
 }
 
 int main(void)

@@ -15,8 +15,9 @@ struct Base {
 	long id = 0;
 };
 
-class Worker : public Base {
-public:
+class Worker : public Base
+{
+      public:
 	OPAQUE void add();
 	long sum = 0;
 	static long instances;
@@ -71,12 +72,12 @@ OPAQUE void by_reference(Slot<int> &slot)
 	slot.spare++;
 }
 
-OPAQUE void by_vector(std::vector<Slot<int> > &slots, int index)
+OPAQUE void by_vector(std::vector<Slot<int>> &slots, int index)
 {
 	slots[index].spare++;
 }
 
-OPAQUE void by_range(std::vector<Slot<int> > &slots)
+OPAQUE void by_range(std::vector<Slot<int>> &slots)
 {
 	for (auto &slot : slots) {
 		slot.spare++;
@@ -127,7 +128,7 @@ template <typename Function> OPAQUE void call(Function &function)
 int main()
 {
 	auto worker = std::make_shared<Worker>();
-	std::vector<Slot<int> > slots(4);
+	std::vector<Slot<int>> slots(4);
 	std::vector<long> hits(4);
 	auto lambda = [&hits, &slots](int index) {
 		hits[index]++;
@@ -143,7 +144,8 @@ int main()
 	CASE("app::first.sum", first.sum, first.add());
 	CASE("app::first.id", first.id, first.add());
 	CASE("app::Worker::instances", Worker::instances, first.add());
-	CASE("app::registry.slots[2].spare", registry.slots[2].spare, touch(&registry.slots[2].spare));
+	CASE("app::registry.slots[2].spare", registry.slots[2].spare,
+	     touch(&registry.slots[2].spare));
 	CASE("app::registry.ticks[1]", registry.ticks[1], touch(&registry.ticks[1]));
 	CASE("app::registry.counts", registry.counts, count(&registry, 1));
 	CASE("app::hidden.head", hidden.head, pop(&hidden));

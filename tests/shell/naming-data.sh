@@ -41,7 +41,7 @@ check_fields() {
 }
 
 # Each variable starts a line, so that none shares one by chance.
-readonly APART=(-fdata-sections -Wl,-T,apart.ld)
+readonly APART=(-fdata-sections '-Wl,-T,apart.ld')
 
 setup() {
 	echo 'SECTIONS { .apart : SUBALIGN(64) { *(.bss.*) . = ALIGN(64); } } INSERT AFTER .bss;' >apart.ld

@@ -38,7 +38,8 @@ static void search_segment(struct flows *flows, struct dso *dso, u64 start, u64 
 	size_t size = 0;
 	const u8 *bytes = dso_bytes(dso, start, &size);
 
-	for (size_t at = 0; bytes && at + sizeof(s32) <= size && references->len <= MAX_CALLS; at++) {
+	for (size_t at = 0; bytes && at + sizeof(s32) <= size && references->len <= MAX_CALLS;
+	     at++) {
 		u64 end = start + at + sizeof(s32);
 		struct reference found;
 		s32 number;
@@ -49,9 +50,10 @@ static void search_segment(struct flows *flows, struct dso *dso, u64 start, u64 
 			continue;
 		found.function = x86_functions_find(flows->functions, dso, end - 1);
 		found.instruction = instruction_before(found.function, end);
-		if (found.instruction && (found.instruction->target == target ||
-					  (u64)found.instruction->memory[0].displacement == target ||
-					  (u64)found.instruction->immediate == target))
+		if (found.instruction &&
+		    (found.instruction->target == target ||
+		     (u64)found.instruction->memory[0].displacement == target ||
+		     (u64)found.instruction->immediate == target))
 			g_array_append_val(references, found);
 	}
 }
@@ -143,7 +145,8 @@ static void ask_all(struct flows *flows, struct dso *dso, const struct x86_funct
 
 		if (*budget < 0 || call->instruction->flow != X86_FLOW_CALL)
 			return;
-		passed = pass_back(flows_find(flows, dso, call->function), call->instruction, pointer);
+		passed = pass_back(flows_find(flows, dso, call->function), call->instruction,
+				   pointer);
 		ask_all(flows, dso, call->function, &passed, budget);
 		if (!passed.type)
 			return;

@@ -98,8 +98,8 @@ const struct data_object *fields_object(struct fields *fields, const struct obje
 
 			wanted.type_name = spell(fields, type);
 			if (by_type || wanted.origin)
-				wanted.declared = die_declared(by_type ? &type->definition :
-									 &wanted.origin->die);
+				wanted.declared = die_declared(by_type ? &type->definition
+								       : &wanted.origin->die);
 		}
 		kept = g_new(struct kept_object, 1);
 		*kept = (struct kept_object){ wanted, key->folded_name ?: key->name,
@@ -121,7 +121,8 @@ static const struct data_field **entry_for(struct fields *fields, const struct d
 					   u64 address, u64 size)
 {
 	u64 number = ((const struct kept_object *)object)->number;
-	u32 index = table_add(&fields->by_bytes, (struct table_key){ address, number << 32 | size });
+	u32 index =
+		table_add(&fields->by_bytes, (struct table_key){ address, number << 32 | size });
 
 	if (index == fields->found->len)
 		g_ptr_array_add(fields->found, NULL);
@@ -159,9 +160,8 @@ static struct data_field *add_untyped(struct fields *fields, const struct data_o
 	return add_field(fields, object, address, size);
 }
 
-static const struct data_field *field_at_path(struct fields *fields,
-					      const struct data_object *object,
-					      const struct type_path *path)
+static const struct data_field *
+field_at_path(struct fields *fields, const struct data_object *object, const struct type_path *path)
 {
 	u64 address = object->address + path->offset;
 	const struct data_field **entry =
@@ -225,7 +225,8 @@ const struct data_field *fields_next(struct fields *fields, const struct data_ob
 
 	if (!object->type) {
 		*address = MAX(object->address + object->size, *address + 1);
-		return fields_find(fields, object, object->address, MIN(object->size, KEY_WHOLE - 1));
+		return fields_find(fields, object, object->address,
+				   MIN(object->size, KEY_WHOLE - 1));
 	}
 	path_find(&path, object->type, *address - object->address, 0);
 	path_hide_internals(&path);

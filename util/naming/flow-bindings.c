@@ -14,7 +14,8 @@ static enum x86_register register_of(unsigned int dwarf_number)
 
 GArray *bindings_read(const struct flow_input *input, const Dwarf_Die *function)
 {
-	g_autoptr(GArray) locals = locals_read(input->catalog, function, input->function->start, input->function->end);
+	g_autoptr(GArray) locals =
+		locals_read(input->catalog, function, input->function->start, input->function->end);
 	GArray *bindings = g_array_new(false, false, sizeof(struct binding));
 
 	for (guint i = 0; i < locals->len; i++) {

@@ -38,7 +38,8 @@ static bool falls_through(const struct x86_instruction *instruction)
 }
 
 /* Sets starts[i] to the block that starts at instruction i. Padding that never runs is in none. */
-static void split(const struct x86_function *function, GPtrArray *blocks, struct flow_block **starts)
+static void split(const struct x86_function *function, GPtrArray *blocks,
+		  struct flow_block **starts)
 {
 	struct flow_block *block = NULL;
 	bool reached = true;
@@ -57,7 +58,8 @@ static void split(const struct x86_function *function, GPtrArray *blocks, struct
 	}
 }
 
-/* The cases of a switch are not known, so every indirect jump leads to all code that nothing else does. */
+/* The cases of a switch are not known, so every indirect jump leads to all code that nothing else
+ * does. */
 static void connect_blocks(const struct x86_function *function, GPtrArray *blocks,
 			   struct flow_block **starts)
 {

@@ -8,7 +8,8 @@
 /* Linux maps nothing below this. */
 #define LOWEST_ADDRESS 0x10000
 
-/* Root numbers at one place: first what the instruction makes, then what the join before it does. */
+/* Root numbers at one place: first what the instruction makes, then what the join before it does.
+ */
 #define ADDRESS_ROOT X86_NR_REGISTERS
 #define JOINED_REGISTERS (ADDRESS_ROOT + 1)
 #define JOINED_SLOTS (JOINED_REGISTERS + X86_NR_REGISTERS)
@@ -86,8 +87,8 @@ static struct value constant(const struct flow_context *context, u64 number)
 {
 	struct value value = value_constant(number);
 
-	value.is_address = context->is_absolute && number >= LOWEST_ADDRESS &&
-			   number < -(u64)LOWEST_ADDRESS;
+	value.is_address =
+		context->is_absolute && number >= LOWEST_ADDRESS && number < -(u64)LOWEST_ADDRESS;
 	return value;
 }
 
@@ -163,9 +164,9 @@ static struct value read_operand(const struct flow_context *context, const struc
 	struct value value = value_unknown(root);
 
 	if (operand->kind == X86_OPERAND_IMMEDIATE)
-		return instruction->operation == X86_MOVE ?
-			       constant(context, instruction->immediate) :
-			       value_constant(instruction->immediate);
+		return instruction->operation == X86_MOVE
+			       ? constant(context, instruction->immediate)
+			       : value_constant(instruction->immediate);
 	if (operand->kind == X86_OPERAND_MEMORY && operand->size == sizeof(u64))
 		return load(context, state, instruction, root);
 	if (operand->kind != X86_OPERAND_REGISTER || operand->size < sizeof(u32))
@@ -197,8 +198,8 @@ static struct value compute(const struct flow_context *context, const struct flo
 	case X86_MULTIPLY:
 		return value_multiply(READ(from), immediate);
 	case X86_SHIFT_LEFT:
-		return is_immediate ? value_multiply(READ(to), BIT(immediate % 64)) :
-				      value_unknown(root);
+		return is_immediate ? value_multiply(READ(to), BIT(immediate % 64))
+				    : value_unknown(root);
 	case X86_AND:
 		return value_mask(is_immediate ? immediate : 1, root);
 	case X86_XOR:
@@ -251,7 +252,8 @@ static struct value call_result(const struct flow_context *context, const struct
 	const char *name;
 	Dwarf_Die callee;
 
-	if (!call->target || !catalog_find_function(input->catalog, call->target, &callee) || !function_starts_at(&callee, call->target))
+	if (!call->target || !catalog_find_function(input->catalog, call->target, &callee) ||
+	    !function_starts_at(&callee, call->target))
 		return result;
 	type = type_pointee(type_of(input->catalog, &callee));
 	if (!type || (type->kind == TYPE_OPAQUE && !type->name))
@@ -309,8 +311,8 @@ void state_step(const struct flow_context *context, struct flow_state *state,
 	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
 		if (changes & BIT(reg))
 			state->registers[reg] =
-				reg == target ? result :
-						value_unknown(flow_root(instruction->address, reg));
+				reg == target ? result
+					      : value_unknown(flow_root(instruction->address, reg));
 	value_forget_pointee(&state->registers[X86_RSP]);
 	state->registers[X86_RSP].on_stack = true;
 }

@@ -56,8 +56,8 @@ static bool merge_edges(const struct solver *solver, const struct flow_block *bl
 			bool started, struct flow_state *state)
 {
 	/* The hub of the indirect jumps has no instruction, and so no address of its own. */
-	u64 address = block->count ? first_instruction(solver, block)->address :
-				     solver->context.input->function->end;
+	u64 address = block->count ? first_instruction(solver, block)->address
+				   : solver->context.input->function->end;
 
 	for (guint i = 0; solver->exits && i < block->predecessors->len; i++) {
 		size_t rank = ((const struct flow_block *)block->predecessors->pdata[i])->rank;

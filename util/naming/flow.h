@@ -19,7 +19,8 @@ struct flow *flow_new(const struct flow_input *input);
 void flow_free(struct flow *flow);
 
 /* The address of the memory operand of @instruction, which must have exactly one. */
-const struct value *flow_address(const struct flow *flow, const struct x86_instruction *instruction);
+const struct value *flow_address(const struct flow *flow,
+				 const struct x86_instruction *instruction);
 
 /* The NR_ARGUMENTS registers that the call @instruction passes. */
 const struct value *flow_arguments(const struct flow *flow,

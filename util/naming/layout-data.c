@@ -110,7 +110,8 @@ static char *print_padded(GString *code, const struct padded_array *array, bool 
 				type_spelling(array->element));
 	}
 	if (on_heap) {
-		g_autofree char *allocation = allocation_reminder(die_is_cxx(&array->die), line_size);
+		g_autofree char *allocation =
+			allocation_reminder(die_is_cxx(&array->die), line_size);
 
 		g_string_append_printf(reminder, " %s", allocation);
 	}
@@ -140,7 +141,9 @@ struct layout_change *advise_padded_elements(const struct data_object *object,
 	change->summary = g_strdup_printf(
 		"Give each %s of %s%s: %s goes from %" PRIu64 " to %" PRIu64 " bytes.",
 		interleaved ? "thread one stretch" : "element", array.name,
-		interleaved ? " rather than scattered elements. Or else pad them" : " lines of its own", array.count ? "it" : "each", change->old_size, change->new_size);
+		interleaved ? " rather than scattered elements. Or else pad them"
+			    : " lines of its own",
+		array.count ? "it" : "each", change->old_size, change->new_size);
 	return change;
 }
 
@@ -179,12 +182,14 @@ struct layout_change *advise_aligned_variables(const GPtrArray *objects, u32 lin
 	}
 	change->action = LAYOUT_ALIGN_VARIABLE;
 	change->summary = g_strdup_printf(
-		"Align %s to %u bytes, so that each starts a line: that costs at most %" PRIu64 " bytes.",
+		"Align %s to %u bytes, so that each starts a line: that costs at most %" PRIu64
+		" bytes.",
 		names->str, line_size, change->new_size - change->old_size);
 	change->subject = g_string_free(names, false);
 	change->code = g_string_free(code, !code->len);
-	change->reminder = all_typed ? g_strdup("Keep their initializers.") :
-				       g_strdup_printf("Add __attribute__((aligned(%u))) to each definition.",
-						       line_size);
+	change->reminder =
+		all_typed ? g_strdup("Keep their initializers.")
+			  : g_strdup_printf("Add __attribute__((aligned(%u))) to each definition.",
+					    line_size);
 	return change;
 }

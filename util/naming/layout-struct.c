@@ -117,8 +117,8 @@ static struct arrangement arrange(const struct struct_plan *plan, const GPtrArra
 
 		arrangement.is_reordered |= next.member != &plan->type->members[i];
 		has_moved |= arrangement.is_reordered;
-		next.first_bit = has_moved ? natural_place(plan->type, next.member, end) :
-					     old_place(next.member);
+		next.first_bit = has_moved ? natural_place(plan->type, next.member, end)
+					   : old_place(next.member);
 		next.starts_line = !next.member->is_base && !padded_size &&
 				   meets_conflict(plan, &arrangement, &next, line_bits);
 		if (next.starts_line || padded_size)
@@ -177,7 +177,9 @@ static bool can_print_whole(const struct struct_plan *plan)
 		return false;
 	for_each_child(child, &type->definition) {
 		bool is_data = die_tag(&child) == DW_TAG_member && !die_is_declaration(&child);
-		bool is_unnamed_type = (die_is_record(&child) || die_tag(&child) == DW_TAG_enumeration_type) && !die_string(&child, DW_AT_name);
+		bool is_unnamed_type =
+			(die_is_record(&child) || die_tag(&child) == DW_TAG_enumeration_type) &&
+			!die_string(&child, DW_AT_name);
 
 		if (die_flag(&child, DW_AT_artificial) ? is_data : !is_data && !is_unnamed_type)
 			return false;
@@ -185,9 +187,11 @@ static bool can_print_whole(const struct struct_plan *plan)
 				die_number(&child, DW_AT_accessibility, 1) != DW_ACCESS_public))
 			return false;
 	}
-	/* Bit fields without a name, and some ways of packing, leave no trace but in the offsets. */
+	/* Bit fields without a name, and some ways of packing, leave no trace but in the offsets.
+	 */
 	for (size_t i = 0; i < type->nr_members; i++) {
-		if (plan->padded_sizes[i] || natural_place(type, &type->members[i], end) != old_place(&type->members[i]))
+		if (plan->padded_sizes[i] ||
+		    natural_place(type, &type->members[i], end) != old_place(&type->members[i]))
 			return false;
 		end = old_place(&type->members[i]) + bits_of(&type->members[i]);
 	}
@@ -238,7 +242,8 @@ static void print_whole(GString *code, const struct type *type,
 	}
 	declare_closing(code, type, 0);
 	if (!tag)
-		g_string_append_printf(code, " %s", (strrchr(type->name, ':') ?: type->name - 1) + 1);
+		g_string_append_printf(code, " %s",
+				       (strrchr(type->name, ':') ?: type->name - 1) + 1);
 	g_string_append(code, ";\n");
 }
 
@@ -256,7 +261,8 @@ static void print_head(GString *code, const struct type *type, u32 line_size)
 {
 	const char *name = die_string(&type->definition, DW_AT_name) ?: "";
 
-	g_string_append(code, die_tag(&type->definition) == DW_TAG_class_type ? "class " : "struct ");
+	g_string_append(code,
+			die_tag(&type->definition) == DW_TAG_class_type ? "class " : "struct ");
 	declare_alignment(code, true, line_size);
 	g_string_append_printf(code, "%.*s /* and the rest as it is */\n", (int)strcspn(name, "<"),
 			       name);

@@ -9,7 +9,7 @@
 
 struct advisor {
 	u32 line_size;
-	bool interleaved; /* see advise_padded_elements() */
+	bool interleaved;     /* see advise_padded_elements() */
 	GPtrArray *plans;     /* struct struct_plan, for every struct that was met */
 	GPtrArray *needed;    /* those of them that must change */
 	GPtrArray *variables; /* struct data_object */
@@ -99,7 +99,8 @@ static void isolate(struct advisor *advisor, const struct data_object *object,
 		add_once(advisor->needed, find_plan(advisor, object, path, depth));
 		return;
 	}
-	change = advise_padded_elements(object, path, depth, advisor->interleaved, advisor->line_size);
+	change = advise_padded_elements(object, path, depth, advisor->interleaved,
+					advisor->line_size);
 	note_padding(advisor, object, path, depth, change->new_size);
 	if (g_ptr_array_find_with_equal_func(advisor->paddings, change, same_subject, NULL))
 		free_change(change);
@@ -219,7 +220,8 @@ static bool are_interleaved(const struct layout_use *uses, size_t count, u32 lin
 		const struct layout_use *first = &uses[i - 2], *last = &uses[i];
 
 		if (first->group == last->group && first->group != uses[i - 1].group &&
-		    first->field != last->field && first->field->folded_name == last->field->folded_name &&
+		    first->field != last->field &&
+		    first->field->folded_name == last->field->folded_name &&
 		    first->field->address / line_size == last->field->address / line_size)
 			return true;
 	}
@@ -229,7 +231,8 @@ static bool are_interleaved(const struct layout_use *uses, size_t count, u32 lin
 GPtrArray *layout_advise(const struct layout_use *uses, size_t count, u32 line_size)
 {
 	g_autofree struct layout_use *sorted = g_memdup2(uses, count * sizeof(*uses));
-	g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)struct_plan_free);
+	g_autoptr(GPtrArray) plans =
+		g_ptr_array_new_with_free_func((GDestroyNotify)struct_plan_free);
 	g_autoptr(GPtrArray) needed = g_ptr_array_new(), variables = g_ptr_array_new();
 	struct advisor advisor = { line_size, false, plans, needed, variables, g_ptr_array_new() };
 	GPtrArray *changes = g_ptr_array_new_with_free_func(free_change);

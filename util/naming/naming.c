@@ -177,7 +177,8 @@ void naming_name_line(struct naming *naming, const struct access *accesses, size
 		touch->address = (accesses->address & PAGE_MASK) | (access->address & ~PAGE_MASK);
 		touch->claim = NULL;
 		find_place(naming, site, access, touch);
-		if (!site_operand(site, access) || !needs_claim(&touch->place, touch->address, names[i].size))
+		if (!site_operand(site, access) ||
+		    !needs_claim(&touch->place, touch->address, names[i].size))
 			continue;
 		on_stack |= site_operand(site, access)->base == X86_RSP;
 		touch->claim = find_claim(naming, site, access, touch);

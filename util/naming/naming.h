@@ -27,8 +27,9 @@ struct data_object {
 	struct source_line declared; /* its path is NULL if unknown */
 	const char *allocated_at;    /* the call site of a kernel allocation, or NULL */
 
-	const struct type *type;	 /* util/symbols/types/type.h; or NULL */
-	const struct origin *origin; /* util/naming/value.h; the variable itself for DATA_VARIABLE */
+	const struct type *type; /* util/symbols/types/type.h; or NULL */
+	const struct origin
+		*origin; /* util/naming/value.h; the variable itself for DATA_VARIABLE */
 	bool is_element; /* it is known to lie in an array of its kind */
 };
 
@@ -54,8 +55,8 @@ struct data_field {
 struct named_access {
 	const struct data_field *field; /* never NULL */
 	u16 size;			/* from the sample or the instruction; 0 if unknown */
-	bool writes; /* the instruction stores, whichever half of it was sampled */
-	bool is_atomic;			/* a locked instruction, or counted as locked */
+	bool writes;	/* the instruction stores, whichever half of it was sampled */
+	bool is_atomic; /* a locked instruction, or counted as locked */
 };
 
 /*

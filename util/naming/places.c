@@ -41,7 +41,8 @@ static gboolean same_region(const void *a, const void *b)
 {
 	const struct region *first = a, *second = b;
 
-	return first->map == second->map && first->page == second->page && first->pid == second->pid;
+	return first->map == second->map && first->page == second->page &&
+	       first->pid == second->pid;
 }
 
 struct places *places_new(struct session *session, struct flows *flows)
@@ -94,8 +95,7 @@ static struct image find_image(struct places *places, const struct access *acces
 
 		if (map->start > address || !holds_code(map))
 			continue;
-		if ((data && is_file(data) && 
-		     strcmp(data->dso->long_name, map->dso->long_name)) ||
+		if ((data && is_file(data) && strcmp(data->dso->long_name, map->dso->long_name)) ||
 		    !dso_link_address(map->dso, map->file_offset, &link))
 			break;
 		return (struct image){ map->dso, map->start - link };
@@ -115,7 +115,8 @@ static const char *name_mapping(const struct map *map)
 static const struct region *find_region(struct places *places, const struct access *access, u8 mode,
 					u64 address)
 {
-	struct region wanted = { .pid = mode == PERF_RECORD_MISC_KERNEL ? -1 : access->pid }, *region;
+	struct region wanted = { .pid = mode == PERF_RECORD_MISC_KERNEL ? -1 : access->pid },
+		      *region;
 
 	wanted.map = machine_find_map(places->session->machine, mode, access->pid, access->time,
 				      address);
@@ -146,7 +147,8 @@ static bool find_in_image(struct places *places, const struct image *image, cons
 			  u64 address, struct object_key *key)
 {
 	u64 link = address - image->bias, start;
-	const struct symbol *symbol = image->dso ? dso_find_variable(image->dso, link, &start) : NULL;
+	const struct symbol *symbol =
+		image->dso ? dso_find_variable(image->dso, link, &start) : NULL;
 	const struct variable *variable;
 
 	if (!symbol)
@@ -189,9 +191,9 @@ void places_find(struct places *places, const struct site *site, const struct ac
 	/* The kernel touches its processes' memory too, which is the lower half. */
 	u8 mode = access->mode == PERF_RECORD_MISC_KERNEL && (s64)address >= 0 &&
 				  machine_find_map(places->session->machine, PERF_RECORD_MISC_USER,
-						   access->pid, access->time, address) ?
-			  PERF_RECORD_MISC_USER :
-			  access->mode;
+						   access->pid, access->time, address)
+			  ? PERF_RECORD_MISC_USER
+			  : access->mode;
 	const struct region *region = find_region(places, access, mode, address);
 
 	if (find_in_image(places, &region->image, site, address, key))

@@ -59,7 +59,8 @@ static const char *name_by_origin(const struct pointee *pointee)
 
 	if (!origin)
 		return NULL;
-	if (!origin->is_pointer || (!pointee->is_element && (is_reference(origin->type) || pointee->type->kind == TYPE_ARRAY)))
+	if (!origin->is_pointer || (!pointee->is_element && (is_reference(origin->type) ||
+							     pointee->type->kind == TYPE_ARRAY)))
 		return origin->name;
 	if (pointee->is_element || type_is_record(pointee->type))
 		return intern_take(g_strconcat(origin->name, "[]", NULL));
@@ -100,8 +101,8 @@ static const struct origin *origin_of_path(GHashTable *origins, const struct poi
 					   const struct type_path *path)
 {
 	const struct member *member = path_last_member(path);
-	const char *name = type_is_record(pointee->type) ? pointee_name(pointee) :
-							   name_by_origin(pointee);
+	const char *name =
+		type_is_record(pointee->type) ? pointee_name(pointee) : name_by_origin(pointee);
 	g_autoptr(GString) text = g_string_new(name);
 	struct origin origin = { .is_pointer = true };
 
@@ -124,9 +125,10 @@ static const struct origin *origin_of_path(GHashTable *origins, const struct poi
 static bool has_array_from(const struct type *type, u64 offset, u64 size)
 {
 	if (type->kind == TYPE_ARRAY)
-		return offset == 0 ? type->element->size >= size :
-				     type->element->size && offset < type->size &&
-					     has_array_from(type->element, offset % type->element->size, size);
+		return offset == 0 ? type->element->size >= size
+				   : type->element->size && offset < type->size &&
+					     has_array_from(type->element,
+							    offset % type->element->size, size);
 	for (size_t i = 0; i < type->nr_members; i++) {
 		const struct member *member = &type->members[i];
 
@@ -169,7 +171,8 @@ static size_t find_indexed_array(const struct type_path *path, u64 stride, unsig
 	return 0;
 }
 
-static bool enter_indexed_array(GHashTable *origins, struct pointee *pointee, const struct value *pointer)
+static bool enter_indexed_array(GHashTable *origins, struct pointee *pointee,
+				const struct value *pointer)
 {
 	struct type_path path;
 	size_t depth, inner;
@@ -205,8 +208,8 @@ static bool steps_over_whole(const struct value *pointer, const struct type *typ
 		return false;
 	if (pointer->stride)
 		return pointer->stride % type->size == 0;
-	return pointer->in_array ||
-	       (!type_has_members(type) && type->role != ROLE_LOCK && pointer->offset >= type->size);
+	return pointer->in_array || (!type_has_members(type) && type->role != ROLE_LOCK &&
+				     pointer->offset >= type->size);
 }
 
 bool pointee_find(GHashTable *origins, const struct value *pointer, struct pointee *pointee)
@@ -327,7 +330,8 @@ static int rank_origin(const struct pointee *pointee)
 
 static bool is_built_in(const struct pointee *storage, const struct pointee *object)
 {
-	return type_has_members(object->type) && type_has_raw_bytes(storage->type, storage->offset) &&
+	return type_has_members(object->type) &&
+	       type_has_raw_bytes(storage->type, storage->offset) &&
 	       !type_has_raw_bytes(object->type, object->offset);
 }
 
@@ -336,7 +340,8 @@ enum agreement pointee_compare(const struct pointee *first, const struct pointee
 	bool first_holds = holds(first, second), second_holds = holds(second, first);
 
 	if (first_holds && second_holds)
-		return rank_origin(second) > rank_origin(first) ? SECOND_SAYS_MORE : FIRST_SAYS_MORE;
+		return rank_origin(second) > rank_origin(first) ? SECOND_SAYS_MORE
+								: FIRST_SAYS_MORE;
 	if (first_holds || second_holds)
 		return first_holds ? FIRST_SAYS_MORE : SECOND_SAYS_MORE;
 	if (is_built_in(first, second))

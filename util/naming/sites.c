@@ -92,7 +92,8 @@ static void study(struct sites *sites, struct site *site)
 	struct dso *dso = site->code->dso;
 	struct value pointer;
 
-	site->pointer = flow_address(flows_find(sites->flows, dso, site->function), site->instruction);
+	site->pointer =
+		flow_address(flows_find(sites->flows, dso, site->function), site->instruction);
 	pointer = *site->pointer;
 	/*
 	 * Without optimization, an atomic is used in a method of its own. Unlike most functions,
@@ -123,5 +124,6 @@ bool sites_find_pointee(struct sites *sites, struct site *site, const struct acc
 	}
 	/* malloc() aligns to 16 whatever the type asks for, and arenas often only to 8. */
 	return *name &&
-	       (access->address - pointee->offset) % MIN(pointee->type->alignment, sizeof(u64)) == 0;
+	       (access->address - pointee->offset) % MIN(pointee->type->alignment, sizeof(u64)) ==
+		       0;
 }

@@ -22,9 +22,9 @@ struct kmem_format {
 
 struct slabs {
 	struct session *session;
-	GArray *events;	      /* struct allocation, by time */
-	GHashTable *by_page;  /* GPtrArray of the allocations that reach into it, by time */
-	GHashTable *by_byte;  /* the same for each address that was asked for */
+	GArray *events;		     /* struct allocation, by time */
+	GHashTable *by_page;	     /* GPtrArray of the allocations that reach into it, by time */
+	GHashTable *by_byte;	     /* the same for each address that was asked for */
 	struct kmem_format *formats; /* during the scan, for each event */
 };
 
@@ -35,9 +35,9 @@ static bool find_formats(struct slabs *slabs, struct tep_handle *tep)
 
 	for (unsigned int i = 0; i < recording->nr_events; i++) {
 		const struct event_attr *attr = &recording->events[i]->attr;
-		struct tep_event *event = attr->type == PERF_TYPE_TRACEPOINT ?
-						  tep_find_event(tep, (int)attr->config) :
-						  NULL;
+		struct tep_event *event = attr->type == PERF_TYPE_TRACEPOINT
+						  ? tep_find_event(tep, (int)attr->config)
+						  : NULL;
 
 		if (!event)
 			continue;
@@ -135,9 +135,10 @@ struct slabs *slabs_read(struct session *session)
 	if (recording->tracing_data) {
 		tep = tracepoints_read(recording->tracing_data, "kmem");
 		if (!tep)
-			notes_add(session->notes,
-				  "The tracepoint formats in %s are damaged, so kernel allocations have no names.",
-				  recording->name);
+			notes_add(
+				session->notes,
+				"The tracepoint formats in %s are damaged, so kernel allocations have no names.",
+				recording->name);
 	}
 	if (tep && find_formats(slabs, tep)) {
 		if (session_scan_serial(session, read_block, slabs, &error))
@@ -160,7 +161,8 @@ void slabs_free(struct slabs *slabs)
 
 static const GPtrArray *list_allocations(struct slabs *slabs, u64 address)
 {
-	GPtrArray *page = g_hash_table_lookup(slabs->by_page, GSIZE_TO_POINTER(address >> PAGE_SHIFT));
+	GPtrArray *page =
+		g_hash_table_lookup(slabs->by_page, GSIZE_TO_POINTER(address >> PAGE_SHIFT));
 	GPtrArray *list = g_hash_table_lookup(slabs->by_byte, GSIZE_TO_POINTER(address));
 
 	if (list || !page)
@@ -206,8 +208,8 @@ bool slabs_find(struct slabs *slabs, u64 address, u64 time, struct object_key *k
 	code = session_code(slabs->session, PERF_RECORD_MISC_KERNEL, -1, allocation->born,
 			    allocation->call_site);
 	site = code->symbol ? g_strdup_printf("%s+0x%" PRIx64, code->symbol->brief,
-					      code->offset - code->symbol->start) :
-			      g_strdup_printf("0x%" PRIx64, code->ip);
+					      code->offset - code->symbol->start)
+			    : g_strdup_printf("0x%" PRIx64, code->ip);
 	*key = (struct object_key){
 		.kind = DATA_SLAB,
 		.name = intern_take(g_strdup_printf("slab(%s, %u)", site, allocation->size)),

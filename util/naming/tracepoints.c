@@ -5,7 +5,8 @@
 
 static const char *take_string(struct cursor *cursor)
 {
-	return (const char *)cursor_take(cursor, strnlen((const char *)cursor->at, cursor->left) + 1);
+	return (const char *)cursor_take(cursor,
+					 strnlen((const char *)cursor->at, cursor->left) + 1);
 }
 
 /* Each format is a size and a text. They go to @tep unless that is NULL. */

@@ -129,7 +129,8 @@ static void merge_pointees(struct value *first, const struct value *other, bool 
 	}
 	first->stride = common_divisor(common_divisor(first->stride, other->stride),
 				       magnitude(first->offset - other->offset));
-	first->in_array = is_loop ? first->in_array || other->in_array : first->in_array && other->in_array;
+	first->in_array =
+		is_loop ? first->in_array || other->in_array : first->in_array && other->in_array;
 	first->skew |= other->skew;
 	if (first->origin != other->origin)
 		first->origin = NULL;
@@ -174,6 +175,6 @@ struct value value_merge(struct value first, struct value other, bool is_loop, u
 bool value_equal(const struct value *a, const struct value *b)
 {
 	return same_number(a, b) && a->offset == b->offset && a->stride == b->stride &&
-	       a->type == b->type && a->origin == b->origin && a->in_array == b->in_array && a->skew == b->skew &&
-	       a->is_address == b->is_address && a->on_stack == b->on_stack;
+	       a->type == b->type && a->origin == b->origin && a->in_array == b->in_array &&
+	       a->skew == b->skew && a->is_address == b->is_address && a->on_stack == b->on_stack;
 }

@@ -29,7 +29,7 @@ struct value {
 	u64 offset, stride;
 	const struct type *type;
 	const struct origin *origin; /* or NULL */
-	u8 skew; /* enum skew bits */
+	u8 skew;		     /* enum skew bits */
 	bool in_array;		     /* the type is known to have neighbours of its kind */
 	bool is_address;	     /* without a type: offset is a link address */
 	bool on_stack;		     /* it is the stack pointer plus a constant */

@@ -6,7 +6,8 @@
 
 static int compare_variables(const void *a, const void *b)
 {
-	return COMPARE(((const struct variable *)a)->address, ((const struct variable *)b)->address);
+	return COMPARE(((const struct variable *)a)->address,
+		       ((const struct variable *)b)->address);
 }
 
 struct catalog *catalog_new(struct dso *dso)

@@ -55,9 +55,9 @@ static void add_pointer(struct declarator *declarator, const struct type *type)
 	Dwarf_Die class;
 
 	prepend_qualifiers(declarator, text);
-	g_string_prepend(text, type->tag == DW_TAG_reference_type	 ? "&" :
-			       type->tag == DW_TAG_rvalue_reference_type ? "&&" :
-									   "*");
+	g_string_prepend(text, type->tag == DW_TAG_reference_type	   ? "&"
+			       : type->tag == DW_TAG_rvalue_reference_type ? "&&"
+									   : "*");
 	if (die_reference(&type->die, DW_AT_containing_type, &class)) {
 		g_string_prepend(text, "::");
 		g_string_prepend(text, catalog_qualified_name(type->catalog, &class) ?: "");
@@ -170,12 +170,12 @@ static void append_body(GString *text, const struct type *type, int indent)
 
 static void append_specifier(GString *text, const struct type *type, int indent)
 {
-	const char *keyword = type->tag == DW_TAG_enumeration_type ? "enum " :
-			      type->tag == DW_TAG_union_type	   ? "union " :
-			      die_is_record(&type->die)		   ? "struct " :
-								     "";
-	const char *name = type->tag ? catalog_qualified_name(type->catalog, &type->die) :
-				       type->name;
+	const char *keyword = type->tag == DW_TAG_enumeration_type ? "enum "
+			      : type->tag == DW_TAG_union_type	   ? "union "
+			      : die_is_record(&type->die)	   ? "struct "
+								   : "";
+	const char *name =
+		type->tag ? catalog_qualified_name(type->catalog, &type->die) : type->name;
 
 	if (!name && !*keyword) {
 		g_string_append(text, "void");
@@ -249,8 +249,9 @@ void declare_closing(GString *text, const struct type *type, int indent)
 	u32 of_members = 1;
 
 	for (size_t i = 0; i < type->nr_members; i++)
-		of_members = MAX(of_members, MAX(type->members[i].alignment,
-						 type->is_packed ? 1 : type->members[i].type->alignment));
+		of_members = MAX(of_members,
+				 MAX(type->members[i].alignment,
+				     type->is_packed ? 1 : type->members[i].type->alignment));
 	append_tabs(text, indent);
 	g_string_append_c(text, '}');
 	if (type->is_packed)

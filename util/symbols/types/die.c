@@ -53,7 +53,8 @@ u64 die_number(const Dwarf_Die *die, unsigned int attribute, u64 otherwise)
 	Dwarf_Attribute found;
 	Dwarf_Word number;
 
-	return dwarf_formudata(find_attribute(die, attribute, &found), &number) ? otherwise : number;
+	return dwarf_formudata(find_attribute(die, attribute, &found), &number) ? otherwise
+										: number;
 }
 
 bool die_reference(const Dwarf_Die *die, unsigned int attribute, Dwarf_Die *target)

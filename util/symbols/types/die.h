@@ -9,9 +9,9 @@
 /* No real program nests types or scopes this deep; damaged DWARF may, without end. */
 #define DIE_MAX_DEPTH 64
 
-#define for_each_child(child, parent)                                            \
-	for (Dwarf_Die child, *more_##child = die_first_child(parent, &(child)); \
-	     more_##child; more_##child = dwarf_siblingof(&(child), &(child)) ? NULL : &(child))
+#define for_each_child(child, parent)                                                          \
+	for (Dwarf_Die child, *more_##child = die_first_child(parent, &(child)); more_##child; \
+	     more_##child = dwarf_siblingof(&(child), &(child)) ? NULL : &(child))
 
 Dwarf_Die *die_first_child(const Dwarf_Die *parent, Dwarf_Die *child);
 

@@ -44,7 +44,8 @@ static void add_pieces(struct catalog *catalog, Dwarf_Die *die)
 		if (operation->atom == DW_OP_piece) {
 			piece.size = operation->number;
 			add_piece(catalog, &piece);
-			piece = (struct variable){ .die = *die, .offset = piece.offset + piece.size };
+			piece = (struct variable){ .die = *die,
+						   .offset = piece.offset + piece.size };
 		} else if (operation->atom == DW_OP_plus_uconst && piece.address) {
 			piece.address += operation->number;
 		} else if (operation->atom == DW_OP_deref_size && i == 1) {
@@ -151,7 +152,8 @@ static struct variable *nearest_variable(struct catalog *catalog, u64 start, u64
 {
 	struct variable key = { .address = address };
 	GTreeNode *after = g_tree_upper_bound(catalog->variables, &key);
-	GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(catalog->variables);
+	GTreeNode *node =
+		after ? g_tree_node_previous(after) : g_tree_node_last(catalog->variables);
 	struct variable *variable = node ? g_tree_node_value(node) : NULL;
 
 	return variable && variable->address >= start ? variable : NULL;

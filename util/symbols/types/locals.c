@@ -210,8 +210,8 @@ GArray *locals_read(struct catalog *catalog, const Dwarf_Die *function, u64 star
 	struct reader reader = {
 		.catalog = catalog,
 		.function = *function,
-.start = start,
-.end = end,
+		.start = start,
+		.end = end,
 		.bases = bases,
 		.locals = g_array_new(false, false, sizeof(struct local)),
 	};

@@ -20,9 +20,9 @@ static u64 member_end(const struct type *parent, const struct member *member)
 	u64 end = member->offset + member->size;
 
 	if (member == &parent->members[parent->nr_members - 1])
-		return type_open_end(member->type) == UINT64_MAX || parent->kind == TYPE_UNION ?
-			       end :
-			       UINT64_MAX;
+		return type_open_end(member->type) == UINT64_MAX || parent->kind == TYPE_UNION
+			       ? end
+			       : UINT64_MAX;
 	if (member->is_base && member[1].offset > member->offset)
 		return MIN(end, member[1].offset);
 	return end;
@@ -217,9 +217,9 @@ void path_append(GString *text, const struct type_path *path, bool fold)
 		else if (!member)
 			g_string_append_printf(text, "[%" PRIu64 "]", path->steps[i].index);
 		else if (member->name && path->steps[i - 1].type->role != ROLE_ARRAY)
-			g_string_append_printf(text, ".%s",
-					       g_str_has_prefix(member->name, "_vptr") ? "_vptr" :
-											 member->name);
+			g_string_append_printf(
+				text, ".%s",
+				g_str_has_prefix(member->name, "_vptr") ? "_vptr" : member->name);
 	}
 	/* A union with a name is named, rather than all that it might be. */
 	if (path->first && !(path_end(path)->type->kind == TYPE_UNION &&

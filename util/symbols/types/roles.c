@@ -74,7 +74,7 @@ bool member_points_to_contents(const char *name)
 {
 	static const char *const names[] = {
 		"_M_start", "_M_head_impl", "_M_ptr", "_M_current", "_M_data", /* libstdc++ */
-		"__begin_", "__ptr_",	    NULL,				       /* libc++ */
+		"__begin_", "__ptr_",	    NULL,			       /* libc++ */
 	};
 
 	return name && g_strv_contains(names, name);
@@ -93,10 +93,10 @@ bool method_returns_contents(const char *name)
 	return name && g_strv_contains(names, name);
 }
 
-#define LOCK(type_name, bytes)                                                          \
-	{                                                                               \
+#define LOCK(type_name, bytes)                                                                \
+	{                                                                                     \
 		.kind = TYPE_SCALAR, .role = ROLE_LOCK, .name = (type_name), .size = (bytes), \
-		.alignment = 4                                                          \
+		.alignment = 4                                                                \
 	}
 
 const struct type *lock_of_function(const char *name)

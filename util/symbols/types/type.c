@@ -51,7 +51,8 @@ static void read_alias(struct type *type)
 		enum type_role role = role_of_name(name);
 		bool is_known = role == ROLE_LOCK || role == ROLE_ATOMIC;
 
-		if (alias.role == ROLE_PLAIN && (is_known || (!alias.name && type_has_members(&alias))))
+		if (alias.role == ROLE_PLAIN &&
+		    (is_known || (!alias.name && type_has_members(&alias))))
 			alias.name = name;
 		if (is_known)
 			alias.role = role;
@@ -182,16 +183,16 @@ static void read_record(struct type *type)
 {
 	g_autoptr(GArray) members = g_array_new(false, false, sizeof(struct member));
 	const char *name = catalog_qualified_name(type->catalog, &type->die);
-	const char *keyword = type->tag == DW_TAG_union_type ? "union " :
-			      type->tag == DW_TAG_class_type ? "class " :
-							       "struct ";
+	const char *keyword = type->tag == DW_TAG_union_type   ? "union "
+			      : type->tag == DW_TAG_class_type ? "class "
+							       : "struct ";
 	struct member member, *kept;
 
 	if (name) {
 		type->role = role_of_name(name);
-		type->name = g_str_has_prefix(name, "std::") ?
-				     name :
-				     intern_take(g_strconcat(keyword, name, NULL));
+		type->name = g_str_has_prefix(name, "std::")
+				     ? name
+				     : intern_take(g_strconcat(keyword, name, NULL));
 	}
 	if (die_is_declaration(&type->die))
 		return;
@@ -265,7 +266,8 @@ const struct type *type_of(struct catalog *catalog, const Dwarf_Die *die)
 {
 	Dwarf_Die target;
 
-	return die_reference(die, DW_AT_type, &target) ? type_from_die(catalog, &target) : &void_type;
+	return die_reference(die, DW_AT_type, &target) ? type_from_die(catalog, &target)
+						       : &void_type;
 }
 
 const struct type *type_pointee(const struct type *type)

@@ -28,9 +28,9 @@ enum type_role {
 struct member {
 	const char *name; /* NULL for a base class and an anonymous struct or union */
 	const struct type *type;
-	u64 offset, size;     /* the bytes that hold it; a flexible array has size 0 */
-	u32 first_bit, bits;  /* of a bit field, from offset */
-	u32 alignment;	      /* what its declaration asks for, or 0 */
+	u64 offset, size;    /* the bytes that hold it; a flexible array has size 0 */
+	u32 first_bit, bits; /* of a bit field, from offset */
+	u32 alignment;	     /* what its declaration asks for, or 0 */
 	bool is_base;
 	Dwarf_Die die;
 };
@@ -50,8 +50,8 @@ struct type {
 	bool is_packed;
 	Dwarf_Die definition; /* under the typedefs and qualifiers */
 
-	const struct type *element; /* of an array */
-	u64 count;		    /* 0 for a flexible array */
+	const struct type *element;   /* of an array */
+	u64 count;		      /* 0 for a flexible array */
 	const struct member *members; /* as declared; virtual bases are left out */
 	size_t nr_members;
 };
