@@ -1,10 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Records each workload, and checks the function view against tests/workloads/truth.tsv.
+# Records each workload, and checks the function view and the findings against tests/workloads/truth.tsv.
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
 # shellcheck source=tests/lib-report.sh
 . "$SOURCE/tests/lib-report.sh"
+# shellcheck source=tests/lib-explain.sh
+. "$SOURCE/tests/lib-explain.sh"
 
 setup() {
 	"$PERF_C2C" record --timer --dry-run true >/dev/null 2>err || skip "$(head -n 1 err)"
@@ -14,19 +16,6 @@ setup() {
 record() {
 	c2c record --timer -q -N -F 10000 "$BUILD/workloads/$1" 0.12
 	c2c report --function
-}
-
-# assert_listed NAMES PATTERNS: each pattern of the list matches one of the lines.
-assert_listed() {
-	local patterns pattern name
-	IFS=, read -ra patterns <<<"${2#-}"
-	for pattern in "${patterns[@]}"; do
-		while read -r name; do
-			# shellcheck disable=SC2053 # it is a pattern
-			[[ $name != $pattern ]] || continue 2
-		done <<<"$1"
-		fail "no $pattern among: $1" "$(cat out)"
-	done
 }
 
 # check_contended NAME READERS WRITERS
@@ -39,13 +28,17 @@ check_contended() {
 	if [[ $2 == - ]]; then
 		# Without a reader the function view has no row.
 		c2c report --stdio
-		assert_listed "$(pareto_rows | pick 10)" "$3"
+		pareto_rows | awk '{ print "writer", $10 }' >listed
 	else
-		assert_listed "$(awk '$2 ~ /%$/ && $5 == "[.]" { print $6 }' out)" "$2"
-		assert_listed "$(awk '$2 == "-" && $3 == "[.]" { print $4 }' out)" "$3"
+		awk '$2 ~ /%$/ && $5 == "[.]" { print "reader", $6 }
+			$2 == "-" && $3 == "[.]" { print "writer", $4 }' out >listed
 	fi
+	assert_listed reader "$2"
+	assert_listed writer "$3"
 	# Only sharing that is spread over an array has more than one line.
 	[[ $1 == array ]] || assert_statistics 'Total Shared Cache Lines' 1
+	c2c explain --json
+	assert_truth "$1"
 }
 
 # However the threads were scheduled, these have no line.

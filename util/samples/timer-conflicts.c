@@ -36,9 +36,14 @@ struct meetings {
 	u64 now, around;
 };
 
+/* A busy scheduler makes threads take turns, so the visits amid others' are also counted alone. */
+struct encounters {
+	struct meetings all, amid;
+};
+
 /* The visits that one instruction paid to sparse lines which other threads use too. */
 struct pool {
-	struct meetings on_line, in_region;
+	struct encounters on_line, in_region;
 	u64 nr_overlaps; /* visits to bytes that are written, and that another thread uses */
 	double chance_overlaps;
 	bool locked;
@@ -55,7 +60,8 @@ struct judge {
 
 	/* For each visit of the group at hand. */
 	struct moment *moments;
-	u32 *now, *around, *ever, *amid;
+	struct encounters *encounters;
+	u32 *now, *around;
 };
 
 typedef void group_function(struct judge *judge, const u32 *members, size_t count);
@@ -87,23 +93,47 @@ static void for_each_group(struct judge *judge, const u32 *chosen, size_t count,
 	table_clear(&groups);
 }
 
-static void add_meetings(struct meetings *sum, const struct judge *judge, size_t member)
+static void add_encounters(struct encounters *sum, const struct encounters *more)
 {
-	sum->now += judge->now[member];
-	sum->around += judge->around[member];
+	sum->all.now += more->all.now;
+	sum->all.around += more->all.around;
+	sum->amid.now += more->amid.now;
+	sum->amid.around += more->amid.around;
 }
 
-static struct meetings count_meetings(struct judge *judge, const u32 *members, size_t count)
+static void count_meetings(struct judge *judge, const u32 *members, size_t count, bool only_amid)
 {
+	const struct visit *all = judge->visits->all;
 	u64 reach = same_time_reach(judge->visits->period);
-	struct meetings sum = { 0 };
+	size_t nr_moments = 0;
 
-	for (size_t i = 0; i < count; i++)
-		judge->moments[i] = judge->visits->all[members[i]].moment;
-	partners_count(judge->partners, judge->moments, count, reach, judge->now);
-	partners_count(judge->partners, judge->moments, count, reach * AROUND, judge->around);
-	for (size_t i = 0; i < count; i++)
-		add_meetings(&sum, judge, i);
+	for (size_t i = 0; i < count; i++) {
+		if (!only_amid || all[members[i]].amid)
+			judge->moments[nr_moments++] = all[members[i]].moment;
+	}
+	partners_count(judge->partners, judge->moments, nr_moments, reach, judge->now);
+	partners_count(judge->partners, judge->moments, nr_moments, reach * AROUND, judge->around);
+}
+
+/* Fills judge->moments and judge->encounters, and returns their sum. */
+static struct encounters count_encounters(struct judge *judge, const u32 *members, size_t count)
+{
+	struct encounters sum = { 0 };
+
+	count_meetings(judge, members, count, true);
+	for (size_t i = 0, amid = 0; i < count; i++) {
+		judge->encounters[i].amid = (struct meetings){ 0 };
+		if (judge->visits->all[members[i]].amid) {
+			judge->encounters[i].amid =
+				(struct meetings){ judge->now[amid], judge->around[amid] };
+			amid++;
+		}
+	}
+	count_meetings(judge, members, count, false);
+	for (size_t i = 0; i < count; i++) {
+		judge->encounters[i].all = (struct meetings){ judge->now[i], judge->around[i] };
+		add_encounters(&sum, &judge->encounters[i]);
+	}
 	return sum;
 }
 
@@ -118,28 +148,20 @@ static double noise(struct meetings meetings)
 	return sqrt(2 * (double)MAX(meetings.now, 2));
 }
 
-static bool side_by_side(struct meetings meetings, u64 at_least)
+static bool proves(struct meetings meetings, u64 at_least)
 {
 	return meetings.now >= at_least &&
 	       (double)meetings.now - noise(meetings) >= MIN_SCORE * predicted(meetings);
 }
 
-static bool may_be_side_by_side(struct meetings meetings)
+static bool disproves(struct meetings meetings)
 {
-	return (double)meetings.now + noise(meetings) >= MIN_SCORE * predicted(meetings);
+	return (double)meetings.now + noise(meetings) < MIN_SCORE * predicted(meetings);
 }
 
-/* On a busy machine the scheduler makes threads take turns. This looks at the times when it did
- * not. */
-static bool side_by_side_when_running(struct judge *judge, const u32 *members, size_t count)
+static bool side_by_side(const struct encounters *encounters, u64 at_least)
 {
-	size_t nr_amid = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (judge->visits->all[members[i]].amid)
-			judge->amid[nr_amid++] = members[i];
-	}
-	return side_by_side(count_meetings(judge, judge->amid, nr_amid), MIN_LINE_MEETINGS);
+	return proves(encounters->all, at_least) || proves(encounters->amid, at_least);
 }
 
 struct line_bytes {
@@ -176,17 +198,17 @@ static void pool_line(struct judge *judge, const u32 *members, size_t count)
 {
 	struct line_bytes bytes = survey_bytes(judge, members, count);
 
-	partners_count(judge->partners, judge->moments, count, UINT64_MAX, judge->ever);
+	partners_count(judge->partners, judge->moments, count, UINT64_MAX, judge->around);
 	for (size_t i = 0; i < count; i++) {
 		const struct visit *visit = &judge->visits->all[members[i]];
 		u64 others =
 			bytes.shared | (bytes.used & ~judge->thread_bytes[visit->moment.thread]);
 		struct pool *pool;
 
-		if (!judge->ever[i])
+		if (!judge->around[i])
 			continue;
 		pool = join_pool(judge, members[i]);
-		add_meetings(&pool->on_line, judge, i);
+		add_encounters(&pool->on_line, &judge->encounters[i]);
 		pool->nr_overlaps += !!(visit->bytes & bytes.shared & bytes.written);
 		pool->chance_overlaps += (double)__builtin_popcountll(others) / X86_LINE_SIZE;
 		pool->locked |= visit->locked;
@@ -197,25 +219,24 @@ static void pool_line(struct judge *judge, const u32 *members, size_t count)
 
 static void judge_line(struct judge *judge, const u32 *members, size_t count)
 {
-	bool when_running = side_by_side_when_running(judge, members, count);
-	struct meetings meetings = count_meetings(judge, members, count);
+	struct encounters sum = count_encounters(judge, members, count);
 
-	if (when_running || side_by_side(meetings, MIN_LINE_MEETINGS)) {
+	if (side_by_side(&sum, MIN_LINE_MEETINGS)) {
 		for (size_t i = 0; i < count; i++)
-			judge->visits->all[members[i]].conflict = judge->now[i];
+			judge->visits->all[members[i]].conflict = judge->encounters[i].all.now;
 	}
-	if (predicted(meetings) < SPARSE_LINE)
+	if (predicted(sum.all) < SPARSE_LINE)
 		pool_line(judge, members, count);
 }
 
 static void survey_region(struct judge *judge, const u32 *members, size_t count)
 {
-	count_meetings(judge, members, count);
+	count_encounters(judge, members, count);
 	for (size_t i = 0; i < count; i++) {
 		struct pool *pool =
 			&g_array_index(judge->pools, struct pool, judge->pool_of[members[i]]);
 
-		add_meetings(&pool->in_region, judge, i);
+		add_encounters(&pool->in_region, &judge->encounters[i]);
 	}
 }
 
@@ -228,14 +249,14 @@ static bool keeps_to_own_bytes(const struct pool *pool)
 static bool is_contended(const struct pool *pool, u64 nr_parallel)
 {
 	if (!pool->locked && !keeps_to_own_bytes(pool))
-		return side_by_side(pool->on_line, MIN_POOL_MEETINGS) &&
-		       (double)pool->on_line.now >= MIN_HAND_OVER_SHARE * (double)nr_parallel;
+		return side_by_side(&pool->on_line, MIN_POOL_MEETINGS) &&
+		       (double)pool->on_line.all.now >= MIN_HAND_OVER_SHARE * (double)nr_parallel;
 	/*
 	 * In a large array threads are rarely caught on one line. It is enough that they come to
 	 * the same lines shortly after each other, and are in the array at the same time.
 	 */
-	return pool->on_line.around >= MIN_POOL_MEETINGS && may_be_side_by_side(pool->on_line) &&
-	       side_by_side(pool->in_region, MIN_POOL_MEETINGS);
+	return pool->on_line.all.around >= MIN_POOL_MEETINGS && !disproves(pool->on_line.amid) &&
+	       side_by_side(&pool->in_region, MIN_POOL_MEETINGS);
 }
 
 static void judge_all(struct judge *judge)
@@ -273,8 +294,8 @@ void visits_find_conflicts(const struct visits *visits)
 	g_autofree u64 *thread_bytes = g_new0(u64, visits->nr_threads);
 	g_autofree struct moment *moments = g_new(struct moment, visits->count);
 	g_autofree u32 *pool_of = g_new(u32, visits->count), *now = g_new(u32, visits->count);
-	g_autofree u32 *around = g_new(u32, visits->count), *ever = g_new(u32, visits->count);
-	g_autofree u32 *amid = g_new(u32, visits->count);
+	g_autofree u32 *around = g_new(u32, visits->count);
+	g_autofree struct encounters *encounters = g_new(struct encounters, visits->count);
 	struct judge judge = {
 		.visits = visits,
 		.partners = partners,
@@ -284,8 +305,7 @@ void visits_find_conflicts(const struct visits *visits)
 		.moments = moments,
 		.now = now,
 		.around = around,
-		.ever = ever,
-		.amid = amid,
+		.encounters = encounters,
 	};
 
 	judge_all(&judge);
