@@ -246,7 +246,6 @@ static void browse(struct annotate_view *view)
 	view->table = table;
 	hist_browser_set_title(table, title, NULL);
 	hist_browser_add_columns(table, annotate_columns(view->target->lines), view, NULL);
-	hist_browser_set_full_names(table, true);
 	select_line(view, annotation_find(view->annotation, view->annotation->address));
 	hist_browser_run(table);
 	view->table = NULL;

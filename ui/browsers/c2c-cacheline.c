@@ -122,6 +122,7 @@ struct c2c_cacheline_view *c2c_cacheline_view_new(struct c2c_browser *browser)
 	view->table = hist_browser_new(&cacheline_view, view, lines->session->notes);
 	hist_browser_set_title(view->table, "Shared Data Cache Line Table",
 			       c2c_display_title(lines->options.display));
+	hist_browser_share_full_names(view->table, &browser->full_symbols);
 	hist_browser_add_columns(view->table, cacheline_columns(&browser->view), &browser->view,
 				 NULL);
 	if (!lines->nr_lines)

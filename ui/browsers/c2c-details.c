@@ -105,7 +105,6 @@ static void refresh(struct c2c_details_view *view)
 	hist_browser_clear_columns(view->table);
 	hist_browser_add_columns(view->table, details_columns(&view->columns), &view->columns,
 				 NULL);
-	hist_browser_set_full_names(view->table, browser->full_symbols);
 	c2c_filter_apply(browser->filter, view->table);
 }
 
@@ -168,10 +167,6 @@ static bool handle(void *context, enum request request)
 		refresh(view);
 		hist_browser_reveal_column(view->table, "nodes");
 		return true;
-	case REQUEST_FULL_NAMES:
-		browser->full_symbols = !browser->full_symbols;
-		hist_browser_set_full_names(view->table, browser->full_symbols);
-		return true;
 	case REQUEST_FILTER:
 		c2c_filter_ask(browser->filter, view->table);
 		return true;
@@ -182,8 +177,8 @@ static bool handle(void *context, enum request request)
 
 static const struct hist_view details_view = {
 	.requests = BIT(REQUEST_ANNOTATE) | BIT(REQUEST_GO_TO_FUNCTION) | BIT(REQUEST_EXPLAIN) |
-		    BIT(REQUEST_PICTURE) | BIT(REQUEST_NODE_INFO) | BIT(REQUEST_FULL_NAMES) |
-		    BIT(REQUEST_FILTER) | BIT(REQUEST_BACK),
+		    BIT(REQUEST_PICTURE) | BIT(REQUEST_NODE_INFO) | BIT(REQUEST_FILTER) |
+		    BIT(REQUEST_BACK),
 	.opens = true,
 	.add_rows = add_rows,
 	.handle = handle,
@@ -201,6 +196,7 @@ struct c2c_details_view *c2c_details_view_new(struct c2c_browser *browser,
 	view->line = line;
 	view->table = hist_browser_new(&details_view, view, browser->lines->session->notes);
 	hist_browser_set_title(view->table, title, NULL);
+	hist_browser_share_full_names(view->table, &browser->full_symbols);
 	return view;
 }
 

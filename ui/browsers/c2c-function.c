@@ -170,10 +170,9 @@ static void select_function(struct c2c_function_view *view, const struct c2c_jum
 	c2c_filter_select(view->args.filter, view->table, path, entry->level + 1);
 }
 
-/* Comes here from another view, which may have changed the settings. */
+/* Comes here from another view, which may have changed the filter. */
 static void arrive(struct c2c_function_view *view, struct c2c_jump jump)
 {
-	hist_browser_set_full_names(view->table, *view->args.full_symbols);
 	c2c_filter_apply(view->args.filter, view->table);
 	if (jump.line)
 		select_function(view, &jump);
@@ -192,10 +191,6 @@ static bool handle(void *context, enum request request)
 	case REQUEST_GO_TO_LINE:
 		view->departure.line = selected_line(view);
 		return false;
-	case REQUEST_FULL_NAMES:
-		*view->args.full_symbols = !*view->args.full_symbols;
-		hist_browser_set_full_names(view->table, *view->args.full_symbols);
-		return true;
 	case REQUEST_FILTER:
 		c2c_filter_ask(view->args.filter, view->table);
 		return true;
@@ -206,7 +201,7 @@ static bool handle(void *context, enum request request)
 
 static const struct hist_view function_view = {
 	.requests = BIT(REQUEST_DETAILS) | BIT(REQUEST_SHOW_LINES) | BIT(REQUEST_GO_TO_LINE) |
-		    BIT(REQUEST_FULL_NAMES) | BIT(REQUEST_FILTER),
+		    BIT(REQUEST_FILTER),
 	.opens = true,
 	.tree_column = "function",
 	.add_rows = add_rows,
@@ -232,6 +227,7 @@ struct c2c_function_view *c2c_function_view_new(const struct c2c_function_view_a
 			       view->functions->evidence == EVIDENCE_TIMER
 				       ? "Samples %, inferred from timer samples"
 				       : "Cycles %");
+	hist_browser_share_full_names(view->table, args->full_symbols);
 	hist_browser_add_columns(view->table, function_columns(&view->columns), &view->columns,
 				 NULL);
 	hist_browser_set_footer(view->table, c2c_functions_check(args->coalesce, &error)

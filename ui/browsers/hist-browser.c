@@ -104,9 +104,9 @@ void hist_browser_reveal_column(struct hist_browser *browser, const char *name)
 	set_text(&browser->column_to_reveal, name);
 }
 
-void hist_browser_set_full_names(struct hist_browser *browser, bool full)
+void hist_browser_share_full_names(struct hist_browser *browser, bool *full)
 {
-	browser->layout.full_names = full;
+	browser->full_names = full;
 }
 
 void hist_browser_say(struct hist_browser *browser, const char *format, ...)
@@ -191,6 +191,8 @@ u64 hist_browser_offers(const struct hist_browser *browser)
 		      REQUESTS(REQUEST_UP, REQUEST_RIGHT) |
 		      REQUESTS(REQUEST_REDRAW, REQUEST_QUIT_ALL);
 
+	if (browser->full_names)
+		offered |= BIT(REQUEST_FULL_NAMES);
 	if (view->opens)
 		offered |= BIT(REQUEST_OPEN);
 	if (browser->folds)
@@ -303,6 +305,11 @@ static void serve(struct hist_browser *browser, enum request request)
 	case REQUEST_LEFT:
 	case REQUEST_RIGHT:
 		hist_layout_scroll(&browser->layout, request == REQUEST_RIGHT);
+		break;
+	case REQUEST_FULL_NAMES:
+		*browser->full_names = !*browser->full_names;
+		hist_browser_say(browser,
+				 *browser->full_names ? "Names in full" : "Names cut to fit");
 		break;
 	case REQUEST_HEADINGS:
 		browser->hide_headings = !browser->hide_headings;

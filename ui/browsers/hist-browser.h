@@ -76,8 +76,8 @@ void hist_browser_clear_columns(struct hist_browser *browser);
 /* Scrolls sideways, when next drawn, until the column of that name is on the screen. */
 void hist_browser_reveal_column(struct hist_browser *browser, const char *name);
 
-/* Whether names are never cut. */
-void hist_browser_set_full_names(struct hist_browser *browser, bool full);
+/* Without this, names are never cut. With it, a key toggles *@full, which views may share. */
+void hist_browser_share_full_names(struct hist_browser *browser, bool *full);
 
 /* Asks keeps() about every row again, if @label, which the title shows, is new. NULL for none. */
 void hist_browser_set_filter(struct hist_browser *browser, const char *label);

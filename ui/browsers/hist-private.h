@@ -23,6 +23,7 @@ struct hist_browser {
 	bool columns_surveyed;
 	char *column_to_reveal;
 	bool hide_headings;
+	bool *full_names; /* NULL if the view has no key for that */
 
 	char *sort_column; /* NULL for the view's order */
 	bool reversed;

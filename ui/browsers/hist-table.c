@@ -125,6 +125,7 @@ static void place_columns(struct hist_browser *browser, int text_end)
 	struct hist_layout *layout = &browser->layout;
 	const struct hist_column *revealed = hist_layout_find(layout, browser->column_to_reveal);
 
+	layout->full_names = !browser->full_names || *browser->full_names;
 	if (!browser->columns_surveyed)
 		survey_columns(browser);
 	hist_layout_place(layout, browser->folds ? SIGN_WIDTH : 0, terminal_width(), text_end);

@@ -28,7 +28,6 @@ static const struct binding {
 			      "explain" },
 	[REQUEST_PICTURE] = { { 'b' }, "Hide or show the picture of the line's bytes" },
 	[REQUEST_NODE_INFO] = { { 'n' }, "Cycle the node information: ids, shares, CPUs" },
-	[REQUEST_FULL_NAMES] = { { 's' }, "Show names in full, or cut them to fit the screen" },
 	[REQUEST_FOLLOW] = { { KEY_ENTER }, "Follow the selected jump or call" },
 	[REQUEST_HOTTEST] = { { 'H' }, "Go to the most contended instruction", "hottest" },
 	[REQUEST_NEXT_SAMPLED] = { { KEY_TAB }, "Go to the next sampled instruction", "next" },
@@ -43,6 +42,7 @@ static const struct binding {
 	[REQUEST_BACK] = { { 'q', KEY_ESCAPE, CONTROL('c') }, "Go back", "back" },
 	[REQUEST_QUIT] = { { 'q', CONTROL('c') }, "Quit", "quit" },
 
+	[REQUEST_FULL_NAMES] = { { 's' }, "Show names in full, or cut them to fit the screen" },
 	[REQUEST_OPEN] = { { KEY_ENTER }, "Fold or unfold the row; open it if it does not fold" },
 	[REQUEST_FOLD] = { { 'e', '+' }, "Fold or unfold the row" },
 	[REQUEST_COLLAPSE] = { { 'c', '-' }, "Fold the row, or the one that holds it" },

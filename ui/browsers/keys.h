@@ -16,7 +16,6 @@ enum request {
 	REQUEST_EXPLAIN,
 	REQUEST_PICTURE,
 	REQUEST_NODE_INFO,
-	REQUEST_FULL_NAMES,
 	REQUEST_FOLLOW,
 	REQUEST_HOTTEST,
 	REQUEST_NEXT_SAMPLED,
@@ -30,6 +29,7 @@ enum request {
 	REQUEST_QUIT,
 
 	/* hist_browser serves the rest, where they make sense. */
+	REQUEST_FULL_NAMES,
 	REQUEST_OPEN,
 	REQUEST_FOLD,
 	REQUEST_COLLAPSE,
