@@ -34,7 +34,7 @@ static struct visit make_visit(const struct pattern *pattern, GRand *random, u32
 			    .cpu = pattern->one_cpu ? 0 : thread,
 			    .writes = (int)thread >= pattern->nr_readers },
 		.line = { line, pattern->own_memory ? thread : 0 },
-		.code = &pattern->name[thread],
+		.code = thread,
 		.bytes = UINT64_C(0xff) << 8 * word,
 		.locked = pattern->locked,
 		.parallel = !pattern->one_cpu,

@@ -129,6 +129,8 @@ TEST(sites_find_addresses_and_blame)
 		{ "mov (%rbx),%ecx; call *%rax; | ret", "8b 0b ff d0 c3", 4, "" },
 		{ "mov %ecx,(%rdi); add $8,%rdi; | ret", "89 0f 48 83 c7 08 c3", 6, "*w:7fff8" },
 		{ "mov %ecx,(%rdi); sub %rax,%rdi; | ret", "89 0f 48 29 c7 c3", 5, "*w:90000" },
+		{ "mov %ecx,(%rdi); neg %rdi; not %rdi; | ret", "89 0f 48 f7 df 48 f7 d7 c3", 8,
+		  "*w:80001" },
 		{ "mov %ecx,(%rdi); and $-8,%rdi; | ret", "89 0f 48 83 e7 f8 c3", 6, "" },
 		{ "mov %ecx,(%rdi); mov $1,%dil; | ret", "89 0f 40 b7 01 c3", 5, "" },
 		{ "lea 8(%rbx),%rax; mov (%rax),%rax; | ret", "48 8d 43 08 48 8b 00 c3", 7,

@@ -41,7 +41,7 @@ struct encounters {
 	struct meetings all, amid;
 };
 
-/* The visits that one instruction paid to sparse lines which other threads use too. */
+/* The visits that one piece of code paid to sparse lines which other threads use too. */
 struct pool {
 	struct encounters on_line, in_region;
 	u64 nr_overlaps; /* visits to bytes that are written, and that another thread uses */
@@ -187,7 +187,7 @@ static struct line_bytes survey_bytes(struct judge *judge, const u32 *members, s
 
 static struct pool *join_pool(struct judge *judge, u32 index)
 {
-	struct table_key code = { .a = (uintptr_t)judge->visits->all[index].code };
+	struct table_key code = { .a = judge->visits->all[index].code };
 
 	judge->pool_of[index] = table_add(&judge->codes, code);
 	g_array_set_size(judge->pools, judge->codes.count);

@@ -11,7 +11,7 @@
 struct visit {
 	struct moment moment;
 	struct table_key line; /* the line's number, and in which memory */
-	const void *code;      /* stands for the instruction */
+	u64 code;	       /* the same for instructions that do the same job */
 	u64 bytes;	       /* BIT(offset) of each that it touched */
 	bool locked;
 	bool parallel; /* some other thread was running */

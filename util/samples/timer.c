@@ -141,6 +141,16 @@ static bool may_be_contended(const struct timer_scan *scan, const struct touch *
 	return line->has_other_thread && line->written;
 }
 
+/* The copies of an instruction in an unrolled loop differ only in their displacements. */
+static u64 job_of(const struct x86_function *function, const struct x86_access *access)
+{
+	const struct x86_memory *memory = access->memory;
+
+	if (memory->rip_relative)
+		return (uintptr_t)access->instruction;
+	return (uintptr_t)function ^ (u64)memory->base << 56 ^ (u64)memory->writes << 63;
+}
+
 /* Adds the visits of @tick, and to @leaders the first touch of each, which speaks for it. */
 static void add_visits(const struct timer_scan *scan, const struct tick *tick, GArray *visits,
 		       GPtrArray *leaders)
@@ -161,7 +171,7 @@ static void add_visits(const struct timer_scan *scan, const struct tick *tick, G
 		if (at == visits->len) {
 			struct visit fresh = { .moment = moment_of(tick, false),
 					       .line = touch_line(scan, touch)->key,
-					       .code = access->instruction,
+					       .code = job_of(tick->site->function, access),
 					       .parallel = tick->parallel,
 					       .amid = tick->amid };
 

@@ -118,6 +118,10 @@ static enum x86_operation operation_of(const ZydisDecodedInstruction *decoded)
 		return X86_SHIFT_RIGHT;
 	case ZYDIS_MNEMONIC_SAR:
 		return X86_SHIFT_RIGHT_SIGNED;
+	case ZYDIS_MNEMONIC_NEG:
+		return X86_NEGATE;
+	case ZYDIS_MNEMONIC_NOT:
+		return X86_NOT;
 	case ZYDIS_MNEMONIC_IMUL:
 		return decoded->operand_count_visible == 3 ? X86_MULTIPLY : X86_OTHER;
 	case ZYDIS_MNEMONIC_PAUSE:

@@ -45,6 +45,8 @@ enum x86_operation {
 	X86_SHIFT_LEFT,
 	X86_SHIFT_RIGHT,
 	X86_SHIFT_RIGHT_SIGNED,
+	X86_NEGATE,   /* destination = -destination */
+	X86_NOT,      /* destination = ~destination */
 	X86_MULTIPLY, /* destination = source * immediate */
 	X86_PAUSE,
 	X86_FENCE, /* waits for earlier stores: mfence, sfence, or a locked no-op on the stack */

@@ -151,6 +151,10 @@ static u16 combine(struct x86_values *values, const struct x86_instruction *inst
 		return sum(values, old, source, 1, 0);
 	case X86_SUBTRACT:
 		return sum(values, old, source, UINT64_MAX, 0);
+	case X86_NEGATE:
+		return sum(values, X86_VALUE_ZERO, old, UINT64_MAX, 0);
+	case X86_NOT:
+		return sum(values, X86_VALUE_ZERO, old, UINT64_MAX, UINT64_MAX);
 	case X86_AND:
 		bitwise.formula = X86_IS_AND;
 		return intern(values, bitwise);
