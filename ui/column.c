@@ -14,16 +14,31 @@ struct column *column_find(GArray *columns, const char *name)
 	return NULL;
 }
 
+/* Lengthens @text by @count bytes, and returns where they start. GLib's calls cost more than a
+ * cell. */
+static inline char *extend(GString *text, size_t count)
+{
+	size_t start = text->len;
+
+	if (start + count >= text->allocated_len)
+		g_string_set_size(text, start + count);
+	text->len = start + count;
+	text->str[text->len] = '\0';
+	return text->str + start;
+}
+
 /* Appends at least @min_digits digits. */
 static inline void append_digits(GString *cell, u64 number, unsigned int base,
 				 unsigned int min_digits)
 {
-	char digits[20];
-	size_t start = sizeof(digits);
+	size_t count = 0;
+	char *digits;
 
-	for (; number || sizeof(digits) - start < min_digits; number /= base)
-		digits[--start] = "0123456789abcdef"[number % base];
-	g_string_append_len(cell, digits + start, (gssize)(sizeof(digits) - start));
+	for (u64 rest = number; rest; rest /= base)
+		count++;
+	count = MAX(count, min_digits);
+	for (digits = extend(cell, count); count--; number /= base)
+		digits[count] = "0123456789abcdef"[number % base];
 }
 
 void cell_number(GString *cell, u64 number)
@@ -33,7 +48,8 @@ void cell_number(GString *cell, u64 number)
 
 void cell_hex(GString *cell, u64 number)
 {
-	g_string_append_len(cell, "0x", 2);
+	g_string_append_c(cell, '0');
+	g_string_append_c(cell, 'x');
 	append_digits(cell, number, 16, 1);
 }
 
@@ -46,11 +62,11 @@ void cell_fixed(GString *cell, double value, unsigned int decimals)
 		scale *= 10;
 	scaled = value * (double)scale;
 	/* Close to a tie, the scaling may have decided it: printf looks at the exact value. */
-	if (!(scaled >= 0 && scaled < 1e9) || fabs(scaled - floor(scaled) - 0.5) < 1e-6) {
+	if (!(scaled >= 0 && scaled < 1e9) || fabs(scaled - (double)(s64)scaled - 0.5) < 1e-6) {
 		g_string_append_printf(cell, "%.*f", (int)decimals, value);
 		return;
 	}
-	rounded = (u64)llround(scaled);
+	rounded = (u64)(s64)scaled + (scaled - (double)(s64)scaled > 0.5);
 	cell_number(cell, rounded / scale);
 	if (decimals) {
 		g_string_append_c(cell, '.');
@@ -66,22 +82,18 @@ void cell_percent(GString *cell, double value)
 
 static void repeat(GString *out, char c, size_t count)
 {
-	size_t start = out->len;
-
-	g_string_set_size(out, start + count);
-	memset(out->str + start, c, count);
+	memset(extend(out, count), c, count);
 }
 
 void column_pad(GString *out, const char *text, size_t width, bool left)
 {
-	size_t used = text_width(text);
+	size_t length = strlen(text), used = text_width(text);
 	size_t room = width > used ? width - used : 0;
+	char *at = extend(out, length + room);
 
-	if (!left)
-		repeat(out, ' ', room);
-	g_string_append(out, text);
-	if (left)
-		repeat(out, ' ', room);
+	memset(left ? at + length : at, ' ', room);
+	memcpy(left ? at : at + room, text,
+	       length); /* NOLINT(bugprone-not-null-terminated-result) */
 }
 
 void column_span_title(GString *out, const char *title, size_t width)

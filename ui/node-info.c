@@ -82,9 +82,10 @@ void node_info_append(GString *cell, const struct c2c_lines *lines, const struct
 {
 	const struct topology *topology = lines->session->topology;
 	g_autofree struct node_part *parts = g_new0(struct node_part, topology->nr_nodes);
-	u64 cpus[CPU_WORDS] = { 0 };
+	u64 cpus[CPU_WORDS];
 	bool is_first = true;
 
+	memset(cpus, 0, (topology->nr_cpus + 63) / 64 * sizeof(*cpus));
 	split_by_node(lines, row, parts, cpus);
 	for (u32 node = 0; node < topology->nr_nodes; node++) {
 		if (!parts[node].nr_cpus) {

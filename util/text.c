@@ -43,7 +43,9 @@ size_t text_width(const char *text)
 {
 	size_t width = 0;
 
-	for (; *text; text = g_utf8_next_char(text))
+	while ((signed char)text[width] > 0) /* ASCII, as nearly all is */
+		width++;
+	for (text += width; *text; text = g_utf8_next_char(text))
 		width += character_width(text);
 	return width;
 }

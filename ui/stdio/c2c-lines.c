@@ -14,7 +14,7 @@
 
 /* The columns that perf fits to each line anew. It counts the rows that it hides, too. */
 struct name_columns {
-	struct column *thread, *symbol, *object, *source;
+	struct column *thread, *symbol, *object, *source, *field;
 };
 
 static void widen(struct column *column, size_t width)
@@ -48,17 +48,15 @@ static void fit_names(struct text_table *table, const struct name_columns *names
 		size_t width = text_width(code_source(code));
 
 		widen(names->source, MIN(width, limit));
-		widen(names->source, strlen(names->source->title[1]));
 	}
 }
 
-static struct column *reset_column(struct text_table *table, const char *name)
+static struct name_columns find_name_columns(GArray *columns)
 {
-	struct column *column = column_find(table->columns, name);
-
-	if (column)
-		column->width = 0;
-	return column;
+	return (struct name_columns){ column_find(columns, "tid"), column_find(columns, "symbol"),
+				      column_find(columns, "object"),
+				      column_find(columns, "source"),
+				      column_find(columns, "field") };
 }
 
 /* The field goes before the nodes, whose column has no width to keep it in line. */
@@ -71,28 +69,31 @@ static void add_field_column(struct text_table *rows)
 	g_array_append_val(rows->columns, nodes);
 }
 
-static void fit_to_line(struct text_table *table, const struct c2c_line *line)
+static void set_width(struct column *column, size_t width)
+{
+	if (column)
+		column->width = (unsigned int)width;
+}
+
+static void fit_to_line(struct text_table *table, const struct name_columns *names,
+			const struct c2c_line *line)
 {
 	const struct c2c_view *view = table->context;
-	const struct name_columns names = {
-		reset_column(table, "tid"),
-		reset_column(table, "symbol"),
-		reset_column(table, "object"),
-		reset_column(table, "source"),
-	};
-	struct column *field = column_find(table->columns, "field");
 
-	if (field)
-		field->width = (unsigned int)strlen(field->title[1]);
+	set_width(names->thread, 0);
+	set_width(names->symbol, 0);
+	set_width(names->object, 0);
+	set_width(names->source, strlen("Source:Line"));
+	set_width(names->field, strlen("Field"));
 	for (size_t i = 0; i < line->nr_rows; i++) {
-		fit_names(table, &names, line->rows[i].first, line->rows[i].code);
-		if (field)
-			text_table_fit(table, field, &line->rows[i]);
+		fit_names(table, names, line->rows[i].first, line->rows[i].code);
+		if (names->field)
+			text_table_fit(table, names->field, &line->rows[i]);
 	}
 	for (size_t i = 0; i < line->nr_hidden_rows; i++) {
 		const struct access *first = &line->accesses[line->hidden_rows[i]];
 
-		fit_names(table, &names, first, access_code(view->hists->lines->session, first));
+		fit_names(table, names, first, access_code(view->hists->lines->session, first));
 	}
 }
 
@@ -115,15 +116,17 @@ static void print_details(FILE *out, const struct c2c_view *view)
 	struct text_table *totals = text_table_new(out, c2c_total_columns(view), view);
 	AUTO(text_table_free)
 	struct text_table *rows = text_table_new(out, c2c_row_columns(view), view);
+	struct name_columns names;
 
 	g_array_prepend_val(rows->columns, number);
 	column_find(rows->columns, "nodes")->width = NODES_DOTS;
 	if (view->explainer)
 		add_field_column(rows);
+	names = find_name_columns(rows->columns);
 	for (size_t i = 0; i < lines->nr_lines; i++) {
 		const struct c2c_line *line = &lines->lines[i];
 
-		fit_to_line(rows, line);
+		fit_to_line(rows, &names, line);
 		if (i)
 			fputc('\n', out);
 		else

@@ -103,7 +103,8 @@ void text_table_print_row(struct text_table *table, const void *row)
 		bool left = column->flags & COLUMN_LEFT;
 		bool is_last = i + 1 == table->columns->len;
 
-		g_string_append_len(table->line, GAP, strlen(GAP));
+		for (const char *gap = GAP; *gap; gap++)
+			g_string_append_c(table->line, *gap);
 		column_pad(table->line, format_cell(table, column, row),
 			   left && is_last ? 0 : column->width, left);
 	}

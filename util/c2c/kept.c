@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/c2c/kept.h"
 
+#include <sys/mman.h>
+
 #include "util/parallel.h"
 #include "util/sort.h"
 
-#define SLAB_ACCESSES 4096
+#define HUGE_PAGE_SIZE (2 << 20)
+#define SLAB_ACCESSES (HUGE_PAGE_SIZE / (sizeof(struct access) + sizeof(u32)))
+#define PREFETCH_DISTANCE 8
 
 struct slab {
 	struct access accesses[SLAB_ACCESSES];
@@ -34,6 +38,19 @@ struct kept {
 	struct keyed *order; /* for each of lines->accesses, its time and its place in a slab */
 };
 
+/* Faults and TLB misses on small pages cost more than all the copying. For g_aligned_free(). */
+static void *allocate_large(size_t count, size_t size)
+{
+	bool is_large = count * size >= HUGE_PAGE_SIZE / 2;
+	size_t unit = is_large ? HUGE_PAGE_SIZE : sizeof(struct access);
+	size_t nr_units = (count * size + unit - 1) / unit;
+	void *memory = g_aligned_alloc(MAX(nr_units, 1), unit, is_large ? unit : sizeof(u64));
+
+	if (is_large)
+		madvise(memory, nr_units * unit, MADV_HUGEPAGE);
+	return memory;
+}
+
 struct kept *kept_new(unsigned int nr_workers)
 {
 	struct kept *kept = g_new0(struct kept, 1);
@@ -41,7 +58,7 @@ struct kept *kept_new(unsigned int nr_workers)
 	kept->nr_workers = nr_workers;
 	kept->piles = workers_new(struct pile, nr_workers);
 	for (unsigned int i = 0; i < nr_workers; i++) {
-		kept->piles[i].slabs = g_ptr_array_new_with_free_func(g_free);
+		kept->piles[i].slabs = g_ptr_array_new_with_free_func(g_aligned_free);
 		kept->piles[i].stretches = g_array_new(false, false, sizeof(struct stretch));
 		kept->piles[i].spare = g_array_new(false, false, sizeof(struct keyed));
 	}
@@ -56,7 +73,7 @@ void kept_free(struct kept *kept)
 		g_array_unref(kept->piles[i].spare);
 	}
 	g_aligned_free(kept->piles);
-	g_free(kept->order);
+	g_aligned_free(kept->order);
 	g_free(kept);
 }
 
@@ -66,7 +83,7 @@ static void open_stretch(struct pile *pile, u32 run)
 	struct stretch stretch = { run, start, start, pile->slab };
 
 	if (!start) {
-		stretch.slab = pile->slab = g_new(struct slab, 1);
+		stretch.slab = pile->slab = allocate_large(1, sizeof(struct slab));
 		g_ptr_array_add(pile->slabs, pile->slab);
 	}
 	g_array_append_val(pile->stretches, stretch);
@@ -111,8 +128,8 @@ static void group_by_line(struct kept *kept, const struct stretch *stretches, si
 			next[stretches[s].slab->lines[i]]++;
 		total += stretches[s].end - stretches[s].start;
 	}
-	lines->accesses = g_new(struct access, total + 1);
-	kept->order = g_new(struct keyed, total + 1);
+	lines->accesses = allocate_large(total, sizeof(struct access));
+	kept->order = allocate_large(total, sizeof(struct keyed));
 	for (size_t i = 0, start = 0; i < lines->nr_lines; i++) {
 		lines->lines[i].accesses = lines->accesses + start;
 		lines->lines[i].nr_accesses = next[i];
@@ -136,8 +153,11 @@ static void fill_line(void *context, unsigned int worker, size_t index)
 	GArray *spare = g_array_set_size(kept->piles[worker].spare, (guint)line->nr_accesses);
 
 	sort_keyed(order, (struct keyed *)spare->data, line->nr_accesses);
-	for (size_t i = 0; i < line->nr_accesses; i++)
+	for (size_t i = 0; i < line->nr_accesses; i++) {
+		if (i + PREFETCH_DISTANCE < line->nr_accesses)
+			__builtin_prefetch(order[i + PREFETCH_DISTANCE].item);
 		line->accesses[i] = *(const struct access *)order[i].item;
+	}
 	for (size_t i = 0; i < line->nr_accesses; i++)
 		c2c_counts_add_access(&line->counts, line->accesses[i].counters, 1);
 }

@@ -16,20 +16,29 @@ static int compare_objects(const struct dso *a, const struct dso *b)
 	return order;
 }
 
-int line_compare_places(const struct c2c_line *a, const struct c2c_line *b)
+struct line_rank line_rank_of(struct c2c_line *line, u32 displayed)
 {
-	const struct access *left = a->accesses, *right = b->accesses;
-	int order = COMPARE(left->mode, right->mode) ?: COMPARE(!a->map, !b->map);
-	struct table_key left_key, right_key;
+	const struct access *first = line->accesses;
 
-	if (!order && a->map)
-		order = compare_objects(a->map->dso, b->map->dso);
-	if (order)
-		return order;
-	left_key = perf_line_key(a->map, left->mode, left->pid, a->address);
-	right_key = perf_line_key(b->map, right->mode, right->pid, b->address);
-	if ((s32)left_key.b && (s32)right_key.b)
+	return (struct line_rank){
+		.nr_displayed = c2c_counts_sum(&line->counts, displayed),
+		.key = perf_line_key(line->map, first->mode, first->pid, line->address),
+		.object = line->map ? line->map->dso : NULL,
+		.line = line,
+		.pid = first->pid,
+		.mode = first->mode,
+	};
+}
+
+int line_rank_compare(const void *a, const void *b)
+{
+	const struct line_rank *left = a, *right = b;
+	int order = COMPARE(right->nr_displayed, left->nr_displayed) ?: COMPARE(left->mode, right->mode) ?: COMPARE(!left->object, !right->object);
+
+	if (!order && left->object != right->object)
+		order = compare_objects(left->object, right->object);
+	if (!order && (s32)left->key.b && (s32)right->key.b) /* both are private to a process */
 		order = COMPARE(left->pid, right->pid);
-	return order ?: COMPARE(left_key.a, right_key.a) ?: COMPARE(left_key.b, right_key.b) ?:
+	return order ?: COMPARE(left->key.a, right->key.a) ?: COMPARE(left->key.b, right->key.b) ?:
 		       COMPARE(left->pid, right->pid);
 }

@@ -44,5 +44,17 @@ static ALWAYS_INLINE struct line_place line_place_of(const struct c2c_lines *lin
 	return place;
 }
 
-/* perf's order: by mode, then the mapped object, the process and the offset. */
-int line_compare_places(const struct c2c_line *a, const struct c2c_line *b);
+/* All that ordering a line takes, so that a sort need not visit the lines. */
+struct line_rank {
+	u64 nr_displayed;
+	struct table_key key;
+	const struct dso *object; /* NULL if it is in no map */
+	struct c2c_line *line;
+	s32 pid;
+	u8 mode;
+};
+
+struct line_rank line_rank_of(struct c2c_line *line, u32 displayed);
+
+/* perf's order: the most displayed first; then by mode, mapped object, process and offset. */
+int line_rank_compare(const void *a, const void *b);

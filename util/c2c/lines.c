@@ -9,7 +9,6 @@
 #include "util/callchain/stacks.h"
 #include "util/parallel.h"
 #include "util/samples/timer.h"
-#include "util/sort.h"
 
 #define HOT_SHARE 0.001
 #define NOT_KEPT UINT32_MAX
@@ -173,16 +172,9 @@ static void place_access(void *context, unsigned int worker, u32 run, const stru
 		copy->stack = stacks_capture(lines->options.stacks, worker, sample);
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-	const struct keyed *left = a, *right = b;
-
-	return COMPARE(right->key, left->key) ?: line_compare_places(left->item, right->item);
-}
-
 static bool rank_lines(struct c2c_lines *lines, u32 displayed, GError **error)
 {
-	g_autofree struct keyed *ranks = g_new(struct keyed, lines->nr_lines + 1);
+	g_autofree struct line_rank *ranks = g_new(struct line_rank, lines->nr_lines + 1);
 
 	for (size_t i = 0; i < lines->nr_lines; i++) {
 		struct c2c_line *line = &lines->lines[i];
@@ -194,11 +186,11 @@ static bool rank_lines(struct c2c_lines *lines, u32 displayed, GError **error)
 		line->address = first->address & ~(u64)(lines->line_size - 1);
 		line->map = machine_find_map(lines->session->machine, first->mode, first->pid,
 					     first->time, first->address);
-		ranks[i] = (struct keyed){ c2c_counts_sum(&line->counts, displayed), line };
+		ranks[i] = line_rank_of(line, displayed);
 	}
-	qsort(ranks, lines->nr_lines, sizeof(*ranks), compare_lines);
+	qsort(ranks, lines->nr_lines, sizeof(*ranks), line_rank_compare);
 	for (size_t i = 0; i < lines->nr_lines; i++)
-		((struct c2c_line *)ranks[i].item)->index = i;
+		ranks[i].line->index = i;
 
 	for (size_t i = 0; i < lines->nr_lines; i++) {
 		while (lines->lines[i].index != i) {
@@ -326,7 +318,7 @@ struct c2c_lines *c2c_lines_collect(struct session *session, const struct c2c_li
 void c2c_lines_free(struct c2c_lines *lines)
 {
 	g_clear_pointer(&lines->source, access_source_free);
-	g_free(lines->accesses);
+	g_aligned_free(lines->accesses);
 	g_free(lines->lines);
 	g_free(lines);
 }
