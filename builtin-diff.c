@@ -9,8 +9,6 @@
 #include "util/c2c/finding-explainer.h"
 #include "util/text.h"
 
-#define DEFAULT_THRESHOLD 50
-
 struct diff_command {
 	const char *paths[NR_SIDES];
 	struct session_options session;
@@ -103,8 +101,7 @@ int cmd_diff(int argc, char **argv)
 		{ 0, "check", OPTION_FLAG, &command.check,
 		  .help = "exit with 3 if a finding is new or worse, and with 1 if inconclusive" },
 		{ 0, "threshold", OPTION_REAL, &command.options.threshold, "PERCENT",
-		  .help = "the rise of a rate that counts as worse (default " G_STRINGIFY(
-			  DEFAULT_THRESHOLD) ")" },
+		  .help = "the rise that counts as worse (default 50, or 100 for timer samples)" },
 		{ 0, "min-share", OPTION_REAL, &command.options.min_share, "PERCENT",
 		  .help = "pass over findings with less than this share of the samples" },
 		{ 0, "allow-inconclusive", OPTION_FLAG, &command.allow_inconclusive,

@@ -24,7 +24,8 @@ static struct findings timer(u64 parallel, u64 contended)
 static struct rate_change compare(struct findings before, struct findings after)
 {
 	const struct findings *runs[] = { &before, &after };
-	struct rate_basis basis = rate_basis_of(runs, &(struct diff_options){ .threshold = 50 });
+	struct rate_basis basis =
+		rate_basis_of(runs, &(struct diff_options){ .threshold = DEFAULT_THRESHOLD });
 
 	return rate_compare(&basis, before.contended, after.contended);
 }
@@ -62,6 +63,8 @@ TEST(each_change_has_its_word)
 		assert_string_equal(
 			change_words[compare_equal_runs(cases[i].before, cases[i].after).change],
 			cases[i].word);
+	assert_int_equal(compare(timer(5000, 1000), timer(5000, 2000)).change, CHANGE_SLIGHT);
+	assert_int_equal(compare(timer(5000, 1000), timer(5000, 2500)).change, CHANGE_WORSE);
 	assert_int_equal(compare(timer(5000, 0), timer(5000, 26)).change, CHANGE_NOISE);
 	assert_int_equal(compare(timer(5000, 0), timer(5000, 27)).change, CHANGE_NEW);
 }

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+#define HARDWARE_THRESHOLD 50
+/* Timer samples measure stalls, whose length depends on where a host puts its guest's CPUs. */
+#define TIMER_THRESHOLD 100
 #define Z_99 2.576 /* the normal quantile of a two-sided 99% interval */
 /* Among hundreds of faint findings, chance alone gives some no sample in one of two runs. */
 #define PRESENCE_FACTOR 2
@@ -31,6 +34,8 @@ struct rate_basis rate_basis_of(const struct findings *const runs[NR_SIDES],
 	struct rate_basis basis = { .options = *options, .unit = common_unit(runs) };
 	bool timer = basis.unit == RATE_OF_PARALLEL_SAMPLES;
 
+	if (options->threshold < 0)
+		basis.options.threshold = timer ? TIMER_THRESHOLD : HARDWARE_THRESHOLD;
 	/* A conflict takes a sample from each of two threads. */
 	basis.samples_per_event = timer ? 2 : 1;
 	for (enum side side = 0; side < NR_SIDES; side++) {

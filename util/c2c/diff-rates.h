@@ -29,6 +29,8 @@ enum side {
 	NR_SIDES
 };
 
+#define DEFAULT_THRESHOLD (-1) /* the one that suits the evidence */
+
 struct diff_options {
 	double threshold; /* in percent: the rise that is worse; its inverse is better */
 	double min_share; /* in percent of the samples: what is below it on both sides is slight */
@@ -36,7 +38,7 @@ struct diff_options {
 
 /* What the counts of two runs are measured against. */
 struct rate_basis {
-	struct diff_options options;
+	struct diff_options options; /* with the threshold settled */
 	enum rate_unit unit;
 	double exposure[NR_SIDES];    /* a count over this is a rate */
 	double samples[NR_SIDES];     /* that could have been contended */
