@@ -140,11 +140,16 @@ assert_empty_because() {
 }
 
 test_an_empty_view_says_why() {
-	assert_empty_because 'no contention' 'l1 ip=reader' 'store ip=writer'
 	assert_empty_because 'the recording has no stores' 'hitm ip=reader'
 	assert_empty_because 'the code that loads' 'hitm ip=0x1234' 'store ip=writer'
 	assert_empty_because 'the code that stores' 'hitm ip=reader' 'store ip=0x1234'
 	assert_empty_because 'no store by a known function' 'hitm ip=reader' 'store ip=writer addr=data'
+}
+
+test_no_contention_is_said_once() {
+	app_recording reader writer <<<'sample l1,store ip=reader count=2'
+	c2c report --function
+	assert_equal "$(grep -c 'no contention' err)" 1
 }
 
 test_loads_without_latency_are_not_ranked() {
