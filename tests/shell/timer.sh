@@ -5,31 +5,11 @@
 . "$SOURCE/tests/lib.sh"
 # shellcheck source=tests/lib-report.sh
 . "$SOURCE/tests/lib-report.sh"
+# shellcheck source=tests/lib-timer.sh
+. "$SOURCE/tests/lib-timer.sh"
 
 setup() {
-	[[ $(uname -m) == x86_64 ]] || skip 'needs an x86-64 assembler'
-	cc -nostdlib -pie -Wl,--build-id,-e,bump -o app -x assembler - <<-'END'
-		.macro function name
-		.type \name, @function
-		.globl \name
-		\name:	.cfi_startproc
-		.endm
-		.macro end name
-		ret; .cfi_endproc; .size \name, . - \name
-		.endm
-		function bump;   lock incq (%rdi);                     end bump   # +4
-		function peek;   mov conf(%rip), %rax;                 end peek   # +7
-		function fill;   movups %xmm0, (%rdi);                 end fill   # +3
-		function tls;    incq %fs:(%rdi);                      end tls    # +4
-		function follow; mov (%rdi), %rax; mov 8(%rax), %rax;  end follow # +3 +7
-		function maybe;  jz 1f; lock incq (%rdi); 1:;          end maybe  # +2 +6
-		function loop;   jmp 2f; 1: lock incq (%rdi); 2: jz 1b; end loop  # +6
-		.bss
-		.balign 64
-		.type conf, @object
-		conf: .zero 128
-		.size conf, 128
-	END
+	assemble_app
 }
 
 # side_by_side COUNT FIRST SECOND [LINE...]: two threads, each sampled with these options once a
@@ -51,30 +31,30 @@ assert_no_lines() {
 }
 
 test_a_reader_beside_a_writer() {
-	side_by_side 200 ip=peek+7 'ip=bump+4 regs=di:conf+8'
-	assert_statistics 'Total records' 400 'Threads sampled' 2 Conclusive yes \
+	side_by_side 300 ip=peek+7 'ip=bump+4 regs=di:conf+8'
+	assert_statistics 'Total records' 600 'Threads sampled' 2 Conclusive yes \
 		'Samples that gave an address' 100.0% 'Samples while another thread ran' 100.0% \
-		'Inferred Load Operations' 400 'Inferred Store Operations' 200 \
-		'Locked Load/Store Operations' 200 'Inferred Conflicts' 400
-	assert_rows 1,4,5,7,10 '50.00% 0x0 8 200 peek' '50.00% 0x8 8 200 bump'
+		'Inferred Load Operations' 600 'Inferred Store Operations' 300 \
+		'Locked Load/Store Operations' 300 'Inferred Conflicts' 600
+	assert_rows 1,4,5,7,10 '50.00% 0x0 8 300 peek' '50.00% 0x8 8 300 bump'
 	assert_lacks out HITM
 	assert_empty err
 }
 
 test_padding_leaves_no_line() {
-	side_by_side 200 ip=peek+7 'ip=bump+4 regs=di:conf+64'
+	side_by_side 300 ip=peek+7 'ip=bump+4 regs=di:conf+64'
 	assert_no_lines
 	assert_statistics Conclusive yes
 }
 
 test_thread_local_data_has_no_address() {
-	side_by_side 200 'ip=tls+4 regs=di:conf' 'ip=tls+4 regs=di:conf'
+	side_by_side 300 'ip=tls+4 regs=di:conf' 'ip=tls+4 regs=di:conf'
 	assert_no_lines
 	assert_statistics 'Samples that gave an address' 0.0%
 }
 
 test_a_store_may_cross_into_the_next_line() {
-	side_by_side 200 'ip=fill+3 regs=di:conf+52' 'ip=bump+4 regs=di:conf+72'
+	side_by_side 300 'ip=fill+3 regs=di:conf+52' 'ip=bump+4 regs=di:conf+72'
 	assert_rows 4,5,10 '0x0 4 fill' '0x8 8 bump'
 }
 
@@ -82,51 +62,51 @@ test_a_stripped_program_is_read_by_its_unwind_table() {
 	local bump
 	bump=$(nm app | awk '$3 == "bump" { print "0x40000000+0x" $1 }')
 	strip app
-	APP='app base=0x40000000' side_by_side 200 "ip=$bump+4 regs=di:0x10000" \
+	APP='app base=0x40000000' side_by_side 300 "ip=$bump+4 regs=di:0x10000" \
 		"ip=$bump+4 regs=di:0x10008"
-	assert_statistics 'Inferred Conflicts' 400
+	assert_statistics 'Inferred Conflicts' 600
 }
 
 test_a_lost_pointer_is_recalled_unless_it_changed() {
 	local lost='ip=follow+7 regs=di:0x10000,ax:42' seen='sample task=10/10 cpu=0 ip=follow+3 count=3'
-	side_by_side 200 "$lost" 'ip=bump+4 regs=di:conf'
+	side_by_side 300 "$lost" 'ip=bump+4 regs=di:conf'
 	assert_no_lines
-	side_by_side 200 "$lost" 'ip=bump+4 regs=di:conf' "$seen regs=di:0x10000,ax:conf"
-	assert_rows 4,7,10 '0x0 200 bump' '0x8 203 follow'
-	side_by_side 200 "$lost" 'ip=bump+4 regs=di:conf' "$seen regs=di:0x10000,ax:conf+128-64*turn"
+	side_by_side 300 "$lost" 'ip=bump+4 regs=di:conf' "$seen regs=di:0x10000,ax:conf"
+	assert_rows 4,7,10 '0x0 300 bump' '0x8 303 follow'
+	side_by_side 300 "$lost" 'ip=bump+4 regs=di:conf' "$seen regs=di:0x10000,ax:conf+128-64*turn"
 	assert_no_lines
 }
 
 test_a_path_before_a_join_needs_a_witness() {
 	local join='ip=maybe+6 regs=di:conf' witness='sample task=10/11 cpu=1 ip=maybe+2'
-	side_by_side 200 ip=peek+7 "$join"
+	side_by_side 300 ip=peek+7 "$join"
 	assert_no_lines
-	side_by_side 200 ip=peek+7 "$join" "$witness regs=di:conf+64"
+	side_by_side 300 ip=peek+7 "$join" "$witness regs=di:conf+64"
 	assert_no_lines
-	side_by_side 200 ip=peek+7 "$join" "$witness regs=di:conf"
-	assert_statistics 'Inferred Conflicts' 401
+	side_by_side 300 ip=peek+7 "$join" "$witness regs=di:conf"
+	assert_statistics 'Inferred Conflicts' 601
 }
 
 test_a_busy_loop_needs_none() {
-	side_by_side 200 ip=peek+7 'ip=loop+6 regs=di:conf+8'
-	assert_rows 4,7,10 '0x0 200 peek' '0x8 200 loop'
+	side_by_side 300 ip=peek+7 'ip=loop+6 regs=di:conf+8'
+	assert_rows 4,7,10 '0x0 300 peek' '0x8 300 loop'
 }
 
 test_processes_conflict_only_in_shared_memory() {
 	local flag expected=0
 	for flag in '' shared; do
-		side_by_side 200 'ip=bump+4 regs=di:0x30040' 'task=20/20 ip=bump+4 regs=di:0x50008' \
+		side_by_side 300 'ip=bump+4 regs=di:0x30040' 'task=20/20 ip=bump+4 regs=di:0x50008' \
 			'load 20 app' "mmap 10 0x30000 0x1000 /dev/shm/board inode=7 $flag" \
 			"mmap 20 0x50000 0x1000 /dev/shm/board inode=7 offset=0x40 $flag"
 		assert_statistics 'Inferred Conflicts' $expected
-		expected=400
+		expected=600
 	done
-	side_by_side 200 ip=peek+7 'task=20/20 ip=bump+4 regs=di:conf' 'fork 20 10'
+	side_by_side 300 ip=peek+7 'task=20/20 ip=bump+4 regs=di:conf' 'fork 20 10'
 	assert_no_lines
 }
 
 test_threads_on_one_cpu_are_inconclusive() {
-	side_by_side 200 ip=peek+7 'cpu=0 ip=bump+4 regs=di:conf'
+	side_by_side 300 ip=peek+7 'cpu=0 ip=bump+4 regs=di:conf'
 	assert_no_lines
 	assert_statistics Conclusive no 'Samples while another thread ran' 0.0%
 	assert_contains err 'the threads hardly ran at the same time'
@@ -154,14 +134,14 @@ test_contention_shows_through_a_busy_scheduler() {
 }
 
 test_a_missing_binary_is_named() {
-	APP='app as=/gone/app' side_by_side 200 ip=peek+7 'ip=bump+4 regs=di:conf'
+	APP='app as=/gone/app' side_by_side 300 ip=peek+7 'ip=bump+4 regs=di:conf'
 	assert_statistics Conclusive no 'Samples in code without a binary' 100.0%
 	assert_contains err '100% of the samples, in /gone/app: the file is missing or has changed'
 }
 
 test_samples_without_cpus_get_a_warning() {
-	HEADER='event cpu-clock timer sample=-cpu' side_by_side 200 ip=peek+7 'ip=bump+4 regs=di:conf'
-	assert_statistics 'Inferred Conflicts' 400
+	HEADER='event cpu-clock timer sample=-cpu' side_by_side 300 ip=peek+7 'ip=bump+4 regs=di:conf'
+	assert_statistics 'Inferred Conflicts' 600
 	assert_contains err 'The timer samples name no CPUs'
 }
 

@@ -11,13 +11,17 @@
 #define MIN_PERIOD 10000
 #define MAX_PERIOD (10 * SECOND)
 
-/* A run is conclusive with this many parallel samples, if they are this share of all... */
-#define MIN_PARALLEL 200
+/*
+ * A run is conclusive with this many parallel samples, in which a line that takes a tenth of two
+ * threads' time begins to show, if they are this share of all...
+ */
+#define MIN_PARALLEL 600
 #define MIN_PARALLEL_SHARE 0.1
 /* ...or with this many in any case. */
 #define AMPLE_PARALLEL 4000
 #define MAX_UNDECODED_SHARE 0.25
 
+/* A sample is amid those of other threads if they have one this close on each side of it. */
 #define AMID_PERIODS 2
 
 #define HOW_TO_RECORD "record again with 'perf-c2c record --timer'"
