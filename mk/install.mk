@@ -22,13 +22,13 @@ INSTALLED := bin/perf-c2c bin/perf-sharing libexec/perf-c2c/perf \
 man: $(MAN_PAGES)
 
 $(O)/man/%.1: Documentation/%.adoc $(filter-out $(MAN_SOURCES),$(wildcard Documentation/*.adoc))
-	@command -v $(ASCIIDOCTOR) >/dev/null || { echo "The man pages need asciidoctor: install it," \
-		"or leave them out with 'make install-program'." >&2; exit 1; }
 	@mkdir -p $(@D)
 	$(ASCIIDOCTOR) --backend manpage --failure-level WARN -a reproducible \
 		-a mansource='perf-c2c $(VERSION)' -a manmanual='perf-c2c Manual' -o $@ $<
 
-install: install-program install-man
+HAVE_ASCIIDOCTOR := $(shell command -v $(ASCIIDOCTOR))
+install: install-program $(if $(HAVE_ASCIIDOCTOR),install-man)
+	$(if $(HAVE_ASCIIDOCTOR),,@echo "The man pages were left out: they need asciidoctor." >&2)
 
 # The links are relative, so that the tree can be moved.
 install-program: $(PROGRAM)
