@@ -26,17 +26,17 @@ check_fields() {
 	# Only DWARF 5 has _Atomic.
 	sed -i 's/_Atomic //' described
 	assert_same described <<-'END'
-		account.name|account.name|char[12]|0|12|-|layouts.c:46
-		account.lock|account.lock|pthread_mutex_t|16|40|lock|layouts.c:47
-		account.balance|account.balance|long|56|8|-|layouts.c:48
+		account.name|account.name|char[12]|0|12|-|layouts.c:49
+		account.lock|account.lock|pthread_mutex_t|16|40|lock|layouts.c:50
+		account.balance|account.balance|long|56|8|-|layouts.c:51
 		odd.names[0]|odd.names[]|const char *const|0|8|-|layouts.c:19
 		odd.names[1]|odd.names[]|const char *const|8|8|-|layouts.c:19
 		odd.compare|odd.compare|int (*)(const void *, ...)|16|8|-|layouts.c:20
 		odd.rows|odd.rows|volatile unsigned long (*)[4]|24|8|-|layouts.c:21
-		odd.state|odd.state|enum {...}|32|4|-|layouts.c:22
-		odd.{ready,count}|odd.{ready,count}|unsigned int|36|1|-|layouts.c:23
-		odd.{half,bytes}|odd.{half,bytes}|short|38|2|-|layouts.c:25
-		odd.turn|odd.turn|char|40|1|-|layouts.c:30
+		odd.state|odd.state|enum {...}|32|4|-|layouts.c:25
+		odd.{ready,count}|odd.{ready,count}|unsigned int|36|1|-|layouts.c:26
+		odd.{half,bytes}|odd.{half,bytes}|short|38|2|-|layouts.c:28
+		odd.turn|odd.turn|char|40|1|-|layouts.c:33
 	END
 }
 
