@@ -93,6 +93,29 @@ test_a_compressed_module() {
 	close_browser
 }
 
+test_inlined_code_names_its_call() {
+	cat >app.c <<-'END'
+		static inline void bump(volatile long *count) { *count = 1; }
+		void work(volatile long *count) { bump(count); }
+	END
+	cc -g -O1 -fcf-protection=none -nostdlib -static -Wl,-e,work,--build-id -o app app.c
+	generate app.data 'load 10 app' 'sample hitm task=10 ip=work addr=0x2000 count=7'
+	open_browser 120x8 report -i app.data
+	press d a
+	wait_for_text ' app.c:1 inlined at app.c:2  static inline void bump'
+	close_browser
+}
+
+test_code_without_symbols() {
+	strip loop
+	generate bare.data 'load 10 loop' 'sample hitm task=10 ip=0x401003 addr=0x2008 count=7'
+	open_browser 80x8 report -i bare.data
+	press d a
+	wait_for_text '^> +7 +7 +0x8 +401003 +mov +0x8\(%rdi\),%rcx$'
+	assert_contains screen '[no symbol]'
+	close_browser
+}
+
 test_code_without_a_file() {
 	generate gone.data 'mmap 10 0x1000 4096 /opt/gone prot=rx' \
 		'sample hitm task=10 ip=0x1010 addr=0x2000 count=7'

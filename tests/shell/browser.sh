@@ -104,10 +104,9 @@ test_help() {
 test_the_manual_lists_every_key() {
 	# shellcheck disable=SC2016 # AsciiDoc's backticks
 	sed -nE 's/^`(.*)`:: /\1 /p' "$SOURCE/Documentation/browser-keys.adoc" | sort -u >manual
-	sed -nE '/^.Help$/,/^.q close/ s/^[|>] //p' "$SOURCE"/tests/screens/browser-{help*,annotate}.txt |
-		squeeze | sort -u >help
+	sed -nE '/^.Help$/,/^.q close/ s/^[|>] //p' "$SOURCE"/tests/screens/browser-{help*,annotate}.txt >help
 	# A view's help leaves out the keys that the view has another use for.
-	sed -e 's/^- Fold/c &/' -e 's/^^N /n &/' help | sort -u | assert_same manual
+	squeeze help | sed -e 's/^- Fold/c &/' -e 's/^^N /n &/' | sort -u | assert_same manual
 }
 
 test_hot_rows_have_colour_unless_it_is_refused() {
