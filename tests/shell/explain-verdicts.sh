@@ -79,6 +79,23 @@ test_a_glance_at_private_counters_leaves_them_false_sharing() {
 	assert_verdicts false-sharing
 }
 
+test_a_spinning_thread_does_not_own_what_others_write() {
+	record_app <<-'END'
+		sample hitm+locked task=10/11,10/12 cpu=0,1 ip=one addr=data count=11
+		sample store task=10/11,10/12 cpu=0,1 ip=two addr=data+8 count=11
+		sample hitm task=10/11 cpu=0 ip=three addr=data+8 count=200
+	END
+	assert_verdicts true-sharing
+}
+
+test_a_thread_that_ran_alone_does_not_own_what_it_then_shares() {
+	record_app <<-'END'
+		sample l1+locked task=10/11 cpu=0 ip=one addr=data count=300
+		sample hitm+locked task=10/11,10/11,10/12,10/12 cpu=0..7 ip=one addr=data,data+8 count=40
+	END
+	assert_verdicts true-sharing
+}
+
 # The lock's kind is only read, and the two ends of the queue have a writer each.
 locked_queue() {
 	record_app <<-END

@@ -18,8 +18,8 @@ enum habit {
 /* How the bytes of a span are used, through it or through any span that overlaps it. */
 struct profile {
 	enum habit habit;
-	u32 top_owner;	       /* it writes most, or else reads most */
-	u32 *samples, *writes; /* by owner */
+	u32 top_owner;			   /* it writes most, or else reads most */
+	u32 *samples, *writes, *contended; /* by owner */
 };
 
 struct grouping {
@@ -48,6 +48,7 @@ static void fill_profile(struct profile *profile, const struct span *spans, u32 
 		for (u32 owner = 0; owner < uses->nr_owners; owner++) {
 			profile->samples[owner] += row[owner].samples;
 			profile->writes[owner] += row[owner].writes;
+			profile->contended[owner] += row[owner].contended;
 		}
 	}
 	for (u32 owner = 1; owner < uses->nr_owners; owner++) {
@@ -59,10 +60,17 @@ static void fill_profile(struct profile *profile, const struct span *spans, u32 
 	}
 }
 
+static bool dominates(u32 owner, const u32 *counts, u32 nr_owners)
+{
+	return counts[owner] >= PRIVATE_SHARE * (double)sum(counts, nr_owners);
+}
+
+/* Samples alone mislead: a thread that spins, or runs alone for a while, has nearly all of them. */
 static bool has_one_user(const struct profile *profile, u32 nr_owners)
 {
-	return profile->samples[profile->top_owner] >=
-	       PRIVATE_SHARE * (double)sum(profile->samples, nr_owners);
+	return dominates(profile->top_owner, profile->samples, nr_owners) &&
+	       dominates(profile->top_owner, profile->writes, nr_owners) &&
+	       dominates(profile->top_owner, profile->contended, nr_owners);
 }
 
 static enum habit find_habit(const struct profile *profile, const struct span *span, u32 nr_owners)
@@ -198,12 +206,13 @@ void group_spans(struct span *spans, const struct uses *uses)
 {
 	size_t row = uses->nr_owners;
 	g_autofree struct profile *profiles = g_new0(struct profile, uses->nr_spans);
-	g_autofree u32 *counts = g_new0(u32, 2 * row * uses->nr_spans);
+	g_autofree u32 *counts = g_new0(u32, 3 * row * uses->nr_spans);
 	struct grouping grouping = { spans, profiles, uses->nr_spans, uses->nr_owners };
 
 	for (u32 i = 0; i < uses->nr_spans; i++) {
-		profiles[i].samples = &counts[2 * row * i];
+		profiles[i].samples = &counts[3 * row * i];
 		profiles[i].writes = profiles[i].samples + row;
+		profiles[i].contended = profiles[i].writes + row;
 		fill_profile(&profiles[i], spans, i, uses);
 		profiles[i].habit = find_habit(&profiles[i], &spans[i], uses->nr_owners);
 		spans[i].shared = profiles[i].habit == HABIT_SHARED;
