@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# `explain` on generated timer samples.
+# shellcheck source=tests/lib.sh
+. "$SOURCE/tests/lib.sh"
+# shellcheck source=tests/lib-explain.sh
+. "$SOURCE/tests/lib-explain.sh"
+# shellcheck source=tests/lib-timer.sh
+. "$SOURCE/tests/lib-timer.sh"
+
+setup() {
+	assemble_app
+}
+
+# read_beside COUNT WRITER: one thread reads conf while another is sampled with these options.
+read_beside() {
+	generate perf.data 'event cpu-clock timer' 'load 10 app' 'clock tick=125000' "repeat $1" \
+		'sample task=10/10 cpu=0 ip=peek+7' "sample task=10/11 cpu=1 $2" end
+}
+
+test_conflicts_rank_by_their_number() {
+	read_beside 300 'ip=bump+4 regs=di:conf+8'
+	assert_verdicts false-sharing
+	assert_value '.evidence, .ranked_by, .conclusive, .samples, .parallel, .period,
+		(.findings[0] | .contended, .latency, .pairs)' \
+		'timer samples true 600 600 250000 600 0 [{"reader":"peek","writer":"bump","contended":600}]'
+	c2c explain
+	assert_contains out '100% of contention; strong evidence: 600 conflicts, 2 threads'
+}
+
+test_the_size_of_an_access_decides() {
+	read_beside 300 'ip=bump+4 regs=di:conf+4'
+	assert_verdicts true-sharing
+}
+
+test_a_short_run_is_inconclusive() {
+	read_beside 20 'ip=bump+4 regs=di:conf+64'
+	assert_verdicts ''
+	assert_value '.conclusive, .doubt == .notes[-1]' 'false true'
+	assert_contains err "$(value .doubt)"
+}
+
+run_tests
