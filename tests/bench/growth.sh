@@ -56,8 +56,8 @@ large_program() {
 			return counts[text] += std::regex_match(text, std::regex("a+"));
 		}
 	END
-	local copies
-	mapfile -t copies < <(yes unit.o | head -n "$1")
+	local copies=()
+	while ((${#copies[@]} < $1)); do copies+=(unit.o); done
 	c++ -shared -o app.so "${copies[@]}"
 	nm app.so | awk '/count_matches/ && !/\./ {
 		printf "sample hitm,store count=8 ip=base+0x%s addr=0x10000+64*%d\n", $1, NR % 50
@@ -66,7 +66,7 @@ large_program() {
 }
 
 bench_growth_dwarf() {
-	growth 20 'C++ files' large_program "$PERF_C2C" report --stdio
+	growth 25 'C++ files' large_program "$PERF_C2C" report --stdio
 	row 'the larger program' "$(($(stat -c %s app.so) / 1000000)) MB"
 }
 
