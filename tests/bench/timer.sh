@@ -4,28 +4,26 @@
 # shellcheck source=tests/lib-timer.sh
 . "$SOURCE/tests/lib-timer.sh"
 
-# Eight threads; a third of the samples each on one hot line, on an array, and on private memory.
-busy_threads() {
+# sample_lap LAP THREAD: a third each on one hot line, on an array, and on private memory.
+sample_lap() {
+	local now=$((1000000 + 750000000 * $1 + 9000 * $2))+750000*turn own=$((0x10000000 * ($2 + 2)))
+	echo "set task=10/10+$2 cpu=$2 ip=bump+4"
+	echo "sample count=1000 time=$now regs=di:conf+8*$2"
+	echo "sample count=1000 time=$now+250000 regs=di:0x10000000+64*turn+8*$2"
+	echo "sample count=1000 time=$now+500000 regs=di:$own..$own+0x8000000"
+}
+
+eight_threads() {
+	local lap thread
 	assemble_app
-	generate perf.data <<-END
-		event cpu-clock timer
-		load 10 app
-		mmap 10 0x10000000 0x90000000
-		repeat 8
-			let n turn
-			set task=10/10+n cpu=n ip=bump+4
-			repeat $(($1 / 24))
-				let now 1000000+750000*turn+9000*n
-				let line 0..4095
-				let own 0..0xffffff
-				sample time=now regs=di:conf+8*n
-				sample time=now+250000 regs=di:0x10000000+64*line+8*n
-				sample time=now+500000 regs=di:0x20000000+0x10000000*n+8*own
-			end
-		end
-	END
+	for ((lap = 0; lap * 24000 < $1; lap++)); do
+		for thread in {0..7}; do sample_lap $lap "$thread"; done
+	done | generate perf.data 'event cpu-clock timer' 'clock at=1' 'load 10 app' \
+		'mmap 10 0x10000000 0x90000000' -
 }
 
 bench_growth_timer() {
-	growth 200000 samples busy_threads "$PERF_C2C" report --stdio
+	growth 240000 samples eight_threads "$PERF_C2C" report --stdio
+	c2c report --stats
+	assert_matches out 'Samples while another thread ran +: +(99|100)'
 }

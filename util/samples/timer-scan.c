@@ -88,18 +88,20 @@ static bool read_observation(struct scanner *scanner, const struct sample *sampl
 			     struct observation *observation)
 {
 	const struct tick *tick = &scanner->tick;
+	struct cursor registers = sample->user_regs;
+	u64 by_number[64] = { 0 };
 
 	*observation = (struct observation){ .site = tick->site,
 					     .pid = tick->pid,
 					     .thread = tick->thread,
 					     .state.bias = tick->bias,
 					     .values = scanner->values };
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++) {
-		if (!sample_user_register(sample, x86_perf_register(reg),
-					  &observation->state.registers[reg]))
-			return false;
-	}
-	return true;
+	/* One pass over the registers: sample_user_register() would search for each. */
+	for (u64 mask = sample->event->attr.sample_regs_user; mask; mask &= mask - 1)
+		by_number[__builtin_ctzll(mask)] = cursor_u64(&registers);
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		observation->state.registers[reg] = by_number[x86_perf_register(reg)];
+	return !registers.overrun;
 }
 
 static void learn_hints(void *context, unsigned int worker G_GNUC_UNUSED, struct block *block)
