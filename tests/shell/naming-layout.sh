@@ -148,6 +148,22 @@ END
 	assert_contains out 'Add __attribute__((aligned(64))) to each definition.'
 }
 
+test_a_struct_that_the_compiler_has_split() {
+	cat >split.c <<-'END'
+		static struct pair { int unused, left, right; } pair;
+		int count(int side) { return side ? ++pair.left : (pair.right += 2); }
+		int main(void) {}
+	END
+	clang -g -O2 split.c -o split.out
+	nm split.out | awk '$3 ~ /^pair/ { print "0x" $1 }' >pieces
+	[[ $(wc -l <pieces) == 2 ]] || skip 'this clang does not split it'
+	local main pieces
+	main=0x$(nm split.out | awk '$3 == "main" { print $1 }')
+	mapfile -t pieces <pieces
+	advise split "main+$((pieces[0] - main))" "main+$((pieces[1] - main))"
+	assert_contains out 'In struct pair, start a new cache line at right'
+}
+
 test_heap_objects() {
 	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
 	cat >heap.c <<-'END'

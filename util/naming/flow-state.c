@@ -195,6 +195,10 @@ static struct value compute(const struct flow_context *context, const struct flo
 		return value_add(READ(to), READ(from), root);
 	case X86_SUBTRACT:
 		return value_add(READ(to), value_multiply(READ(from), -1), root);
+	case X86_NEGATE:
+		return value_multiply(READ(to), -1);
+	case X86_NOT:
+		return value_add(value_multiply(READ(to), -1), value_constant(-1), root);
 	case X86_MULTIPLY:
 		return value_multiply(READ(from), immediate);
 	case X86_SHIFT_LEFT:

@@ -6,6 +6,7 @@
 
 #include "util/naming/layout-data.h"
 #include "util/naming/layout-struct.h"
+#include "util/naming/value.h"
 
 struct advisor {
 	u32 line_size;
@@ -156,18 +157,26 @@ static void relate_members(struct advisor *advisor, const struct data_object *ob
 		add_once(advisor->needed, plan);
 }
 
+/* The compiler may have split one variable into several. */
+static bool are_pieces(const struct data_object *a, const struct data_object *b)
+{
+	return a->kind == DATA_VARIABLE && b->kind == DATA_VARIABLE &&
+	       a->origin->die.addr == b->origin->die.addr;
+}
+
 static void relate(struct advisor *advisor, const struct data_field *first,
 		   const struct data_field *second, bool must_part)
 {
 	const struct data_object *object = first->object;
 	struct type_path paths[2];
+	bool is_same = object == second->object || are_pieces(object, second->object);
 	size_t depth = 1;
 
-	if (object != second->object && must_part) {
+	if (!is_same && must_part) {
 		isolate_object(advisor, first, second->object);
 		isolate_object(advisor, second, object);
 	}
-	if (object != second->object || !object->type)
+	if (!is_same || !object->type)
 		return;
 	find_path(&paths[0], first);
 	find_path(&paths[1], second);

@@ -32,6 +32,7 @@ struct catalog {
 	GHashTable *got;	  /* by the address of an entry: its symbol's name */
 	Dwarf_CU *last_unit;	  /* how far the units have been read in order */
 	bool read_all;
+	int depth; /* of the types that are being read */
 };
 
 struct catalog *catalog_new(struct dso *dso);

@@ -27,7 +27,7 @@ static void add_piece(struct catalog *catalog, const struct variable *piece)
 	g_tree_insert(catalog->variables, kept, kept);
 }
 
-/* clang splits a static struct into its members, and shrinks a static flag to one byte. */
+/* clang splits a static struct into its members. */
 static void add_pieces(struct catalog *catalog, Dwarf_Die *die)
 {
 	struct variable piece = { .die = *die };
@@ -48,9 +48,6 @@ static void add_pieces(struct catalog *catalog, Dwarf_Die *die)
 						   .offset = piece.offset + piece.size };
 		} else if (operation->atom == DW_OP_plus_uconst && piece.address) {
 			piece.address += operation->number;
-		} else if (operation->atom == DW_OP_deref_size && i == 1) {
-			piece.size = operation->number;
-			break;
 		} else if (!operation_address(&location, operation, &piece.address)) {
 			return;
 		}

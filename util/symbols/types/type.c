@@ -7,6 +7,7 @@
 
 /* Larger sizes and offsets are damage; refusing them keeps all sums of them in range. */
 #define MAX_SIZE BIT(46)
+#define MAX_NESTING 256
 #define MAX_ALIGNMENT BIT(28)
 
 static const struct type void_type = { .alignment = 1 };
@@ -250,13 +251,17 @@ const struct type *type_from_die(struct catalog *catalog, const Dwarf_Die *die)
 
 	if (known)
 		return known;
+	if (catalog->depth == MAX_NESTING)
+		return &void_type;
 	/* Until it is read it is void, so that no type can hold itself. */
 	g_hash_table_insert(catalog->types, die->addr, (void *)&void_type);
 	if (die_reference(die, DW_AT_signature, &in_type_unit))
 		type.die = in_type_unit;
 	type.definition = type.die;
 	type.tag = die_tag(&type.die);
+	catalog->depth++;
 	read_type(&type);
+	catalog->depth--;
 	known = catalog_keep(catalog, &type, sizeof(type));
 	g_hash_table_insert(catalog->types, die->addr, (void *)known);
 	return known;
