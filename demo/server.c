@@ -5,10 +5,10 @@
  * need `next_id`, and no padding helps there.
  */
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define LINE_ALIGNED __attribute__((aligned(64)))
@@ -74,17 +74,21 @@ static void *reply(void *unused)
 	return unused;
 }
 
+static void stop(int signal_number)
+{
+	stopping = signal_number == SIGALRM;
+}
+
 int main(void)
 {
-	pthread_t receiver, replier;
+	pthread_t replier;
 
-	if (pthread_create(&receiver, NULL, receive, NULL) ||
-	    pthread_create(&replier, NULL, reply, NULL))
-		return EXIT_FAILURE;
-	sleep(2);
-	stopping = true;
-	pthread_join(receiver, NULL);
+	signal(SIGALRM, stop);
+	alarm(2);
+	if (pthread_create(&replier, NULL, reply, NULL))
+		return 1;
+	receive(NULL);
 	pthread_join(replier, NULL);
 	printf("%ld requests in 2 seconds\n", (long)server.requests);
-	return EXIT_SUCCESS;
+	return 0;
 }

@@ -11,7 +11,7 @@ slowdown() {
 	local program=$BUILD/workloads/$1 pair plain recorded
 	for ((pair = 0; pair < $(size 11); pair++)); do
 		plain=$("$program" 0.5)
-		recorded=$("$PERF_C2C" record --timer -q "${@:2}" "$program" 0.5)
+		recorded=$("$PERF_C2C" record --timer -q -o perf.data "${@:2}" "$program" 0.5)
 		awk -v a="${plain%% *}" -v b="${recorded%% *}" 'BEGIN { print 100 * (a / b - 1) }'
 	done | median | xargs printf '%+9.1f%% time a round'
 }
