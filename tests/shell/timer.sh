@@ -133,6 +133,19 @@ test_contention_shows_through_a_busy_scheduler() {
 	assert_no_lines
 }
 
+# Both run in short bursts, and in each the turn passes once while the other one waits.
+test_turns_in_short_bursts_are_no_contention() {
+	local works='ip=bump+4 regs=di:conf' waits='ip=tls+4'
+	local first='sample task=10/10 cpu=0' second='sample task=10/11 cpu=1'
+	generate perf.data 'event cpu-clock timer' 'load 10 app' 'repeat 50' \
+		'clock tick=100000 skip=20000000' \
+		'repeat 5' "$first $waits" "$second $works" 'clock skip=50000' end \
+		"$first $works" "$second $works" 'clock skip=50000' \
+		'repeat 9' "$first $works" "$second $waits" 'clock skip=50000' end end
+	c2c report --stdio
+	assert_no_lines
+}
+
 test_a_missing_binary_is_named() {
 	APP='app as=/gone/app' side_by_side 300 ip=peek+7 'ip=bump+4 regs=di:conf'
 	assert_statistics Conclusive no 'Samples in code without a binary' 100.0%

@@ -37,8 +37,7 @@ static struct visit make_visit(const struct pattern *pattern, GRand *random, u32
 		.code = thread,
 		.bytes = UINT64_C(0xff) << 8 * word,
 		.locked = pattern->locked,
-		.parallel = !pattern->one_cpu,
-		.amid = !pattern->one_cpu,
+		.company = { 1.0F / AROUND, !pattern->one_cpu, !pattern->one_cpu },
 	};
 }
 
@@ -46,7 +45,8 @@ static double percent_in_conflict(const struct pattern *pattern, u32 seed)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 	g_autofree struct visit *all = g_new(struct visit, 2 * NR_TICKS);
-	struct visits visits = { all, 0, 2, 2, PERIOD, 2 * (u64)NR_TICKS };
+	AUTO(partners_free) struct partners *partners = partners_new(2, 2);
+	struct visits visits = { all, 0, 2, partners, PERIOD, 2 * (u64)NR_TICKS };
 	size_t nr_conflicts = 0;
 
 	for (int i = 0; i < 2 * NR_TICKS; i++) {

@@ -8,9 +8,6 @@
 
 #include <math.h>
 
-/* The time around a visit is this many times as long as "the same time". */
-#define AROUND 64
-
 /* The least ratio of meetings to their prediction. Turns of 1.5 periods score this. */
 #define MIN_SCORE (1.0 / 3)
 
@@ -34,6 +31,7 @@
 
 struct meetings {
 	u64 now, around;
+	double predicted;
 };
 
 /* A busy scheduler makes threads take turns, so the visits amid others' are also counted alone. */
@@ -51,7 +49,7 @@ struct pool {
 
 struct judge {
 	const struct visits *visits;
-	struct partners *partners;
+
 	u64 *thread_bytes; /* zeros between two lines */
 
 	struct table codes; /* -> index in pools */
@@ -93,26 +91,43 @@ static void for_each_group(struct judge *judge, const u32 *chosen, size_t count,
 	table_clear(&groups);
 }
 
+static void add_meetings(struct meetings *sum, struct meetings more)
+{
+	sum->now += more.now;
+	sum->around += more.around;
+	sum->predicted += more.predicted;
+}
+
 static void add_encounters(struct encounters *sum, const struct encounters *more)
 {
-	sum->all.now += more->all.now;
-	sum->all.around += more->all.around;
-	sum->amid.now += more->amid.now;
-	sum->amid.around += more->amid.around;
+	add_meetings(&sum->all, more->all);
+	add_meetings(&sum->amid, more->amid);
 }
 
 static void count_meetings(struct judge *judge, const u32 *members, size_t count, bool only_amid)
 {
-	const struct visit *all = judge->visits->all;
-	u64 reach = same_time_reach(judge->visits->period);
+	const struct visits *visits = judge->visits;
+	u64 reach = same_time_reach(visits->period);
 	size_t nr_moments = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!only_amid || all[members[i]].amid)
-			judge->moments[nr_moments++] = all[members[i]].moment;
+		if (!only_amid || visits->all[members[i]].company.amid)
+			judge->moments[nr_moments++] = visits->all[members[i]].moment;
 	}
-	partners_count(judge->partners, judge->moments, nr_moments, reach, judge->now);
-	partners_count(judge->partners, judge->moments, nr_moments, reach * AROUND, judge->around);
+	partners_count(visits->partners, judge->moments, nr_moments, reach, judge->now);
+	partners_count(visits->partners, judge->moments, nr_moments, reach * AROUND, judge->around);
+
+	for (size_t i = 0, at = 0; i < count; i++) {
+		const struct company *company = &visits->all[members[i]].company;
+		struct meetings meetings = { 0 };
+
+		if (!only_amid || company->amid) {
+			meetings.now = judge->now[at];
+			meetings.around = judge->around[at++];
+			meetings.predicted = (double)meetings.around * company->share_now;
+		}
+		*(only_amid ? &judge->encounters[i].amid : &judge->encounters[i].all) = meetings;
+	}
 }
 
 /* Fills judge->moments and judge->encounters, and returns their sum. */
@@ -121,25 +136,10 @@ static struct encounters count_encounters(struct judge *judge, const u32 *member
 	struct encounters sum = { 0 };
 
 	count_meetings(judge, members, count, true);
-	for (size_t i = 0, amid = 0; i < count; i++) {
-		judge->encounters[i].amid = (struct meetings){ 0 };
-		if (judge->visits->all[members[i]].amid) {
-			judge->encounters[i].amid =
-				(struct meetings){ judge->now[amid], judge->around[amid] };
-			amid++;
-		}
-	}
 	count_meetings(judge, members, count, false);
-	for (size_t i = 0; i < count; i++) {
-		judge->encounters[i].all = (struct meetings){ judge->now[i], judge->around[i] };
+	for (size_t i = 0; i < count; i++)
 		add_encounters(&sum, &judge->encounters[i]);
-	}
 	return sum;
-}
-
-static double predicted(struct meetings meetings)
-{
-	return (double)meetings.around / AROUND;
 }
 
 /* A standard deviation, since a meeting counts twice. */
@@ -151,12 +151,12 @@ static double noise(struct meetings meetings)
 static bool proves(struct meetings meetings, u64 at_least)
 {
 	return meetings.now >= at_least &&
-	       (double)meetings.now - noise(meetings) >= MIN_SCORE * predicted(meetings);
+	       (double)meetings.now - noise(meetings) >= MIN_SCORE * meetings.predicted;
 }
 
 static bool disproves(struct meetings meetings)
 {
-	return (double)meetings.now + noise(meetings) < MIN_SCORE * predicted(meetings);
+	return (double)meetings.now + noise(meetings) < MIN_SCORE * meetings.predicted;
 }
 
 static bool side_by_side(const struct encounters *encounters, u64 at_least)
@@ -198,7 +198,7 @@ static void pool_line(struct judge *judge, const u32 *members, size_t count)
 {
 	struct line_bytes bytes = survey_bytes(judge, members, count);
 
-	partners_count(judge->partners, judge->moments, count, UINT64_MAX, judge->around);
+	partners_count(judge->visits->partners, judge->moments, count, UINT64_MAX, judge->around);
 	for (size_t i = 0; i < count; i++) {
 		const struct visit *visit = &judge->visits->all[members[i]];
 		u64 others =
@@ -225,7 +225,7 @@ static void judge_line(struct judge *judge, const u32 *members, size_t count)
 		for (size_t i = 0; i < count; i++)
 			judge->visits->all[members[i]].conflict = judge->encounters[i].all.now;
 	}
-	if (predicted(sum.all) < SPARSE_LINE)
+	if (sum.all.predicted < SPARSE_LINE)
 		pool_line(judge, members, count);
 }
 
@@ -282,14 +282,14 @@ static void judge_all(struct judge *judge)
 			&g_array_index(judge->pools, struct pool, judge->pool_of[chosen[i]]);
 		struct visit *visit = &visits->all[chosen[i]];
 
-		visit->conflict |= visit->parallel && is_contended(pool, visits->nr_parallel);
+		visit->conflict |=
+			visit->company.parallel && is_contended(pool, visits->nr_parallel);
 	}
 }
 
 void visits_find_conflicts(const struct visits *visits)
 {
-	AUTO(partners_free)
-	struct partners *partners = partners_new(visits->nr_threads, visits->nr_cpus);
+
 	g_autoptr(GArray) pools = g_array_new(false, true, sizeof(struct pool));
 	g_autofree u64 *thread_bytes = g_new0(u64, visits->nr_threads);
 	g_autofree struct moment *moments = g_new(struct moment, visits->count);
@@ -298,7 +298,7 @@ void visits_find_conflicts(const struct visits *visits)
 	g_autofree struct encounters *encounters = g_new(struct encounters, visits->count);
 	struct judge judge = {
 		.visits = visits,
-		.partners = partners,
+
 		.thread_bytes = thread_bytes,
 		.pools = pools,
 		.pool_of = pool_of,

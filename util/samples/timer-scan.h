@@ -32,7 +32,6 @@ struct tick {
 	u32 thread; /* numbered from 0 */
 	u16 cpu;    /* or ACCESS_NO_CPU */
 	u8 nr_touches;
-	bool parallel, amid; /* as in struct visit */
 };
 
 struct timer_scan {

@@ -21,9 +21,6 @@
 #define AMPLE_PARALLEL 4000
 #define MAX_UNDECODED_SHARE 0.25
 
-/* A sample is amid those of other threads if they have one this close on each side of it. */
-#define AMID_PERIODS 2
-
 #define HOW_TO_RECORD "record again with 'perf-c2c record --timer'"
 
 static const struct event *find_timer(const struct recording *recording)
@@ -104,38 +101,13 @@ static struct moment moment_of(const struct tick *tick, bool writes)
 	return (struct moment){ tick->time, tick->thread, cpu, writes };
 }
 
-static void find_parallel(const struct timer_scan *scan, struct visits *visits)
+static struct company *find_companies(const struct timer_scan *scan, const struct visits *visits)
 {
-	AUTO(partners_free)
-	struct partners *partners = partners_new(visits->nr_threads, visits->nr_cpus);
-	size_t count = scan->ticks->len;
-	g_autofree struct moment *moments = g_new(struct moment, count);
-	g_autofree u32 *counts = g_new(u32, count);
+	g_autofree struct moment *moments = g_new(struct moment, scan->ticks->len);
 
-	for (size_t i = 0; i < count; i++)
+	for (guint i = 0; i < scan->ticks->len; i++)
 		moments[i] = moment_of(tick_at(scan, i), true);
-	partners_count(partners, moments, count, same_time_reach(visits->period), counts);
-	for (size_t i = 0; i < count; i++) {
-		tick_at(scan, i)->parallel = tick_at(scan, i)->amid = counts[i];
-		visits->nr_parallel += !!counts[i];
-	}
-}
-
-/* Clears `amid` unless another thread's sample came shortly before, in the direction of @step. */
-static void check_one_side(const struct timer_scan *scan, u64 period, int step)
-{
-	const struct tick *last = NULL, *last_of_another = NULL;
-	size_t count = scan->ticks->len;
-
-	for (size_t i = step > 0 ? 0 : count - 1; i < count; i += step) {
-		struct tick *tick = tick_at(scan, i);
-
-		if (last && last->thread != tick->thread)
-			last_of_another = last;
-		last = tick;
-		tick->amid &= last_of_another &&
-			      (tick->time - last_of_another->time) * step <= AMID_PERIODS * period;
-	}
+	return company_find(visits->partners, moments, scan->ticks->len, visits->period);
 }
 
 static bool may_be_contended(const struct timer_scan *scan, const struct touch *touch)
@@ -156,8 +128,8 @@ static u64 job_of(const struct x86_function *function, const struct x86_access *
 }
 
 /* Adds the visits of @tick, and to @leaders the first touch of each, which speaks for it. */
-static void add_visits(const struct timer_scan *scan, const struct tick *tick, GArray *visits,
-		       GPtrArray *leaders)
+static void add_visits(const struct timer_scan *scan, const struct tick *tick,
+		       struct company company, GArray *visits, GPtrArray *leaders)
 {
 	guint first = visits->len;
 
@@ -176,8 +148,7 @@ static void add_visits(const struct timer_scan *scan, const struct tick *tick, G
 			struct visit fresh = { .moment = moment_of(tick, false),
 					       .line = touch_line(scan, touch)->key,
 					       .code = job_of(tick->site->function, access),
-					       .parallel = tick->parallel,
-					       .amid = tick->amid };
+					       .company = company };
 
 			g_array_append_val(visits, fresh);
 			g_ptr_array_add(leaders, touch);
@@ -194,16 +165,18 @@ static void find_conflicts(const struct timer_scan *scan, struct timer_summary *
 {
 	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct visit));
 	g_autoptr(GPtrArray) leaders = g_ptr_array_new();
+	AUTO(partners_free)
+	struct partners *partners = partners_new(scan->nr_threads, MAX_CPUS + scan->nr_threads);
 	struct visits visits = { .nr_threads = scan->nr_threads,
-				 .nr_cpus = MAX_CPUS + scan->nr_threads,
+				 .partners = partners,
 				 .period = summary->period };
+	g_autofree struct company *companies = find_companies(scan, &visits);
 
-	find_parallel(scan, &visits);
-	check_one_side(scan, visits.period, 1);
-	check_one_side(scan, visits.period, -1);
-	summary->nr_parallel = visits.nr_parallel;
-	for (guint i = 0; i < scan->ticks->len; i++)
-		add_visits(scan, tick_at(scan, i), all, leaders);
+	for (guint i = 0; i < scan->ticks->len; i++) {
+		summary->nr_parallel += companies[i].parallel;
+		add_visits(scan, tick_at(scan, i), companies[i], all, leaders);
+	}
+	visits.nr_parallel = summary->nr_parallel;
 	visits.all = (void *)all->data;
 	visits.count = all->len;
 	visits_find_conflicts(&visits);

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* When threads ran at the same time, whatever memory they used. */
+#pragma once
+
+#include "util/samples/timer-partners.h"
+
+/* The time around a sample is this many times as long as "the same time". */
+#define AROUND 64
+
+/* Two samples this close were taken at the same time: each thread that runs has one in reach. */
+static inline u64 same_time_reach(u64 period)
+{
+	return period / 2;
+}
+
+/* What other threads did when a sample was taken. */
+struct company {
+	/* Of their samples around it, the share at the same time: 1 / AROUND, or more in a burst.
+	 */
+	float share_now;
+	bool parallel; /* one was running on another CPU */
+	bool amid; /* and one ran just before and after it too, so it is not the edge of a turn */
+};
+
+/* The company of each of @samples, which are in time order and all count as writes. g_free() it. */
+struct company *company_find(struct partners *partners, const struct moment *samples, size_t count,
+			     u64 period);
