@@ -6,7 +6,8 @@
 
 # sample_lap LAP THREAD: a third each on one hot line, on an array, and on private memory.
 sample_lap() {
-	local now=$((1000000 + 750000000 * $1 + 9000 * $2))+750000*turn own=$((0x10000000 * ($2 + 2)))
+	local now="$((1000000 + 750000000 * $1 + 9000 * $2))+750000*turn"
+	local own=$((0x10000000 * ($2 + 2)))
 	echo "set task=10/10+$2 cpu=$2 ip=bump+4"
 	echo "sample count=1000 time=$now regs=di:conf+8*$2"
 	echo "sample count=1000 time=$now+250000 regs=di:0x10000000+64*turn+8*$2"

@@ -12,16 +12,18 @@ setup() {
 	"$PERF_C2C" record --timer --dry-run true >/dev/null 2>err || skip "$(head -n 1 err)"
 }
 
-# A fast timer keeps the runs short.
+# record NAME SECONDS. A fast timer keeps the runs short.
 record() {
-	c2c record --timer -q -N -F 10000 "$BUILD/workloads/$1" 0.12
+	c2c record --timer -q -N -F 10000 "$BUILD/workloads/$1" "$2"
 	c2c report --function
 }
 
 # check_contended NAME READERS WRITERS
 check_contended() {
-	local parallel
-	record "$1"
+	local parallel seconds=0.2
+	# These two spend most of their time elsewhere.
+	[[ $1 != brief && $1 != mutex ]] || seconds=0.5
+	record "$1" $seconds
 	parallel=$(statistic 'Samples while another thread ran')
 	[[ $(statistic Conclusive) == yes && ${parallel%.*} -ge 30 ]] ||
 		skip "the threads ran together for $parallel of the samples"
@@ -43,7 +45,7 @@ check_contended() {
 
 # However the threads were scheduled, these have no line.
 check_quiet() {
-	record "$1"
+	record "$1" 0.08
 	assert_statistics 'Inferred Conflicts' 0 'Total Shared Cache Lines' 0
 }
 
