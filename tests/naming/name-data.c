@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * name-data names|fields|advice RECORDING: prints what util/naming makes of each case in it.
- * A case is a run of samples with one period. With `names`, only those on CPU 1 are printed; with
- * `advice`, each CPU is a group.
+ * name-data names|fields|advice RECORDING [SYMFS]: prints what util/naming makes of each case in
+ * it. A case is a run of samples with one period. With `names`, only those on CPU 1 are printed;
+ * with `advice`, each CPU is a group.
  */
 #include <stdio.h>
 
@@ -158,10 +158,13 @@ int main(int argc, char **argv)
 	AUTO(notes_free) struct notes *notes = notes_new();
 	AUTO(session_close) struct session *session = NULL;
 	g_autoptr(GError) error = NULL;
+	struct session_options options = { 0 };
 
-	if (argc != 3)
+	if (argc < 3)
 		return 2;
-	session = session_open(&(struct session_options){ .input = argv[2] }, notes, &error);
+	options.input = argv[2];
+	options.symbols.symfs = argv[3];
+	session = session_open(&options, notes, &error);
 	if (!session ||
 	    !name_all(&(struct run){ .command = argv[1], .session = session }, &error)) {
 		fprintf(stderr, "%s\n", error->message);

@@ -17,7 +17,10 @@ check() {
 	"$@" watch.o -pthread -Wl,-z,now -o program
 	./program
 	generate perf.data <script
-	run 0 "$BUILD/tests/naming/name-data" names perf.data
+	# Under a root of their own, the libraries have no debug files, whatever is installed.
+	mkdir root
+	grep -o "'/[^/][^']*'" script | sort -u | xargs cp --parents --symbolic-link -t root
+	run 0 "$BUILD/tests/naming/name-data" names perf.data "${root:-root}"
 	cut -d '|' -f 1,2 out | sed 's/+0x[0-9a-f]*$//' | uniq >names
 	assert_same names expected
 }
@@ -34,7 +37,7 @@ check_cxx() {
 }
 
 test_gcc_O0() { check_c gcc -O0 -gdwarf-5; }
-test_gcc_O2() { check_c gcc -O2 -gdwarf-5; }
+test_gcc_O2() { root=/ check_c gcc -O2 -gdwarf-5; }
 test_gcc_O2_dwarf4_absolute() { check_c gcc -O2 -gdwarf-4 -fno-pie -no-pie; }
 test_clang_O0() { check_c clang -O0 -gdwarf-4; }
 test_clang_O2() { check_c clang -O2 -gdwarf-5; }
