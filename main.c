@@ -3,13 +3,6 @@
 #include "builtin.h"
 #include "ui/cli/output.h"
 
-/* BOOTSTRAP: until every command has landed. */
-#pragma weak cmd_perf
-#pragma weak cmd_record
-#pragma weak cmd_explain
-#pragma weak cmd_diff
-#pragma weak cmd_profile
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -35,8 +28,7 @@ static void print_usage(FILE *out)
 static const struct command *find_command(const char *word)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-		if (strlen(word) >= 3 && g_str_has_prefix(commands[i].name, word) &&
-		    commands[i].run)
+		if (strlen(word) >= 3 && g_str_has_prefix(commands[i].name, word))
 			return &commands[i];
 	}
 	return NULL;

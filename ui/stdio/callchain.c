@@ -121,6 +121,11 @@ static const struct call_node *draw_trunk(struct graph *graph, const struct call
 	const struct call_node *end = call_node_run_end(node);
 	unsigned int nr_drawn = 1;
 
+	if (graph->view->options.omit_trunk_start) {
+		if (node == end)
+			return end;
+		node = node->children;
+	}
 	g_string_append(graph->text, MARGIN "|\n" MARGIN TRUNK);
 	draw_frame(graph, node);
 	graph->margin = MARGIN "   ";

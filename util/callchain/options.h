@@ -36,7 +36,8 @@ struct callchain_options {
 	bool branches;	    /* the branch stack leads each chain */
 	bool branch_counts; /* with the branches' types, cycles and iterations */
 	bool stitch_lbr;
-	bool asked_for; /* -g was given */
+	bool omit_trunk_start; /* of a graph: the row starts with that function */
+	bool asked_for;	       /* -g was given */
 };
 
 /* For the option table: what a bare -g stands for, and the name of its value. */

@@ -205,6 +205,17 @@ const struct named_hop *stacks_name(struct stacks *stacks, const struct path *pa
 	return frames_name(stacks->frames, &path->hops[index], path->pid, path->time);
 }
 
+void stack_list_frames(struct stacks *stacks, const struct stack *stack, GPtrArray *frames)
+{
+	g_ptr_array_set_size(frames, 0);
+	for (u32 i = 0; i < stack->path->nr_hops; i++) {
+		const struct named_hop *hop = stacks_name(stacks, stack->path, i);
+
+		for (size_t k = 0; k < hop->nr_frames; k++)
+			g_ptr_array_add(frames, (gpointer)&hop->frames[k]);
+	}
+}
+
 const struct code *stack_code_at(struct stacks *stacks, const struct stack *stack, size_t depth)
 {
 	const struct path *path = stack->path;

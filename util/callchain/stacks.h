@@ -33,6 +33,9 @@ const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
 
 u64 stack_period(const struct stack *stack);
 
+/* Sets @frames to the chain's (const struct frame *), in the options' order. Not thread-safe. */
+void stack_list_frames(struct stacks *stacks, const struct stack *stack, GPtrArray *frames);
+
 /*
  * The code @depth calls above the sampled function, whatever the options' order and without regard
  * to inlining; NULL past the chain's end. Not thread-safe.

@@ -93,35 +93,46 @@ static void tally_branch(struct call_node *node, bool is_new, const struct stack
 	}
 }
 
-static struct call_node *follow(struct call_tree *tree, const struct stack *stack)
+static struct call_node *follow(struct call_tree *tree, const struct stack *stack,
+				size_t nr_skipped)
 {
 	struct call_node *node = &tree->root;
 
 	for (u32 i = 0; i < stack->path->nr_hops; i++) {
 		const struct named_hop *hop = stacks_name(tree->stacks, stack->path, i);
-		const struct call_node *newest = node->children;
+		size_t first = MIN(nr_skipped, hop->nr_frames);
 
-		node = get_child(tree, node, &hop->frames[0]);
-		tally_branch(node, node->parent->children != newest, stack, i);
-		for (size_t k = 1; k < hop->nr_frames; k++)
+		nr_skipped -= first;
+		for (size_t k = first; k < hop->nr_frames; k++) {
+			const struct call_node *newest = node->children;
+
 			node = get_child(tree, node, &hop->frames[k]);
+			if (!k)
+				tally_branch(node, node->parent->children != newest, stack, i);
+		}
 	}
 	return node;
 }
 
+void call_tree_add_part(struct call_tree *tree, const struct stack *stack, size_t nr_skipped,
+			u64 times)
+{
+	bool is_plain = !nr_skipped && !stack->nr_branches;
+	struct call_node *end = is_plain ? g_hash_table_lookup(tree->paths, stack->path) : NULL;
+
+	if (!end) {
+		end = follow(tree, stack, nr_skipped);
+		if (is_plain)
+			g_hash_table_insert(tree->paths, (gpointer)stack->path, end);
+	}
+	end->self.period += times * stack->period;
+	end->self.count += times;
+}
+
 void call_tree_add(struct call_tree *tree, const struct stack *stack)
 {
-	struct call_node *end;
-
-	if (!stack)
-		return;
-	end = g_hash_table_lookup(tree->paths, stack->path);
-	if (!end || stack->nr_branches) {
-		end = follow(tree, stack);
-		g_hash_table_insert(tree->paths, (gpointer)stack->path, end);
-	}
-	end->self.period += stack->period;
-	end->self.count++;
+	if (stack)
+		call_tree_add_part(tree, stack, 0, 1);
 }
 
 static int by_falling_frame(const void *node_a, const void *node_b)

@@ -37,6 +37,10 @@ DEFINE_AUTO(struct call_tree, call_tree_free)
 /* Adds one sample. The first to reach a node gives it its frame. A NULL @stack adds nothing. */
 void call_tree_add(struct call_tree *tree, const struct stack *stack);
 
+/* Adds @times such samples, less the first @nr_skipped frames of stack_list_frames(). */
+void call_tree_add_part(struct call_tree *tree, const struct stack *stack, size_t nr_skipped,
+			u64 times);
+
 /* Puts all children in perf's order. Call it once, after the last call_tree_add(). */
 void call_tree_sort(struct call_tree *tree);
 

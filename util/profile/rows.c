@@ -1,0 +1,271 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/profile/rows.h"
+
+#include "util/c2c/counts.h"
+
+/* Equal samples, and the frame of their chain at which the row's part of it starts. */
+struct row_chain {
+	const struct stack *stack;
+	u64 count;
+	guint first_frame;
+};
+
+struct filler {
+	struct profile_table *table;
+	struct kind_counts *kinds;
+	GHashTable *rows;  /* a set, found by parent and keys */
+	GPtrArray *frames; /* of the tally at hand, with children */
+	const struct tally *tally;
+	unsigned int member;
+};
+
+int profile_table_member(const struct profile_table *table, const struct event *event)
+{
+	for (unsigned int i = 0; i < table->nr_members; i++) {
+		if (table->members[i].event == event)
+			return (int)i;
+	}
+	return -1;
+}
+
+void profile_row_free(void *data)
+{
+	struct profile_row *row = data;
+
+	g_clear_pointer(&row->children, g_ptr_array_unref);
+	g_clear_pointer(&row->chains, g_array_unref);
+	g_free(row);
+}
+
+static int compare_keys(const struct profile_row *a, const struct profile_row *b)
+{
+	return spot_compare(&a->table->profile->order, a->level, &a->spot, &b->spot);
+}
+
+static guint hash_row(gconstpointer row)
+{
+	return ((const struct profile_row *)row)->hash;
+}
+
+static gboolean same_row(gconstpointer row_a, gconstpointer row_b)
+{
+	const struct profile_row *a = row_a, *b = row_b;
+
+	return a->parent == b->parent && !compare_keys(a, b);
+}
+
+static struct profile_row *get_row(struct filler *filler, struct profile_row *parent,
+				   const struct spot *spot)
+{
+	struct profile_table *table = filler->table;
+	const struct sort_order *order = &table->profile->order;
+	struct profile_row wanted = { table, parent, .level = parent ? parent->level + 1 : 0,
+				      .spot = *spot };
+	struct profile_row *row;
+
+	wanted.hash = spot_hash(order, wanted.level, spot) + g_direct_hash(parent);
+	row = g_hash_table_lookup(filler->rows, &wanted);
+	if (row)
+		return row;
+	row = g_malloc0(sizeof(*row) + table->nr_members * sizeof(*row->weights));
+	*row = wanted;
+	if (row->level + 1 < order->nr_levels)
+		row->children = g_ptr_array_new_with_free_func(profile_row_free);
+	g_ptr_array_add(parent ? parent->children : table->rows, row);
+	g_hash_table_add(filler->rows, row);
+	return row;
+}
+
+/* perf calls a thread that has no name by its number. */
+static const char *name_or_number(const struct profile *profile, const char *name, s32 tid)
+{
+	char number[sizeof(":-2147483648")];
+
+	if (name)
+		return name;
+	g_snprintf(number, sizeof(number), ":%d", tid);
+	return g_string_chunk_insert_const(profile->names, number);
+}
+
+static const char *last_name(const struct profile *profile, s32 tid, u64 time)
+{
+	const struct machine *machine = profile->session->machine;
+
+	return name_or_number(profile,
+			      machine_last_thread_name(machine, tid, time)
+				      ?: machine_thread_name(machine, tid, time),
+			      tid);
+}
+
+static struct spot spot_of(const struct profile *profile, const struct tally *tally)
+{
+	struct session *session = profile->session;
+	const char *comm = machine_thread_name(session->machine, tally->tid, tally->time);
+
+	return (struct spot){
+		.comm = name_or_number(profile, comm, tally->tid),
+		.thread_name = last_name(profile, tally->tid, tally->time),
+		.process_name = last_name(profile, tally->pid, tally->time),
+		.pid = tally->pid,
+		.tid = tally->tid,
+		.cpu = tally->cpu,
+		.code = tally_code(session, tally, tally->at),
+		.from = profile->view == PROFILE_SAMPLES ? NULL
+							 : tally_code(session, tally, tally->from),
+		.branch = tally->branch,
+	};
+}
+
+/* A row that recurs in a chain counts once. */
+static void add_chain(struct filler *filler, struct profile_row *row, guint first_frame)
+{
+	const struct tally *tally = filler->tally;
+	struct row_chain chain = { tally->stack, tally->count, first_frame };
+
+	if (row->last_tally == tally)
+		return;
+	row->last_tally = tally;
+	row->weights[filler->member].inclusive += tally->period;
+	if (filler->member || !filler->table->profile->shows_chains)
+		return;
+	row->chains = row->chains ?: g_array_new(false, false, sizeof(chain));
+	g_array_append_val(row->chains, chain);
+	row->longest_chain = MAX(row->longest_chain, filler->frames->len - first_frame);
+}
+
+static void add_callers(struct filler *filler, struct spot spot)
+{
+	for (guint i = 0; i < filler->frames->len; i++) {
+		const struct frame *frame = filler->frames->pdata[i];
+
+		spot.code = frame->code;
+		spot.inlined = frame->inlined ? frame->function : NULL;
+		add_chain(filler, get_row(filler, NULL, &spot), i);
+	}
+}
+
+static void count_kinds(struct filler *filler, struct profile_weight *weight)
+{
+	if (weight->count == filler->tally->count)
+		weight->first_kinds = branch_kinds(&filler->tally->branch);
+	kind_counts_add(filler->kinds, weight->first_kinds, filler->tally->count);
+}
+
+static void add_tally(struct filler *filler)
+{
+	const struct profile *profile = filler->table->profile;
+	const struct tally *tally = filler->tally;
+	struct spot spot = spot_of(profile, tally);
+	struct profile_row *row = NULL;
+
+	filler->table->members[filler->member].period += tally->period;
+	do {
+		row = get_row(filler, row, &spot);
+		row->weights[filler->member].period += tally->period;
+		row->weights[filler->member].count += tally->count;
+	} while (row->children);
+	if (spot.from)
+		count_kinds(filler, &row->weights[filler->member]);
+	if (!tally->stack)
+		return;
+	if (profile->children)
+		stack_list_frames(profile->stacks, tally->stack, filler->frames);
+	add_chain(filler, row, 0);
+	add_callers(filler, spot);
+}
+
+/* Of two with the same children, the caller comes first. */
+static int by_falling_inclusive(const struct profile_row *a, const struct profile_row *b)
+{
+	int depth = COMPARE(b->longest_chain, a->longest_chain);
+
+	return COMPARE(b->weights->inclusive, a->weights->inclusive)
+		       ?: stacks_options(a->table->profile->stacks)->callers_first ? depth
+										   : -depth;
+}
+
+static int by_falling_weight(const void *row_a, const void *row_b)
+{
+	const struct profile_row *a = *(void *const *)row_a, *b = *(void *const *)row_b;
+	int result = a->table->profile->children ? by_falling_inclusive(a, b) : 0;
+
+	for (unsigned int i = 0; !result && i < a->table->nr_members; i++)
+		result = COMPARE(b->weights[i].period, a->weights[i].period);
+	return result ?: compare_keys(a, b);
+}
+
+static void sum_history(const struct call_node *node, struct history_sums *sums)
+{
+	if (node->branches) {
+		sums->count += node->branches->count;
+		sums->predicted += node->branches->predicted;
+		sums->aborted += node->branches->aborted;
+		sums->cycles += node->branches->cycles;
+	}
+	for (const struct call_node *child = node->children; child; child = child->next)
+		sum_history(child, sums);
+}
+
+static void finish_rows(const struct profile *profile, GPtrArray *rows)
+{
+	g_ptr_array_sort(rows, by_falling_weight);
+	for (guint i = 0; i < rows->len; i++) {
+		struct profile_row *row = rows->pdata[i];
+		AUTO(call_tree_free)
+		struct call_tree *tree =
+			profile->order.inputs & READS_HISTORY ? profile_row_chains(row) : NULL;
+
+		if (tree)
+			sum_history(&tree->root, &row->history);
+		if (row->children)
+			finish_rows(profile, row->children);
+	}
+}
+
+void profile_table_fill(struct profile_table *table, const GPtrArray *tallies,
+			struct kind_counts *kinds)
+{
+	g_autoptr(GHashTable) rows = g_hash_table_new(hash_row, same_row);
+	g_autoptr(GPtrArray) frames = g_ptr_array_new();
+	struct filler filler = { table, kinds, rows, .frames = frames };
+
+	for (guint i = 0; i < tallies->len; i++) {
+		filler.tally = tallies->pdata[i];
+		filler.member = (unsigned int)profile_table_member(table, filler.tally->event);
+		add_tally(&filler);
+	}
+	finish_rows(table->profile, table->rows);
+}
+
+static bool reaches_limit(const struct profile_row *row)
+{
+	const struct profile *profile = row->table->profile;
+	u64 period = profile->children ? row->weights->inclusive : row->weights->period;
+
+	return percent_of(period, row->table->members->period) >= profile->percent_limit;
+}
+
+guint profile_count_shown(const GPtrArray *rows)
+{
+	guint count = 0;
+
+	while (count < rows->len && reaches_limit(rows->pdata[count]))
+		count++;
+	return count;
+}
+
+struct call_tree *profile_row_chains(const struct profile_row *row)
+{
+	struct call_tree *tree;
+
+	if (!row->chains)
+		return NULL;
+	tree = call_tree_new(row->table->profile->stacks);
+	for (guint i = 0; i < row->chains->len; i++) {
+		const struct row_chain *chain = &g_array_index(row->chains, struct row_chain, i);
+
+		call_tree_add_part(tree, chain->stack, chain->first_frame, chain->count);
+	}
+	call_tree_sort(tree);
+	return tree;
+}

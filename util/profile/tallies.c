@@ -1,0 +1,341 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/profile/tallies.h"
+
+#include "util/machine/map-cache.h"
+#include "util/parallel.h"
+
+#define ATTR_INHERIT BIT(1)
+
+G_STATIC_ASSERT(MAX_EVENTS <= 1 << 12);
+
+/* A table's key is two numbers, so a tally's is numbered in steps. Only the last table is large. */
+struct worker {
+	struct table tasks, cpus, contexts, details, keys;
+	GArray *tallies; /* struct tally, by the index in keys */
+	u64 *nr_samples;
+	struct kind_counts kinds;
+	struct map_cache maps;
+
+	/* The sample at hand. */
+	struct sample sample;
+	u64 position;
+	u32 task;
+} WORKER_LOCAL;
+
+struct scan {
+	const struct profile *profile;
+	const struct machine *machine;
+	struct worker *workers;
+	bool has_all_branches; /* no filter dropped any, so a block starts at the last target */
+
+	/* Where samples carry running totals, there is one worker. */
+	struct table counters;
+	GArray *totals; /* u64: the last value of each of the counters */
+};
+
+struct located {
+	struct address address;
+	u64 space; /* its map, or else its mode */
+};
+
+/* What a sample, a branch or a run of a block adds. */
+struct hit {
+	struct located at, from;
+	u64 period;
+	bool is_block;
+	const struct branch *branch;
+	const struct stack *stack;
+};
+
+static inline struct located locate(const struct scan *scan, struct worker *worker, u8 mode, u64 ip)
+{
+	const struct map *map = map_cache_find(&worker->maps, scan->machine, mode,
+					       worker->sample.pid, worker->sample.time, ip);
+
+	return (struct located){ { ip, mode }, map ? (uintptr_t)map : mode };
+}
+
+static bool is_mapped(struct located located)
+{
+	return located.space != located.address.mode;
+}
+
+/* A branch does not say whose address it holds. */
+static struct located locate_branch_end(const struct scan *scan, struct worker *worker, u64 ip)
+{
+	struct located end = locate(scan, worker, PERF_RECORD_MISC_USER, ip);
+
+	if (!is_mapped(end))
+		end = locate(scan, worker, PERF_RECORD_MISC_KERNEL, ip);
+	return is_mapped(end) ? end : (struct located){ .address.ip = ip };
+}
+
+static u32 number_task(const struct scan *scan, struct worker *worker)
+{
+	unsigned int inputs = scan->profile->order.inputs;
+	const struct sample *sample = &worker->sample;
+	const char *comm = NULL;
+	u64 ids = 0;
+	u32 task;
+
+	if (inputs & READS_COMM)
+		comm = machine_thread_name(scan->machine, sample->tid, sample->time);
+	/* A thread without a name goes by its number. */
+	if (inputs & READS_THREAD || (inputs & READS_COMM && !comm))
+		ids = (u32)sample->tid;
+	if (inputs & READS_PROCESS)
+		ids |= (u64)(u32)sample->pid << 32;
+	task = table_add(&worker->tasks, (struct table_key){ (uintptr_t)comm, ids });
+	if (inputs & READS_CPU)
+		task = table_add(&worker->cpus, (struct table_key){ task, sample->cpu });
+	return task;
+}
+
+/* In 20 bits. */
+static u64 pack_flags(const struct branch *branch)
+{
+	return (u64)branch->cycles << 4 | branch->mispredicted << 3 | branch->predicted << 2 |
+	       branch->in_transaction << 1 | branch->aborted;
+}
+
+static inline u32 number_hit(const struct scan *scan, struct worker *worker, const struct hit *hit)
+{
+	unsigned int inputs = scan->profile->order.inputs;
+	bool by_code = inputs & READS_CODE || hit->is_block;
+	struct table_key context = { by_code ? hit->at.space : 0,
+				     (u64)worker->task << 33 | (u64)hit->is_block << 32 |
+					     (u64)worker->sample.event->index << 20 };
+	u64 detail = TABLE_NONE;
+
+	if (hit->branch && inputs & READS_FLAGS)
+		context.b |= pack_flags(hit->branch);
+	if (hit->stack)
+		detail = table_add(&worker->details,
+				   (struct table_key){ .a = (uintptr_t)hit->stack });
+	else if (inputs & READS_SOURCE || hit->is_block)
+		detail = table_add(&worker->details,
+				   (struct table_key){ hit->from.address.ip, hit->from.space });
+	return table_add(
+		&worker->keys,
+		(struct table_key){ by_code ? hit->at.address.ip : 0,
+				    detail << 32 | table_add(&worker->contexts, context) });
+}
+
+static inline void add_hit(const struct scan *scan, struct worker *worker, const struct hit *hit)
+{
+	const struct sample *sample = &worker->sample;
+	u32 index = number_hit(scan, worker, hit);
+	struct tally *tally;
+
+	if (index == worker->tallies->len)
+		g_array_set_size(worker->tallies, index + 1);
+	tally = &g_array_index(worker->tallies, struct tally, index);
+	if (!tally->count || sample->time < tally->time)
+		*tally = (struct tally){
+			.period = tally->period,
+			.count = tally->count,
+			.time = sample->time,
+			.position = worker->position,
+			.event = sample->event,
+			.pid = sample->pid,
+			.tid = sample->tid,
+			.cpu = sample->cpu,
+			.is_block = hit->is_block,
+			.at = hit->at.address,
+			.from = hit->from.address,
+			.branch = hit->branch ? *hit->branch : (struct branch){ 0 },
+			.stack = hit->stack,
+		};
+	tally->period += hit->period;
+	tally->count++;
+	worker->position++;
+}
+
+/* A branch's cycles are those of the block that it ends, which starts at the next one's target. */
+static void add_blocks(const struct scan *scan, struct worker *worker)
+{
+	struct sample rest = worker->sample;
+	struct branch branch, earlier = { 0 };
+	/* As in perf, a stack whose newest entry has no cycles has none to trust. */
+	bool more = sample_next_branch(&rest, &branch) && branch.cycles;
+
+	for (; more; branch = earlier) {
+		struct hit hit = { .at = locate_branch_end(scan, worker, branch.from),
+				   .period = branch.cycles,
+				   .is_block = true };
+
+		more = sample_next_branch(&rest, &earlier);
+		if (more && scan->has_all_branches)
+			hit.from = locate_branch_end(scan, worker, earlier.to);
+		if (branch.cycles)
+			add_hit(scan, worker, &hit);
+	}
+}
+
+static void add_branches(const struct scan *scan, struct worker *worker)
+{
+	struct sample rest = worker->sample;
+	struct branch branch;
+
+	while (sample_next_branch(&rest, &branch)) {
+		add_hit(scan, worker,
+			&(struct hit){ .at = locate_branch_end(scan, worker, branch.to),
+				       .from = locate_branch_end(scan, worker, branch.from),
+				       .period = 1,
+				       .branch = &branch });
+		kind_counts_add(&worker->kinds, branch_kinds(&branch), 1);
+	}
+	if (scan->profile->view == PROFILE_BLOCKS)
+		add_blocks(scan, worker);
+}
+
+static void add_sample(const struct scan *scan, unsigned int number)
+{
+	struct worker *worker = &scan->workers[number];
+	const struct sample *sample = &worker->sample;
+	struct stacks *stacks = scan->profile->stacks;
+
+	if (scan->profile->view == PROFILE_SAMPLES)
+		add_hit(scan, worker,
+			&(struct hit){ .at = locate(scan, worker, sample->mode, sample->ip),
+				       .period = sample->period,
+				       .stack = stacks ? stacks_capture(stacks, number, sample)
+						       : NULL });
+	else if (sample->branches.left)
+		add_branches(scan, worker);
+	else
+		return;
+	worker->nr_samples[sample->event->index]++;
+}
+
+/* Threads that inherit a counter each count from 0, under one id. */
+static u64 take_gain(struct scan *scan, const struct sample *sample, struct event_count count)
+{
+	u32 thread = sample->event->attr.flags & ATTR_INHERIT ? (u32)sample->tid : 0;
+	u32 index = table_add(&scan->counters, (struct table_key){ count.id, thread });
+	u64 *last, gain;
+
+	g_array_set_size(scan->totals, scan->counters.count);
+	last = &g_array_index(scan->totals, u64, index);
+	gain = count.value >= *last ? count.value - *last : count.value;
+	*last = count.value;
+	return gain;
+}
+
+/* With `:S`, one record is a sample of each counter that has moved since its last record. */
+static void add_counts(struct scan *scan, unsigned int number)
+{
+	struct sample *sample = &scan->workers[number].sample, rest = *sample;
+	struct event_count count;
+
+	while (rest.counts.left && sample_next_count(&rest, &count)) {
+		sample->event = recording_find_event(scan->profile->session->recording, count.id);
+		sample->period = sample->event ? take_gain(scan, &rest, count) : 0;
+		if (sample->period)
+			add_sample(scan, number);
+	}
+}
+
+static void visit_block(void *context, unsigned int number, struct block *block)
+{
+	struct scan *scan = context;
+	struct worker *worker = &scan->workers[number];
+	struct sample *sample = &worker->sample;
+
+	worker->position = (u64)block->index << 32;
+	while (block_next_sample(block, sample)) {
+		worker->task = number_task(scan, worker);
+		if (sample->counts.left && sample->event->attr.read_format & PERF_FORMAT_ID)
+			add_counts(scan, number);
+		else
+			add_sample(scan, number);
+	}
+}
+
+static bool has_all_branches(const struct recording *recording)
+{
+	for (unsigned int i = 0; i < recording->nr_events; i++) {
+		if (recording->events[i]->attr.branch_sample_type & PERF_SAMPLE_BRANCH_ANY)
+			return true;
+	}
+	return false;
+}
+
+/* Moves what @worker counted to @tallies and @profile. */
+static void finish_worker(struct worker *worker, struct tallies *tallies, struct profile *profile)
+{
+	for (guint i = 0; i < worker->tallies->len; i++)
+		g_ptr_array_add(tallies->list, &g_array_index(worker->tallies, struct tally, i));
+	g_ptr_array_add(tallies->arrays, worker->tallies);
+	for (unsigned int i = 0; i < profile->session->recording->nr_events; i++)
+		tallies->nr_samples[i] += worker->nr_samples[i];
+	for (enum branch_kind kind = 0; kind < NR_BRANCH_KINDS; kind++)
+		profile->exact_kinds.of[kind] += worker->kinds.of[kind];
+	g_aligned_free(worker->nr_samples);
+	table_clear(&worker->tasks);
+	table_clear(&worker->cpus);
+	table_clear(&worker->contexts);
+	table_clear(&worker->details);
+	table_clear(&worker->keys);
+}
+
+static int by_time(const void *tally_a, const void *tally_b)
+{
+	const struct tally *a = *(void *const *)tally_a, *b = *(void *const *)tally_b;
+
+	return COMPARE(a->time, b->time) ?: COMPARE(a->position, b->position);
+}
+
+static bool run_scan(struct profile *profile, struct tallies *tallies, GError **error)
+{
+	struct session *session = profile->session;
+	const struct recording *recording = session->recording;
+	g_autoptr(GArray) totals = g_array_new(false, true, sizeof(u64));
+	struct scan scan = { profile, session->machine,
+			     workers_new(struct worker, session->nr_workers),
+			     has_all_branches(recording), .totals = totals };
+	bool done;
+
+	for (unsigned int i = 0; i < session->nr_workers; i++) {
+		scan.workers[i].tallies = g_array_new(false, true, sizeof(struct tally));
+		scan.workers[i].nr_samples =
+			workers_new(u64, recording->nr_events + WORKER_ALIGNMENT / sizeof(u64));
+	}
+	/* A counter writes to one buffer, so its records are in order in the file. */
+	done = (recording->sample_types & PERF_SAMPLE_READ ? session_scan_serial : session_scan)(
+		session, visit_block, &scan, error);
+	for (unsigned int i = 0; i < session->nr_workers; i++)
+		finish_worker(&scan.workers[i], tallies, profile);
+	g_aligned_free(scan.workers);
+	table_clear(&scan.counters);
+	return done;
+}
+
+struct tallies *tallies_collect(struct profile *profile, GError **error)
+{
+	AUTO(tallies_free) struct tallies *tallies = g_new(struct tallies, 1);
+
+	tallies->list = g_ptr_array_new();
+	tallies->nr_samples = g_new0(u64, profile->session->recording->nr_events);
+	tallies->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	if (!session_load(profile->session, error) ||
+	    (profile->stacks && !stacks_prepare(profile->stacks, error)) ||
+	    !run_scan(profile, tallies, error))
+		return NULL;
+	g_ptr_array_sort(tallies->list, by_time);
+	return g_steal_pointer(&tallies);
+}
+
+void tallies_free(struct tallies *tallies)
+{
+	g_ptr_array_unref(tallies->list);
+	g_ptr_array_unref(tallies->arrays);
+	g_free(tallies->nr_samples);
+	g_free(tallies);
+}
+
+const struct code *tally_code(struct session *session, const struct tally *tally,
+			      struct address address)
+{
+	return session_code(session, address.mode, tally->pid, tally->time, address.ip);
+}
