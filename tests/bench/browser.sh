@@ -30,6 +30,8 @@ q back
 x explain
 q back
 f go to the function
+p profile, the first time
+q back
 F list the filters
 j down
 \r filter by process

@@ -2,6 +2,7 @@
 /* Leads the user between the views of a report. Each is made when first shown, and then kept. */
 #include "ui/browsers/c2c-browser.h"
 
+#include "ui/browsers/profile.h"
 #include "ui/callchain-rows.h"
 #include "util/callchain/c2c.h"
 
@@ -38,6 +39,11 @@ const void *c2c_selected_row(struct hist_browser *table)
 	return node ? node->row : NULL;
 }
 
+static void browse_profile(void *context, const struct code *code)
+{
+	profile_link_open(((struct c2c_browser *)context)->profile, code);
+}
+
 static void switch_views(struct c2c_browser *browser)
 {
 	const struct c2c_function_view_args function_args = {
@@ -47,6 +53,7 @@ static void switch_views(struct c2c_browser *browser)
 		.filter = browser->filter,
 		.explainer = browser->explainer,
 		.browse_line = c2c_browse_line,
+		.browse_profile = browse_profile,
 		.context = browser,
 	};
 	struct c2c_cacheline_view *lines = c2c_cacheline_view_new(browser);
@@ -80,8 +87,10 @@ bool c2c_browse(const struct c2c_browser_args *args, GError **error)
 	browser.explainer = args->view.explainer ?: explainer_new(browser.lines);
 	browser.details =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)c2c_details_view_free);
+	browser.profile = profile_link_new(browser.lines->session);
 	switch_views(&browser);
 	terminal_close();
+	profile_link_free(browser.profile);
 	g_hash_table_unref(browser.details);
 	if (!args->view.explainer)
 		explainer_free(browser.explainer);

@@ -12,6 +12,7 @@ struct c2c_browser {
 	struct annotate_options annotate;
 	struct c2c_filter *filter;
 	struct explainer *explainer;
+	struct profile_link *profile;
 	bool full_symbols, hide_picture;
 	GHashTable *details; /* struct c2c_line * -> the struct c2c_details_view * that showed it */
 };

@@ -178,6 +178,16 @@ static void arrive(struct c2c_function_view *view, struct c2c_jump jump)
 		select_function(view, &jump);
 }
 
+/* A line stands for the writer above it. */
+static void show_profile(struct c2c_function_view *view)
+{
+	const struct hist_node *node = hist_browser_selected(view->table);
+	const struct c2c_function_entry *entry = node ? node->row : NULL;
+
+	if (entry)
+		view->args.browse_profile(view->args.context, entry->code ?: entry->parent->code);
+}
+
 static bool handle(void *context, enum request request)
 {
 	struct c2c_function_view *view = context;
@@ -191,6 +201,9 @@ static bool handle(void *context, enum request request)
 	case REQUEST_GO_TO_LINE:
 		view->departure.line = selected_line(view);
 		return false;
+	case REQUEST_SHOW_PROFILE:
+		show_profile(view);
+		return true;
 	case REQUEST_FILTER:
 		c2c_filter_ask(view->args.filter, view->table);
 		return true;
@@ -201,7 +214,7 @@ static bool handle(void *context, enum request request)
 
 static const struct hist_view function_view = {
 	.requests = BIT(REQUEST_DETAILS) | BIT(REQUEST_SHOW_LINES) | BIT(REQUEST_GO_TO_LINE) |
-		    BIT(REQUEST_FILTER),
+		    BIT(REQUEST_SHOW_PROFILE) | BIT(REQUEST_FILTER),
 	.opens = true,
 	.tree_column = "function",
 	.add_rows = add_rows,
