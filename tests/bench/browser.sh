@@ -30,8 +30,6 @@ q back
 x explain
 q back
 f go to the function
-p profile, the first time
-q back
 F list the filters
 j down
 \r filter by process
@@ -39,6 +37,7 @@ j down
 \t TAB, again
 ? help
 q back
+p profile: a new scan of the file
 END
 }
 
@@ -50,7 +49,7 @@ bench_browser_keys() {
 	row key 'first drawn   all drawn'
 	while read -r first last label; do
 		row "$label" "$(printf '%8s ms %8s ms' "$first" "$last")"
-		((10#${first/./} <= 10#${slowest/./})) || slowest=$first
+		[[ $label == profile* ]] || ((10#${first/./} <= 10#${slowest/./})) || slowest=$first
 	done < <(browser_tour | cut -d ' ' -f 2- | paste answers -)
-	row 'the slowest key' "$(printf '%8s ms' "$slowest")"
+	row 'the slowest key but that' "$(printf '%8s ms' "$slowest")"
 }

@@ -105,21 +105,26 @@ struct dialog_wait dialog_wait_start(const char *activity)
 	return (struct dialog_wait){ activity, g_get_monotonic_time() + WAIT_DELAY_US };
 }
 
-bool dialog_wait_goes_on(struct dialog_wait *wait)
+/* A @total of 0 is an unknown one. */
+static bool update_wait(void *context, G_GNUC_UNUSED unsigned int scan, u64 done, u64 total)
 {
+	struct dialog_wait *wait = context;
 	s64 now = g_get_monotonic_time();
+	g_autofree char *activity = NULL;
 
 	if (now < wait->next_look)
 		return true;
 	wait->next_look = now + WAIT_STEP_US;
-	show_bottom_row(wait->activity, "...  Ctrl-C stops");
+	activity = total ? g_strdup_printf("%s, %" PRIu64 "%%", wait->activity,
+					   MIN(100 * done / total, 100))
+			 : g_strdup(wait->activity);
+	show_bottom_row(activity, "...  Ctrl-C stops");
 	return !terminal_interrupted();
 }
 
-static bool update_wait(void *wait, G_GNUC_UNUSED unsigned int scan, G_GNUC_UNUSED u64 done,
-			G_GNUC_UNUSED u64 total)
+bool dialog_wait_goes_on(struct dialog_wait *wait)
 {
-	return dialog_wait_goes_on(wait);
+	return update_wait(wait, 0, 0, 0);
 }
 
 struct progress dialog_wait_progress(struct dialog_wait *wait)
