@@ -21,11 +21,11 @@ record() {
 # check_contended NAME READERS WRITERS
 check_contended() {
 	local parallel seconds=0.2
-	# These two spend most of their time elsewhere.
-	[[ $1 != brief && $1 != mutex ]] || seconds=0.5
+	# In these, few samples meet.
+	[[ ! $1 =~ ^(array|brief|mutex)$ ]] || seconds=0.5
 	record "$1" $seconds
 	parallel=$(statistic 'Samples while another thread ran')
-	[[ $(statistic Conclusive) == yes && ${parallel%.*} -ge 30 ]] ||
+	[[ $(statistic Conclusive) == yes && ${parallel%.*} -ge 40 ]] ||
 		skip "the threads ran together for $parallel of the samples"
 	if [[ $2 == - ]]; then
 		# Without a reader the function view has no row.
