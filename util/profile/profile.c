@@ -7,6 +7,8 @@
 #include "util/profile/blocks.h"
 #include "util/profile/rows.h"
 
+#define NO_BRANCHES "%s has no branch stacks: record with -b"
+
 #define SAMPLE_KEYS "comm,dso,symbol"
 #define BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to,cycles"
 #define HISTORY_KEYS \
@@ -32,9 +34,16 @@ static bool choose_view(struct profile *profile, const struct profile_options *o
 {
 	const struct recording *recording = profile->session->recording;
 
-	if (!(recording->sample_types & PERF_SAMPLE_BRANCH_STACK) &&
-	    (options->branches == CHOICE_YES || options->total_cycles || options->branch_history))
-		return fail(error, "%s has no branch stacks: record with -b", recording->name);
+	if (!(recording->sample_types & PERF_SAMPLE_BRANCH_STACK)) {
+		bool has_chains = recording->sample_types & PERF_SAMPLE_CALLCHAIN;
+
+		if (options->branches == CHOICE_YES || (options->branch_history && !has_chains))
+			return fail(error, NO_BRANCHES, recording->name);
+		/* perf shows the samples then. */
+		if (options->total_cycles || options->branch_history)
+			notes_add(profile->session->notes, NO_BRANCHES, recording->name);
+		return true;
+	}
 	if (options->total_cycles)
 		profile->view = PROFILE_BLOCKS;
 	else if (options->branch_history || options->branches == CHOICE_NO)

@@ -5,6 +5,7 @@
 #include "util/parallel.h"
 
 #define ATTR_INHERIT BIT(1)
+#define BATCH_SIZE 64
 
 G_STATIC_ASSERT(MAX_EVENTS <= 1 << 12);
 
@@ -15,6 +16,11 @@ struct worker {
 	u64 *nr_samples;
 	struct kind_counts kinds;
 	struct map_cache maps;
+
+	/* Hits that are not in the tallies yet. */
+	struct tally batch[BATCH_SIZE];
+	struct table_key batch_keys[BATCH_SIZE];
+	size_t nr_batched;
 
 	/* The sample at hand. */
 	struct sample sample;
@@ -46,6 +52,14 @@ struct hit {
 	const struct branch *branch;
 	const struct stack *stack;
 };
+
+/* table_add(), without the call for a key that is there. */
+static inline u32 number_of(struct table *table, struct table_key key)
+{
+	u32 index = table_find(table, key);
+
+	return G_LIKELY(index != TABLE_NONE) ? index : table_add(table, key);
+}
 
 static inline struct located locate(const struct scan *scan, struct worker *worker, u8 mode, u64 ip)
 {
@@ -85,9 +99,9 @@ static u32 number_task(const struct scan *scan, struct worker *worker)
 		ids = (u32)sample->tid;
 	if (inputs & READS_PROCESS)
 		ids |= (u64)(u32)sample->pid << 32;
-	task = table_add(&worker->tasks, (struct table_key){ (uintptr_t)comm, ids });
+	task = number_of(&worker->tasks, (struct table_key){ (uintptr_t)comm, ids });
 	if (inputs & READS_CPU)
-		task = table_add(&worker->cpus, (struct table_key){ task, sample->cpu });
+		task = number_of(&worker->cpus, (struct table_key){ task, sample->cpu });
 	return task;
 }
 
@@ -98,7 +112,7 @@ static u64 pack_flags(const struct branch *branch)
 	       branch->in_transaction << 1 | branch->aborted;
 }
 
-static inline u32 number_hit(const struct scan *scan, struct worker *worker, const struct hit *hit)
+static inline struct table_key key_of(const struct scan *scan, struct worker *worker, const struct hit *hit)
 {
 	unsigned int inputs = scan->profile->order.inputs;
 	bool by_code = inputs & READS_CODE || hit->is_block;
@@ -110,45 +124,60 @@ static inline u32 number_hit(const struct scan *scan, struct worker *worker, con
 	if (hit->branch && inputs & READS_FLAGS)
 		context.b |= pack_flags(hit->branch);
 	if (hit->stack)
-		detail = table_add(&worker->details,
-				   (struct table_key){ .a = (uintptr_t)hit->stack });
+		detail = number_of(&worker->details, (struct table_key){ .a = (uintptr_t)hit->stack });
 	else if (inputs & READS_SOURCE || hit->is_block)
-		detail = table_add(&worker->details,
+		detail = number_of(&worker->details,
 				   (struct table_key){ hit->from.address.ip, hit->from.space });
-	return table_add(
-		&worker->keys,
-		(struct table_key){ by_code ? hit->at.address.ip : 0,
-				    detail << 32 | table_add(&worker->contexts, context) });
+	return (struct table_key){ by_code ? hit->at.address.ip : 0,
+				   detail << 32 | number_of(&worker->contexts, context) };
+}
+
+static void merge_tally(struct tally *sum, const struct tally *more)
+{
+	u64 period = sum->period + more->period, count = sum->count + more->count;
+
+	if (!sum->count || more->time < sum->time)
+		*sum = *more;
+	sum->period = period;
+	sum->count = count;
+}
+
+/* The tallies outgrow the CPU's cache. In short loops, their misses overlap. */
+static void flush_batch(struct worker *worker)
+{
+	u32 indexes[BATCH_SIZE];
+
+	for (size_t i = 0; i < worker->nr_batched; i++)
+		indexes[i] = number_of(&worker->keys, worker->batch_keys[i]);
+	if (worker->tallies->len < worker->keys.count)
+		g_array_set_size(worker->tallies, worker->keys.count);
+	for (size_t i = 0; i < worker->nr_batched; i++)
+		merge_tally(&g_array_index(worker->tallies, struct tally, indexes[i]), &worker->batch[i]);
+	worker->nr_batched = 0;
 }
 
 static inline void add_hit(const struct scan *scan, struct worker *worker, const struct hit *hit)
 {
 	const struct sample *sample = &worker->sample;
-	u32 index = number_hit(scan, worker, hit);
-	struct tally *tally;
 
-	if (index == worker->tallies->len)
-		g_array_set_size(worker->tallies, index + 1);
-	tally = &g_array_index(worker->tallies, struct tally, index);
-	if (!tally->count || sample->time < tally->time)
-		*tally = (struct tally){
-			.period = tally->period,
-			.count = tally->count,
-			.time = sample->time,
-			.position = worker->position,
-			.event = sample->event,
-			.pid = sample->pid,
-			.tid = sample->tid,
-			.cpu = sample->cpu,
-			.is_block = hit->is_block,
-			.at = hit->at.address,
-			.from = hit->from.address,
-			.branch = hit->branch ? *hit->branch : (struct branch){ 0 },
-			.stack = hit->stack,
-		};
-	tally->period += hit->period;
-	tally->count++;
-	worker->position++;
+	worker->batch_keys[worker->nr_batched] = key_of(scan, worker, hit);
+	worker->batch[worker->nr_batched++] = (struct tally){
+		.period = hit->period,
+		.count = 1,
+		.time = sample->time,
+		.position = worker->position++,
+		.event = sample->event,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.cpu = sample->cpu,
+		.is_block = hit->is_block,
+		.at = hit->at.address,
+		.from = hit->from.address,
+		.branch = hit->branch ? *hit->branch : (struct branch){ 0 },
+		.stack = hit->stack,
+	};
+	if (worker->nr_batched == BATCH_SIZE)
+		flush_batch(worker);
 }
 
 /* A branch's cycles are those of the block that it ends, which starts at the next one's target. */
@@ -264,6 +293,7 @@ static bool has_all_branches(const struct recording *recording)
 /* Moves what @worker counted to @tallies and @profile. */
 static void finish_worker(struct worker *worker, struct tallies *tallies, struct profile *profile)
 {
+	flush_batch(worker);
 	for (guint i = 0; i < worker->tallies->len; i++)
 		g_ptr_array_add(tallies->list, &g_array_index(worker->tallies, struct tally, i));
 	g_ptr_array_add(tallies->arrays, worker->tallies);

@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# `profile` in the browser: see tests/screens.
+# shellcheck source=tests/lib-browser.sh
+. "$SOURCE/tests/lib-browser.sh"
+# shellcheck source=tests/lib-profile.sh
+. "$SOURCE/tests/lib-profile.sh"
+
+shows_blocks() {
+	grep -e ' -> ' screen | cut -c 2- | squeeze | diff -u expected -
+}
+
+test_a_group_has_the_blocks_of_the_text() {
+	record_blocks perf.data
+	c2c profile --total-cycles --group
+	rows | grep -e ' -> ' >expected
+	assert_equal "$(wc -l <expected)" 3
+	open_browser 120x10 profile --total-cycles --group
+	wait_for_screen shows_blocks
+	assert_contains screen "Samples: 4  of events 'anon group { cycles, instructions }'"
+	close_browser
+}
+
+test_hierarchy() {
+	record_group perf.data
+	play profile-hierarchy
+}
+
+test_events_statistics_and_help() {
+	record_blocks perf.data
+	play browser-help-profile
+}
+
+run_tests
