@@ -4,7 +4,8 @@
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
 
-readonly TIMER='record -e cpu-clock:u --user-regs -d --sample-cpu --no-bpf-event'
+readonly CLOCK='record -e cpu-clock:u -d --sample-cpu --no-bpf-event'
+readonly TIMER="$CLOCK --user-regs" CHAINS="$CLOCK --user-regs --user-callchains"
 readonly HARDWARE='-d --phys-data --sample-cpu'
 
 setup() {
@@ -115,10 +116,11 @@ test_without_hardware_it_says_so_and_uses_the_timer() {
 
 test_options_reach_their_owner() {
 	stand_in
-	records "$TIMER -F 2999 -o -u -p 12 -g -z" --timer -o -u -u -p 12 -g -z
-	records "$TIMER -gF99 app" -ugF99 --timer app
-	records "$TIMER --count 5 --call-graph dwarf app" --count 5 --call-graph dwarf --timer -u app
-	records "$TIMER -F 2999 -g app -l -e x -- -F 1" --timer -g -- app -l -e x -- -F 1
+	records "$CHAINS -F 2999 -o -u -p 12 -g -z" --timer -o -u -u -p 12 -g -z
+	records "$CHAINS -gF99 app" -ugF99 --timer app
+	records "$CLOCK --user-callchains --count 5 --call-graph dwarf app" \
+		--count 5 --call-graph dwarf --timer -u app
+	records "$CHAINS -F 2999 -g app -l -e x -- -F 1" --timer -g -- app -l -e x -- -F 1
 	records "$TIMER -F 2999 -k mono -e x -u root -- -app" --timer -- -k mono -e x -u root -- -app
 	records "$TIMER -F 2999 -v -z5 app" -vz5 -e timer app
 	assert_contains err "calling: $PWD/bin/perf $TIMER"
@@ -163,6 +165,19 @@ test_the_workload_keeps_its_output_and_status() {
 	assert_contains err oops
 	run 0 perf evlist -v
 	assert_matches out 'sample_freq }: 2999, sample_type: .*CPU.*REGS_USER.* mmap_data: 1'
+}
+
+test_call_chains_need_no_privilege() {
+	real_perf
+	local option as_user=()
+	((EUID)) || as_user=(setpriv --bounding-set=-perfmon,-sys_admin)
+	"${as_user[@]}" "$PERF_C2C" record --timer --dry-run true 2>err || skip "$(head -n 1 err)"
+	for option in -g --call-graph=dwarf; do
+		run 0 "${as_user[@]}" "$PERF_C2C" record --timer $option true
+		assert_lacks err WARNING
+		run 0 perf evlist -v
+		assert_matches out 'CALLCHAIN.* sample_regs_user: 0xff0fff'
+	done
 }
 
 test_an_interrupt_leaves_a_whole_recording() {

@@ -63,10 +63,11 @@ TEST(a_user_gets_what_intel_allows)
 	const struct record_host host = { "x86_64", .may_sample = as_user };
 
 	add_attribute("intel", "cpu/events/mem-loads");
-	check_plan("intel", host, "record -p 1",
-		   "this CPU samples no stores, so no writers will be shown | "
-		   "recording user code only, without NUMA nodes: scope 1 refused | "
-		   "perf record -W -d --sample-cpu -e cpu/mem-loads,ldlat=30/P --all-user -p 1");
+	check_plan(
+		"intel", host, "record -gp 1",
+		"this CPU samples no stores, so no writers will be shown | "
+		"recording user code only, without NUMA nodes: scope 1 refused | "
+		"perf record -W -d --sample-cpu -e cpu/mem-loads,ldlat=30/P --all-user --user-callchains -gp 1");
 	check_plan("intel", host, "record -ga app", "scope 2 refused");
 	check_plan("intel", host, "record --cpu 1 app", "scope 2 refused");
 	check_plan("intel", host, "record -g", "scope 2 refused");
@@ -81,7 +82,7 @@ TEST(a_user_cannot_use_ibs_or_spe)
 		"amd", host, "record -F 9 app",
 		"memory sampling needs root here, or kernel.perf_event_paranoid=1: "
 		"recording timer samples instead | "
-		"perf record -e cpu-clock:u --user-regs -d --sample-cpu --no-bpf-event -F 9 app");
+		"perf record -e cpu-clock:u -d --sample-cpu --no-bpf-event --user-regs -F 9 app");
 	check_plan("amd", host, "record --hardware app", "scope 1 refused");
 	add_attribute("arm", "arm_spe_0/type");
 	check_plan("arm", (struct record_host){ "aarch64", .may_sample = as_user }, "record app",

@@ -25,6 +25,13 @@ static bool may_sample(const struct planner *planner, enum perf_scope scope, GEr
 	return planner->host->may_sample(planner->host->perf, scope, error);
 }
 
+/* Some kernels refuse a user the kernel's part of a chain, even for samples of user code. */
+static void keep_chains_to_user_code(struct planner *planner)
+{
+	if (planner->request->call_chains)
+		add_words(planner, "--user-callchains", NULL);
+}
+
 bool record_timer_works(const struct record_host *host)
 {
 	return !strcmp(host->machine, "x86_64");
@@ -57,8 +64,10 @@ static bool plan_timer(struct planner *planner, const char *reason, GError **err
 	if (request->latency != DEFAULT_LATENCY || (reason && request->events->len))
 		notes_add(planner->notes, "-e and -l have no effect on timer samples");
 	/* -d also records the data mappings. Waiting for BPF events would delay the exit. */
-	add_words(planner, "-e", TIMER_SELECTOR, "--user-regs", "-d", "--sample-cpu",
-		  "--no-bpf-event", NULL);
+	add_words(planner, "-e", TIMER_SELECTOR, "-d", "--sample-cpu", "--no-bpf-event", NULL);
+	if (!request->dumps_stack)
+		add_words(planner, "--user-regs", NULL);
+	keep_chains_to_user_code(planner);
 	if (!request->sets_rate)
 		add_words(planner, "-F", TIMER_RATE, NULL);
 	return true;
@@ -131,6 +140,8 @@ static bool plan_hardware(struct planner *planner, const GError *refusal, GError
 		add_words(planner, "-e", selectors->pdata[i], NULL);
 	if (request->all_user || refusal)
 		add_words(planner, "--all-user", NULL);
+	if (refusal)
+		keep_chains_to_user_code(planner);
 	if (request->all_kernel)
 		add_words(planner, "--all-kernel", NULL);
 	return true;

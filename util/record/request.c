@@ -28,7 +28,7 @@ static const struct long_option perf_options[] = {
 	{ "affinity", 0, true },
 	{ "all-cpus", 'a', false },
 	{ "branch-filter", 'j', true },
-	{ "call-graph", 0, true },
+	{ "call-graph", 'g', true },
 	{ "cgroup", 'G', true },
 	{ "clang-opt", 0, true },
 	{ "clang-path", 0, true },
@@ -92,6 +92,7 @@ static void note_perf_letter(struct splitter *splitter, char letter)
 	struct record_request *request = splitter->request;
 
 	request->sets_rate |= letter == 'F' || letter == 'c';
+	request->call_chains |= letter == 'g';
 	request->quiet |= letter == 'q';
 	request->whole_cpus |= letter == 'a' || letter == 'C';
 	splitter->follows_tasks |= letter == 'p' || letter == 't' || letter == 'u';
@@ -117,6 +118,8 @@ static void split_long_option(struct splitter *splitter)
 	note_perf_letter(splitter, option->letter);
 	if (option->takes_value && !strchr(word, '='))
 		move_word(splitter, words);
+	if (option->letter == 'g')
+		splitter->request->dumps_stack = strstr(splitter->next[-1], "dwarf");
 }
 
 /* A word such as "-ugF99" may hold letters of both kinds. */

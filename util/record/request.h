@@ -18,7 +18,9 @@ struct record_request {
 	GPtrArray *perf_words;
 	bool sets_rate; /* -F or -c */
 	bool quiet;
-	bool whole_cpus; /* every process on some CPUs: -a, -C, or nothing to follow */
+	bool call_chains; /* -g or --call-graph */
+	bool dumps_stack; /* --call-graph dwarf, which samples the registers too */
+	bool whole_cpus;  /* every process on some CPUs: -a, -C, or nothing to follow */
 
 	/* The command's name and its own options, yet to be parsed. Ends with NULL. */
 	GPtrArray *own_words;
