@@ -5,6 +5,8 @@
 . "$SOURCE/tests/lib.sh"
 # shellcheck source=tests/lib-profile.sh
 . "$SOURCE/tests/lib-profile.sh"
+# shellcheck source=tests/lib-threads.sh
+. "$SOURCE/tests/lib-threads.sh"
 
 test_samples_with_chains() {
 	generate perf.data 'container interleave=3' 'server samples=12000 callchains' >/dev/null
