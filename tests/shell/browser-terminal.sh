@@ -104,10 +104,10 @@ test_suspending() {
 }
 
 # It is drawn once loading has taken a while. The recording is larger than the pipe, so the pause
-# comes after loading has begun.
+# comes after loading has begun. Only the first worker draws, so it must get the one block.
 test_a_progress_bar_comes_first() {
 	generate pipe.data 'container pipe' scheduler
-	watch 'read -r; (cat pipe.data; sleep 0.6) | ./report -i -'
+	watch 'read -r; (cat pipe.data; sleep 0.6) | ./report -i - --threads 1'
 	in_tmux pipe-pane "cat >'$PWD/output'"
 	press Enter
 	wait_for_table
