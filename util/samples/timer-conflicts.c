@@ -16,7 +16,7 @@
 /* A line with a lower prediction cannot be cleared alone, so its visits are also pooled. */
 #define SPARSE_LINE 16
 
-#define MIN_POOL_MEETINGS 16
+#define MIN_POOL_MEETINGS 10
 
 /* Plain accesses to the same bytes may be a hand-over. That counts if this share of samples meet.
  */
