@@ -114,8 +114,7 @@ run_in() {
 		shopt -s inherit_errexit
 		trap 'echo "failed, at line $LINENO: $BASH_COMMAND" >&2' ERR
 		cd "$1"
-		export HOME=$1
-		"$2"
+		HOME=$1 "$2"
 	)
 }
 
