@@ -40,6 +40,12 @@ measure_read() {
 		dd if="$1" of=/dev/null bs=256k status=none
 }
 
+# Prints perf's output with 0.0% for -nan%, and without the hints about perf itself around it.
+in_our_words() {
+	sed -z -e 's/-nan%/ 0.0%/g' -e 's/^# To display the perf.data header[^\n]*\n#\n//' \
+		-e 's/#\n# ([^\n]*)\n#\n$//'
+}
+
 # against_perf 'OUR ARGUMENTS' 'PERF ARGUMENTS': the outputs must be equal.
 against_perf() {
 	# shellcheck disable=SC2086 # lists of words
@@ -47,11 +53,12 @@ against_perf() {
 		measure perf-c2c "$PERF_C2C" $1
 		measure perf "$PERF" $2
 	}
-	if without_nan <perf.out | cmp -s - perf-c2c.out; then
+	in_our_words <perf.out >expected
+	if cmp -s expected perf-c2c.out; then
 		compare perf perf-c2c 'equal output'
 	else
 		compare perf perf-c2c 'OUTPUT DIFFERS'
-		fail "$(without_nan <perf.out | diff - perf-c2c.out | head -n 8 | cut -c 1-200)"
+		fail "$(diff expected perf-c2c.out | sed -n 1,8p | cut -c 1-200 || true)"
 	fi
 }
 

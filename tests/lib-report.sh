@@ -35,8 +35,3 @@ assert_totals() {
 		'Store Operations' "${total[stores]}" 'Locked Load/Store Operations' "${total[locked]}" \
 		'Load Local HITM' "${total[local]}" 'Load Remote HITM' "${total[remote]}"
 }
-
-# Prints a report of perf's, from standard input, with the one change that we make to all of them.
-without_nan() {
-	sed 's/-nan%/ 0.0%/g'
-}
