@@ -8,7 +8,7 @@ PROGRAM ?= $(if $(filter build,$(O)),.,$(O))/perf-c2c
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := glib-2.0 libelf libdw libzstd liblzma zlib numa libtraceevent jansson
+PACKAGES := glib-2.0 libelf libdw libzstd liblzma libdeflate numa libtraceevent jansson
 UTIL_SOURCES := $(sort $(shell find util -name '*.c'))
 UI_SOURCES := $(sort $(shell find ui -name '*.c'))
 COMMAND_SOURCES := main.c $(sort $(wildcard builtin-*.c))

@@ -1,7 +1,7 @@
 # Debian's and Ubuntu's packages. Other makefiles may add to the lists.
 
 BUILD_DEBS += gcc libc6-dev pkg-config libglib2.0-dev libelf-dev libdw-dev libzstd-dev liblzma-dev \
-	libnuma-dev libtraceevent-dev libjansson-dev libiberty-dev libzydis-dev libslang2-dev zlib1g-dev
+	libnuma-dev libtraceevent-dev libjansson-dev libiberty-dev libzydis-dev libslang2-dev libdeflate-dev
 TEST_DEBS += libcmocka-dev g++ clang binutils tmux dwz xz-utils zstd python3 libdebuginfod1 \
 	linux-perf
 LINT_DEBS += clang-format clang-tidy shellcheck

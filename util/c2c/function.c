@@ -102,7 +102,8 @@ static void gather_writes(struct c2c_functions *functions, struct line_writes *w
 
 	index->turn++;
 	writes->first = index->writes->len;
-	for (const struct c2c_row *row = line->rows; row < line->rows + line->nr_rows; row++) {
+	for (size_t r = 0; r < line->nr_rows; r++) {
+		const struct c2c_row *row = &line->rows[r];
 		struct write write = { .code = row->code };
 		u64 stores = row->counts.of[COUNT_STORES];
 
@@ -170,7 +171,9 @@ static bool gather_readings(struct c2c_functions *functions, struct line_writes 
 	bool is_read = false;
 
 	functions->index->turn++;
-	for (const struct c2c_row *row = line->rows; row < line->rows + line->nr_rows; row++) {
+	for (size_t r = 0; r < line->nr_rows; r++) {
+		const struct c2c_row *row = &line->rows[r];
+
 		if (!row->counts.of[COUNT_LOADS])
 			continue;
 		if (row->code->symbol) {
@@ -422,7 +425,8 @@ static struct c2c_function_entry *top_reader(const struct c2c_functions *functio
 	struct c2c_function_entry *top = NULL;
 	u64 most = 0;
 
-	for (const struct c2c_row *row = line->rows; row < line->rows + line->nr_rows; row++) {
+	for (size_t r = 0; r < line->nr_rows; r++) {
+		const struct c2c_row *row = &line->rows[r];
 		const struct function *function = find_function(functions, row->code);
 		u64 *weight;
 

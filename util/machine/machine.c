@@ -144,14 +144,6 @@ const struct map *machine_find_map(const struct machine *machine, u8 mode, s32 p
 	return machine_find_extent(machine, mode, pid, time, address).map;
 }
 
-GPtrArray *machine_list_maps(const struct machine *machine, u8 mode, s32 pid, u64 time)
-{
-	GPtrArray *maps = g_ptr_array_new();
-
-	space_list(find_space(machine, mode, pid, time).value, time, maps);
-	return maps;
-}
-
 struct table_key machine_memory_key(const struct machine *machine, s32 pid, u64 time, u64 address)
 {
 	return memory_key(machine_find_map(machine, PERF_RECORD_MISC_USER, pid, time, address), pid,

@@ -53,12 +53,9 @@ struct machine;
 const struct map *machine_find_map(const struct machine *machine, u8 mode, s32 pid, u64 time,
 				   u64 address);
 
-/* The same, with some of the extent around @address and @time: for util/machine/map-cache.h. */
+/* The same, with some of the extent around @address and @time. */
 struct map_extent machine_find_extent(const struct machine *machine, u8 mode, s32 pid, u64 time,
 				      u64 address);
-
-/* The maps (const struct map *) of which some part was in place at @time, by address. */
-GPtrArray *machine_list_maps(const struct machine *machine, u8 mode, s32 pid, u64 time);
 
 /* memory_key() for whatever was mapped there. */
 struct table_key machine_memory_key(const struct machine *machine, s32 pid, u64 time, u64 address);

@@ -70,7 +70,7 @@ void space_add_map(struct space *space, const struct map *map)
 static void find_edges(struct space *space)
 {
 	size_t count = 2 * (size_t)space->maps->len;
-	g_autofree struct keyed *edges = g_new0(struct keyed, 2 * count);
+	g_autofree struct keyed *edges = g_new0(struct keyed, 2 * count + 1);
 
 	for (size_t i = 0; i < space->maps->len; i++) {
 		edges[2 * i].key = map_numbered(space, (u32)i + 1)->start;
@@ -189,29 +189,4 @@ void space_find(const struct space *space, u64 time, u64 address, struct map_ext
 			return;
 		}
 	}
-}
-
-static int compare_starts(const void *a, const void *b)
-{
-	const struct map *left = *(const struct map *const *)a;
-	const struct map *right = *(const struct map *const *)b;
-
-	return COMPARE(left->start, right->start) ?: COMPARE(left->time, right->time);
-}
-
-void space_list(const struct space *space, u64 time, GPtrArray *maps)
-{
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-
-	/* What is in place can change only at an edge, of this space or of an ancestor. */
-	for (const struct space *owner = space; owner; owner = owner->parent) {
-		for (size_t i = 0; i < owner->nr_edges; i++) {
-			struct map_extent found = { 0 };
-
-			space_find(space, time, owner->edges[i], &found);
-			if (found.map && g_hash_table_add(seen, (void *)found.map))
-				g_ptr_array_add(maps, (void *)found.map);
-		}
-	}
-	g_ptr_array_sort(maps, compare_starts);
 }

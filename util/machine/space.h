@@ -22,6 +22,3 @@ void space_index(struct space *space);
 
 /* Sets extent->map, and narrows @extent to where that holds. @space may be NULL. */
 void space_find(const struct space *space, u64 time, u64 address, struct map_extent *extent);
-
-/* Appends the maps of which some part was in place at @time, by address. */
-void space_list(const struct space *space, u64 time, GPtrArray *maps);

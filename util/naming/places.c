@@ -6,6 +6,7 @@
 #include "util/naming/slabs.h"
 
 #define PAGE_SHIFT 12
+#define MAX_STEPS_TO_CODE 256 /* edges of maps between an object's data and its code */
 
 /* A loaded executable, library, module or kernel. */
 struct image {
@@ -86,19 +87,22 @@ static bool holds_code(const struct map *map)
 static struct image find_image(struct places *places, const struct access *access, u8 mode,
 			       const struct map *data, u64 address)
 {
-	g_autoptr(GPtrArray) maps =
-		machine_list_maps(places->session->machine, mode, access->pid, access->time);
-	u64 link;
+	for (int step = 0; step < MAX_STEPS_TO_CODE; step++) {
+		struct map_extent extent = machine_find_extent(places->session->machine, mode,
+							       access->pid, access->time, address);
+		const struct map *map = extent.map;
+		u64 link;
 
-	for (guint i = maps->len; i--;) {
-		const struct map *map = maps->pdata[i];
-
-		if (map->start > address || !holds_code(map))
-			continue;
-		if ((data && is_file(data) && strcmp(data->dso->long_name, map->dso->long_name)) ||
-		    !dso_link_address(map->dso, map->file_offset, &link))
+		if (map && holds_code(map)) {
+			if ((data && is_file(data) &&
+			     strcmp(data->dso->long_name, map->dso->long_name)) ||
+			    !dso_link_address(map->dso, map->file_offset, &link))
+				break;
+			return (struct image){ map->dso, map->start - link };
+		}
+		if (!extent.first_address)
 			break;
-		return (struct image){ map->dso, map->start - link };
+		address = extent.first_address - 1;
 	}
 	return (struct image){ 0 };
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/symbols/dwarf-file.h"
 
+#include "util/parallel.h"
 #include "util/symbols/file.h"
 
 #ifndef ELFCOMPRESS_ZSTD
@@ -14,27 +15,59 @@ static void hide_section(struct elf_section *section)
 	gelf_update_shdr(section->scn, &section->header);
 }
 
-/* libelf knows zstd only from 0.189 on, and only if it was built with it. */
-static void unpack_zstd_section(struct elf_file *file, struct elf_section *section)
-{
-	size_t skip = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	Elf_Data *data;
+struct packed_section {
+	struct elf_section section;
 	GElf_Chdr packing;
+	Elf_Data *data;
+	size_t start; /* of the packed bytes in the data */
 	GBytes *plain;
+};
 
-	if (!gelf_getchdr(section->scn, &packing) || packing.ch_type != ELFCOMPRESS_ZSTD ||
-	    elf_compress(section->scn, 0, 0) >= 0)
-		return;
-	data = elf_getdata(section->scn, NULL);
-	plain = unpack((const u8 *)data->d_buf + skip, data->d_size - skip);
-	if (!plain)
-		return;
-	g_ptr_array_add(file->buffers, plain);
-	data->d_buf = (void *)g_bytes_get_data(plain, &data->d_size);
-	data->d_type = ELF_T_BYTE;
-	section->header.sh_flags &= ~(u64)SHF_COMPRESSED;
-	section->header.sh_size = data->d_size;
-	gelf_update_shdr(section->scn, &section->header);
+static void add_packed(GArray *all, const struct elf_file *file, const struct elf_section *section)
+{
+	struct packed_section packed = {
+		.section = *section,
+		.data = elf_getdata(section->scn, NULL),
+		.start = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT),
+	};
+
+	if (packed.data && gelf_getchdr(section->scn, &packed.packing))
+		g_array_append_val(all, packed);
+}
+
+static void unpack_section(void *all, G_GNUC_UNUSED unsigned int worker, size_t index)
+{
+	struct packed_section *packed = &g_array_index((GArray *)all, struct packed_section, index);
+	const u8 *bytes = (const u8 *)packed->data->d_buf + packed->start;
+	size_t size = packed->data->d_size - packed->start;
+
+	if (packed->packing.ch_type == ELFCOMPRESS_ZLIB)
+		packed->plain = unpack_zlib(bytes, size, packed->packing.ch_size);
+	else if (packed->packing.ch_type == ELFCOMPRESS_ZSTD)
+		packed->plain = unpack(bytes, size);
+}
+
+/*
+ * libdw would do this itself, but for the C library that takes several times as long as a whole
+ * small report; and libelf knows zstd only from 0.189 on.
+ */
+static void unpack_sections(struct elf_file *file, GArray *all)
+{
+	parallel_for(parallel_nr_cpus(), all->len, unpack_section, all);
+	for (guint i = 0; i < all->len; i++) {
+		struct packed_section *packed = &g_array_index(all, struct packed_section, i);
+		GElf_Shdr *header = &packed->section.header;
+
+		if (!packed->plain)
+			continue;
+		g_ptr_array_add(file->buffers, packed->plain);
+		packed->data->d_buf =
+			(void *)g_bytes_get_data(packed->plain, &packed->data->d_size);
+		packed->data->d_type = ELF_T_BYTE;
+		header->sh_flags &= ~(u64)SHF_COMPRESSED;
+		header->sh_size = packed->data->d_size;
+		gelf_update_shdr(packed->section.scn, header);
+	}
 }
 
 static void prepare_sections(struct elf_file *file)
@@ -46,14 +79,15 @@ static void prepare_sections(struct elf_file *file)
 	static const char *const unwanted[] = {
 		".debug_macro", ".debug_macinfo", ".debug_pubnames", ".gnu_debugaltlink", NULL,
 	};
+	g_autoptr(GArray) packed = g_array_new(false, false, sizeof(struct packed_section));
 
-	for_each_section(section, file)
-	{
+	for_each_section(section, file) {
 		if (g_strv_contains(unwanted, section.name))
 			hide_section(&section);
 		else if (section.header.sh_flags & SHF_COMPRESSED)
-			unpack_zstd_section(file, &section);
+			add_packed(packed, file, &section);
 	}
+	unpack_sections(file, packed);
 }
 
 /* .gnu_debugaltlink holds a path and a build id. */

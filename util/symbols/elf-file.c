@@ -66,8 +66,7 @@ bool elf_file_next_section(const struct elf_file *file, struct elf_section *sect
 
 bool elf_file_section(const struct elf_file *file, const char *name, struct elf_section *section)
 {
-	for_each_section(each, file)
-	{
+	for_each_section(each, file) {
 		if (each.header.sh_type != SHT_NOBITS && !strcmp(each.name, name)) {
 			*section = each;
 			return true;
@@ -90,8 +89,7 @@ struct cursor elf_file_contents(const struct elf_file *file, const char *name)
 
 bool elf_file_has_code(const struct elf_file *file)
 {
-	for_each_section(section, file)
-	{
+	for_each_section(section, file) {
 		if (!strcmp(section.name, ".text"))
 			return section.header.sh_type != SHT_NOBITS;
 	}
@@ -116,8 +114,7 @@ bool elf_file_has_dwarf(const struct elf_file *file)
 /* Gives addresses from @address on to the sections that are, or are not, resident code. */
 static u64 place_sections(struct elf_file *file, u64 address, bool resident_code)
 {
-	for_each_section(section, file)
-	{
+	for_each_section(section, file) {
 		GElf_Shdr *header = &section.header;
 		u64 alignment = MAX(header->sh_addralign, 1);
 		bool resident = header->sh_flags & SHF_EXECINSTR &&

@@ -17,8 +17,7 @@ static GArray *list_homes(const struct elf_file *file)
 	GArray *homes = g_array_new(false, true, sizeof(struct home));
 
 	g_array_set_size(homes, 1);
-	for_each_section(section, file)
-	{
+	for_each_section(section, file) {
 		struct home home = {
 			.base = file->header.e_type == ET_REL ? section.header.sh_addr : 0,
 			.end = section.header.sh_addr + section.header.sh_size,

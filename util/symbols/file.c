@@ -3,13 +3,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <lzma.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
+#include "util/data/cursor.h"
+
+#define MAX_DEFLATE_RATIO 1032 /* the most that the format can reach */
 #define CHUNK_SIZE ((size_t)64 * 1024)
 
 int file_open_regular(const char *path)
@@ -89,22 +91,42 @@ static bool unpack_xz(const void *data, size_t size, GByteArray *out)
 	return result == LZMA_STREAM_END;
 }
 
+typedef enum libdeflate_result inflate_function(struct libdeflate_decompressor *inflater,
+						const void *in, size_t in_size, void *out,
+						size_t out_size, size_t *actual);
+
+static bool inflate_to_size(inflate_function *inflate, const void *data, size_t size,
+			    u64 plain_size, GByteArray *out)
+{
+	struct libdeflate_decompressor *inflater;
+	bool done;
+
+	if (!plain_size || plain_size > MIN(MAX_SYMBOL_FILE_SIZE, (u64)size * MAX_DEFLATE_RATIO))
+		return false;
+	inflater = libdeflate_alloc_decompressor();
+	g_byte_array_set_size(out, (guint)plain_size);
+	done = inflater &&
+	       inflate(inflater, data, size, out->data, out->len, NULL) == LIBDEFLATE_SUCCESS;
+	libdeflate_free_decompressor(inflater);
+	return done;
+}
+
+/* Its last four bytes give the plain size. */
 static bool unpack_gzip(const void *data, size_t size, GByteArray *out)
 {
-	const int gzip_wrapper = 16;
-	z_stream stream = { .next_in = data, .avail_in = size };
-	int result = inflateInit2(&stream, MAX_WBITS + gzip_wrapper);
-	u8 chunk[CHUNK_SIZE];
+	struct cursor all = cursor_over(data, size, G_BYTE_ORDER == G_BIG_ENDIAN);
 
-	while (result == Z_OK) {
-		stream.next_out = chunk;
-		stream.avail_out = sizeof(chunk);
-		result = inflate(&stream, Z_NO_FLUSH);
-		if (!append_unpacked(out, chunk, stream.next_out - chunk))
-			result = Z_MEM_ERROR;
-	}
-	inflateEnd(&stream);
-	return result == Z_STREAM_END;
+	return inflate_to_size(libdeflate_gzip_decompress, data, size,
+			       cursor_peek_u32(&all, (u32)(size - sizeof(u32))), out);
+}
+
+GBytes *unpack_zlib(const void *data, size_t size, u64 plain_size)
+{
+	g_autoptr(GByteArray) out = g_byte_array_new();
+
+	if (!inflate_to_size(libdeflate_zlib_decompress, data, size, plain_size, out))
+		return NULL;
+	return g_byte_array_free_to_bytes(g_steal_pointer(&out));
 }
 
 static bool unpack_zstd(const void *data, size_t size, GByteArray *out)

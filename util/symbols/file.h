@@ -15,3 +15,6 @@ char *file_read_text(int fd);
 
 /* Unpacks xz, gzip or zstd data. NULL if it is none of them, damaged, or too large. */
 GBytes *unpack(const void *data, size_t size);
+
+/* The same for zlib data, which does not say how large it becomes. */
+GBytes *unpack_zlib(const void *data, size_t size, u64 plain_size);

@@ -57,8 +57,7 @@ static void add_user_segments(struct object *object, const struct elf_file *file
 /* The files that `perf inject --jit` wrote in older versions have no program headers. */
 static void add_section_segments(struct object *object)
 {
-	for_each_section(section, object->code)
-	{
+	for_each_section(section, object->code) {
 		const GElf_Shdr *header = &section.header;
 
 		if (header->sh_flags & SHF_EXECINSTR) {
@@ -211,8 +210,7 @@ static bool load_module_file(struct object *object, bool remote)
 		return false;
 	object->code = object_find_file(object, elf_file_has_code, false, NULL);
 	elf_add_symbols(file, ".symtab", true, object->symtab);
-	for_each_section(section, object->code ? object->code : file)
-	{
+	for_each_section(section, object->code ? object->code : file) {
 		const GElf_Shdr *header = &section.header;
 		u64 offset = header->sh_addr - MODULE_LINK_ADDRESS;
 

@@ -2,11 +2,11 @@
 /* Where the files of an object may be, in perf's order, and the proof that one is the right build.
  */
 #include <errno.h>
+#include <libdeflate.h>
 #include <link.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
-#include <zlib.h>
 
 #include "util/symbols/debuginfod.h"
 #include "util/symbols/object.h"
@@ -106,7 +106,7 @@ static bool has_checksum(const struct elf_file *file, u32 checksum)
 	size_t size = 0;
 	const char *bytes = elf_rawfile(file->elf, &size);
 
-	return crc32_z(0, (const u8 *)bytes, size) == checksum;
+	return libdeflate_crc32(0, bytes, size) == checksum;
 }
 
 /* .gnu_debuglink holds a file name, padding to four bytes, and that file's CRC. */
