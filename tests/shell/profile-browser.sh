@@ -7,7 +7,8 @@
 . "$SOURCE/tests/lib-profile.sh"
 
 shows_blocks() {
-	grep -e ' -> ' screen | cut -c 2- | squeeze | diff -u expected -
+	grep -e ' -> ' screen | cut -c 2- >blocks
+	squeeze blocks | diff -u expected -
 }
 
 test_a_group_has_the_blocks_of_the_text() {

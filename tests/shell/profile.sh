@@ -198,6 +198,24 @@ test_without_children_a_row_shows_its_callers() {
 	assert_equal "$(rows | xargs)" '100.00% app 50.00% [.] emit | ---main parse emit'
 }
 
+test_an_inlined_caller_has_a_row() {
+	need gcc
+	cat >inline.c <<-'END'
+		volatile int sink;
+		static inline __attribute__((always_inline)) void inner(void) {
+			sink = 1;
+		}
+		int main(void) { inner(); return 0; }
+	END
+	gcc -g -o inline inline.c
+	generate inline.data 'event cycles sample=+callchain' 'load 10 inline' 'sample task=10 ip=inline.c:3'
+	c2c profile -i inline.data -s sym -g none
+	assert_rows <<-'END'
+		100.00% 100.00% [.] main
+		100.00% 0.00% [.] inner (inlined)
+	END
+}
+
 test_json() {
 	need jq
 	c2c profile --json -H -s tid,symbol

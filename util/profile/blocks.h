@@ -11,4 +11,4 @@
  */
 void profile_table_fill_blocks(struct profile_table *table, const GPtrArray *tallies);
 
-void profile_block_clear(void *block);
+void profile_block_clear(void *data);

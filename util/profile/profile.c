@@ -150,17 +150,22 @@ static struct profile_table *table_new(const struct profile *profile, const u64 
 	return table;
 }
 
+static bool has_groups(const struct recording *recording)
+{
+	for (unsigned int i = 0; i < recording->nr_events; i++) {
+		if (recording->events[i]->group_name)
+			return true;
+	}
+	return false;
+}
+
 /* How many events, from @leader on, share its table. */
 static unsigned int count_grouped(const struct recording *recording, const struct event *leader,
 				  enum choice group)
 {
-	if (group == CHOICE_NO)
-		return 1;
-	for (unsigned int i = 0; group == CHOICE_YES && !recording->events[i]->group_name;) {
-		if (++i == recording->nr_events)
-			return recording->nr_events;
-	}
-	return MAX(leader->nr_members, 1);
+	if (group == CHOICE_YES && !has_groups(recording))
+		return recording->nr_events;
+	return group == CHOICE_NO ? 1 : MAX(leader->nr_members, 1);
 }
 
 static void fill_table(struct profile *profile, struct profile_table *table,

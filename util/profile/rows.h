@@ -11,4 +11,4 @@ int profile_table_member(const struct profile_table *table, const struct event *
 void profile_table_fill(struct profile_table *table, const GPtrArray *tallies,
 			struct kind_counts *kinds);
 
-void profile_row_free(void *row);
+void profile_row_free(void *data);

@@ -112,7 +112,8 @@ static u64 pack_flags(const struct branch *branch)
 	       branch->in_transaction << 1 | branch->aborted;
 }
 
-static inline struct table_key key_of(const struct scan *scan, struct worker *worker, const struct hit *hit)
+static inline struct table_key key_of(const struct scan *scan, struct worker *worker,
+				      const struct hit *hit)
 {
 	unsigned int inputs = scan->profile->order.inputs;
 	bool by_code = inputs & READS_CODE || hit->is_block;
@@ -124,7 +125,8 @@ static inline struct table_key key_of(const struct scan *scan, struct worker *wo
 	if (hit->branch && inputs & READS_FLAGS)
 		context.b |= pack_flags(hit->branch);
 	if (hit->stack)
-		detail = number_of(&worker->details, (struct table_key){ .a = (uintptr_t)hit->stack });
+		detail = number_of(&worker->details,
+				   (struct table_key){ .a = (uintptr_t)hit->stack });
 	else if (inputs & READS_SOURCE || hit->is_block)
 		detail = number_of(&worker->details,
 				   (struct table_key){ hit->from.address.ip, hit->from.space });
@@ -152,7 +154,8 @@ static void flush_batch(struct worker *worker)
 	if (worker->tallies->len < worker->keys.count)
 		g_array_set_size(worker->tallies, worker->keys.count);
 	for (size_t i = 0; i < worker->nr_batched; i++)
-		merge_tally(&g_array_index(worker->tallies, struct tally, indexes[i]), &worker->batch[i]);
+		merge_tally(&g_array_index(worker->tallies, struct tally, indexes[i]),
+			    &worker->batch[i]);
 	worker->nr_batched = 0;
 }
 
