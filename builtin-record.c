@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* `record`: becomes `perf record`, with the events that this machine offers. */
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "builtin.h"
 #include "ui/cli/options.h"
@@ -68,6 +70,13 @@ static int list_events(const struct record_request *request, const struct record
 	return cli_output_close(stdout);
 }
 
+static bool output_is_a_pipe(void)
+{
+	struct stat output;
+
+	return !fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode);
+}
+
 /* Returns only on failure: perf takes over the process, its signals and its exit status. */
 static bool record(const struct record_request *request, struct record_host host, GError **error)
 {
@@ -81,6 +90,10 @@ static bool record(const struct record_request *request, struct record_host host
 	words = record_plan(request, &host, notes, error);
 	if (!words)
 		return false;
+	if (!request->names_output && output_is_a_pipe())
+		notes_add(
+			notes,
+			"standard output is a pipe, so perf writes the recording there; -o perf.data names a file");
 	if (!request->quiet)
 		cli_print_notes(notes);
 	if (request->verbose) {

@@ -130,6 +130,14 @@ test_options_reach_their_owner() {
 	assert_same <(tail -n 3 words) <<<$'two words\n\n$HOME'
 }
 
+test_it_says_when_the_recording_goes_to_a_pipe() {
+	stand_in
+	"$PERF_C2C" record --timer app 2>err | cat
+	assert_contains err 'perf writes the recording there; -o'
+	"$PERF_C2C" record --timer -o - app 2>err | cat
+	assert_empty err
+}
+
 test_wrong_usage() {
 	stand_in
 	c2c_fails 2 "'fast' is not a whole number" record -l fast app

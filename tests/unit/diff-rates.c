@@ -84,6 +84,22 @@ TEST(length_period_and_load_do_not_count)
 	assert_int_equal(compare(timer(90000, 900), timer(0, 0)).change, CHANGE_NOISE);
 }
 
+TEST(an_unsteady_run_proves_less)
+{
+	u64 steady[] = { 17, 17, 17, 17, 17, 17, 17, 17, 17, 17 };
+	u64 unsteady[] = { 6, 2, 8, 64, 48, 24, 6, 0, 10, 2 };
+	struct finding finding = { .timeline = steady, .nr_slices = G_N_ELEMENTS(steady) };
+	struct findings run = timer(1600, 170);
+
+	run.findings = &finding;
+	run.nr_findings = 1;
+	assert_int_equal(compare(run, timer(1000, 330)).change, CHANGE_WORSE);
+	finding.timeline = unsteady;
+	assert_int_equal(compare(run, timer(1000, 330)).change, CHANGE_SLIGHT);
+	assert_int_equal(compare(run, timer(1000, 600)).change, CHANGE_WORSE);
+	assert_int_equal(compare(timer(1000, 0), run).change, CHANGE_NEW);
+}
+
 static u64 poisson(GRand *random, double mean)
 {
 	double left = mean + log(1 - g_rand_double(random));
@@ -120,6 +136,7 @@ int main(void)
 		cmocka_unit_test(the_interval_is_wilsons),
 		cmocka_unit_test(each_change_has_its_word),
 		cmocka_unit_test(length_period_and_load_do_not_count),
+		cmocka_unit_test(an_unsteady_run_proves_less),
 		cmocka_unit_test(chance_is_not_a_regression_and_a_tripling_is),
 	};
 

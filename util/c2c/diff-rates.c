@@ -11,6 +11,9 @@
 #define PRESENCE_FACTOR 2
 /* Fewer uncontended samples than this say nothing about the work done. */
 #define MIN_UNCONTENDED 30
+#define NR_BATCHES 10
+/* A program with phases of its own looks like drift too, and must still be able to get worse. */
+#define MAX_DRIFT 0.05
 
 const char *const change_words[] = {
 	"new", "worse", "gone", "better", "in-step", "slight", "noise"
@@ -28,6 +31,28 @@ static enum rate_unit common_unit(const struct findings *const runs[NR_SIDES])
 	return RATE_PER_SECOND;
 }
 
+/* By the method of batch means: how much the tenths of @run differ, less what chance explains. */
+static double drift_of(const struct findings *run, double samples_per_event)
+{
+	double batches[NR_BATCHES] = { 0 }, total = 0, squares = 0, variance;
+
+	for (size_t i = 0; i < run->nr_findings; i++) {
+		const struct finding *finding = &run->findings[i];
+
+		for (size_t j = 0; j < finding->nr_slices; j++) {
+			batches[j * NR_BATCHES / finding->nr_slices] +=
+				(double)finding->timeline[j];
+			total += (double)finding->timeline[j];
+		}
+	}
+	if (total <= 0)
+		return 0;
+	for (size_t i = 0; i < NR_BATCHES; i++)
+		squares += pow(batches[i] * NR_BATCHES / total - 1, 2);
+	variance = squares / (NR_BATCHES - 1) / NR_BATCHES;
+	return CLAMP(variance - samples_per_event / total, 0, MAX_DRIFT);
+}
+
 struct rate_basis rate_basis_of(const struct findings *const runs[NR_SIDES],
 				const struct diff_options *options)
 {
@@ -42,6 +67,7 @@ struct rate_basis rate_basis_of(const struct findings *const runs[NR_SIDES],
 		const struct findings *run = runs[side];
 
 		basis.samples[side] = (double)(timer ? run->parallel : run->samples);
+		basis.drift[side] = timer ? drift_of(run, basis.samples_per_event) : 0;
 		basis.uncontended[side] = basis.samples[side] - (double)run->contended;
 		basis.exposure[side] = basis.unit == RATE_PER_SECOND ? run->duration / run->period
 								     : basis.samples[side];
@@ -67,11 +93,19 @@ static double least_ratio(double count, double other)
 static double least_rise(const struct rate_basis *basis, const u64 count[NR_SIDES], enum side side,
 			 const double exposure[NR_SIDES])
 {
+	double events[NR_SIDES], worth[NR_SIDES];
+
 	if (!(exposure[BEFORE] > 0 && exposure[AFTER] > 0))
 		return 0;
-	return least_ratio((double)count[side] / basis->samples_per_event,
-			   (double)count[!side] / basis->samples_per_event) *
-	       exposure[!side] / exposure[side];
+	for (enum side each = 0; each < NR_SIDES; each++) {
+		/* Drift moves a rate; it does not bring a finding out of nothing. */
+		double drift = count[BEFORE] && count[AFTER] ? basis->drift[each] : 0;
+		double per_event = basis->samples_per_event + drift * (double)count[each];
+
+		events[each] = (double)count[each] / per_event;
+		worth[each] = per_event / exposure[each];
+	}
+	return least_ratio(events[side], events[!side]) * worth[side] / worth[!side];
 }
 
 static bool is_negligible(const struct rate_basis *basis, const u64 count[NR_SIDES])

@@ -44,6 +44,8 @@ struct rate_basis {
 	double samples[NR_SIDES];     /* that could have been contended */
 	double uncontended[NR_SIDES]; /* they stand for the work that the program got done */
 	double samples_per_event;     /* samples that come together are not independent */
+	/* The relative variance of a run's rates, beyond sampling, as its ups and downs show it. */
+	double drift[NR_SIDES];
 };
 
 struct rate_change {

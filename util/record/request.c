@@ -93,6 +93,7 @@ static void note_perf_letter(struct splitter *splitter, char letter)
 
 	request->sets_rate |= letter == 'F' || letter == 'c';
 	request->call_chains |= letter == 'g';
+	request->names_output |= letter == 'o';
 	request->quiet |= letter == 'q';
 	request->whole_cpus |= letter == 'a' || letter == 'C';
 	splitter->follows_tasks |= letter == 'p' || letter == 't' || letter == 'u';

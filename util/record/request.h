@@ -18,6 +18,7 @@ struct record_request {
 	GPtrArray *perf_words;
 	bool sets_rate; /* -F or -c */
 	bool quiet;
+	bool names_output;
 	bool call_chains; /* -g or --call-graph */
 	bool dumps_stack; /* --call-graph dwarf, which samples the registers too */
 	bool whole_cpus;  /* every process on some CPUs: -a, -C, or nothing to follow */
