@@ -8,7 +8,7 @@ LINT_DEBS += clang-format clang-tidy shellcheck
 
 # A recipe's line that installs those of the packages $(1) that are missing. What needs them must
 # be built by a later $(MAKE).
-install_debs = @mk/install-packages $(1)
+install_debs = @mk/install-packages $(sort $(1))
 
 .PHONY: deps
 deps:

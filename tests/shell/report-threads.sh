@@ -5,21 +5,12 @@
 . "$SOURCE/tests/lib.sh"
 # shellcheck source=tests/lib-report.sh
 . "$SOURCE/tests/lib-report.sh"
+# shellcheck source=tests/lib-threads.sh
+. "$SOURCE/tests/lib-threads.sh"
 
 # record CONTAINER [OPTION]: enough for several blocks.
 record() {
 	generate perf.data "container interleave=3 $1" "server samples=20000 ${2:-}" >totals
-}
-
-# assert_threads_agree ARGUMENT...
-assert_threads_agree() {
-	local count
-	c2c "$@" --threads 1
-	mv out expected
-	for count in 2 7; do
-		c2c "$@" --threads $count
-		assert_same out expected
-	done
 }
 
 test_file() {
