@@ -5,7 +5,7 @@
 
 #include "util/data/reader.h"
 #include "util/machine/timeline.h"
-#include "util/samples/spe-sources.h"
+#include "util/samples/spe/sources.h"
 #include "util/text.h"
 
 #define AUXTRACE_ARM_SPE 4

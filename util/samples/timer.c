@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "util/samples/timer-scan.h"
+#include "util/samples/timer/scan.h"
 
 #define SECOND UINT64_C(1000000000)
 

@@ -2,8 +2,8 @@
 /* Reads timer samples, and works out the addresses that each touched. */
 #pragma once
 
-#include "util/samples/timer-conflicts.h"
 #include "util/samples/timer.h"
+#include "util/samples/timer/conflicts.h"
 #include "util/x86/site.h"
 
 /* One access, or its part on one line. */

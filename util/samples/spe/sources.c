@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/samples/spe-sources.h"
+#include "util/samples/spe/sources.h"
 
 #include "util/samples/data-source.h"
 

@@ -2,7 +2,7 @@
 /* When threads ran at the same time, whatever memory they used. */
 #pragma once
 
-#include "util/samples/timer-partners.h"
+#include "util/samples/timer/partners.h"
 
 /* The time around a sample is this many times as long as "the same time". */
 #define AROUND 64

@@ -2,7 +2,7 @@
 /* Where an SPE record says that its data came from. Each family of cores has its own codes. */
 #pragma once
 
-#include "util/samples/spe-packets.h"
+#include "util/samples/spe/packets.h"
 
 /* The family of the core with this MIDR_EL1, or NULL if we do not know its codes. */
 const struct spe_family *spe_family_of(u64 midr);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The first scan learns hints; the second uses them. */
-#include "util/samples/timer-scan.h"
+#include "util/samples/timer/scan.h"
 
 #include "util/callchain/stacks.h"
-#include "util/samples/timer-hints.h"
+#include "util/samples/timer/hints.h"
 
 /* Outside these lies no user memory: the instruction was about to fault, or was masked off. */
 #define FIRST_ADDRESS 4096

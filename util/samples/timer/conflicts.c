@@ -4,7 +4,7 @@
  * use a line side by side meet as often as their visits in the time around predict. Threads that
  * take turns meet only as the turn passes, far less often. Each meeting counts for both sides.
  */
-#include "util/samples/timer-conflicts.h"
+#include "util/samples/timer/conflicts.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/samples/spe-packets.h"
+#include "util/samples/spe/packets.h"
 
 #define ADDRESS_BITS (BIT(56) - 1)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/samples/timer-company.h"
+#include "util/samples/timer/company.h"
 
 #define AMID_PERIODS 2
 

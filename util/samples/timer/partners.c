@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/samples/timer-partners.h"
+#include "util/samples/timer/partners.h"
 
 struct tally {
 	u32 all, writers;

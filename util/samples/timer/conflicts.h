@@ -2,7 +2,7 @@
 /* Decides which of the visits that threads paid to cache lines are conflicts. */
 #pragma once
 
-#include "util/samples/timer-company.h"
+#include "util/samples/timer/company.h"
 #include "util/table.h"
 
 #define X86_LINE_SIZE 64
