@@ -178,7 +178,7 @@ test_the_workload_keeps_its_output_and_status() {
 test_call_chains_need_no_privilege() {
 	real_perf
 	local option as_user=()
-	((EUID)) || as_user=(setpriv --bounding-set=-perfmon,-sys_admin)
+	((EUID)) || as_user=(setpriv '--bounding-set=-perfmon,-sys_admin')
 	"${as_user[@]}" "$PERF_C2C" record --timer --dry-run true 2>err || skip "$(head -n 1 err)"
 	for option in -g --call-graph=dwarf; do
 		run 0 "${as_user[@]}" "$PERF_C2C" record --timer $option true

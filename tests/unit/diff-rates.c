@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "tests/unit.h"
-#include "util/c2c/diff-rates.h"
+#include "util/c2c/diff.h"
 
 static struct findings hardware(u64 samples, u64 contended, double duration, double period)
 {
@@ -100,6 +100,36 @@ TEST(an_unsteady_run_proves_less)
 	assert_int_equal(compare(timer(1000, 0), run).change, CHANGE_NEW);
 }
 
+/* One finding with 30 conflicts in 600 samples, and then 500 in @samples. */
+static enum diff_outcome outcome_after(u64 samples, bool lock)
+{
+	struct finding_field field = { .key = "account", .named = true, .writes = 1, .lock = lock };
+	struct finding first = {
+		.contended = 30, .samples = 600, .fields = &field, .nr_fields = 1
+	};
+	struct finding second = first;
+	struct findings before = timer(2000, 30), after;
+	AUTO(diff_free) struct diff *diff = NULL;
+
+	second.contended = 500;
+	second.samples = samples;
+	before.conclusive = true;
+	before.findings = &first;
+	before.nr_findings = 1;
+	after = before;
+	after.contended = second.contended;
+	after.findings = &second;
+	diff = diff_new(&before, &after, &(struct diff_options){ .threshold = 100 }, NULL);
+	return diff->outcome;
+}
+
+TEST(a_lock_must_also_take_more_time)
+{
+	assert_int_equal(outcome_after(1800, false), OUTCOME_REGRESSION);
+	assert_int_equal(outcome_after(1800, true), OUTCOME_PASS);
+	assert_int_equal(outcome_after(3000, true), OUTCOME_REGRESSION);
+}
+
 static u64 poisson(GRand *random, double mean)
 {
 	double left = mean + log(1 - g_rand_double(random));
@@ -137,6 +167,7 @@ int main(void)
 		cmocka_unit_test(each_change_has_its_word),
 		cmocka_unit_test(length_period_and_load_do_not_count),
 		cmocka_unit_test(an_unsteady_run_proves_less),
+		cmocka_unit_test(a_lock_must_also_take_more_time),
 		cmocka_unit_test(chance_is_not_a_regression_and_a_tripling_is),
 	};
 

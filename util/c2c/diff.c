@@ -48,6 +48,45 @@ static struct rate_change compare_counts(const struct diff *diff, const u64 coun
 	return seen;
 }
 
+static bool holds_lock(const struct finding *finding)
+{
+	for (size_t i = 0; i < finding->nr_fields; i++) {
+		if (finding->fields[i].lock)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Threads that wait for a lock sleep, and timer samples do not see that. Two runs of one program
+ * can then differ tenfold in conflicts, and threefold in the time that they spend on the lock's
+ * line. So that time must confirm @change, by the threshold's factor squared.
+ */
+static bool lock_casts_doubt(const struct diff *diff, const struct finding_match *match,
+			     enum change change)
+{
+	struct rate_basis basis = diff->basis;
+	double factor = 1 + basis.options.threshold / 100;
+	u64 samples[NR_SIDES] = { 0 };
+	bool lock = false;
+
+	if (diff->runs[BEFORE]->evidence != EVIDENCE_TIMER ||
+	    (change != CHANGE_WORSE && change != CHANGE_BETTER))
+		return false;
+	basis.options.threshold = 100 * (factor * factor - 1);
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		basis.exposure[side] = (double)diff->runs[side]->samples;
+		basis.uncontended[side] = 0;
+		for (guint i = 0; i < match->findings[side]->len; i++) {
+			const struct finding *finding = match->findings[side]->pdata[i];
+
+			samples[side] += finding->samples;
+			lock |= holds_lock(finding);
+		}
+	}
+	return lock && rate_compare(&basis, samples[BEFORE], samples[AFTER]).change != change;
+}
+
 static struct finding_change compare_match(const struct diff *diff,
 					   const struct finding_match *match)
 {
@@ -66,6 +105,8 @@ static struct finding_change compare_match(const struct diff *diff,
 		unseen[side] = count[side] ? 0 : unlisted_count(diff->runs[side]);
 	}
 	result.rates = compare_counts(diff, count, unseen);
+	if (lock_casts_doubt(diff, match, result.rates.change))
+		result.rates.change = CHANGE_SLIGHT;
 	result.uncovered = match_is_padded_away(match, BEFORE);
 	/* A line that was saturated already hardly gets busier when false sharing joins in. */
 	if (match_is_padded_away(match, AFTER) && !change_is_regression(result.rates.change) &&
