@@ -18,7 +18,7 @@ paste_advice() {
 # try SOURCE: builds and records it, leaves its findings in `out`, and prints its rounds a second.
 try() {
 	cc -std=gnu11 -D_GNU_SOURCE -pthread -O2 -g -I"$SOURCE/tests/workloads" -o program "$1"
-	c2c record --timer -q ./program 1
+	c2c record --timer -q ./program 4
 	c2c explain --json
 	./program 1 | cut -d ' ' -f 1
 }
