@@ -5,11 +5,6 @@
 #include "ui/export/json.h"
 #include "util/c2c/counts.h"
 
-static json_t *share_of(u64 part, u64 whole)
-{
-	return json_real(percent_of(part, whole) / 100);
-}
-
 static json_t *function_to_json(const struct code *code, const char *inlined)
 {
 	const char mode[] = { code_level(code), '\0' };
@@ -67,7 +62,7 @@ static json_t *key_to_json(enum sort_key key, const struct profile_row *row)
 	case SORT_CYCLES:
 		return json_count(branch->cycles);
 	case SORT_HISTORY_PREDICTED:
-		return share_of(row->history.predicted, row->history.count);
+		return json_share(row->history.predicted, row->history.count);
 	case SORT_HISTORY_ABORT:
 		return json_count(row->history.aborted);
 	default:
@@ -83,12 +78,12 @@ static json_t *weights_to_json(const struct profile_row *row)
 		const struct profile_weight *weight = &row->weights[i];
 		u64 whole = row->table->members[i].period;
 		json_t *item = json_pack(
-			"{s:o, s:o, s:o}", "share", share_of(weight->period, whole), "samples",
+			"{s:o, s:o, s:o}", "share", json_share(weight->period, whole), "samples",
 			json_count(weight->count), "period", json_count(weight->period));
 
 		if (row->table->profile->children)
 			json_object_set_new(item, "children_share",
-					    share_of(weight->inclusive, whole));
+					    json_share(weight->inclusive, whole));
 		json_array_append_new(list, item);
 	}
 	return list;
@@ -122,7 +117,7 @@ static json_t *frames_to_json(const struct callchain_view *view, const struct ca
 	     node = node->next)
 		json_array_append_new(list, json_pack("{s:s, s:o, s:o, s:o*, s:o}", "frame",
 						      node->frame->label, "share",
-						      share_of(node->total.period, view->whole),
+						      json_share(node->total.period, view->whole),
 						      "samples", json_count(node->total.count),
 						      "branches", branches_to_json(node->branches),
 						      "chains", frames_to_json(view, node)));
@@ -181,9 +176,9 @@ static json_t *blocks_to_json(const struct profile_table *table)
 				  json_address(block->end->offset), "start_srcline",
 				  block->start_source, "end_srcline", block->end_source, "count",
 				  json_count(block->count), "cycles", json_count(block->cycles),
-				  "share", share_of(block->cycles, table->cycles), "average_cycles",
-				  json_count(average), "average_share",
-				  share_of(average, table->average_cycles)));
+				  "share", json_share(block->cycles, table->cycles),
+				  "average_cycles", json_count(average), "average_share",
+				  json_share(average, table->average_cycles)));
 	}
 	return list;
 }

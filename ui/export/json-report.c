@@ -53,11 +53,6 @@ static void set(json_t *object, const char *key, json_t *value)
 	json_object_set_new(object, key, value);
 }
 
-static json_t *share_of(u64 part, u64 whole)
-{
-	return json_real(percent_of(part, whole) / 100);
-}
-
 static json_t *counts_to_json(const struct c2c_counts *perf_counts)
 {
 	struct c2c_counts counts = *perf_counts;
@@ -129,8 +124,8 @@ static json_t *line_to_json(const struct c2c_lines *lines, const struct c2c_line
 	set(object, "index", json_count(line->index));
 	set(object, "address", json_address(line->address));
 	set(object, "share",
-	    share_of(c2c_counts_sum(&line->counts, displayed),
-		     c2c_counts_sum(&lines->total, displayed)));
+	    json_share(c2c_counts_sum(&line->counts, displayed),
+		       c2c_counts_sum(&lines->total, displayed)));
 	if (finding) {
 		set(object, "verdict",
 		    json_text(finding->contended ? verdict_words[finding->verdict] : NULL));
@@ -168,7 +163,7 @@ static json_t *reader_to_json(struct c2c_functions *functions, struct c2c_functi
 	json_t *object = json_object(), *writers = json_array();
 
 	set_code(object, reader->code);
-	set(object, "share", share_of(reader->weight, whole));
+	set(object, "share", json_share(reader->weight, whole));
 	set(object, "stores", json_count(reader->stores));
 	c2c_functions_expand(functions, reader);
 	for (size_t i = 0; i < reader->nr_children; i++)

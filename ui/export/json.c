@@ -11,6 +11,11 @@ json_t *json_count(u64 count)
 	return json_integer((json_int_t)MIN(count, INT64_MAX));
 }
 
+json_t *json_share(u64 part, u64 whole)
+{
+	return json_real(whole ? (double)part / (double)whole : 0);
+}
+
 json_t *json_text(const char *text)
 {
 	return text ? json_string(text) : json_null();

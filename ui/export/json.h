@@ -20,6 +20,9 @@ json_t *json_address(u64 address);
 
 json_t *json_count(u64 count);
 
+/* From 0 to 1; 0 if @whole is. */
+json_t *json_share(u64 part, u64 whole);
+
 /* null for NULL. @text is escaped already. */
 json_t *json_text(const char *text);
 
