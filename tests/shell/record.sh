@@ -44,6 +44,12 @@ records() {
 	assert_equal "$(paste -sd ' ' words)" "$1"
 }
 
+test_perf_as_the_workload_is_the_perf_that_records() {
+	stand_in
+	c2c record --timer -o perf -- perf test -w datasym
+	assert_equal "$(tail -n 6 words | paste -sd ' ')" "-o perf $PWD/bin/perf test -w datasym"
+}
+
 real_perf() {
 	need perf
 	"$PERF_C2C" record --timer --dry-run true 2>err || skip "$(head -n 1 err)"

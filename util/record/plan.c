@@ -176,6 +176,18 @@ static bool check_request(const struct record_request *request, GError **error)
 	return true;
 }
 
+/*
+ * Whether the word at @index names perf as the workload. Where perf is a wrapper script, the real
+ * one puts its own folder first on the workload's PATH, and would be run without the wrapper.
+ */
+static bool runs_perf(const struct record_request *request, guint index)
+{
+	char **words = (char **)request->perf_words->pdata;
+
+	return index == request->workload && index + 1 < request->perf_words->len &&
+	       !strcmp(words[index], "perf") && strcmp(words[index + 1], "c2c") != 0;
+}
+
 GPtrArray *record_plan(const struct record_request *request, const struct record_host *host,
 		       struct notes *notes, GError **error)
 {
@@ -193,7 +205,8 @@ GPtrArray *record_plan(const struct record_request *request, const struct record
 	for (unsigned int i = 0; i < request->verbose; i++)
 		add_words(&planner, "-v", NULL);
 	for (guint i = 0; i < request->perf_words->len; i++)
-		add_words(&planner, request->perf_words->pdata[i], NULL);
+		add_words(&planner,
+			  runs_perf(request, i) ? host->perf : request->perf_words->pdata[i], NULL);
 	g_ptr_array_add(words, NULL);
 	return g_steal_pointer(&words);
 }

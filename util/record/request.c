@@ -189,6 +189,7 @@ struct record_request *record_request_new(int argc, char **argv)
 	move_word(&splitter, request->own_words);
 	split_options(&splitter);
 	request->whole_cpus |= splitter.next == splitter.end && !splitter.follows_tasks;
+	request->workload = request->perf_words->len;
 	while (splitter.next < splitter.end)
 		move_word(&splitter, request->perf_words);
 	g_ptr_array_add(request->own_words, NULL);

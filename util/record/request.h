@@ -16,6 +16,7 @@ struct record_request {
 
 	/* For `perf record`: its options as the user gave them, then the workload. */
 	GPtrArray *perf_words;
+	guint workload; /* the index of its first word; past the end if there is none */
 	bool sets_rate; /* -F or -c */
 	bool quiet;
 	bool names_output;
