@@ -197,6 +197,14 @@ static void format_key(const struct column *column, const void *row, const void 
 		append_function(sort_key_code(key, spot), spot->inlined, cell);
 }
 
+/* On a narrow screen, these come first. */
+static bool names_code(enum sort_key key)
+{
+	const char *name = sort_key_name(key);
+
+	return g_str_has_prefix(name, "symbol") || g_str_has_prefix(name, "src");
+}
+
 GArray *profile_key_columns(const struct profile *profile)
 {
 	GArray *columns = g_array_new(false, false, sizeof(struct column));
@@ -207,7 +215,7 @@ GArray *profile_key_columns(const struct profile *profile)
 		const struct column column = {
 			.name = sort_key_name(key),
 			.title = { NULL, key_titles[key] },
-			.flags = COLUMN_LEFT | (is_figure ? 0 : COLUMN_KEY),
+			.flags = COLUMN_LEFT | (names_code(key) ? COLUMN_KEY : 0),
 			.argument = key,
 			.format = format_key,
 			.value = is_figure ? key_value : NULL,

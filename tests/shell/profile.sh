@@ -248,6 +248,9 @@ test_errors() {
 	record_app empty.data <<<start
 	c2c profile -i empty.data
 	assert_contains err 'empty.data has no samples'
+	printf '%s\n' start 'sample ip=main' 'auxtrace zeros:16' | record_app trace.data
+	c2c profile -i trace.data
+	assert_contains err 'the hardware trace in trace.data is left out'
 }
 
 run_tests

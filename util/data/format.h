@@ -48,6 +48,7 @@ enum feature {
 };
 
 /* Bits of struct event_attr's flags. */
+#define ATTR_INHERIT BIT(1)
 #define ATTR_EXCLUDE_USER BIT(4)
 #define ATTR_EXCLUDE_KERNEL BIT(5)
 #define ATTR_EXCLUDE_HV BIT(6)

@@ -228,18 +228,22 @@ static void note_kinds(const struct profile *profile)
 			"as in perf, the branch statistics give all branches of a row the type of its first; --json has the exact counts too");
 }
 
-static void note_gaps(const struct profile *profile)
+static void note_gaps(const struct profile *profile, const struct tallies *tallies)
 {
 	struct session *session = profile->session;
 
-	if (!profile->tables->len && session->nr_samples && profile->view != PROFILE_SAMPLES)
-		notes_add(session->notes, "no sample in %s has a branch: try --no-branch-stack",
-			  session->recording->name);
-	else if (!profile->tables->len)
+	if (tallies->skipped_trace)
 		notes_add(
 			session->notes,
-			"%s has no samples: record for longer, or turn a hardware trace into samples with 'perf inject --itrace'",
+			"the hardware trace in %s is left out: turn it into samples with 'perf inject --itrace'",
 			session->recording->name);
+	else if (!session->nr_samples)
+		notes_add(session->notes,
+			  "%s has no samples: record for longer, or at a higher rate (-F)",
+			  session->recording->name);
+	else if (!profile->tables->len && profile->view != PROFILE_SAMPLES)
+		notes_add(session->notes, "no sample in %s has a branch: try --no-branch-stack",
+			  session->recording->name);
 	for (guint i = 0; profile->view == PROFILE_BLOCKS && i < profile->tables->len; i++)
 		note_blocks(profile->tables->pdata[i]);
 }
@@ -262,7 +266,7 @@ struct profile *profile_new(struct session *session, const struct profile_option
 	if (!tallies)
 		return NULL;
 	add_tables(profile, tallies, options->group);
-	note_gaps(profile);
+	note_gaps(profile, tallies);
 	note_kinds(profile);
 	return g_steal_pointer(&profile);
 }

@@ -4,7 +4,6 @@
 #include "util/machine/map-cache.h"
 #include "util/parallel.h"
 
-#define ATTR_INHERIT BIT(1)
 #define BATCH_SIZE 64
 
 G_STATIC_ASSERT(MAX_EVENTS <= 1 << 12);
@@ -15,6 +14,7 @@ struct worker {
 	GArray *tallies; /* struct tally, by the index in keys */
 	u64 *nr_samples;
 	struct kind_counts kinds;
+	bool saw_trace;
 	struct map_cache maps;
 
 	/* Hits that are not in the tallies yet. */
@@ -268,12 +268,24 @@ static void add_counts(struct scan *scan, unsigned int number)
 	}
 }
 
+static bool has_trace(struct block block)
+{
+	struct record record;
+
+	while (block_next_other(&block, &record)) {
+		if (record.type == RECORD_AUXTRACE)
+			return true;
+	}
+	return false;
+}
+
 static void visit_block(void *context, unsigned int number, struct block *block)
 {
 	struct scan *scan = context;
 	struct worker *worker = &scan->workers[number];
 	struct sample *sample = &worker->sample;
 
+	worker->saw_trace = worker->saw_trace || has_trace(*block);
 	worker->position = (u64)block->index << 32;
 	while (block_next_sample(block, sample)) {
 		worker->task = number_task(scan, worker);
@@ -304,6 +316,7 @@ static void finish_worker(struct worker *worker, struct tallies *tallies, struct
 		tallies->nr_samples[i] += worker->nr_samples[i];
 	for (enum branch_kind kind = 0; kind < NR_BRANCH_KINDS; kind++)
 		profile->exact_kinds.of[kind] += worker->kinds.of[kind];
+	tallies->skipped_trace |= worker->saw_trace;
 	g_aligned_free(worker->nr_samples);
 	table_clear(&worker->tasks);
 	table_clear(&worker->cpus);
@@ -346,7 +359,7 @@ static bool run_scan(struct profile *profile, struct tallies *tallies, GError **
 
 struct tallies *tallies_collect(struct profile *profile, GError **error)
 {
-	AUTO(tallies_free) struct tallies *tallies = g_new(struct tallies, 1);
+	AUTO(tallies_free) struct tallies *tallies = g_new0(struct tallies, 1);
 
 	tallies->list = g_ptr_array_new();
 	tallies->nr_samples = g_new0(u64, profile->session->recording->nr_events);

@@ -27,9 +27,10 @@ struct tally {
 };
 
 struct tallies {
-	GPtrArray *list;   /* struct tally *, the earliest first */
-	u64 *nr_samples;   /* by event */
-	GPtrArray *arrays; /* they hold the tallies */
+	GPtrArray *list;    /* struct tally *, the earliest first */
+	u64 *nr_samples;    /* by event */
+	GPtrArray *arrays;  /* they hold the tallies */
+	bool skipped_trace; /* the recording has a hardware trace too */
 };
 
 /* Scans @profile's recording, and counts profile->exact_kinds on the way. */
