@@ -104,6 +104,12 @@ test_a_full_disk() {
 	assert_contains err 'No space left on device'
 }
 
+test_a_closed_stdout() {
+	# shellcheck disable=SC2016 # for the inner shell
+	run 1 sh -c 'cat perf.data | "$0" report -i - >&-' "$PERF_C2C"
+	assert_contains err 'cannot write the output'
+}
+
 # on_terminal STATUS COMMAND: its screen goes to `out`.
 on_terminal() {
 	need script

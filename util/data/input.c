@@ -41,23 +41,42 @@ static bool may_be_recording(const char *start, size_t size)
 	return !memcmp(start, MAGIC_START, size) || !memcmp(start, SWAPPED_MAGIC_START, size);
 }
 
+/* Where stdout is closed, a file would take its number, and the report would go into that file. */
+static int duplicate(int fd)
+{
+	return fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+static int open_nameless_file(GError **error)
+{
+	g_autofree char *path = NULL;
+	int first = g_file_open_tmp("perf-c2c-XXXXXX", &path, error);
+	int fd;
+
+	if (first < 0)
+		return -1;
+	unlink(path);
+	fd = duplicate(first);
+	if (fd < 0)
+		fail_errno(error, path);
+	close(first);
+	return fd;
+}
+
 /* A stream goes to a nameless temporary file, since every command scans it at least twice. */
 static bool copy_stream(struct recording *recording, struct part *part, GError **error)
 {
 	g_autofree char *buffer = g_malloc(COPY_SIZE);
-	g_autofree char *path = NULL;
 	int stream = part->fd;
 	bool copied = true;
 	ssize_t size;
 
-	part->fd = g_file_open_tmp("perf-c2c-XXXXXX", &path, error);
+	part->fd = open_nameless_file(error);
 	if (part->fd < 0) {
 		part->fd = stream;
 		g_prefix_error(error, "%s needs a temporary copy (set TMPDIR): ", recording->name);
 		return false;
 	}
-	unlink(path);
-	fcntl(part->fd, F_SETFD, FD_CLOEXEC);
 
 	while (copied && (size = read(stream, buffer, COPY_SIZE)) != 0) {
 		bool is_start = !part->size;
@@ -81,8 +100,7 @@ static bool copy_stream(struct recording *recording, struct part *part, GError *
 static bool add_file(struct recording *recording, const char *path, GError **error)
 {
 	bool is_stdin = !strcmp(path, "-");
-	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
-			  : open(path, O_RDONLY | O_CLOEXEC);
+	int fd = is_stdin ? duplicate(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	const char *name = is_stdin ? recording->name : path;
 	struct stat status;
 	struct part *part;
