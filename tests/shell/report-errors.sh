@@ -27,6 +27,29 @@ test_wrong_values() {
 	c2c_fails 2 iaddr report --function -c pid
 }
 
+test_spaces_in_a_list_of_fields() {
+	c2c report -c tid,dso
+	grep -v grouping out >expected
+	c2c report -c 'tid, dso'
+	grep -v grouping out >spaced
+	assert_same spaced expected
+}
+
+test_empty_paths_count_as_not_given() {
+	c2c report
+	mv out expected
+	c2c report --input= --vmlinux= --kallsyms= --symfs=
+	assert_same out expected
+}
+
+test_advice_names_the_display_that_would_show_lines() {
+	c2c report -d peer
+	assert_matches err 'try -d tot$'
+	generate perf.data 'sample peer count=3 addr=0x1000'
+	c2c report -d tot
+	assert_matches err 'try -d peer$'
+}
+
 test_usage_is_checked_before_the_input() {
 	c2c_fails 2 everything report -i missing.data -d everything
 }

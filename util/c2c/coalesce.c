@@ -17,7 +17,7 @@ bool c2c_coalesce_has(const struct c2c_coalesce *coalesce, enum coalesce_field f
 
 bool c2c_coalesce_parse(struct c2c_coalesce *coalesce, const char *text, GError **error)
 {
-	g_auto(GStrv) words = g_strsplit(text, ",", -1);
+	g_auto(GStrv) words = g_strsplit_set(text, ", ", -1);
 
 	*coalesce = (struct c2c_coalesce){ { COALESCE_OFFSET }, 1, text };
 	for (char **word = words; *word; word++) {

@@ -12,6 +12,7 @@
 
 #define HOT_SHARE 0.001
 #define NOT_KEPT UINT32_MAX
+#define OTHER_KIND "it has contention of another kind than the one displayed; "
 #define UNPLACEABLE                                                     \
 	(COUNTS_AS(COUNT_UNPARSED) | COUNTS_AS(COUNT_LOAD_NO_ADDRESS) | \
 	 COUNTS_AS(COUNT_STORE_NO_ADDRESS))
@@ -287,7 +288,8 @@ const char *c2c_lines_why_none(const struct c2c_lines *lines)
 	if (!lines->nr_shared)
 		return "no contention: no sampled load found its line modified in another core's cache";
 	if (!c2c_counts_sum(&lines->total, c2c_display_counters(lines->options.display)))
-		return "it has contention of another kind than the one displayed; try -d tot or -d peer";
+		return c2c_counts_sum(&lines->total, ANY_HITM) ? OTHER_KIND "try -d tot"
+							       : OTHER_KIND "try -d peer";
 	return "no line has 0.1% of the contention; try --show-all, or 'perf-c2c explain'";
 }
 

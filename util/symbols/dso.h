@@ -14,7 +14,7 @@
 #include "util/data/recording.h"
 
 struct symbol_options {
-	const char *vmlinux, *kallsyms, *symfs; /* each may be NULL */
+	const char *vmlinux, *kallsyms, *symfs; /* NULL or empty if not given */
 };
 
 enum dso_kind {

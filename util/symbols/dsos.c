@@ -113,17 +113,24 @@ static GPtrArray *list_caches(const struct symbol_options *options)
 	return caches;
 }
 
+static const char *unless_empty(const char *path)
+{
+	return path && *path ? path : NULL;
+}
+
 struct dsos *dsos_new(const struct recording *recording, const struct symbol_options *options)
 {
 	struct dsos *dsos = g_new0(struct dsos, 1);
 
 	dsos->recording = recording;
-	dsos->options = *options;
+	dsos->options = (struct symbol_options){ .vmlinux = unless_empty(options->vmlinux),
+						 .kallsyms = unless_empty(options->kallsyms),
+						 .symfs = unless_empty(options->symfs) };
 	dsos->by_origin = g_hash_table_new(hash_origin, origins_equal);
 	dsos->objects = g_ptr_array_new_with_free_func(free_object);
 	dsos->recorded_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	dsos->strings = g_string_chunk_new(4096);
-	dsos->caches = list_caches(options);
+	dsos->caches = list_caches(&dsos->options);
 	dsos->debuginfod = debuginfod_new();
 	return dsos;
 }
