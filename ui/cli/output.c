@@ -29,8 +29,6 @@ void cli_message(const char *format, ...)
 int cli_fail(const GError *error)
 {
 	cli_message("%s", error->message);
-	if (g_error_matches(error, C2C_ERROR, C2C_ERROR_CANCELLED))
-		return STATUS_INTERRUPTED;
 	return g_error_matches(error, C2C_ERROR, C2C_ERROR_USAGE) ? STATUS_USAGE : STATUS_FAILED;
 }
 

@@ -11,7 +11,6 @@ enum exit_status {
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
 	STATUS_REGRESSION = 3,
-	STATUS_INTERRUPTED = 130,
 };
 
 /* Prints "perf-c2c: " and one escaped line on stderr. */

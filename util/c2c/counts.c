@@ -12,15 +12,10 @@ static const struct {
 	[DISPLAY_CONFLICTS] = { COUNTS_AS(COUNT_CONFLICTS), "Inferred Conflicts" },
 };
 
-void c2c_counts_add(struct c2c_counts *sum, const struct c2c_counts *counts)
-{
-	for (size_t i = 0; i < NR_COUNTERS; i++)
-		sum->of[i] += counts->of[i];
-}
-
 void c2c_tally_add_to(struct c2c_counts *sum, const struct c2c_tally *tally)
 {
-	c2c_counts_add(sum, &tally->counts);
+	for (size_t i = 0; i < NR_COUNTERS; i++)
+		sum->of[i] += tally->counts.of[i];
 	for (size_t i = 0; i < G_N_ELEMENTS(tally->slots); i++)
 		c2c_counts_add_access(sum, tally->slots[i].counters, tally->slots[i].times);
 }

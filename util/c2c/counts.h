@@ -45,8 +45,6 @@ static inline u64 c2c_counts_sum(const struct c2c_counts *counts, u32 set)
 	return sum;
 }
 
-void c2c_counts_add(struct c2c_counts *sum, const struct c2c_counts *counts);
-
 /* Counts many accesses: it adds up those that are alike, which spares a loop for each. */
 #define TALLY_BITS 8
 

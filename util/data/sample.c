@@ -166,12 +166,6 @@ static ALWAYS_INLINE bool parse(const struct recording *recording, struct cursor
 	return body.left >= event->layout.tail_size;
 }
 
-bool sample_parse(const struct recording *recording, const struct record *record,
-		  struct sample *sample)
-{
-	return parse(recording, record->body, record->misc, record->position, sample);
-}
-
 static ALWAYS_INLINE bool next_sample(struct block *block, bool swap, struct sample *sample)
 {
 	for (struct record other; block->records.left;) {
@@ -247,7 +241,6 @@ bool sample_next_branch(struct sample *sample, struct branch *branch)
 	branch->aborted = FIELD(3, 1);
 	branch->cycles = FIELD(4, 16);
 	branch->type = FIELD(20, 4);
-	branch->speculation = FIELD(24, 2);
 	branch->new_type = FIELD(26, 4);
 #undef FIELD
 	return true;

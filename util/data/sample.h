@@ -31,10 +31,6 @@ struct sample {
 	u64 user_regs_abi;	  /* PERF_SAMPLE_REGS_ABI_* */
 };
 
-/* False if @record is too short for its layout, or belongs to no event. */
-bool sample_parse(const struct recording *recording, const struct record *record,
-		  struct sample *sample);
-
 /* Takes the next sample off @block, passing other records and damaged samples; false at its end. */
 bool block_next_sample(struct block *block, struct sample *sample);
 
@@ -49,7 +45,6 @@ struct branch {
 	u16 cycles;
 	u8 type;     /* PERF_BR_* */
 	u8 new_type; /* PERF_BR_NEW_*, where type is PERF_BR_EXTEND_ABI */
-	u8 speculation;
 	bool mispredicted, predicted, in_transaction, aborted;
 };
 

@@ -131,7 +131,6 @@ struct layout_change *advise_padded_elements(const struct data_object *object,
 	struct layout_change *change = g_new0(struct layout_change, 1);
 	GString *code = g_string_new(NULL);
 
-	change->action = LAYOUT_PAD_ELEMENTS;
 	change->subject = g_strdup(array.name);
 	change->declared = die_declared(&array.die);
 	change->old_size = array.element->size * MAX(array.count, 1);
@@ -180,7 +179,6 @@ struct layout_change *advise_aligned_variables(const GPtrArray *objects, u32 lin
 			print_aligned_variable(code, object, line_size);
 		all_typed &= object->type != NULL;
 	}
-	change->action = LAYOUT_ALIGN_VARIABLE;
 	change->summary = g_strdup_printf(
 		"Align %s to %u bytes, so that each starts a line: that costs at most %" PRIu64
 		" bytes.",

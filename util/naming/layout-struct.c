@@ -326,7 +326,6 @@ struct layout_change *struct_plan_advise(const struct struct_plan *plan, u32 lin
 		return NULL;
 	}
 	change = g_new0(struct layout_change, 1);
-	change->action = starts ? LAYOUT_PART_MEMBERS : LAYOUT_ALIGN_TYPE;
 	change->subject = g_strdup(plan->name);
 	change->declared = die_declared(&plan->type->definition);
 	change->old_size = plan->type->size;

@@ -10,15 +10,7 @@ struct layout_use {
 	unsigned int group;
 };
 
-enum layout_action {
-	LAYOUT_PART_MEMBERS,   /* reorder and align the members of a struct */
-	LAYOUT_ALIGN_TYPE,     /* neighbouring structs, in an array or on the heap */
-	LAYOUT_PAD_ELEMENTS,   /* an array of scalars: wrap each element in an aligned struct */
-	LAYOUT_ALIGN_VARIABLE, /* variables that merely share a line */
-};
-
 struct layout_change {
-	enum layout_action action;
 	char *subject;		     /* struct conf, counters */
 	char *summary;		     /* one sentence: what to do, and its cost in bytes */
 	char *code;		     /* C or C++ lines to paste, indented by tabs; or NULL */

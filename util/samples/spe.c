@@ -219,12 +219,12 @@ struct buffer {
 
 static struct buffer open_buffer(struct spe_trace *trace, struct record *record)
 {
-	struct buffer buffer = { spe_decoder_over(record->payload.at, record->payload.left),
-				 .tid = -1 };
+	struct buffer buffer = { .decoder = spe_decoder_over(record->payload.at,
+							     record->payload.left) };
 	u64 midr = 0;
 
-	cursor_take(&record->body,
-		    3 * sizeof(u64) + sizeof(u32)); /* size, offset, reference, index */
+	/* Its size, offset, reference and index come first. */
+	cursor_take(&record->body, 3 * sizeof(u64) + sizeof(u32));
 	buffer.tid = (s32)cursor_u32(&record->body);
 	buffer.cpu = cursor_u32(&record->body);
 	if (buffer.cpu < trace->session->topology->nr_cpus)

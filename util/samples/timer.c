@@ -218,7 +218,6 @@ static void list_accesses(const struct timer_scan *scan, const struct event *eve
 	timer->accesses = g_new(struct access, scan->touches->len);
 	for (guint i = 0; i < scan->ticks->len; i++) {
 		struct tick *tick = tick_at(scan, i);
-		bool conflict = false;
 
 		if (tick->cpu >= topology->nr_cpus)
 			tick->cpu = ACCESS_NO_CPU;
@@ -228,11 +227,9 @@ static void list_accesses(const struct timer_scan *scan, const struct event *eve
 			if (touch->blamed || may_be_contended(scan, touch))
 				timer->accesses[timer->nr_accesses++] =
 					access_of(tick, touch, event);
-			conflict |= touch->conflict;
 		}
 		summary->nr_addressed += !!tick->nr_touches;
 		summary->nr_undecoded += !tick->site;
-		summary->nr_conflicts += conflict;
 	}
 	timer->accesses = g_renew(struct access, timer->accesses, timer->nr_accesses);
 }

@@ -16,7 +16,6 @@ struct timer_summary {
 	u64 nr_addressed; /* those that gave an address */
 	u64 nr_undecoded; /* those in code whose binary is missing */
 	u64 nr_parallel;  /* those taken while another thread ran on another CPU */
-	u64 nr_conflicts; /* those that gave a conflict */
 	u64 period;	  /* nanoseconds between two samples of a running thread */
 	u32 nr_threads;	  /* that were sampled */
 

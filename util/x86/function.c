@@ -30,7 +30,6 @@ static void link_jumps(struct x86_function *function)
 
 		if (jump->flow != X86_FLOW_BRANCH && jump->flow != X86_FLOW_JUMP)
 			continue;
-		function->has_indirect_jump |= !jump->target;
 		target = x86_function_find(function, jump->target);
 		if (target) {
 			size_t to = target - function->instructions;

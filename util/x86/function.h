@@ -12,8 +12,7 @@ struct x86_function {
 	u64 start, end;
 	struct x86_instruction *instructions; /* by address, without gaps; at least one */
 	size_t nr_instructions;
-	bool has_indirect_jump; /* so is_target may miss the cases of a switch */
-	u32 *previous;		/* private: see x86_function_previous() */
+	u32 *previous; /* private: see x86_function_previous() */
 };
 
 /* Decodes the @size bytes (at least 1) that lie at @address. */

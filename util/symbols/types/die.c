@@ -116,7 +116,8 @@ struct source_line die_declared(const Dwarf_Die *die)
 	return line;
 }
 
-int die_language(const Dwarf_Die *die)
+/* The DW_LANG_* of its unit, or -1. */
+static int die_language(const Dwarf_Die *die)
 {
 	Dwarf_Die copy = *die, unit;
 

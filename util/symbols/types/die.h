@@ -28,8 +28,6 @@ const char *die_string(const Dwarf_Die *die, unsigned int attribute);
 /* Where it is declared; the path is NULL if unknown. The strings are interned. */
 struct source_line die_declared(const Dwarf_Die *die);
 
-/* The DW_LANG_* of its unit, or -1. */
-int die_language(const Dwarf_Die *die);
 bool die_is_cxx(const Dwarf_Die *die);
 
 /* Interns @text and frees it. */

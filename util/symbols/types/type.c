@@ -243,7 +243,8 @@ static void read_type(struct type *type)
 	type->alignment = MAX(type->alignment, asked_alignment(&type->die));
 }
 
-const struct type *type_from_die(struct catalog *catalog, const Dwarf_Die *die)
+/* The type that @die itself describes. */
+static const struct type *type_from_die(struct catalog *catalog, const Dwarf_Die *die)
 {
 	struct type type = { .catalog = catalog, .die = *die, .alignment = 1 };
 	const struct type *known = g_hash_table_lookup(catalog->types, die->addr);
