@@ -19,15 +19,13 @@ void notes_free(struct notes *notes)
 
 void notes_add(struct notes *notes, const char *format, ...)
 {
-	g_autofree char *raw = NULL;
 	g_autofree char *line = NULL;
 	va_list args;
 
 	va_start(args, format);
-	raw = g_strdup_vprintf(format, args);
+	line = text_escape_vprintf(format, args);
 	va_end(args);
 
-	line = text_escape(raw);
 	if (!g_ptr_array_find_with_equal_func(notes->lines, line, g_str_equal, NULL))
 		g_ptr_array_add(notes->lines, g_steal_pointer(&line));
 }

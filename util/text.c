@@ -27,6 +27,13 @@ char *text_escape(const char *raw)
 	return g_string_free(text, false);
 }
 
+char *text_escape_vprintf(const char *format, va_list args)
+{
+	g_autofree char *raw = g_strdup_vprintf(format, args);
+
+	return text_escape(raw);
+}
+
 static size_t character_width(const char *at)
 {
 	gunichar c;

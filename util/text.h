@@ -10,6 +10,9 @@
 /* A copy of @raw in which control characters and invalid UTF-8 are spelt \xNN. */
 char *text_escape(const char *raw);
 
+/* The same of what @format gives. */
+char *text_escape_vprintf(const char *format, va_list args) G_GNUC_PRINTF(1, 0);
+
 /* The terminal columns that escaped @text takes. */
 size_t text_width(const char *text);
 

@@ -14,15 +14,13 @@
 
 void cli_message(const char *format, ...)
 {
-	g_autofree char *raw = NULL;
 	g_autofree char *line = NULL;
 	va_list args;
 
 	va_start(args, format);
-	raw = g_strdup_vprintf(format, args);
+	line = text_escape_vprintf(format, args);
 	va_end(args);
 
-	line = text_escape(raw);
 	fprintf(stderr, "perf-c2c: %s\n", line);
 }
 

@@ -122,11 +122,6 @@ static void group_accesses(const struct c2c_hists *hists, struct row_builder *bu
 		members[i] = (u32)((const struct access *)order[i].item - line->accesses);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return COMPARE(*(const u32 *)a, *(const u32 *)b);
-}
-
 /* Of the accesses of @line at @members, or of its first @count if that is NULL. */
 static struct c2c_placement find_placement(const struct topology *topology,
 					   struct row_builder *builder, const struct c2c_line *line,
@@ -151,7 +146,7 @@ static struct c2c_placement find_placement(const struct topology *topology,
 		previous = physical;
 	}
 	if (ids->len) {
-		g_array_sort(ids, compare_ids);
+		g_array_sort(ids, id_compare);
 		id_list_append(g_string_truncate(builder->text, 0), (const u32 *)ids->data,
 			       ids->len);
 		placement.nodes =

@@ -34,6 +34,11 @@ bool id_list_parse(const char *text, bool *members, u32 count)
 	return true;
 }
 
+int id_compare(const void *a, const void *b)
+{
+	return COMPARE(*(const u32 *)a, *(const u32 *)b);
+}
+
 void id_list_append(GString *text, const u32 *ids, size_t count)
 {
 	for (size_t first = 0, last; first < count; first = last + 1) {

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #define MISC_MMAP_BUILD_ID BIT(14)
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define KERNEL_PREFIX "[kernel.kallsyms" /* early versions of perf put the anchor inside */
 #define KSYMBOL_UNREGISTER 1
 #define RECORDED_MAP_SHARED 1

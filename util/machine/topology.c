@@ -8,15 +8,10 @@
 
 #define DEFAULT_LINE_SIZE 64
 
-static int compare_ids(const void *a, const void *b)
-{
-	return COMPARE(*(const u32 *)a, *(const u32 *)b);
-}
-
 static int node_index(const struct topology *topology, u32 id)
 {
 	const u32 *found =
-		bsearch(&id, topology->node_ids, topology->nr_nodes, sizeof(id), compare_ids);
+		bsearch(&id, topology->node_ids, topology->nr_nodes, sizeof(id), id_compare);
 
 	return found ? (int)(found - topology->node_ids) : NO_NODE;
 }
@@ -26,7 +21,7 @@ static void add_node(struct topology *topology, u32 id)
 	if (node_index(topology, id) != NO_NODE || topology->nr_nodes == MAX_NODES)
 		return;
 	topology->node_ids[topology->nr_nodes++] = id;
-	qsort(topology->node_ids, topology->nr_nodes, sizeof(id), compare_ids);
+	qsort(topology->node_ids, topology->nr_nodes, sizeof(id), id_compare);
 }
 
 static void use_recorded_nodes(struct topology *topology, const struct recording *recording)

@@ -13,6 +13,8 @@
 
 #include "util/data/recording.h"
 
+#define KERNEL_NAME "[kernel.kallsyms]"
+
 struct symbol_options {
 	const char *vmlinux, *kallsyms, *symfs; /* NULL or empty if not given */
 };

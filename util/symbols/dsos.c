@@ -6,8 +6,6 @@
 #include "util/symbols/object.h"
 #include "util/text.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
-
 const char *dsos_escape(struct dsos *dsos, const char *raw)
 {
 	g_autofree char *escaped = text_escape(raw);
