@@ -41,6 +41,12 @@ test_a_reader_beside_a_writer() {
 	assert_empty err
 }
 
+test_memory_samples_come_before_a_timer() {
+	generate perf.data memory-events 'event cpu-clock timer' 'sample hitm count=3 addr=0x1000 event=0'
+	c2c report --stats
+	assert_statistics 'Load Local HITM' 3
+}
+
 test_padding_leaves_no_line() {
 	side_by_side 300 ip=peek+7 'ip=bump+4 regs=di:conf+64'
 	assert_no_lines

@@ -37,9 +37,22 @@ static const struct event *find_timer(const struct recording *recording)
 	return NULL;
 }
 
+/* `perf record -d` gives any event a data source; only those of a PMU's own can fill it in. */
+static bool has_memory_event(const struct recording *recording)
+{
+	for (unsigned int i = 0; i < recording->nr_events; i++) {
+		const struct event_attr *attr = &recording->events[i]->attr;
+
+		if ((attr->type == PERF_TYPE_RAW || attr->type >= PERF_TYPE_MAX) &&
+		    attr->sample_type & PERF_SAMPLE_DATA_SRC)
+			return true;
+	}
+	return false;
+}
+
 bool timer_samples_present(const struct recording *recording)
 {
-	return find_timer(recording);
+	return find_timer(recording) && !has_memory_event(recording);
 }
 
 static bool check_timer(const struct recording *recording, const struct event *timer,
@@ -67,8 +80,7 @@ static bool check_timer(const struct recording *recording, const struct event *t
 	if (!(timer->attr.sample_type & PERF_SAMPLE_CPU))
 		notes_add(
 			recording->notes,
-			"The timer samples name no CPUs, so threads that shared one may seem to conflict; " HOW_TO_RECORD
-			".");
+			"the timer samples name no CPUs, so threads that shared one may seem to conflict; " HOW_TO_RECORD);
 	return true;
 }
 

@@ -30,16 +30,19 @@ struct timer_accesses {
 	struct timer_summary summary;
 };
 
-/* Whether @recording has a cpu-clock or task-clock event that samples user registers. */
+/*
+ * Whether @recording has a cpu-clock or task-clock event that samples user registers, and no
+ * hardware memory event, which would be the better evidence.
+ */
 bool timer_samples_present(const struct recording *recording);
+
+struct stacks;
 
 /*
  * Scans @session, which has such samples, and so builds its machine. Call chains go to @stacks
  * unless that is NULL. It fails on another architecture, and if the samples lack registers, threads
- * or times. Missing binaries go to the session's notes. summary.doubt does not: the caller shows
- * it.
+ * or times. Missing binaries go to the session's notes; showing summary.doubt is up to the caller.
  */
-struct stacks;
 struct timer_accesses *timer_accesses_infer(struct session *session, struct stacks *stacks,
 					    GError **error);
 void timer_accesses_free(struct timer_accesses *timer);
