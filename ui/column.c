@@ -14,8 +14,7 @@ struct column *column_find(GArray *columns, const char *name)
 	return NULL;
 }
 
-/* Lengthens @text by @count bytes, and returns where they start. GLib's calls cost more than a
- * cell. */
+/* Adds @count bytes to @text and returns their start, for less than GLib's calls cost. */
 static inline char *extend(GString *text, size_t count)
 {
 	size_t start = text->len;
@@ -92,8 +91,8 @@ void column_pad(GString *out, const char *text, size_t width, bool left)
 	char *at = extend(out, length + room);
 
 	memset(left ? at + length : at, ' ', room);
-	memcpy(left ? at : at + room, text,
-	       length); /* NOLINT(bugprone-not-null-terminated-result) */
+	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
+	memcpy(left ? at : at + room, text, length);
 }
 
 void column_span_title(GString *out, const char *title, size_t width)

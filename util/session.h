@@ -15,7 +15,7 @@ struct progress {
 struct session_options {
 	const char *input;
 	bool force;
-	unsigned int nr_workers; /* 0: one for each CPU */
+	unsigned int nr_workers; /* 0: one for each CPU, up to 8 */
 	struct symbol_options symbols;
 	struct progress progress;
 };

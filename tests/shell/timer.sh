@@ -161,7 +161,7 @@ test_a_missing_binary_is_named() {
 test_samples_without_cpus_get_a_warning() {
 	HEADER='event cpu-clock timer sample=-cpu' side_by_side 300 ip=peek+7 'ip=bump+4 regs=di:conf'
 	assert_statistics 'Inferred Conflicts' 600
-	assert_contains err 'The timer samples name no CPUs'
+	assert_contains err 'the timer samples name no CPUs'
 }
 
 test_what_cannot_be_inferred_is_refused() {

@@ -73,7 +73,8 @@ static void add_session_options(struct parser *parser, struct session_options *s
 		{ 0, "symfs", OPTION_TEXT, &session->symbols.symfs, "DIR",
 		  .help = "look for the recorded files under DIR" },
 		{ 0, "threads", OPTION_CALLBACK, &session->nr_workers, "N",
-		  .help = "read with N threads (default: one for each CPU)", parse_workers },
+		  .help = "read with N threads (default: one for each CPU, up to 8)",
+		  parse_workers },
 	};
 
 	for (size_t i = input ? 0 : 1; i < G_N_ELEMENTS(options); i++)

@@ -30,8 +30,7 @@ struct cli_command {
 	const char *usage; /* "report [OPTION...]" */
 	const char *summary;
 	const struct cli_option *options; /* ends with an entry without a name */
-	/* If set, it also takes -f, -k, --symfs, --kallsyms and --threads; and -i if no operands.
-	 */
+	/* If set, adds -f, -k, --symfs, --kallsyms and --threads; and -i if no operands. */
 	struct session_options *session;
 	unsigned int nr_operands;
 	const char **operands; /* receives them */

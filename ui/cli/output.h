@@ -33,8 +33,7 @@ void cli_progress_end(struct progress_bar *bar);
 /* Where results go: the user's pager if stdout is a terminal, else stdout. */
 FILE *cli_output_open(void);
 
-/* Waits for the pager. Returns the exit status: STATUS_FAILED, with a message, if a write failed.
- */
+/* Waits for the pager. Returns the exit status, after a message if a write failed. */
 int cli_output_close(FILE *out);
 
 /* Whether stdout is a terminal that a browser can use. */

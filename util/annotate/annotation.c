@@ -95,7 +95,8 @@ static char *disassemble(struct dso *dso, struct objdump_range range,
 	return objdump_run(options, &range, progress, error);
 }
 
-/* Where the function itself calls the inlined code at @offset; its path is NULL if none is there.
+/*
+ * Where the function itself calls the inlined code at @offset; its path is NULL if none is there.
  */
 static struct source_line inlined_call(struct dso *dso, u64 offset)
 {

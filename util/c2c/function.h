@@ -33,7 +33,8 @@ struct c2c_functions {
 	size_t nr_readers;
 	GPtrArray *writers; /* const struct code *: one for each function on the second level */
 
-	/* The weight of the loads on the kept lines: what the readers hold, and what is left out.
+	/*
+	 * The weight of the loads on the kept lines: what the readers hold, and what is left out.
 	 */
 	u64 weight;
 	u64 unnamed_weight;   /* of code without a symbol */

@@ -15,8 +15,7 @@ enum c2c_keep {
 };
 
 enum c2c_identity {
-	/* perf's: kernel and user code have lines apart, and a file's private pages count as
-	 * shared. */
+	/* perf's: kernel and user code have lines apart, and private file pages are shared. */
 	IDENTITY_PERF,
 	/* One line for one piece of memory, as far as the maps tell. */
 	IDENTITY_MEMORY,

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Unpacks compressed records. One zstd stream runs through them, and inner records straddle them.
- */
+/* Unpacks compressed records: one zstd stream, which they cut even inside a record. */
 #pragma once
 
 #include "util/data/block.h"

@@ -60,6 +60,5 @@ DEFINE_AUTO(struct recording, recording_close)
 /* The event that a sample id belongs to, or NULL. */
 const struct event *recording_find_event(const struct recording *recording, u64 id);
 
-/* EM_X86_64, EM_AARCH64, ...; EM_NONE if the recording names an architecture that we do not know.
- */
+/* EM_X86_64, EM_AARCH64, ...; EM_NONE for an architecture that we do not know. */
 unsigned int recording_elf_machine(const struct recording *recording);

@@ -58,8 +58,7 @@ static void split(const struct x86_function *function, GPtrArray *blocks,
 	}
 }
 
-/* The cases of a switch are not known, so every indirect jump leads to all code that nothing else
- * does. */
+/* A switch's cases are unknown, so an indirect jump leads to all code that nothing else does. */
 static void connect_blocks(const struct x86_function *function, GPtrArray *blocks,
 			   struct flow_block **starts)
 {

@@ -8,7 +8,8 @@
 /* Linux maps nothing below this. */
 #define LOWEST_ADDRESS 0x10000
 
-/* Root numbers at one place: first what the instruction makes, then what the join before it does.
+/*
+ * Root numbers at one place: first what the instruction makes, then what the join before it does.
  */
 #define ADDRESS_ROOT X86_NR_REGISTERS
 #define JOINED_REGISTERS (ADDRESS_ROOT + 1)

@@ -18,7 +18,8 @@ void flows_free(struct flows *flows);
 
 struct catalog *flows_catalog(struct flows *flows, struct dso *dso);
 
-/* The function that holds @code, or NULL. Sets @address to the link address, where that is known.
+/*
+ * The function that holds @code, or NULL. Sets @address to the link address, where that is known.
  */
 const struct x86_function *flows_function(struct flows *flows, const struct code *code,
 					  u64 *address);

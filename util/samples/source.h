@@ -11,8 +11,9 @@ struct access_source {
 	struct spe_trace *spe;	      /* if the recording holds Arm SPE data */
 };
 
-/* Call chains, where timer samples have them, go to @stacks unless that is NULL. */
 struct stacks;
+
+/* Call chains, where timer samples have them, go to @stacks unless that is NULL. */
 struct access_source *access_source_new(struct session *session, struct stacks *stacks,
 					GError **error);
 void access_source_free(struct access_source *source);

@@ -31,7 +31,7 @@ enum dso_kind {
 /* What the record of a mapping says of its object. */
 struct dso_origin {
 	enum dso_kind kind;
-	const char *path; /* not escaped; "[kernel.kallsyms]" for the kernel */
+	const char *path; /* not escaped; KERNEL_NAME for the kernel */
 	struct build_id build_id;
 	u32 major, minor;
 	u64 inode, generation;
@@ -134,7 +134,8 @@ bool dso_find_unit(struct dso *dso, u64 address, Dwarf_Die *unit);
  */
 GArray *dso_find_scopes(struct dso *dso, u64 address);
 
-/* The unwinding rules at the link address @address (.eh_frame, .debug_frame), or NULL. free() it.
+/*
+ * The unwinding rules at the link address @address (.eh_frame, .debug_frame), or NULL. free() it.
  */
 Dwarf_Frame *dso_find_frame(struct dso *dso, u64 address);
 

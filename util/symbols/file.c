@@ -18,7 +18,8 @@ int file_open_regular(const char *path)
 {
 	struct stat status;
 
-	/* Merely opening a device can act on it. The files of /proc that block claim to be empty.
+	/*
+	 * Merely opening a device can act on it. The files of /proc that block claim to be empty.
 	 */
 	if (stat(path, &status))
 		return -1;

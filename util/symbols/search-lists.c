@@ -25,7 +25,7 @@ static int open_cached_kallsyms(const struct dsos *dsos)
 
 	for (guint i = 0; *hex && fd < 0 && i < dsos->caches->len; i++) {
 		g_autofree char *entry =
-			g_build_filename(dsos->caches->pdata[i], "[kernel.kallsyms]", hex, NULL);
+			g_build_filename(dsos->caches->pdata[i], KERNEL_NAME, hex, NULL);
 		g_autofree char *inside = g_build_filename(entry, "kallsyms", NULL);
 
 		fd = file_open_regular(g_file_test(entry, G_FILE_TEST_IS_DIR) ? inside : entry);

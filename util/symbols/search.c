@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where the files of an object may be, in perf's order, and the proof that one is the right build.
+/*
+ * Where the files of an object may be, in perf's order, and the proof that one is the right build.
  */
 #include <errno.h>
 #include <libdeflate.h>

@@ -25,7 +25,7 @@ const struct x86_instruction *x86_function_find(const struct x86_function *funct
 
 /*
  * The instruction that must have run just before @instruction. NULL at the function's start, and
- * where several paths join.
+ * where several paths join. Indirect jumps, as to the cases of a switch, are not seen as paths.
  */
 const struct x86_instruction *x86_function_previous(const struct x86_function *function,
 						    const struct x86_instruction *instruction);

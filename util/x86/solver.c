@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/x86/solver.h"
 
 #define WHOLE ((u8)sizeof(u64))

@@ -56,7 +56,6 @@ struct x86_memory_reader {
 void x86_solve(const struct x86_values *values, const bool *wanted, struct x86_solution *solution,
 	       struct x86_knowledge *known);
 
-/* Fills @results, which has X86_MAX_VALUES entries. Returns the recalls that failed: all, without
- * @memory. */
+/* Fills the X86_MAX_VALUES @results. Returns the recalls that failed: all, without @memory. */
 u32 x86_solution_apply(const struct x86_solution *solution, const struct x86_state *state,
 		       const struct x86_memory_reader *memory, u64 *results);

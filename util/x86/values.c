@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/x86/values.h"
 
 static u16 append(struct x86_values *values, struct x86_value value)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The packets of Arm's Statistical Profiling Extension, by the Arm Architecture Reference Manual.
+/*
+ * The packets of Arm's Statistical Profiling Extension, by the Arm Architecture Reference Manual.
  */
 #pragma once
 

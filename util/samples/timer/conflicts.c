@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Two visits meet if they are on one line at the same time, and one of them writes. Threads that
  * use a line side by side meet as often as their visits in the time around predict. Threads that
@@ -11,18 +11,20 @@
 /* The least ratio of meetings to their prediction. Turns of 1.5 periods score this. */
 #define MIN_SCORE (1.0 / 3)
 
-#define MIN_LINE_MEETINGS 6
+#define MIN_LINE_MEETINGS 6 /* three, since each counts twice */
 
 /* A line with a lower prediction cannot be cleared alone, so its visits are also pooled. */
 #define SPARSE_LINE 16
 
 #define MIN_POOL_MEETINGS 10
 
-/* Plain accesses to the same bytes may be a hand-over. That counts if this share of samples meet.
+/*
+ * Plain accesses to the same bytes may be a hand-over. That counts if this share of samples meet.
  */
 #define MIN_HAND_OVER_SHARE 0.002
 
-/* Threads keep to their own bytes if they overlap a tenth as often as chance, and chance is this.
+/*
+ * Threads keep to their own bytes if they overlap a tenth as often as chance, and chance is this.
  */
 #define MIN_CHANCE_OVERLAPS 5.0
 #define MAX_OVERLAP_RATIO 0.1
@@ -289,7 +291,6 @@ static void judge_all(struct judge *judge)
 
 void visits_find_conflicts(const struct visits *visits)
 {
-
 	g_autoptr(GArray) pools = g_array_new(false, true, sizeof(struct pool));
 	g_autofree u64 *thread_bytes = g_new0(u64, visits->nr_threads);
 	g_autofree struct moment *moments = g_new(struct moment, visits->count);
@@ -298,7 +299,6 @@ void visits_find_conflicts(const struct visits *visits)
 	g_autofree struct encounters *encounters = g_new(struct encounters, visits->count);
 	struct judge judge = {
 		.visits = visits,
-
 		.thread_bytes = thread_bytes,
 		.pools = pools,
 		.pool_of = pool_of,

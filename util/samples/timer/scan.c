@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The first scan learns hints; the second uses them. */
 #include "util/samples/timer/scan.h"
 
