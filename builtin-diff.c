@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* `diff`: the findings before and after a change, and the gate for CI. */
 #include "builtin.h"
 #include "ui/cli/options.h"

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The program under the name perf: `perf c2c` is ours, and all else goes to the next perf. */
 #include <errno.h>
 #include <stdlib.h>

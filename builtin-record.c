@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* `record`: becomes `perf record`, with the events that this machine offers. */
 #include <stdlib.h>
 #include <sys/stat.h>

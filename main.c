@@ -46,7 +46,7 @@ int main(int argc, char **argv)
 	if (argc && !strcmp(basename(argv[0]), "perf"))
 		return cmd_perf(argc, argv);
 	/* `perf c2c -v report` is `perf c2c report -v`. */
-	if (argc > 2 && is_word(argv[1], "-v", "--verbose")) {
+	if (argc > 2 && (g_str_has_prefix(argv[1], "-v") || !strcmp(argv[1], "--verbose"))) {
 		char *verbose = argv[1];
 
 		argv[1] = argv[2];

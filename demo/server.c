@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The example of `make demo`: two threads that have little to do with each other, and yet fight.
  * The fields of `server` share a cache line by accident; -DPADDED parts them. Both threads really

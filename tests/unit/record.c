@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What `record` does on machines that a shell test cannot pose as. */
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Address maps over time, against a plain search of every map. */
 #include "tests/unit.h"
 #include "util/machine/map-cache.h"

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which patterns of visits count as contention. Each is simulated with several seeds. */
 #include "util/samples/timer/conflicts.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Steps through real code, and checks each address that a site infers against what then ran. */
 #include <dlfcn.h>
 #include <link.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Decoding, and which accesses a site finds and blames. */
 #include "tests/unit.h"
 #include "util/x86/site.h"

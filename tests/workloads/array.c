@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sharing spread over an array: a thousand lines, none of them hot. */
 #include "workload.h"
 

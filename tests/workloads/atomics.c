@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Packed atomics: each thread has its own counter, and both are on one line. */
 #include "workload.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Contention in 5% of the run: the threads compute alone, and flush at the same moments. */
 #include "workload.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Thread-local data and stacks: the same code and the same offsets, but other memory. */
 #include "workload.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Two processes count in shared memory, which each maps at an address of its own. */
 #include "workload.h"
 

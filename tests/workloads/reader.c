@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A reader beside a writer: a setting that never changes lies next to a busy counter. */
 #include "workload.h"
 

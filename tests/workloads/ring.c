@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A ring's head and tail. Each side looks at the other's only when it runs out of slots. */
 #include "workload.h"
 

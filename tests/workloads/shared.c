@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One atomic that both threads update: true sharing, which no padding helps. */
 #include "workload.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Plain stores: each thread publishes how far it has come, and never reads the line. */
 #include "workload.h"
 

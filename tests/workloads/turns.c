@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Threads that take turns: both run all the time and write one line, but never at once. */
 #include "workload.h"
 

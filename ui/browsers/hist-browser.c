@@ -111,14 +111,12 @@ void hist_browser_share_full_names(struct hist_browser *browser, bool *full)
 
 void hist_browser_say(struct hist_browser *browser, const char *format, ...)
 {
-	g_autofree char *raw = NULL;
 	va_list args;
 
-	va_start(args, format);
-	raw = g_strdup_vprintf(format, args);
-	va_end(args);
 	g_free(browser->message);
-	browser->message = text_escape(raw);
+	va_start(args, format);
+	browser->message = text_escape_vprintf(format, args);
+	va_end(args);
 }
 
 /* Keeps the cursor on a visible row. */

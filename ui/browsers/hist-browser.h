@@ -43,7 +43,9 @@ struct hist_view {
 	bool (*may_hold)(void *context, const void *row, const char *wanted);
 	enum style (*style)(void *context, const void *row);
 
-	/* At most @height lines (char *) to go above the headings, or NULL. The browser frees them.
+	/*
+	 * At most @height lines (char *) to go above the headings, or NULL. The browser frees
+	 * them.
 	 */
 	GPtrArray *(*banner)(void *context, size_t width, size_t height);
 	/* Does a piece of slow work while no key waits. True if it did, to be drawn and called

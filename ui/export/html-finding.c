@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One finding: its verdict, its lines and fields, the advice, and who contends when. */
 #include "ui/export/html-parts.h"
 #include "util/text.h"

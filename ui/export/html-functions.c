@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The function hierarchy, as nested <details> with the cells of the text view. */
 #include "ui/export/html-parts.h"
 #include "ui/function-columns.h"

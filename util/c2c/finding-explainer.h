@@ -22,7 +22,9 @@ const struct finding *explainer_line(struct explainer *explainer, const struct c
  */
 struct c2c_line_options findings_line_options(struct session *session, bool double_lines);
 
-/* The top @limit (1 or more) findings, with a copy of the session's notes. They may outlive @lines.
+/*
+ * The top @limit (1 or more) findings, with a copy of the session's notes. They may outlive
+ * @lines.
  */
 struct findings *findings_of_lines(const struct c2c_lines *lines, size_t limit);
 

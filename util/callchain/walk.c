@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where perf shows an address without its symbol or loses a frame, so does this: scripts compare.
+/*
+ * Where perf shows an address without its symbol or loses a frame, so does this: scripts compare.
  */
 #include "util/callchain/walk.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/record/plan.h"
 
 #define LOADS_OR_BOTH (BIT(MEMORY_LOADS) | BIT(MEMORY_BOTH))

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The machine's memory-sampling hardware, as sysfs describes it, and perf's names for its events.
+/*
+ * The machine's memory-sampling hardware, as sysfs describes it, and perf's names for its events.
  */
 #pragma once
 
