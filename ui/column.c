@@ -92,6 +92,7 @@ void column_pad(GString *out, const char *text, size_t width, bool left)
 
 	memset(left ? at + length : at, ' ', room);
 	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
+	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): extend() has put the NUL */
 	memcpy(left ? at : at + room, text, length);
 }
 

@@ -39,9 +39,9 @@ operation() {
 
 # every_source MIDR: a load with each data source, on a line of its own, and a store.
 every_source() {
-	local source packets=
-	for source in {0..19}; do
-		packets+=$(operation $LOAD reader "conf+16*$source" "$source" 2 10)
+	local code packets=
+	for code in {0..19}; do
+		packets+=$(operation $LOAD reader "conf+16*$code" "$code" 2 10)
 	done
 	generate perf.data "$(header "$1")" \
 		"auxtrace $packets$(operation $STORE writer conf 0 6 11)00 cpu=0"

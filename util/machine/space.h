@@ -9,7 +9,7 @@
 
 /* @parent, if not NULL, hands down the maps that it has so far. */
 struct space *space_new(const struct space *parent);
-void space_free(void *space);
+void space_free(void *data);
 
 /* How many ancestors a search may have to visit. */
 u32 space_depth(const struct space *space);
