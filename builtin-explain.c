@@ -6,8 +6,8 @@
 #include "ui/export/html.h"
 #include "ui/export/json-findings.h"
 #include "ui/stdio/explain.h"
-#include "util/c2c/finding-explainer.h"
 #include "util/callchain/stacks.h"
+#include "util/explain/explainer.h"
 
 #define TEXT_FINDINGS 10
 #define LIMIT_UNSET UINT_MAX

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/data-columns.h"
 
-#include "util/c2c/finding-explainer.h"
+#include "util/explain/explainer.h"
 
 #define LABEL_FIELDS 2
 

@@ -2,7 +2,7 @@
 #include "ui/line-picture.h"
 
 #include "ui/column.h"
-#include "util/c2c/findings/abridge.h"
+#include "util/explain/abridge.h"
 #include "util/text.h"
 
 #define TICK_COLUMNS 8

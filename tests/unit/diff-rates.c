@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "tests/unit.h"
-#include "util/c2c/diff.h"
+#include "util/diff/diff.h"
 
 static struct findings hardware(u64 samples, u64 contended, double duration, double period)
 {

@@ -4,7 +4,7 @@
 
 #include "c2c.h"
 #include "ui/browsers/c2c-filter.h"
-#include "util/c2c/finding-explainer.h"
+#include "util/explain/explainer.h"
 
 struct c2c_browser {
 	const struct c2c_lines *lines;

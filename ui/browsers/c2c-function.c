@@ -4,7 +4,7 @@
 #include "ui/browsers/c2c-filter.h"
 #include "ui/data-columns.h"
 #include "ui/function-columns.h"
-#include "util/c2c/finding-explainer.h"
+#include "util/explain/explainer.h"
 
 struct c2c_function_view {
 	struct c2c_function_view_args args;

@@ -2,8 +2,8 @@
 /* The findings as one page that needs nothing but a browser. */
 #pragma once
 
-#include "util/c2c/findings.h"
 #include "util/c2c/hists.h"
+#include "util/explain/findings.h"
 
 /*
  * Writes @path whole or not at all, and never over a recording. @hists, coalesced by code address,

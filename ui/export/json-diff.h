@@ -4,6 +4,6 @@
 
 #include <stdio.h>
 
-#include "util/c2c/diff.h"
+#include "util/diff/diff.h"
 
 void json_write_diff(FILE *out, const struct diff *diff);

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "util/c2c/finding-explainer.h"
 #include "util/c2c/function.h"
+#include "util/explain/explainer.h"
 
 /*
  * Writes the cacheline table, its details and the hierarchy of @functions, which must be made from

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/diff-rates.h"
+#include "util/diff/rates.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a finding says in words: its title, the grounds for its verdict, and the advice. */
-#include "util/c2c/findings/abridge.h"
-#include "util/c2c/findings/describe.h"
-#include "util/c2c/findings/numbering.h"
+#include "util/explain/abridge.h"
+#include "util/explain/describe/describe.h"
+#include "util/explain/numbering.h"
 #include "util/naming/layout.h"
 #include "util/text.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/findings.h"
+#include "util/explain/findings.h"
 
 #include "util/text.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Lays each contended sample at the door of the accesses that could have caused it. */
-#include "util/c2c/findings/judge.h"
+#include "util/explain/judge/judge.h"
 
 /* Up to this share of the other kind, a verdict is still plainly false or true sharing. */
 #define MINOR_SHARE 0.15

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/finding-explainer.h"
+#include "util/explain/explainer.h"
 
 #include <math.h>
 
-#include "util/c2c/findings/describe.h"
-#include "util/c2c/findings/numbering.h"
 #include "util/callchain/stacks.h"
+#include "util/explain/describe/describe.h"
+#include "util/explain/numbering.h"
 #include "util/parallel.h"
 #include "util/samples/timer.h"
 

@@ -2,8 +2,8 @@
 /* Lines that the same code contends on. This looks at every line, so it names no data. */
 #pragma once
 
-#include "util/c2c/findings/functions.h"
 #include "util/c2c/lines.h"
+#include "util/explain/functions.h"
 
 /* The contention on one line or on several. */
 struct cost {

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "util/c2c/findings.h"
-#include "util/c2c/findings/functions.h"
 #include "util/c2c/lines.h"
+#include "util/explain/findings.h"
+#include "util/explain/functions.h"
 #include "util/naming/naming.h"
 
 #define NO_PARTNER UINT32_MAX

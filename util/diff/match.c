@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/diff-match.h"
+#include "util/diff/match.h"
 
 struct member {
 	const struct finding *finding;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/findings/cluster.h"
+#include "util/explain/judge/cluster.h"
 
-#include "util/c2c/findings/numbering.h"
+#include "util/explain/numbering.h"
 #include "util/parallel.h"
 
 #define REMOTE (COUNTS_AS(COUNT_REMOTE_HITM) | COUNTS_AS(COUNT_REMOTE_PEER))

@@ -2,7 +2,7 @@
 /* The parts of study_judge(). Documentation/perf-c2c-explain.adoc gives the rules. */
 #pragma once
 
-#include "util/c2c/findings/study.h"
+#include "util/explain/judge/study.h"
 
 /* What one owner did to one span. */
 struct use {

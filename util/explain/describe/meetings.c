@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Who met whom, and when: each contended sample counts once in each of these sums. */
-#include "util/c2c/findings/describe.h"
-#include "util/c2c/findings/numbering.h"
+#include "util/explain/describe/describe.h"
+#include "util/explain/numbering.h"
 
 struct party {
 	struct finding_party shown;

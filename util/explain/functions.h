@@ -2,8 +2,8 @@
 /* The functions that accesses come from, with or without symbols. Not thread-safe. */
 #pragma once
 
-#include "util/c2c/findings.h"
 #include "util/code.h"
+#include "util/explain/findings.h"
 
 /* One function is one pointer. Without a symbol, a stretch of nearby code stands in for it. */
 struct function {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/findings/functions.h"
+#include "util/explain/functions.h"
 
-#include "util/c2c/findings/numbering.h"
+#include "util/explain/numbering.h"
 
 /* Code without symbols or unwind tables is cut into stretches of this size. */
 #define STRETCH 256

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/findings/judge.h"
-#include "util/c2c/findings/numbering.h"
+#include "util/explain/judge/judge.h"
+#include "util/explain/numbering.h"
 
 /* More owners than this share places in the table, which bounds its size. */
 #define MAX_OWNERS 1024

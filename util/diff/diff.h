@@ -2,7 +2,7 @@
 /* The findings of two runs, compared: Documentation/perf-c2c-diff.adoc. */
 #pragma once
 
-#include "util/c2c/diff-match.h"
+#include "util/diff/match.h"
 
 struct finding_change {
 	struct rate_change rates;

@@ -2,8 +2,8 @@
 /* Turns judged lines into a finding. Each function below fills some of its members. */
 #pragma once
 
-#include "util/c2c/findings/cluster.h"
-#include "util/c2c/findings/study.h"
+#include "util/explain/judge/cluster.h"
+#include "util/explain/judge/study.h"
 
 /* The lines of one finding. */
 struct line_set {

@@ -2,7 +2,7 @@
 /* Whether a count of contended samples changed between two runs, beyond doubt. */
 #pragma once
 
-#include "util/c2c/findings.h"
+#include "util/explain/findings.h"
 
 /* In the order in which they are listed. */
 enum change {

@@ -2,8 +2,8 @@
 /* Turns contended lines into findings: names their bytes, judges them and gives the advice. */
 #pragma once
 
-#include "util/c2c/findings.h"
 #include "util/c2c/lines.h"
+#include "util/explain/findings.h"
 
 /* Cheap: names are looked up on first use. @lines must outlive it. Not thread-safe. */
 struct explainer *explainer_new(const struct c2c_lines *lines);

@@ -2,7 +2,7 @@
 /* Which findings of two runs are about the same data. Only names count, never addresses. */
 #pragma once
 
-#include "util/c2c/diff-rates.h"
+#include "util/diff/rates.h"
 
 /* Mostly one finding on each side, or on one. A new layout can also split or join findings. */
 struct finding_match {

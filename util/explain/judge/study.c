@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/findings/study.h"
+#include "util/explain/judge/study.h"
 
-#include "util/c2c/findings/numbering.h"
+#include "util/explain/numbering.h"
 
 #define WRITING (COUNTS_AS(COUNT_STORES) | COUNTS_AS(COUNT_LOCKED))
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/diff.h"
+#include "util/diff/diff.h"
 
 const char *const side_words[] = { "before", "after" };
 const char *const outcome_words[] = { "pass", "regression", "inconclusive" };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A finding's fields, and who reads and writes each. */
-#include "util/c2c/findings/describe.h"
-#include "util/c2c/findings/numbering.h"
+#include "util/explain/describe/describe.h"
+#include "util/explain/numbering.h"
 
 #define MAX_FURTHER_FIELDS 16
 #define MAX_FUNCTION_NAMES 32
