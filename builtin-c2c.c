@@ -10,6 +10,7 @@
 #include "ui/stdio/function.h"
 #include "util/callchain/stacks.h"
 #include "util/samples/timer.h"
+#include "util/symbols/problems.h"
 
 struct report {
 	struct session_options session;

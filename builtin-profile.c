@@ -6,6 +6,7 @@
 #include "ui/cli/output.h"
 #include "ui/export/json-profile.h"
 #include "ui/stdio/profile.h"
+#include "util/symbols/problems.h"
 
 #define CHAIN_THRESHOLD 0.5
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/code.h"
 
+#include "util/symbols/debug-info.h"
+
 struct codes {
 	struct table keys; /* the address, with its map and mode */
 	GPtrArray *codes;

@@ -7,6 +7,7 @@
 #include "util/data/reader.h"
 #include "util/machine/sideband.h"
 #include "util/parallel.h"
+#include "util/symbols/problems.h"
 #include "util/text.h"
 
 /* Reading is serial, so more workers than this only wait for each other. */

@@ -4,7 +4,7 @@
 #include "util/c2c/hists.h"
 #include "util/callchain/options.h"
 #include "util/machine/id-list.h"
-#include "util/symbols/lists.h"
+#include "util/symbols/formats/symbol-list.h"
 #include "util/text.h"
 
 static void parse_symbols(const char *text)

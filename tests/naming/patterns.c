@@ -120,8 +120,7 @@ OPAQUE void *by_void_pointer(void *argument)
 {
 	struct worker *worker = argument;
 
-	EACH(i, 3)
-	{
+	EACH(i, 3) {
 		worker->sum += i;
 		hide(NULL);
 	}
@@ -150,7 +149,7 @@ INLINE void bump(long *counter)
 OPAQUE void by_inlining(struct worker *worker, int count)
 {
 	EACH(i, count)
-	bump(&worker->sum);
+		bump(&worker->sum);
 }
 
 OPAQUE void by_member(struct table *table, int index)
@@ -170,8 +169,7 @@ OPAQUE void by_global_array(int index)
 
 OPAQUE void by_loop(struct worker *workers, int count)
 {
-	EACH(i, count)
-	{
+	EACH(i, count) {
 		workers[i].sum++;
 		BARRIER();
 	}
@@ -208,8 +206,7 @@ OPAQUE void by_result(void)
 /* All the registers that survive a call are taken, so the pointer waits on the stack. */
 OPAQUE void by_spill(struct table *table)
 {
-	EACH(i, 2)
-	{
+	EACH(i, 2) {
 		__asm__ volatile("" ::
 					 : "rbx", "r12", "r13", "r14", "r15", "rax", "rcx", "rdx",
 					   "rsi", "rdi", "r8", "r9", "r10", "r11", "memory");

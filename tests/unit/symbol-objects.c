@@ -4,7 +4,8 @@
 #include <sys/utsname.h>
 
 #include "tests/unit.h"
-#include "util/symbols/dso.h"
+#include "util/symbols/debug-info.h"
+#include "util/symbols/dsos.h"
 
 static const char source[] = "int puts(const char *);\n"
 			     "static volatile long counter[4];\n"

@@ -2,8 +2,8 @@
 /* The rules of symbol tables, the lists in text, and demangling. */
 #include "tests/unit.h"
 #include "util/symbols/demangle.h"
-#include "util/symbols/elf-file.h"
-#include "util/symbols/lists.h"
+#include "util/symbols/formats/elf-file.h"
+#include "util/symbols/formats/symbol-list.h"
 
 static const char *name_of(const struct range *symbol)
 {

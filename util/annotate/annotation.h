@@ -4,6 +4,7 @@
 
 #include "util/annotate/objdump.h"
 #include "util/c2c/hists.h"
+#include "util/symbols/debug-info.h"
 
 struct annotate_target {
 	const struct c2c_lines *lines; /* the accesses on all of these are counted */

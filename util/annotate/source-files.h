@@ -2,7 +2,7 @@
 /* The text of source lines. Each file is read once. */
 #pragma once
 
-#include "util/symbols/dso.h"
+#include "util/symbols/debug-info.h"
 
 struct source_files *source_files_new(void);
 void source_files_free(struct source_files *files);

@@ -3,6 +3,8 @@
 
 #include <dwarf.h>
 
+#include "util/symbols/debug-info.h"
+
 bool cfi_read(const struct cfi_frame *frame, u64 address, u64 *value)
 {
 	struct cursor stack = frame->stack;

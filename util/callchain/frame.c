@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/callchain/frame.h"
 
+#include "util/symbols/debug-info.h"
+
 #define NO_SOURCE "??:0"
 
 struct frames {

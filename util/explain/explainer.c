@@ -8,6 +8,7 @@
 #include "util/explain/numbering.h"
 #include "util/parallel.h"
 #include "util/samples/timer.h"
+#include "util/symbols/problems.h"
 
 /* Contended samples, and sampled writes, that make evidence fair or strong. */
 #define FAIR_SAMPLES 10

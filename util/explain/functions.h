@@ -4,6 +4,7 @@
 
 #include "util/code.h"
 #include "util/explain/findings.h"
+#include "util/symbols/debug-info.h"
 
 /* One function is one pointer. Without a symbol, a stretch of nearby code stands in for it. */
 struct function {

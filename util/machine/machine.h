@@ -2,7 +2,7 @@
 /* The recorded machine's threads and address maps, as they were at any time. */
 #pragma once
 
-#include "util/symbols/dso.h"
+#include "util/symbols/dsos.h"
 #include "util/table.h"
 
 struct map {

@@ -2,8 +2,8 @@
 /* Keeps each object and each field once, and spells their names. */
 #pragma once
 
+#include "util/naming/flow/pointee.h"
 #include "util/naming/naming.h"
-#include "util/naming/pointee.h"
 
 /* What a place is known as; fields_object() makes an object of it. */
 struct object_key {

@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-#include "util/naming/layout-data.h"
-#include "util/naming/layout-struct.h"
-#include "util/naming/value.h"
+#include "util/naming/flow/value.h"
+#include "util/naming/layout/structs.h"
+#include "util/naming/layout/variables.h"
 
 struct advisor {
 	u32 line_size;

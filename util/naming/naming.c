@@ -9,7 +9,7 @@
 #define PAGE_MASK (~UINT64_C(4095))
 
 struct naming {
-	struct flows *flows;
+	struct flow_cache *flows;
 	struct sites *sites;
 	struct places *places;
 	struct fields *fields;
@@ -28,7 +28,7 @@ struct naming *naming_new(struct session *session, struct stacks *stacks)
 {
 	struct naming *naming = g_new0(struct naming, 1);
 
-	naming->flows = flows_new();
+	naming->flows = flow_cache_new();
 	naming->sites = sites_new(session, stacks, naming->flows);
 	naming->places = places_new(session, naming->flows);
 	naming->fields = fields_new();
@@ -44,7 +44,7 @@ void naming_free(struct naming *naming)
 	fields_free(naming->fields);
 	places_free(naming->places);
 	sites_free(naming->sites);
-	flows_free(naming->flows);
+	flow_cache_free(naming->flows);
 	g_free(naming);
 }
 

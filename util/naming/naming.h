@@ -7,6 +7,7 @@
 
 #include "util/callchain/stacks.h"
 #include "util/samples/access.h"
+#include "util/symbols/debug-info.h"
 
 enum data_kind {
 	DATA_VARIABLE, /* a global or static with a type: stats[3].hits */
@@ -27,10 +28,9 @@ struct data_object {
 	struct source_line declared; /* its path is NULL if unknown */
 	const char *allocated_at;    /* the call site of a kernel allocation, or NULL */
 
-	const struct type *type; /* util/symbols/types/type.h; or NULL */
-	const struct origin
-		*origin; /* util/naming/value.h; the variable itself for DATA_VARIABLE */
-	bool is_element; /* it is known to lie in an array of its kind */
+	const struct type *type;     /* util/symbols/types/type.h; or NULL */
+	const struct origin *origin; /* flow/value.h; of a DATA_VARIABLE, itself */
+	bool is_element;	     /* it is known to lie in an array of its kind */
 };
 
 /*

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "util/naming/slabs.h"
+#include "util/symbols/types/globals.h"
 
 #define PAGE_SHIFT 12
 #define MAX_STEPS_TO_CODE 256 /* edges of maps between an object's data and its code */
@@ -25,7 +26,7 @@ struct region {
 
 struct places {
 	struct session *session;
-	struct flows *flows;
+	struct flow_cache *flows;
 	GHashTable *regions;
 	GHashTable *variables; /* struct variable -> struct origin */
 	struct slabs *slabs;   /* read on first use */
@@ -46,7 +47,7 @@ static gboolean same_region(const void *a, const void *b)
 	       first->pid == second->pid;
 }
 
-struct places *places_new(struct session *session, struct flows *flows)
+struct places *places_new(struct session *session, struct flow_cache *flows)
 {
 	struct places *places = g_new0(struct places, 1);
 
@@ -65,19 +66,12 @@ void places_free(struct places *places)
 	g_free(places);
 }
 
-static bool is_file(const struct map *map)
-{
-	const char *path = map->dso->origin.path;
-
-	return map->dso->origin.kind == DSO_USER && path[0] == '/' && path[1] != '/';
-}
-
 static bool holds_code(const struct map *map)
 {
 	enum dso_kind kind = map->dso->origin.kind;
 
 	return kind == DSO_KERNEL || kind == DSO_MODULE ||
-	       (is_file(map) && (map->protection & PROT_EXEC));
+	       (dso_is_file(map->dso) && (map->protection & PROT_EXEC));
 }
 
 /*
@@ -94,7 +88,7 @@ static struct image find_image(struct places *places, const struct access *acces
 		u64 link;
 
 		if (map && holds_code(map)) {
-			if ((data && is_file(data) &&
+			if ((data && dso_is_file(data->dso) &&
 			     strcmp(data->dso->long_name, map->dso->long_name)) ||
 			    !dso_link_address(map->dso, map->file_offset, &link))
 				break;
@@ -157,7 +151,7 @@ static bool find_in_image(struct places *places, const struct image *image, cons
 
 	if (!symbol)
 		return false;
-	variable = catalog_find_variable(flows_catalog(places->flows, image->dso), link,
+	variable = catalog_find_variable(flow_cache_catalog(places->flows, image->dso), link,
 					 site->code->dso == image->dso ? site->address : 0);
 	if (!variable || variable->type->kind == TYPE_OPAQUE) {
 		*key = (struct object_key){
@@ -186,7 +180,7 @@ static void describe_mapping(const struct region *region, struct object_key *key
 	if (!map)
 		return;
 	key->kind = g_str_has_prefix(map->dso->origin.path, "[stack") ? DATA_STACK : DATA_MAPPING;
-	key->address = map->start - (is_file(map) ? map->file_offset : 0);
+	key->address = map->start - (dso_is_file(map->dso) ? map->file_offset : 0);
 }
 
 void places_find(struct places *places, const struct site *site, const struct access *access,

@@ -5,7 +5,7 @@
 #include "util/naming/fields.h"
 #include "util/naming/sites.h"
 
-struct places *places_new(struct session *session, struct flows *flows);
+struct places *places_new(struct session *session, struct flow_cache *flows);
 void places_free(struct places *places);
 
 /* Describes what lay at @address for the process, and at the time, of @access, which @site made. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/sites.h"
 
-#include "util/naming/callers.h"
+#include "util/naming/flow/callers.h"
 #include "util/symbols/types/path.h"
 
 #define VECTOR_SIZE 16
@@ -9,11 +9,11 @@
 struct sites {
 	struct session *session;
 	struct stacks *stacks;
-	struct flows *flows;
+	struct flow_cache *flows;
 	GHashTable *by_code;
 };
 
-struct sites *sites_new(struct session *session, struct stacks *stacks, struct flows *flows)
+struct sites *sites_new(struct session *session, struct stacks *stacks, struct flow_cache *flows)
 {
 	struct sites *sites = g_new(struct sites, 1);
 
@@ -37,7 +37,7 @@ struct site *sites_find(struct sites *sites, const struct access *access)
 		return site;
 	site = g_new0(struct site, 1);
 	site->code = code;
-	site->function = flows_function(sites->flows, code, &site->address);
+	site->function = flow_cache_function(sites->flows, code, &site->address);
 	if (site->function)
 		site->instruction = x86_function_find(site->function, site->address);
 	g_hash_table_insert(sites->by_code, (void *)code, site);
@@ -93,7 +93,7 @@ static void study(struct sites *sites, struct site *site)
 	struct value pointer;
 
 	site->pointer =
-		flow_address(flows_find(sites->flows, dso, site->function), site->instruction);
+		flow_address(flow_cache_find(sites->flows, dso, site->function), site->instruction);
 	pointer = *site->pointer;
 	/*
 	 * Without optimization, an atomic is used in a method of its own. Unlike most functions,

@@ -2,8 +2,8 @@
 /* What the code of an access says of its data, worked out once for each instruction. */
 #pragma once
 
-#include "util/naming/flows.h"
-#include "util/naming/pointee.h"
+#include "util/naming/flow/cache.h"
+#include "util/naming/flow/pointee.h"
 #include "util/samples/access.h"
 
 struct site {
@@ -19,7 +19,7 @@ struct site {
 };
 
 /* @stacks may be NULL. */
-struct sites *sites_new(struct session *session, struct stacks *stacks, struct flows *flows);
+struct sites *sites_new(struct session *session, struct stacks *stacks, struct flow_cache *flows);
 void sites_free(struct sites *sites);
 
 struct site *sites_find(struct sites *sites, const struct access *access);

@@ -3,6 +3,7 @@
 
 #include "util/c2c/counts.h"
 #include "util/profile/rows.h"
+#include "util/symbols/debug-info.h"
 
 #define NO_START UINT64_MAX
 

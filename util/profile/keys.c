@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/profile/keys.h"
 
+#include "util/symbols/debug-info.h"
+
 #define READS_FROM (READS_BRANCH | READS_SOURCE)
 #define READS_TO (READS_BRANCH | READS_CODE)
 

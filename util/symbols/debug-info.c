@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Source lines, scopes and unwinding rules. Of the DWARF, only the units asked for are read. */
+#include "util/symbols/debug-info.h"
+
 #include <dwarf.h>
 
 #include "util/symbols/demangle.h"
-#include "util/symbols/dwarf-file.h"
+#include "util/symbols/formats/dwarf-file.h"
+#include "util/symbols/formats/elf-symbols.h"
+#include "util/symbols/load.h"
+#include "util/symbols/search/elf-files.h"
 
 /* Deeper nesting of DIEs is taken for damage. */
 #define MAX_DEPTH 256
@@ -61,8 +65,7 @@ static bool find_die(const struct die_index *index, u64 address, Dwarf_Die *die)
 	/*
 	 * Each unit that has a copy of an inline function claims the one that was kept: the first.
 	 */
-	for_each_range_at(range, index->ranges, address)
-	{
+	for_each_range_at(range, index->ranges, address) {
 		if (found && range->start != found->start)
 			break;
 		found = range;
@@ -102,11 +105,9 @@ Dwarf *dso_dwarf(struct dso *dso)
 	if (info->dwarf_tried || object->source == FROM_KALLSYMS || !object->segments->len)
 		return info->file.dwarf;
 	info->dwarf_tried = true;
-	file = object_find_file(object, elf_file_has_dwarf, false, NULL);
-	if (!file)
-		file = object_find_file(object, elf_file_has_dwarf, true, NULL);
+	file = object_find_anywhere(object, elf_file_has_dwarf, NULL);
 	if (file)
-		dwarf_file_open(&info->file, object->dsos, file);
+		dwarf_file_open(&info->file, file, find_shared_debug_file(object->dsos, file));
 	return info->file.dwarf;
 }
 
@@ -308,4 +309,44 @@ Dwarf_Frame *dso_find_frame(struct dso *dso, u64 address)
 	    !dwarf_cfi_addrframe(dwarf_getcfi(dso_dwarf(dso)), address, &frame))
 		return frame;
 	return NULL;
+}
+
+/*
+ * Where a file has lines but not for this code, perf shows what addr2line makes of the symbol
+ * table: a file name, with line 0.
+ */
+static const char *file_without_line(struct object *object, u64 offset)
+{
+	const struct range *function;
+	struct elf_section lines;
+	u64 address;
+
+	if (!object->full || !elf_file_section(object->full, ".debug_line", &lines) ||
+	    !dso_link_address(&object->dso, offset, &address))
+		return NULL;
+	if (!object->function_files)
+		object->function_files = elf_function_files(object->full);
+	function = ranges_find(object->function_files, address);
+	return function ? dsos_escape(object->dsos, path_last_part(function->what)) : NULL;
+}
+
+char *dso_source_label(struct dso *dso, u64 offset)
+{
+	const struct symbol *symbol = dso_find_symbol(dso, offset);
+	struct object *object = object_of(dso);
+	struct source_line line;
+	const char *file;
+	u64 shown = offset;
+
+	if (dso_source_line(dso, offset, &line))
+		return g_strdup_printf("%s:%u", line.file, line.line);
+	file = file_without_line(object, offset);
+	if (file)
+		return g_strdup_printf("%s:0", file);
+	if (symbol)
+		return g_strdup_printf("%s+%" PRIu64, symbol->name, offset - symbol->start);
+	/* The address to give to objdump, if there is a file to give it. */
+	if (object->source != FROM_KALLSYMS && dso->origin.kind != DSO_MODULE)
+		dso_link_address(dso, offset, &shown);
+	return g_strdup_printf("%s[%" PRIx64 "]", dso->name, shown);
 }

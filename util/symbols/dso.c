@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Symbols, addresses and bytes of one object. */
+#include "util/symbols/dso.h"
+
 #include "util/symbols/demangle.h"
-#include "util/symbols/elf-symbols.h"
-#include "util/symbols/object.h"
+#include "util/symbols/formats/elf-symbols.h"
+#include "util/symbols/load.h"
 
 #define for_each_segment(segment, object)                                                      \
 	for (const struct segment *segment = (const struct segment *)(object)->segments->data, \
@@ -17,8 +18,7 @@ bool dso_link_address(struct dso *dso, u64 offset, u64 *address)
 	/*
 	 * The last match: a segment's .bss takes no room in the file, so the next may overlap it.
 	 */
-	for_each_segment(segment, object)
-	{
+	for_each_segment(segment, object) {
 		if (offset - segment->offset < segment->size)
 			found = segment;
 	}
@@ -29,8 +29,7 @@ bool dso_link_address(struct dso *dso, u64 offset, u64 *address)
 
 static const struct segment *segment_at(const struct object *object, u64 address)
 {
-	for_each_segment(segment, object)
-	{
+	for_each_segment(segment, object) {
 		if (address - segment->address < segment->size)
 			return segment;
 	}
@@ -140,6 +139,19 @@ bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end)
 	return true;
 }
 
+bool dso_symbol_range(struct dso *dso, u64 *start, u64 *end)
+{
+	const GArray *symtab = object_load(dso)->symtab;
+	/* Not the first symbol: the kernel's per-CPU variables are linked at address 0. */
+	const struct range *first = symtab_first_function(symtab), *last;
+
+	if (!first || !dso_offset(dso, first->start, start))
+		return false;
+	last = range_at(symtab, symtab->len - 1);
+	*end = *start + MIN(last->end - first->start, UINT64_MAX - *start);
+	return true;
+}
+
 char dso_symbol_source(struct dso *dso)
 {
 	enum symbol_source source = object_load(dso)->source;
@@ -155,46 +167,6 @@ const char *dso_verbose_name(struct dso *dso)
 	if (dso->origin.kind == DSO_KERNEL && object_load(dso)->full)
 		return dsos_escape(object_of(dso)->dsos, object_of(dso)->full->path);
 	return dso->long_name;
-}
-
-/*
- * Where a file has lines but not for this code, perf shows what addr2line makes of the symbol
- * table: a file name, with line 0.
- */
-static const char *file_without_line(struct object *object, u64 offset)
-{
-	const struct range *function;
-	struct elf_section lines;
-	u64 address;
-
-	if (!object->full || !elf_file_section(object->full, ".debug_line", &lines) ||
-	    !dso_link_address(&object->dso, offset, &address))
-		return NULL;
-	if (!object->function_files)
-		object->function_files = elf_function_files(object->full);
-	function = ranges_find(object->function_files, address);
-	return function ? dsos_escape(object->dsos, path_last_part(function->what)) : NULL;
-}
-
-char *dso_source_label(struct dso *dso, u64 offset)
-{
-	const struct symbol *symbol = dso_find_symbol(dso, offset);
-	struct object *object = object_of(dso);
-	struct source_line line;
-	const char *file;
-	u64 shown = offset;
-
-	if (dso_source_line(dso, offset, &line))
-		return g_strdup_printf("%s:%u", line.file, line.line);
-	file = file_without_line(object, offset);
-	if (file)
-		return g_strdup_printf("%s:0", file);
-	if (symbol)
-		return g_strdup_printf("%s+%" PRIu64, symbol->name, offset - symbol->start);
-	/* The address to give to objdump, if there is a file to give it. */
-	if (object->source != FROM_KALLSYMS && dso->origin.kind != DSO_MODULE)
-		dso_link_address(dso, offset, &shown);
-	return g_strdup_printf("%s[%" PRIx64 "]", dso->name, shown);
 }
 
 Elf *dso_elf(struct dso *dso)

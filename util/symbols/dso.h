@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The objects that a recording maps, and the names of places in them. Files are opened on first
+ * An object that a recording maps, and the names of places in it. Files are opened on first
  * use. Nothing here is thread-safe, but the public fields of a dso never change.
  *
  * A place in an object is an offset, as map_offset() gives it: the file offset in a user object,
@@ -9,15 +9,11 @@
  */
 #pragma once
 
-#include <elfutils/libdw.h>
+#include <libelf.h>
 
 #include "util/data/recording.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
-
-struct symbol_options {
-	const char *vmlinux, *kallsyms, *symfs; /* NULL or empty if not given */
-};
 
 enum dso_kind {
 	DSO_USER, /* any mapped file, and memory such as //anon, [heap] and [stack] */
@@ -57,31 +53,13 @@ struct symbol {
 	bool is_data;	   /* STT_OBJECT */
 };
 
-struct source_line {
-	const char *path; /* escaped; absolute where the debug information allows */
-	const char *file; /* the last part of path */
-	unsigned int line;
-};
+/* Whether it stands for a user's file, and not for memory such as [heap] or //anon. */
+static inline bool dso_is_file(const struct dso *dso)
+{
+	const char *path = dso->origin.path;
 
-/* A function that was running at an address, and where in its source. */
-struct inline_frame {
-	const char *name;	   /* as in struct symbol; "??" if it has none */
-	struct source_line source; /* path and file are NULL if unknown */
-};
-
-/* All objects of one recording. @recording and the strings of @options must outlive it. */
-struct dsos *dsos_new(const struct recording *recording, const struct symbol_options *options);
-void dsos_free(struct dsos *dsos);
-DEFINE_AUTO(struct dsos, dsos_free)
-
-/* The object for @origin, which is copied. Equal origins give the same object. Opens nothing. */
-struct dso *dsos_get(struct dsos *dsos, const struct dso_origin *origin);
-
-/* Checks the files that the user named in the options, before any long work. */
-bool dsos_check_options(struct dsos *dsos, GError **error);
-
-/* One note on the objects that were asked for symbols and had none, with how to get them. */
-void dsos_note_missing(const struct dsos *dsos, struct notes *notes);
+	return dso->origin.kind == DSO_USER && path[0] == '/' && path[1] != '/';
+}
 
 /* The symbol that holds @offset, or NULL. One symbol is always the same pointer. */
 const struct symbol *dso_find_symbol(struct dso *dso, u64 offset);
@@ -104,40 +82,13 @@ char dso_symbol_source(struct dso *dso);
 /* The object's name under -v: long_name, but the path of the vmlinux if one is in use. */
 const char *dso_verbose_name(struct dso *dso);
 
-/* False if there is no line for @offset. The strings last as long as @dso. */
-bool dso_source_line(struct dso *dso, u64 offset, struct source_line *line);
-
-/* perf's Source:Line text: "file.c:12", or what perf shows where there is no line. */
-char *dso_source_label(struct dso *dso, u64 offset);
-
-/*
- * The frames (struct inline_frame) at @offset, innermost first. The last is the function that the
- * others were inlined into. Empty without debug information. The caller frees the array.
- */
-GArray *dso_inline_frames(struct dso *dso, u64 offset);
-
 /* Between offsets and link addresses. False if unknown. */
 bool dso_link_address(struct dso *dso, u64 offset, u64 *address);
 bool dso_offset(struct dso *dso, u64 address, u64 *offset);
 
-/* The file with the object's code, its path, and its debug information; each NULL if not found. */
+/* The file with the object's code, and its path; NULL if not found. */
 Elf *dso_elf(struct dso *dso);
 const char *dso_elf_path(struct dso *dso);
-Dwarf *dso_dwarf(struct dso *dso);
-
-/* The compilation unit whose code holds the link address @address. */
-bool dso_find_unit(struct dso *dso, u64 address, Dwarf_Die *unit);
-
-/*
- * The function, inlined calls and blocks (Dwarf_Die) that hold the link address @address, outermost
- * first; it may be empty. The caller frees the array.
- */
-GArray *dso_find_scopes(struct dso *dso, u64 address);
-
-/*
- * The unwinding rules at the link address @address (.eh_frame, .debug_frame), or NULL. free() it.
- */
-Dwarf_Frame *dso_find_frame(struct dso *dso, u64 address);
 
 /* The object's bytes from the link address @address to the end of its segment, or NULL. */
 const u8 *dso_bytes(struct dso *dso, u64 address, size_t *size);

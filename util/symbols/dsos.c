@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The set of objects: their identities, names and build ids. */
+#include "util/symbols/dsos.h"
+
 #include <linux/perf_event.h>
 
-#include "util/symbols/debuginfod.h"
-#include "util/symbols/object.h"
+#include "util/symbols/load.h"
+#include "util/symbols/search/debuginfod.h"
 #include "util/text.h"
 
 const char *dsos_escape(struct dsos *dsos, const char *raw)
@@ -193,11 +194,4 @@ struct dso *dsos_get(struct dsos *dsos, const struct dso_origin *origin)
 		g_ptr_array_add(dsos->objects, object);
 	}
 	return &object->dso;
-}
-
-bool object_is_file(const struct object *object)
-{
-	const char *path = object->dso.origin.path;
-
-	return object->dso.origin.kind == DSO_USER && path[0] == '/' && path[1] != '/';
 }

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Chooses where each kind of object gets its symbols from, and relates offsets to addresses. */
-#include "util/symbols/elf-symbols.h"
-#include "util/symbols/file.h"
-#include "util/symbols/object.h"
+#include "util/symbols/load.h"
+
+#include "util/symbols/debug-info.h"
+#include "util/symbols/formats/elf-symbols.h"
+#include "util/symbols/formats/plt.h"
+#include "util/symbols/formats/unpack.h"
+#include "util/symbols/search/elf-files.h"
+#include "util/symbols/search/symbol-lists.h"
 
 static void add_segment(struct object *object, u64 offset, u64 address, u64 size)
 {
@@ -94,20 +98,13 @@ static void add_stripped_symbols(struct object *object)
 	elf_add_symbols(object->code, ".dynsym", false, object->symtab);
 }
 
-static struct elf_file *find_anywhere(struct object *object, elf_test *test,
-				      enum symbol_source *source)
-{
-	struct elf_file *file = object_find_file(object, test, false, source);
-
-	return file ? file : object_find_file(object, test, true, source);
-}
-
 static void load_user_object(struct object *object)
 {
-	const struct elf_file *full = find_anywhere(object, elf_file_has_symtab, &object->source);
+	const struct elf_file *full =
+		object_find_anywhere(object, elf_file_has_symtab, &object->source);
 
 	object->full = full;
-	object->code = find_anywhere(object, elf_file_has_code, NULL);
+	object->code = object_find_anywhere(object, elf_file_has_code, NULL);
 	if (full) {
 		elf_add_symbols(full, ".symtab", false, object->symtab);
 		elf_add_symbols(full, ".dynsym", false, object->symtab);
@@ -222,15 +219,6 @@ static bool load_module_file(struct object *object, bool remote)
 	return true;
 }
 
-static const struct range *first_function(const GArray *symtab)
-{
-	for (guint i = 0; i < symtab->len; i++) {
-		if (!(range_at(symtab, i)->flags & (SYMBOL_DATA | SYMBOL_LABEL)))
-			return range_at(symtab, i);
-	}
-	return NULL;
-}
-
 static bool load_module_from_kallsyms(struct object *object)
 {
 	const u64 address = object->dso.origin.address, page = 4096;
@@ -238,7 +226,7 @@ static bool load_module_from_kallsyms(struct object *object)
 	for (enum kallsyms_place place = 0; place < NR_KALLSYMS_PLACES; place++) {
 		const struct symbol_list *list = find_kallsyms(object->dsos, place);
 		GArray *symtab = list ? g_hash_table_lookup(list->modules, object->dso.name) : NULL;
-		const struct range *first = symtab ? first_function(symtab) : NULL;
+		const struct range *first = symtab ? symtab_first_function(symtab) : NULL;
 
 		/* A list from another boot has the module elsewhere, and perhaps another build. */
 		if (first && first->start - address < page) {
@@ -310,17 +298,4 @@ void object_unload(struct object *object)
 	g_clear_pointer(&object->jit, symbol_list_free);
 	g_clear_pointer(&object->mini, elf_file_close);
 	g_clear_pointer(&object->candidates, g_ptr_array_unref);
-}
-
-bool dso_symbol_range(struct dso *dso, u64 *start, u64 *end)
-{
-	const GArray *symtab = object_load(dso)->symtab;
-	/* Not the first symbol: the kernel's per-CPU variables are linked at address 0. */
-	const struct range *first = first_function(symtab), *last;
-
-	if (!first || !dso_offset(dso, first->start, start))
-		return false;
-	last = range_at(symtab, symtab->len - 1);
-	*end = *start + MIN(last->end - first->start, UINT64_MAX - *start);
-	return true;
 }

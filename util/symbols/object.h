@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the files of util/symbols share. All that is optional here is filled in on first use. */
+/* The private side of a dso and of their set. What is optional here is filled in on first use. */
 #pragma once
 
-#include "util/symbols/dso.h"
-#include "util/symbols/elf-file.h"
-#include "util/symbols/lists.h"
+#include "util/symbols/dsos.h"
+#include "util/symbols/formats/elf-file.h"
+#include "util/symbols/formats/symbol-list.h"
 
 /* Where symbols came from. The values are the letters of `perf report -v`. */
 enum symbol_source {
@@ -62,7 +62,7 @@ struct object {
 	struct dso dso;
 	struct dsos *dsos;
 
-	/* search.c */
+	/* search/ */
 	GPtrArray *candidates;
 	struct build_id wanted_id;
 	const char *other_build; /* the escaped path of a file that was refused for its build id */
@@ -82,10 +82,11 @@ struct object {
 	/* dso.c */
 	bool asked, missed;  /* for the name of some place; and had none */
 	GHashTable *symbols; /* struct range -> struct symbol */
-	GArray *unwind_ranges, *function_files;
+	GArray *unwind_ranges;
 
 	/* debug-info.c */
 	struct debug_info *debug_info;
+	GArray *function_files;
 };
 
 static inline struct object *object_of(struct dso *dso)
@@ -111,31 +112,3 @@ static inline enum symbol_source source_of_module(const char *path)
 
 /* An escaped copy of @raw that lasts as long as @dsos. */
 const char *dsos_escape(struct dsos *dsos, const char *raw);
-
-/* Whether the object stands for a file, and not for memory such as [heap] or //anon. */
-bool object_is_file(const struct object *object);
-
-/* Finds the object's symbols and segments, once. */
-struct object *object_load(struct dso *dso);
-void object_unload(struct object *object);
-
-typedef bool elf_test(const struct elf_file *file);
-
-/*
- * The first file of the object's build that passes @test, or NULL. It looks on this machine, or if
- * @remote asks the debuginfod servers. The object owns the file. @source may be NULL.
- */
-struct elf_file *object_find_file(struct object *object, elf_test *test, bool remote,
-				  enum symbol_source *source);
-
-/* The file that dwz moved shared DWARF to, which @file calls @name. The caller closes it. */
-struct elf_file *find_shared_debug_file(struct dsos *dsos, const struct elf_file *file,
-					const char *name, const struct build_id *id);
-
-/* The kallsyms from @place; NULL if there is none that belongs to the recorded kernel. */
-const struct symbol_list *find_kallsyms(struct dsos *dsos, enum kallsyms_place place);
-
-/* The map that the runtime of a DSO_JIT wrote, or NULL. The caller frees it. */
-struct symbol_list *find_jit_map(struct object *object);
-
-void debug_info_free(struct debug_info *info);

@@ -76,8 +76,7 @@ const struct range *symtab_find(const GArray *symtab, u64 address, u32 flags)
 {
 	const struct range *best = NULL;
 
-	for_each_range_at(symbol, symtab, address)
-	{
+	for_each_range_at(symbol, symtab, address) {
 		if ((symbol->flags & flags) != flags || (best && best->start == symbol->start))
 			continue;
 		best = best_alias(symtab, symbol, flags);
@@ -91,6 +90,15 @@ const struct range *symtab_find_name(const GArray *symtab, const char *name)
 {
 	for (guint i = 0; i < symtab->len; i++) {
 		if (!strcmp(range_at(symtab, i)->what, name))
+			return range_at(symtab, i);
+	}
+	return NULL;
+}
+
+const struct range *symtab_first_function(const GArray *symtab)
+{
+	for (guint i = 0; i < symtab->len; i++) {
+		if (!(range_at(symtab, i)->flags & (SYMBOL_DATA | SYMBOL_LABEL)))
 			return range_at(symtab, i);
 	}
 	return NULL;

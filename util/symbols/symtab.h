@@ -25,6 +25,9 @@ const struct range *symtab_find(const GArray *symtab, u64 address, u32 flags);
 /* The first symbol called @name, or NULL. */
 const struct range *symtab_find_name(const GArray *symtab, const char *name);
 
+/* The function with the lowest address, or NULL. */
+const struct range *symtab_first_function(const GArray *symtab);
+
 /* The name to show, not escaped. Free it. */
 char *symtab_name(const struct range *symbol);
 

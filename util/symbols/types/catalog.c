@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The catalog itself, and what it knows of scopes and functions. */
 #include "util/symbols/types/catalog.h"
 
 #include "util/symbols/types/die.h"
+#include "util/symbols/types/globals.h"
 
 static int compare_variables(const void *a, const void *b)
 {

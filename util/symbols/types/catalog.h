@@ -1,20 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * What the DWARF of one object defines: variables by address, and structs by name.
- * Units are read only as far as a question needs. Addresses are link addresses.
- */
+/* What has been read of the DWARF of one object, and what it says of scopes and functions. */
 #pragma once
 
 #include "util/symbols/types/type.h"
-
-/* A global or static variable, or one piece of one that the compiler has split. */
-struct variable {
-	const char *name; /* with its namespaces and classes */
-	const struct type *type;
-	u64 address, size; /* of the piece */
-	u64 offset;	   /* of the piece in the variable */
-	Dwarf_Die die;
-};
 
 struct catalog {
 	struct dso *dso;
@@ -41,16 +29,6 @@ DEFINE_AUTO(struct catalog, catalog_free)
 
 /* A copy of @size bytes that lasts as long as @catalog. */
 void *catalog_keep(struct catalog *catalog, const void *data, size_t size);
-
-/* The variable that holds @address, or NULL. The unit of the code at @near is tried first. */
-const struct variable *catalog_find_variable(struct catalog *catalog, u64 address, u64 near);
-
-/* The variable whose address the loader puts in the GOT entry at @address. */
-bool catalog_find_import(struct catalog *catalog, u64 address, u64 near, Dwarf_Die *variable);
-
-/* The definition of the struct that @declaration names. False if there is none, or several. */
-bool catalog_find_definition(struct catalog *catalog, const Dwarf_Die *declaration,
-			     Dwarf_Die *definition);
 
 /* The name of @die with its namespaces and classes, interned; NULL if it has none. */
 const char *catalog_qualified_name(struct catalog *catalog, const Dwarf_Die *die);

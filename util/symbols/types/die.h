@@ -4,7 +4,7 @@
 
 #include <dwarf.h>
 
-#include "util/symbols/dso.h"
+#include "util/symbols/debug-info.h"
 
 /* No real program nests types or scopes this deep; damaged DWARF may, without end. */
 #define DIE_MAX_DEPTH 64

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The catalog's index of variables and struct definitions, which grows one unit at a time. */
+#include "util/symbols/types/globals.h"
+
 #include <gelf.h>
 
-#include "util/symbols/types/catalog.h"
 #include "util/symbols/types/die.h"
 
 static bool operation_address(Dwarf_Attribute *location, const Dwarf_Op *operation, u64 *address)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/symbols/types/type.h"
 
-#include "util/symbols/types/catalog.h"
 #include "util/symbols/types/die.h"
+#include "util/symbols/types/globals.h"
 #include "util/symbols/types/roles.h"
 
 /* Larger sizes and offsets are damage; refusing them keeps all sums of them in range. */

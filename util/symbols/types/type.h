@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/symbols/dso.h"
+#include "util/symbols/debug-info.h"
 
 enum type_kind {
 	TYPE_OPAQUE, /* void, a function, or a struct that is only declared */

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The catalogs, decoded functions and data flows of a recording's objects, each made once. */
+#pragma once
+
+#include "util/callchain/stacks.h"
+#include "util/code.h"
+#include "util/naming/flow/pass.h"
+
+struct flow_cache {
+	struct x86_functions *functions;
+	GHashTable *origins;
+	GHashTable *catalogs;	 /* private: by dso */
+	GHashTable *by_function; /* private */
+};
+
+struct flow_cache *flow_cache_new(void);
+void flow_cache_free(struct flow_cache *flows);
+
+struct catalog *flow_cache_catalog(struct flow_cache *flows, struct dso *dso);
+
+/*
+ * The function that holds @code, or NULL. Sets @address to the link address, where that is known.
+ */
+const struct x86_function *flow_cache_function(struct flow_cache *flows, const struct code *code,
+					       u64 *address);
+
+const struct flow *flow_cache_find(struct flow_cache *flows, struct dso *dso,
+				   const struct x86_function *function);
+
+/* The name of the function or PLT stub that starts at the link address @address; else "". */
+const char *function_name_at(struct dso *dso, u64 address);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What those who call or start a function know of its arguments. Addresses are link addresses. */
+#pragma once
+
+#include "util/naming/flow/cache.h"
+
+/* What the threads that start at @address are passed, by pthread_create(). */
+struct value callers_thread_argument(struct flow_cache *flows, struct dso *dso, u64 address);
+
+/* Where @pointer comes from an argument of @function, adds what all its callers agree on. */
+void callers_ask_all(struct flow_cache *flows, struct dso *dso, const struct x86_function *function,
+		     struct value *pointer);
+
+/* The same from the one chain of calls that led to @callee. */
+void callers_ask_chain(struct flow_cache *flows, const struct code *callee, struct stacks *stacks,
+		       const struct stack *stack, struct value *pointer);

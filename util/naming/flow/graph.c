@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/naming/flow/graph.h"
+
+#define UNVISITED SIZE_MAX
+
+static struct flow_block *add_block(GPtrArray *blocks, size_t first)
+{
+	struct flow_block *block = g_new0(struct flow_block, 1);
+
+	block->first = first;
+	block->predecessors = g_ptr_array_new();
+	block->successors = g_ptr_array_new();
+	block->rank = UNVISITED;
+	g_ptr_array_add(blocks, block);
+	return block;
+}
+
+static void free_block(void *data)
+{
+	struct flow_block *block = data;
+
+	g_ptr_array_unref(block->predecessors);
+	g_ptr_array_unref(block->successors);
+	g_free(block);
+}
+
+static void link_blocks(struct flow_block *from, struct flow_block *to)
+{
+	if (!to)
+		return;
+	g_ptr_array_add(from->successors, to);
+	g_ptr_array_add(to->predecessors, from);
+}
+
+static bool falls_through(const struct x86_instruction *instruction)
+{
+	return instruction->flow != X86_FLOW_JUMP && instruction->flow != X86_FLOW_END;
+}
+
+/* Sets starts[i] to the block that starts at instruction i. Padding that never runs is in none. */
+static void split(const struct x86_function *function, GPtrArray *blocks,
+		  struct flow_block **starts)
+{
+	struct flow_block *block = NULL;
+	bool reached = true;
+
+	for (size_t i = 0; i < function->nr_instructions; i++) {
+		const struct x86_instruction *instruction = &function->instructions[i];
+
+		if (!reached && !instruction->is_target && instruction->operation == X86_NOP)
+			continue;
+		if (!block || instruction->is_target)
+			block = starts[i] = add_block(blocks, i);
+		block->count++;
+		reached = falls_through(instruction);
+		if (!reached || instruction->flow == X86_FLOW_BRANCH)
+			block = NULL;
+	}
+}
+
+/* A switch's cases are unknown, so an indirect jump leads to all code that nothing else does. */
+static void connect_blocks(const struct x86_function *function, GPtrArray *blocks,
+			   struct flow_block **starts)
+{
+	guint count = blocks->len;
+	struct flow_block *hub = add_block(blocks, 0);
+
+	for (guint i = 0; i < count; i++) {
+		struct flow_block *block = blocks->pdata[i];
+		size_t next = block->first + block->count;
+		const struct x86_instruction *last = &function->instructions[next - 1];
+		const struct x86_instruction *target = x86_function_find(function, last->target);
+
+		if (falls_through(last))
+			link_blocks(block, starts[next]);
+		if (target && last->flow != X86_FLOW_CALL)
+			link_blocks(block, starts[target - function->instructions]);
+		if (last->flow == X86_FLOW_JUMP && !last->target)
+			link_blocks(block, hub);
+	}
+	for (guint i = 1; i < count && hub->predecessors->len; i++)
+		if (!((struct flow_block *)blocks->pdata[i])->predecessors->len)
+			link_blocks(hub, blocks->pdata[i]);
+}
+
+/* Depth first. While a block is on the stack, its rank counts the successors that are done. */
+static void visit(struct flow_block *root, GPtrArray *finished)
+{
+	g_autoptr(GPtrArray) stack = g_ptr_array_new();
+
+	root->rank = 0;
+	g_ptr_array_add(stack, root);
+	while (stack->len) {
+		struct flow_block *block = stack->pdata[stack->len - 1], *next;
+
+		if (block->rank == block->successors->len) {
+			g_ptr_array_add(finished, g_ptr_array_steal_index(stack, stack->len - 1));
+			continue;
+		}
+		next = block->successors->pdata[block->rank++];
+		if (next->rank == UNVISITED) {
+			next->rank = 0;
+			g_ptr_array_add(stack, next);
+		}
+	}
+}
+
+GPtrArray *flow_graph_new(const struct x86_function *function)
+{
+	g_autofree struct flow_block **starts =
+		g_new0(struct flow_block *, function->nr_instructions + 1);
+	g_autoptr(GPtrArray) blocks = g_ptr_array_new(), finished = g_ptr_array_new();
+	GPtrArray *ordered = g_ptr_array_new_with_free_func(free_block);
+
+	split(function, blocks, starts);
+	connect_blocks(function, blocks, starts);
+	for (guint i = 0; i < blocks->len; i++)
+		if (((struct flow_block *)blocks->pdata[i])->rank == UNVISITED)
+			visit(blocks->pdata[i], finished);
+	for (guint i = finished->len; i--;) {
+		((struct flow_block *)finished->pdata[i])->rank = ordered->len;
+		g_ptr_array_add(ordered, finished->pdata[i]);
+	}
+	return ordered;
+}

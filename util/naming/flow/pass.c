@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/naming/flow/pass.h"
+
+#include <gelf.h>
+
+#include "util/naming/flow/bindings.h"
+#include "util/naming/flow/graph.h"
+
+/* Loops settle in a few passes. If they do not, each block is judged on its own. */
+#define MAX_PASSES 16
+/* Each block's state takes 3 kB. */
+#define MAX_BLOCKS 20000
+
+static const u8 argument_registers[NR_ARGUMENTS] = {
+	X86_RDI, X86_RSI, X86_RDX, X86_RCX, X86_R8, X86_R9,
+};
+
+struct flow {
+	const struct x86_function *function;
+	/* For each instruction, where in values its address is; a call's arguments follow that. */
+	u32 *places;
+	GArray *values;
+};
+
+struct solver {
+	struct flow_context context;
+	GPtrArray *blocks;
+	GPtrArray *bindings;	  /* for each block, a GPtrArray of those that hold in it */
+	struct flow_state *exits; /* of each block; NULL if blocks are judged on their own */
+	size_t nr_exits;	  /* how many of them have been computed */
+};
+
+static const struct x86_instruction *first_instruction(const struct solver *solver,
+						       const struct flow_block *block)
+{
+	return &solver->context.input->function->instructions[block->first];
+}
+
+static GPtrArray *bindings_in(const struct solver *solver, const struct flow_block *block,
+			      const GArray *all)
+{
+	const struct x86_instruction *first = first_instruction(solver, block);
+	GPtrArray *bindings = g_ptr_array_new();
+
+	for (guint i = 0; all && block->count && i < all->len; i++) {
+		struct binding *binding = &g_array_index(all, struct binding, i);
+
+		if (binding->local.end > first->address &&
+		    binding->local.start <= first[block->count - 1].address)
+			g_ptr_array_add(bindings, binding);
+	}
+	return bindings;
+}
+
+static bool merge_edges(const struct solver *solver, const struct flow_block *block, bool is_loop,
+			bool started, struct flow_state *state)
+{
+	/* The hub of the indirect jumps has no instruction, and so no address of its own. */
+	u64 address = block->count ? first_instruction(solver, block)->address
+				   : solver->context.input->function->end;
+
+	for (guint i = 0; solver->exits && i < block->predecessors->len; i++) {
+		size_t rank = ((const struct flow_block *)block->predecessors->pdata[i])->rank;
+
+		if ((rank >= block->rank) != is_loop || rank >= solver->nr_exits)
+			continue;
+		if (started)
+			state_merge(state, &solver->exits[rank], is_loop, address);
+		else
+			*state = solver->exits[rank];
+		started = true;
+	}
+	if (!started)
+		state_reset(state, address);
+	return started;
+}
+
+static void enter_block(const struct solver *solver, const struct flow_block *block,
+			struct flow_state *state)
+{
+	bool is_entry = block->first == 0 && block->count && solver->context.is_entry &&
+			(solver->exits || !block->predecessors->len);
+
+	if (is_entry) {
+		state_reset(state, ON_ENTRY);
+		value_point_like(&state->registers[X86_RDI],
+				 &solver->context.input->first_argument);
+	}
+	if (merge_edges(solver, block, false, is_entry, state))
+		merge_edges(solver, block, true, true, state);
+}
+
+static bool binding_starts(const GPtrArray *bindings, u64 address)
+{
+	for (guint i = 0; i < bindings->len; i++)
+		if (((const struct binding *)bindings->pdata[i])->local.start == address)
+			return true;
+	return false;
+}
+
+static void record(struct flow *flow, const struct flow_context *context,
+		   const struct flow_state *state, const struct x86_instruction *instruction)
+{
+	struct value value = value_unknown(flow_root(instruction->address, 0));
+
+	if (instruction->nr_accesses == 1)
+		value = state_address(context, state, instruction);
+	else if (instruction->flow != X86_FLOW_CALL)
+		return;
+	flow->places[instruction - flow->function->instructions] = flow->values->len;
+	g_array_append_val(flow->values, value);
+	for (int i = 0; i < NR_ARGUMENTS && instruction->flow == X86_FLOW_CALL; i++) {
+		value = state->registers[argument_registers[i]];
+		bindings_apply(context, state, instruction->address, &value);
+		g_array_append_val(flow->values, value);
+	}
+}
+
+/* Leaves the block's exit in @state. The results go to @flow unless that is NULL. */
+static void run_block(struct solver *solver, const struct flow_block *block,
+		      struct flow_state *state, struct flow *flow)
+{
+	const struct x86_instruction *instruction = first_instruction(solver, block);
+	struct flow_context *context = &solver->context;
+
+	context->bindings = solver->bindings->pdata[block->rank];
+	enter_block(solver, block, state);
+	for (size_t i = 0; i < block->count; i++, instruction++) {
+		if (i == 0 || binding_starts(context->bindings, instruction->address))
+			state_learn(context, state, instruction->address);
+		if (flow)
+			record(flow, context, state, instruction);
+		state_step(context, state, instruction);
+	}
+}
+
+/* Runs the blocks that are @stale. True if that made a loop stale again. */
+static bool run_pass(struct solver *solver, bool *stale)
+{
+	struct flow_state state;
+	bool again = false;
+
+	for (size_t rank = 0; rank < solver->blocks->len; rank++) {
+		const struct flow_block *block = solver->blocks->pdata[rank];
+		bool is_new = rank >= solver->nr_exits;
+
+		if (!is_new && !stale[rank])
+			continue;
+		stale[rank] = false;
+		run_block(solver, block, &state, NULL);
+		if (!is_new && state_equal(&state, &solver->exits[rank]))
+			continue;
+		solver->exits[rank] = state;
+		solver->nr_exits += is_new;
+		for (guint i = 0; i < block->successors->len; i++) {
+			const struct flow_block *next = block->successors->pdata[i];
+
+			stale[next->rank] = true;
+			again |= next->rank <= rank;
+		}
+	}
+	return again;
+}
+
+static void solve(struct solver *solver)
+{
+	g_autofree bool *stale = g_new0(bool, solver->blocks->len);
+
+	if (solver->blocks->len > MAX_BLOCKS)
+		return;
+	solver->exits = g_new(struct flow_state, solver->blocks->len);
+	for (int pass = 0; pass < MAX_PASSES; pass++)
+		if (!run_pass(solver, stale))
+			return;
+	g_clear_pointer(&solver->exits, g_free);
+}
+
+static bool is_absolute(struct dso *dso)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(dso_elf(dso), &header) && header.e_type == ET_EXEC;
+}
+
+struct flow *flow_new(const struct flow_input *input)
+{
+	const struct x86_function *function = input->function;
+	Dwarf_Die die;
+	bool is_described = catalog_find_function(input->catalog, function->start, &die);
+	g_autoptr(GArray) bindings = is_described ? bindings_read(input, &die) : NULL;
+	g_autoptr(GPtrArray) blocks = flow_graph_new(function);
+	g_autoptr(GPtrArray) by_block =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	struct solver solver = { .context.input = input, .blocks = blocks, .bindings = by_block };
+	struct flow *flow = g_new0(struct flow, 1);
+	struct flow_state state;
+
+	solver.context.is_entry = !is_described || function_starts_at(&die, function->start);
+	solver.context.is_absolute = is_absolute(input->catalog->dso);
+	for (guint i = 0; i < blocks->len; i++)
+		g_ptr_array_add(by_block, bindings_in(&solver, blocks->pdata[i], bindings));
+	solve(&solver);
+
+	flow->function = function;
+	flow->places = g_new0(u32, function->nr_instructions);
+	flow->values = g_array_new(false, false, sizeof(struct value));
+	for (guint i = 0; i < blocks->len; i++)
+		run_block(&solver, blocks->pdata[i], &state, flow);
+	g_free(solver.exits);
+	return flow;
+}
+
+void flow_free(struct flow *flow)
+{
+	g_array_unref(flow->values);
+	g_free(flow->places);
+	g_free(flow);
+}
+
+const struct value *flow_address(const struct flow *flow, const struct x86_instruction *instruction)
+{
+	return &g_array_index(flow->values, struct value,
+			      flow->places[instruction - flow->function->instructions]);
+}
+
+const struct value *flow_arguments(const struct flow *flow,
+				   const struct x86_instruction *instruction)
+{
+	return flow_address(flow, instruction) + 1;
+}
+
+int flow_argument_number(const struct value *value)
+{
+	for (int i = 0; i < NR_ARGUMENTS && value->factor == 1; i++)
+		if (value->root == flow_root(ON_ENTRY, argument_registers[i]))
+			return i;
+	return -1;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A data-flow pass over one x86-64 function: what each address and each argument points to. */
+#pragma once
+
+#include "util/naming/flow/value.h"
+#include "util/symbols/types/catalog.h"
+#include "util/x86/function.h"
+
+#define NR_ARGUMENTS 6
+
+struct flow_input {
+	const struct x86_function *function;
+	struct catalog *catalog;
+	GHashTable *origins;
+	struct value first_argument; /* what it points to, if only the callers know */
+};
+
+struct flow *flow_new(const struct flow_input *input);
+void flow_free(struct flow *flow);
+
+/* The address of the memory operand of @instruction, which must have exactly one. */
+const struct value *flow_address(const struct flow *flow,
+				 const struct x86_instruction *instruction);
+
+/* The NR_ARGUMENTS registers that the call @instruction passes. */
+const struct value *flow_arguments(const struct flow *flow,
+				   const struct x86_instruction *instruction);
+
+/* The number of the function's own argument that @value is, give or take its delta; or -1. */
+int flow_argument_number(const struct value *value);

@@ -1,0 +1,325 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/naming/flow/state.h"
+
+#include "util/naming/flow/bindings.h"
+#include "util/naming/flow/pointee.h"
+#include "util/symbols/types/die.h"
+#include "util/symbols/types/globals.h"
+#include "util/symbols/types/roles.h"
+
+/* Linux maps nothing below this. */
+#define LOWEST_ADDRESS 0x10000
+
+/*
+ * Root numbers at one place: first what the instruction makes, then what the join before it does.
+ */
+#define ADDRESS_ROOT X86_NR_REGISTERS
+#define JOINED_REGISTERS (ADDRESS_ROOT + 1)
+#define JOINED_SLOTS (JOINED_REGISTERS + X86_NR_REGISTERS)
+
+void state_reset(struct flow_state *state, u64 address)
+{
+	unsigned int first = address == ON_ENTRY ? 0 : JOINED_REGISTERS;
+
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		state->registers[reg] = value_unknown(flow_root(address, first + reg));
+	state->registers[X86_RSP].on_stack = true;
+	state->nr_slots = 0;
+}
+
+static const struct slot *find_slot(const struct flow_state *state, u64 root, u64 delta)
+{
+	for (size_t i = 0; i < state->nr_slots; i++)
+		if (state->slots[i].root == root && state->slots[i].delta == delta)
+			return &state->slots[i];
+	return NULL;
+}
+
+void state_merge(struct flow_state *state, const struct flow_state *other, bool is_loop,
+		 u64 address)
+{
+	size_t kept = 0;
+
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		state->registers[reg] =
+			value_merge(state->registers[reg], other->registers[reg], is_loop,
+				    flow_root(address, JOINED_REGISTERS + reg));
+	state->registers[X86_RSP].on_stack = true;
+
+	for (size_t i = 0; i < state->nr_slots; i++) {
+		struct slot slot = state->slots[i];
+		const struct slot *twin = find_slot(other, slot.root, slot.delta);
+
+		if (!twin)
+			continue;
+		/* Slots move in the list, so their roots go by their place on the stack. */
+		slot.value = value_merge(slot.value, twin->value, is_loop,
+					 flow_root(address, JOINED_SLOTS + (u16)slot.delta));
+		state->slots[kept++] = slot;
+	}
+	state->nr_slots = kept;
+}
+
+bool state_equal(const struct flow_state *a, const struct flow_state *b)
+{
+	if (a->nr_slots != b->nr_slots)
+		return false;
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		if (!value_equal(&a->registers[reg], &b->registers[reg]))
+			return false;
+	for (size_t i = 0; i < a->nr_slots; i++) {
+		const struct slot *twin = find_slot(b, a->slots[i].root, a->slots[i].delta);
+
+		if (!twin || !value_equal(&a->slots[i].value, &twin->value))
+			return false;
+	}
+	return true;
+}
+
+/* A frame pointer is not a pointer to whichever variable it happens to point at. */
+void state_learn(const struct flow_context *context, struct flow_state *state, u64 address)
+{
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		if (!state->registers[reg].on_stack)
+			bindings_apply(context, state, address, &state->registers[reg]);
+	for (size_t i = 0; i < state->nr_slots; i++)
+		bindings_apply(context, state, address, &state->slots[i].value);
+}
+
+static struct value constant(const struct flow_context *context, u64 number)
+{
+	struct value value = value_constant(number);
+
+	value.is_address =
+		context->is_absolute && number >= LOWEST_ADDRESS && number < -(u64)LOWEST_ADDRESS;
+	return value;
+}
+
+struct value state_address(const struct flow_context *context, const struct flow_state *state,
+			   const struct x86_instruction *instruction)
+{
+	const struct x86_memory *memory = &instruction->memory[0];
+	u64 root = flow_root(instruction->address, ADDRESS_ROOT);
+	struct value address = constant(context, memory->displacement);
+
+	if (memory->opaque)
+		return value_unknown(root);
+	address.is_address |= memory->rip_relative;
+	if (memory->base != X86_NO_REGISTER) {
+		const struct value *base = &state->registers[memory->base];
+
+		/* A large struct's far members are no addresses. */
+		address.is_address &= !base->type && !base->on_stack;
+		address = value_add(*base, address, root);
+		if (memory->index == X86_NO_REGISTER || !base->type || base->on_stack)
+			bindings_apply(context, state, instruction->address, &address);
+	}
+	if (memory->index == X86_NO_REGISTER)
+		return address;
+	return value_add(address, value_multiply(state->registers[memory->index], memory->scale),
+			 root);
+}
+
+/* Turns a link address into a pointer to the variable there. */
+static void find_global(const struct flow_context *context, u64 near, struct value *address)
+{
+	const struct flow_input *input = context->input;
+	const struct variable *variable;
+
+	if (!address->is_address)
+		return;
+	variable = catalog_find_variable(input->catalog, address->offset, near);
+	if (!variable)
+		return;
+	address->is_address = false;
+	address->type = variable->type;
+	address->offset += variable->offset - variable->address;
+	address->origin = origin_of_variable(input->origins, &variable->die, variable->type);
+}
+
+static struct value load(const struct flow_context *context, const struct flow_state *state,
+			 const struct x86_instruction *instruction, u64 root)
+{
+	const struct flow_input *input = context->input;
+	struct value address = state_address(context, state, instruction), stored;
+	const struct slot *slot = find_slot(state, address.root, address.delta);
+	struct value loaded = slot ? slot->value : value_unknown(root);
+	Dwarf_Die imported;
+
+	if (address.is_address && !address.stride &&
+	    catalog_find_import(input->catalog, address.offset, instruction->address, &imported)) {
+		loaded.type = type_of(input->catalog, &imported);
+		loaded.origin = origin_of_variable(input->origins, &imported, loaded.type);
+		loaded.stride = 0;
+		return loaded;
+	}
+	find_global(context, instruction->address, &address);
+	stored = pointee_load(input->origins, &address);
+	pointee_learn(&loaded, &stored);
+	return loaded;
+}
+
+static struct value read_operand(const struct flow_context *context, const struct flow_state *state,
+				 const struct x86_instruction *instruction,
+				 const struct x86_operand *operand)
+{
+	u64 root = flow_root(instruction->address, ADDRESS_ROOT);
+	struct value value = value_unknown(root);
+
+	if (operand->kind == X86_OPERAND_IMMEDIATE)
+		return instruction->operation == X86_MOVE
+			       ? constant(context, instruction->immediate)
+			       : value_constant(instruction->immediate);
+	if (operand->kind == X86_OPERAND_MEMORY && operand->size == sizeof(u64))
+		return load(context, state, instruction, root);
+	if (operand->kind != X86_OPERAND_REGISTER || operand->size < sizeof(u32))
+		return value;
+	value = state->registers[operand->reg];
+	if (value.on_stack && instruction->operation == X86_MOVE)
+		bindings_apply(context, state, instruction->address, &value);
+	return value;
+}
+
+static struct value compute(const struct flow_context *context, const struct flow_state *state,
+			    const struct x86_instruction *instruction, u64 root)
+{
+	const struct x86_operand *to = &instruction->destination, *from = &instruction->source;
+	bool is_immediate = from->kind == X86_OPERAND_IMMEDIATE;
+	u64 immediate = instruction->immediate;
+
+#define READ(operand) read_operand(context, state, instruction, operand)
+	switch (instruction->operation) {
+	case X86_MOVE:
+	case X86_MOVE_SIGNED:
+		return READ(from);
+	case X86_LEA:
+		return state_address(context, state, instruction);
+	case X86_ADD:
+		return value_add(READ(to), READ(from), root);
+	case X86_SUBTRACT:
+		return value_add(READ(to), value_multiply(READ(from), -1), root);
+	case X86_NEGATE:
+		return value_multiply(READ(to), -1);
+	case X86_NOT:
+		return value_add(value_multiply(READ(to), -1), value_constant(-1), root);
+	case X86_MULTIPLY:
+		return value_multiply(READ(from), immediate);
+	case X86_SHIFT_LEFT:
+		return is_immediate ? value_multiply(READ(to), BIT(immediate % 64))
+				    : value_unknown(root);
+	case X86_AND:
+		return value_mask(is_immediate ? immediate : 1, root);
+	case X86_XOR:
+		if (from->kind == X86_OPERAND_REGISTER && from->reg == to->reg)
+			return value_constant(0);
+		return value_unknown(root);
+	default:
+		return value_unknown(root);
+	}
+#undef READ
+}
+
+static void forget_slots(struct flow_state *state, const struct value *address, u64 size)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < state->nr_slots; i++) {
+		const struct slot *slot = &state->slots[i];
+
+		if (slot->root != address->root ||
+		    slot->delta + sizeof(u64) - 1 - address->delta >= size + sizeof(u64) - 1)
+			state->slots[kept++] = *slot;
+	}
+	state->nr_slots = kept;
+}
+
+static void store(const struct flow_context *context, struct flow_state *state,
+		  const struct x86_instruction *instruction)
+{
+	struct value address = state_address(context, state, instruction), value;
+
+	if (!address.on_stack)
+		return;
+	value = compute(context, state, instruction, flow_root(instruction->address, X86_RSP));
+	forget_slots(state, &address, instruction->memory[0].size);
+	if (instruction->destination.kind != X86_OPERAND_MEMORY ||
+	    instruction->destination.size != sizeof(u64))
+		return;
+	if (state->nr_slots == MAX_SLOTS)
+		memmove(state->slots, state->slots + 1, --state->nr_slots * sizeof(struct slot));
+	state->slots[state->nr_slots++] = (struct slot){ address.root, address.delta, value };
+}
+
+static struct value call_result(const struct flow_context *context, const struct flow_state *state,
+				const struct x86_instruction *call, u64 root)
+{
+	const struct flow_input *input = context->input;
+	struct value result = value_unknown(root), object = state->registers[X86_RDI];
+	const struct type *type;
+	const char *name;
+	Dwarf_Die callee;
+
+	if (!call->target || !catalog_find_function(input->catalog, call->target, &callee) ||
+	    !function_starts_at(&callee, call->target))
+		return result;
+	type = type_pointee(type_of(input->catalog, &callee));
+	if (!type || (type->kind == TYPE_OPAQUE && !type->name))
+		return result;
+	result.type = type;
+	result.stride = 0;
+	/* Without optimization, v[i] is a call. */
+	name = die_string(&callee, DW_AT_name);
+	if (method_returns_contents(name)) {
+		find_global(context, call->address, &object);
+		result.origin = pointee_container(input->origins, &object);
+		result.in_array = result.origin && !strcmp(name, "operator[]");
+	}
+	return result;
+}
+
+static struct value register_result(const struct flow_context *context, struct flow_state *state,
+				    const struct x86_instruction *instruction)
+{
+	const struct x86_operand *to = &instruction->destination;
+	u64 root = flow_root(instruction->address, to->reg);
+	struct value result;
+
+	if (to->size < sizeof(u32))
+		return value_unknown(root);
+	result = compute(context, state, instruction, root);
+	if (to->size < sizeof(u64) && result.type)
+		value_forget_pointee(&result);
+	/* Whoever gets the address of a slot may change it. */
+	if (result.on_stack && to->reg != X86_RSP)
+		forget_slots(state, &result, sizeof(u64));
+	return result;
+}
+
+void state_step(const struct flow_context *context, struct flow_state *state,
+		const struct x86_instruction *instruction)
+{
+	enum x86_register target = X86_NO_REGISTER;
+	unsigned int changes = instruction->changes;
+	struct value result = { 0 };
+
+	if (instruction->flow == X86_FLOW_CALL) {
+		target = X86_RAX;
+		result = call_result(context, state, instruction,
+				     flow_root(instruction->address, target));
+		changes &= ~BIT(X86_RSP);
+	} else if (instruction->destination.kind == X86_OPERAND_REGISTER &&
+		   (changes & BIT(instruction->destination.reg))) {
+		target = instruction->destination.reg;
+		result = register_result(context, state, instruction);
+	}
+	if (instruction->nr_accesses && instruction->memory[0].writes)
+		store(context, state, instruction);
+
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		if (changes & BIT(reg))
+			state->registers[reg] =
+				reg == target ? result
+					      : value_unknown(flow_root(instruction->address, reg));
+	value_forget_pointee(&state->registers[X86_RSP]);
+	state->registers[X86_RSP].on_stack = true;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The registers and the stack at one instruction, and how the instruction changes them. */
+#pragma once
+
+#include "util/naming/flow/pass.h"
+
+#define MAX_SLOTS 24
+
+/* Eight bytes of the stack, at root + delta. */
+struct slot {
+	u64 root, delta;
+	struct value value;
+};
+
+struct flow_state {
+	struct value registers[X86_NR_REGISTERS];
+	struct slot slots[MAX_SLOTS]; /* the oldest first */
+	size_t nr_slots;
+};
+
+struct flow_context {
+	const struct flow_input *input;
+	GPtrArray *bindings; /* struct binding: those that hold somewhere in the current block */
+	bool is_entry;	     /* the code starts where the function is called */
+	bool is_absolute;    /* it is not position-independent: constants may be addresses */
+};
+
+/* Roots are made of a place in the code and a number, so that every pass makes the same ones. */
+static inline u64 flow_root(u64 address, unsigned int number)
+{
+	return address << 20 | (number + 1);
+}
+
+/* The place of the roots that the registers have when the function is called. */
+#define ON_ENTRY 0
+
+/* A state of which nothing is known. */
+void state_reset(struct flow_state *state, u64 address);
+
+void state_merge(struct flow_state *state, const struct flow_state *other, bool is_loop,
+		 u64 address);
+bool state_equal(const struct flow_state *a, const struct flow_state *b);
+
+/* Lets every register and slot learn from the variables in scope at @address. */
+void state_learn(const struct flow_context *context, struct flow_state *state, u64 address);
+
+struct value state_address(const struct flow_context *context, const struct flow_state *state,
+			   const struct x86_instruction *instruction);
+
+void state_step(const struct flow_context *context, struct flow_state *state,
+		const struct x86_instruction *instruction);

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/symbols/formats/elf-file.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/symbols/formats/regular-file.h"
+#include "util/symbols/formats/unpack.h"
+
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)
+{
+	size_t names;
+
+	section->scn = elf_nextscn(file->elf, section->scn);
+	if (!section->scn || !gelf_getshdr(section->scn, &section->header) ||
+	    elf_getshdrstrndx(file->elf, &names))
+		return false;
+	section->name = elf_strptr(file->elf, names, section->header.sh_name);
+	if (!section->name)
+		section->name = "";
+	return true;
+}
+
+bool elf_file_section(const struct elf_file *file, const char *name, struct elf_section *section)
+{
+	for_each_section(each, file) {
+		if (each.header.sh_type != SHT_NOBITS && !strcmp(each.name, name)) {
+			*section = each;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct cursor elf_file_contents(const struct elf_file *file, const char *name)
+{
+	bool big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	struct elf_section section;
+	Elf_Data *data =
+		elf_file_section(file, name, &section) ? elf_rawdata(section.scn, NULL) : NULL;
+
+	if (!data || !data->d_buf)
+		return cursor_over("", 0, false);
+	return cursor_over(data->d_buf, data->d_size, big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN));
+}
+
+bool elf_file_has_code(const struct elf_file *file)
+{
+	for_each_section(section, file) {
+		if (!strcmp(section.name, ".text"))
+			return section.header.sh_type != SHT_NOBITS;
+	}
+	return true;
+}
+
+bool elf_file_has_symtab(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	return elf_file_section(file, ".symtab", &section);
+}
+
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	return elf_file_section(file, ".debug_info", &section) ||
+	       elf_file_section(file, ".zdebug_info", &section);
+}
+
+/* Gives addresses from @address on to the sections that are, or are not, resident code. */
+static u64 place_sections(struct elf_file *file, u64 address, bool resident_code)
+{
+	for_each_section(section, file) {
+		GElf_Shdr *header = &section.header;
+		u64 alignment = MAX(header->sh_addralign, 1);
+		bool resident = header->sh_flags & SHF_EXECINSTR &&
+				!g_str_has_prefix(section.name, ".init");
+
+		if (!(header->sh_flags & SHF_ALLOC) || resident != resident_code)
+			continue;
+		header->sh_addr = (address + alignment - 1) / alignment * alignment;
+		address = header->sh_addr + header->sh_size;
+		gelf_update_shdr(section.scn, header);
+	}
+	return address;
+}
+
+/* The kernel packs a module's code at its start, in section order. Where the rest goes varies. */
+static void link_module(struct elf_file *file)
+{
+	u64 end = place_sections(file, MODULE_LINK_ADDRESS, true);
+
+	file->module_code_size = end - MODULE_LINK_ADDRESS;
+	place_sections(file, end, false);
+}
+
+/* Takes over @elf. */
+static struct elf_file *adopt(Elf *elf, const char *path)
+{
+	struct elf_file *file;
+	const void *id = NULL;
+	GElf_Ehdr header;
+	ssize_t id_size;
+
+	if (!gelf_getehdr(elf, &header)) {
+		elf_end(elf);
+		return NULL;
+	}
+	id_size = dwelf_elf_gnu_build_id(elf, &id);
+	file = g_new0(struct elf_file, 1);
+	file->elf = elf;
+	file->header = header;
+	file->path = g_strdup(path);
+	file->build_id = build_id_from_bytes(id, MAX(id_size, 0));
+	file->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+	if (header.e_type == ET_REL)
+		link_module(file);
+	return file;
+}
+
+struct elf_file *elf_file_from_memory(GBytes *image, const char *path)
+{
+	g_autoptr(GBytes) owned = image;
+	struct elf_file *file;
+	size_t size;
+	char *bytes;
+
+	if (!image)
+		return NULL;
+	bytes = (char *)g_bytes_get_data(image, &size);
+	elf_version(EV_CURRENT);
+	file = adopt(elf_memory(bytes, size), path);
+	if (file)
+		g_ptr_array_add(file->buffers, g_steal_pointer(&owned));
+	return file;
+}
+
+static struct elf_file *open_packed(int fd, const char *path)
+{
+	g_autoptr(GMappedFile) packed = g_mapped_file_new_from_fd(fd, false, NULL);
+
+	if (!packed)
+		return NULL;
+	return elf_file_from_memory(
+		unpack(g_mapped_file_get_contents(packed), g_mapped_file_get_length(packed)), path);
+}
+
+static struct elf_file *open_plain(int fd, const char *path)
+{
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	/* Private, since section headers are edited and a module's DWARF is relocated in place. */
+	elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	elf_cntl(elf, ELF_C_FDDONE);
+	return adopt(elf, path);
+}
+
+struct elf_file *elf_file_open(const char *path, bool may_be_packed)
+{
+	int fd = file_open_regular(path);
+	struct elf_file *file = NULL;
+	struct stat status;
+	char magic[SELFMAG];
+
+	if (fd < 0)
+		return NULL;
+	if (read(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG))
+		file = open_plain(fd, path);
+	else if (may_be_packed)
+		file = open_packed(fd, path);
+	if (file && !fstat(fd, &status))
+		file->inode = status.st_ino;
+	close(fd);
+	errno = ENOEXEC;
+	return file;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	elf_end(file->elf);
+	g_ptr_array_unref(file->buffers);
+	g_free(file->path);
+	g_free(file);
+}

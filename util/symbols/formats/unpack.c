@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/symbols/formats/unpack.h"
+
+#include <libdeflate.h>
+#include <lzma.h>
+#include <zstd.h>
+
+#include "util/data/cursor.h"
+#include "util/symbols/formats/regular-file.h"
+
+#define MAX_DEFLATE_RATIO 1032 /* the most that the format can reach */
+#define CHUNK_SIZE ((size_t)64 * 1024)
+
+static bool append_unpacked(GByteArray *out, const u8 *chunk, size_t size)
+{
+	if (out->len + size > MAX_SYMBOL_FILE_SIZE)
+		return false;
+	g_byte_array_append(out, chunk, size);
+	return true;
+}
+
+static bool unpack_xz(const void *data, size_t size, GByteArray *out)
+{
+	lzma_stream stream = { .next_in = data, .avail_in = size };
+	lzma_ret result = lzma_stream_decoder(&stream, MAX_SYMBOL_FILE_SIZE, 0);
+	u8 chunk[CHUNK_SIZE];
+
+	while (result == LZMA_OK) {
+		stream.next_out = chunk;
+		stream.avail_out = sizeof(chunk);
+		result = lzma_code(&stream, LZMA_FINISH);
+		if (!append_unpacked(out, chunk, stream.next_out - chunk))
+			result = LZMA_MEMLIMIT_ERROR;
+	}
+	lzma_end(&stream);
+	return result == LZMA_STREAM_END;
+}
+
+typedef enum libdeflate_result inflate_function(struct libdeflate_decompressor *inflater,
+						const void *in, size_t in_size, void *out,
+						size_t out_size, size_t *actual);
+
+static bool inflate_to_size(inflate_function *inflate, const void *data, size_t size,
+			    u64 plain_size, GByteArray *out)
+{
+	struct libdeflate_decompressor *inflater;
+	bool done;
+
+	if (!plain_size || plain_size > MIN(MAX_SYMBOL_FILE_SIZE, (u64)size * MAX_DEFLATE_RATIO))
+		return false;
+	inflater = libdeflate_alloc_decompressor();
+	g_byte_array_set_size(out, (guint)plain_size);
+	done = inflater &&
+	       inflate(inflater, data, size, out->data, out->len, NULL) == LIBDEFLATE_SUCCESS;
+	libdeflate_free_decompressor(inflater);
+	return done;
+}
+
+/* Its last four bytes give the plain size. */
+static bool unpack_gzip(const void *data, size_t size, GByteArray *out)
+{
+	struct cursor all = cursor_over(data, size, G_BYTE_ORDER == G_BIG_ENDIAN);
+
+	return inflate_to_size(libdeflate_gzip_decompress, data, size,
+			       cursor_peek_u32(&all, (u32)(size - sizeof(u32))), out);
+}
+
+GBytes *unpack_zlib(const void *data, size_t size, u64 plain_size)
+{
+	g_autoptr(GByteArray) out = g_byte_array_new();
+
+	if (!inflate_to_size(libdeflate_zlib_decompress, data, size, plain_size, out))
+		return NULL;
+	return g_byte_array_free_to_bytes(g_steal_pointer(&out));
+}
+
+static bool unpack_zstd(const void *data, size_t size, GByteArray *out)
+{
+	ZSTD_DStream *stream = ZSTD_createDStream();
+	ZSTD_inBuffer input = { .src = data, .size = size };
+	u8 chunk[CHUNK_SIZE];
+	size_t pending;
+	bool ok;
+
+	do {
+		ZSTD_outBuffer output = { .dst = chunk, .size = sizeof(chunk) };
+
+		pending = ZSTD_decompressStream(stream, &output, &input);
+		ok = !ZSTD_isError(pending) && append_unpacked(out, chunk, output.pos) &&
+		     (output.pos || !pending || input.pos < size);
+	} while (ok && (pending || input.pos < size));
+	ZSTD_freeDStream(stream);
+	return ok;
+}
+
+GBytes *unpack(const void *data, size_t size)
+{
+	static const struct {
+		char magic[2];
+		bool (*unpack)(const void *data, size_t size, GByteArray *out);
+	} formats[] = {
+		{ { '\xfd', '7' }, unpack_xz },
+		{ { '\x1f', '\x8b' }, unpack_gzip },
+		{ { '\x28', '\xb5' }, unpack_zstd },
+	};
+	g_autoptr(GByteArray) out = g_byte_array_new();
+
+	if (size < sizeof(formats[0].magic) || size > MAX_SYMBOL_FILE_SIZE)
+		return NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (!memcmp(data, formats[i].magic, sizeof(formats[i].magic)) &&
+		    formats[i].unpack(data, size, out))
+			return g_byte_array_free_to_bytes(g_steal_pointer(&out));
+	}
+	return NULL;
+}
