@@ -32,7 +32,17 @@ need() {
 	done
 }
 
-# generate OUTPUT [LINE...]: writes a recording; see Documentation/development.md.
+need_x86_64() {
+	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+}
+
+# need_recording [WRAPPER...]: skips the test unless perf may record timer samples here.
+# shellcheck disable=SC2120 # most callers have no wrapper
+need_recording() {
+	"$@" "$PERF_C2C" record --timer --dry-run true >/dev/null 2>err || skip "$(head -n 1 err)"
+}
+
+# generate OUTPUT [LINE...]: writes a recording; see Documentation/generator.md.
 generate() {
 	"$BUILD/tests/generate" "$@"
 }
@@ -130,7 +140,7 @@ print_result() {
 	esac
 }
 
-# Runs the file's tests, or those whose names match the pattern in TEST_CASES.
+# Runs the file's tests, or those whose names contain the pattern in TEST_CASES.
 run_tests() {
 	local top=$PWD name status
 	mkdir setup

@@ -26,7 +26,7 @@ try() {
 bench_advice() {
 	local workload before after
 	need jq
-	"$PERF_C2C" record --timer --dry-run true 2>err || skip "$(head -n 1 err)"
+	need_recording
 	for workload in atomics reader heap ring array; do
 		before=$(try "$SOURCE/tests/workloads/$workload.c")
 		[[ $(value .conclusive) == true ]] || skip "$(value .doubt)"

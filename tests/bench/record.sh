@@ -18,7 +18,7 @@ slowdown() {
 
 bench_recording_overhead() {
 	local workload
-	"$PERF_C2C" record --timer --dry-run true 2>err || skip "$(head -n 1 err)"
+	need_recording
 	for workload in local atomics-padded atomics; do
 		row "$workload, default rate" "$(slowdown $workload)"
 	done

@@ -20,7 +20,7 @@ int main(int argc, char **argv)
 	if (argc < 2 || argv[1][0] == '-') {
 		fputs("Usage: generate OUTPUT [LINE...]\n"
 		      "The script is the LINEs; '-', or no LINE, stands for standard input.\n"
-		      "Documentation/development.md lists the commands.\n",
+		      "Documentation/generator.md lists the commands.\n",
 		      stderr);
 		return 2;
 	}

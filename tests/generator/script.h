@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Recordings from the scripts that Documentation/development.md describes. */
+/* Recordings from the scripts that Documentation/generator.md describes. */
 #pragma once
 
 #include "tests/generator/writer.h"

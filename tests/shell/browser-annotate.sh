@@ -6,7 +6,7 @@
 
 setup() {
 	need objdump
-	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	need_x86_64
 	printf '%s\n' 'do {' '	seen = conf->limit;' '	conf->hits++;' '} while (seen);' \
 		'finish(conf);' 'conf->done = 1;' >loop.c
 	cat >loop.s <<-'END'

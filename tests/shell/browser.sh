@@ -73,7 +73,7 @@ test_empty() {
 }
 
 test_timer_samples() {
-	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	need_x86_64
 	need objdump
 	cc -nostdlib -static -Wl,--build-id,-e,bump,-Ttext=0x401000 -o app -x assembler - <<-'END'
 		.globl bump

@@ -23,7 +23,7 @@ test_where_recording_fails() {
 }
 
 test_where_the_run_shows_nothing() {
-	"$PERF_C2C" record --dry-run true 2>err || skip "$(head -n 1 err)"
+	need_recording
 	demo_with_perf "'$BUILD/tests/generate' perf.data 'sample l1 task=1 ip=1 addr=64'"
 	assert_contains err 'That run was inconclusive: using a generated recording'
 	assert_equal "$(statistic 'Load Local HITM')" 2160

@@ -32,7 +32,7 @@ intel() {
 }
 
 stand_in() {
-	[[ $(uname -m) == x86_64 ]] || skip "needs x86_64"
+	need_x86_64
 	export SYSFS_PATH=$PWD/sys PATH=$PWD/bin:$PATH
 	"$PERF_C2C" record --timer true 2>err || skip "$(cat err)"
 }
@@ -48,11 +48,6 @@ test_perf_as_the_workload_is_the_perf_that_records() {
 	stand_in
 	c2c record --timer -o perf -- perf test -w datasym
 	assert_equal "$(tail -n 6 words | paste -sd ' ')" "-o perf $PWD/bin/perf test -w datasym"
-}
-
-real_perf() {
-	need perf
-	"$PERF_C2C" record --timer --dry-run true 2>err || skip "$(head -n 1 err)"
 }
 
 test_intel() {
@@ -173,7 +168,7 @@ test_a_missing_perf_is_not_mistaken_for_ourselves() {
 }
 
 test_the_workload_keeps_its_output_and_status() {
-	real_perf
+	need_recording
 	run 7 "$PERF_C2C" record --timer sh -c 'cat; echo oops >&2; exit 7' <<<hello
 	assert_same out <<<hello
 	assert_contains err oops
@@ -182,10 +177,9 @@ test_the_workload_keeps_its_output_and_status() {
 }
 
 test_call_chains_need_no_privilege() {
-	real_perf
 	local option as_user=()
 	((EUID)) || as_user=(setpriv '--bounding-set=-perfmon,-sys_admin')
-	"${as_user[@]}" "$PERF_C2C" record --timer --dry-run true 2>err || skip "$(head -n 1 err)"
+	need_recording "${as_user[@]}"
 	for option in -g --call-graph=dwarf; do
 		run 0 "${as_user[@]}" "$PERF_C2C" record --timer $option true
 		assert_lacks err WARNING
@@ -195,7 +189,7 @@ test_call_chains_need_no_privilege() {
 }
 
 test_an_interrupt_leaves_a_whole_recording() {
-	real_perf
+	need_recording
 	local status=0
 	set -m
 	"$PERF_C2C" record --timer sh -c 'touch started; exec sleep 60' 2>err &
