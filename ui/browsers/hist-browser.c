@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The state of a hist_browser, and its key loop. */
 #include "ui/browsers/dialog.h"
-#include "ui/browsers/hist-private.h"
+#include "ui/browsers/hist-browser/private.h"
 #include "util/text.h"
 
 /* The requests from @first to @last. */

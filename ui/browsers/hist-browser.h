@@ -16,7 +16,7 @@
  */
 #pragma once
 
-#include "ui/browsers/hist-tree.h"
+#include "ui/browsers/hist-browser/tree.h"
 #include "ui/browsers/keys.h"
 #include "ui/browsers/terminal.h"
 #include "ui/column.h"

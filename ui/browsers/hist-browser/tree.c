@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/browsers/hist-tree.h"
+#include "ui/browsers/hist-browser/tree.h"
 
 #include "ui/callchain-rows.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* `/` in a hist_browser. */
 #include "ui/browsers/dialog.h"
-#include "ui/browsers/hist-private.h"
+#include "ui/browsers/hist-browser/private.h"
 
 bool hist_text_matches(const char *text, const char *wanted)
 {

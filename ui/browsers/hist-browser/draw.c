@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Shares out the screen of a hist_browser, and draws what is around its table. */
 #include "ui/browsers/cut.h"
-#include "ui/browsers/hist-private.h"
+#include "ui/browsers/hist-browser/private.h"
 #include "ui/wrap.h"
 #include "util/text.h"
 

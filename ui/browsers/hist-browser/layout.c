@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/browsers/hist-layout.h"
+#include "ui/browsers/hist-browser/layout.h"
 
 #include "util/text.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/browsers/hist-browser.h"
-#include "ui/browsers/hist-layout.h"
+#include "ui/browsers/hist-browser/layout.h"
 
 struct hist_browser {
 	const struct hist_view *view;
@@ -32,7 +32,7 @@ struct hist_browser {
 	char *message;
 };
 
-/* hist-browser.c */
+/* ../hist-browser.c */
 
 /* The requests that the browser takes now, as BIT(request). */
 u64 hist_browser_offers(const struct hist_browser *browser);
@@ -41,18 +41,18 @@ void hist_browser_go_to(struct hist_browser *browser, struct hist_node *node);
 /* Filters and sorts again. */
 void hist_browser_rearrange(struct hist_browser *browser);
 
-/* hist-draw.c; terminal_show() is the caller's. */
+/* draw.c; terminal_show() is the caller's. */
 void hist_browser_draw(struct hist_browser *browser);
 
-/* hist-table.c: the rows start at @top, below their headings. */
+/* table.c: the rows start at @top, below their headings. */
 void hist_table_draw(struct hist_browser *browser, int nr_headings, int top, int height);
 
-/* hist-search.c */
+/* search.c */
 bool hist_search_enters(void *context, const struct hist_node *node);
 void hist_search_ask(struct hist_browser *browser);
 void hist_search_again(struct hist_browser *browser, bool forward);
 
-/* hist-sort.c */
+/* sort.c */
 void hist_sort_nodes(const struct hist_browser *browser, GPtrArray *nodes);
 void hist_sort_ask(struct hist_browser *browser);
 void hist_sort_step(struct hist_browser *browser, bool right);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sorting a hist_browser by any column. Rows sort among their siblings; ties keep their order. */
 #include "ui/browsers/dialog.h"
-#include "ui/browsers/hist-private.h"
+#include "ui/browsers/hist-browser/private.h"
 
 struct sort_key {
 	struct hist_node *node;
