@@ -2,7 +2,6 @@
 #include "ui/callchain-rows.h"
 
 #include "ui/callchain-view.h"
-#include "util/c2c/counts.h"
 
 static void row_free(gpointer data)
 {

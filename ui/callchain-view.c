@@ -2,7 +2,6 @@
 #include "ui/callchain-view.h"
 
 #include "ui/column.h"
-#include "util/c2c/counts.h"
 
 static u64 period_below(const struct call_node *node)
 {

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/profile-columns.h"
 
-#include "util/c2c/counts.h"
-
 enum figure {
 	FIGURE_CHILDREN,
 	FIGURE_OVERHEAD,

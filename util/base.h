@@ -22,6 +22,12 @@ typedef int64_t s64;
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* 0 if @whole is. */
+static inline double percent_of(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 /*
  * Scoped cleanup. After DEFINE_AUTO(struct foo, foo_free), a variable declared as
  * `AUTO(foo_free) struct foo *foo` is freed when it leaves scope, unless it is NULL.

@@ -3,7 +3,6 @@
 
 #include "ui/callchain-view.h"
 #include "ui/export/json.h"
-#include "util/c2c/counts.h"
 
 static json_t *function_to_json(const struct code *code, const char *inlined)
 {

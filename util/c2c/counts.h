@@ -75,9 +75,3 @@ u32 c2c_display_counters(enum c2c_display display);
 
 /* "Total HITMs", "Peer Snoop", ... */
 const char *c2c_display_title(enum c2c_display display);
-
-/* 0 if @whole is. */
-static inline double percent_of(u64 part, u64 whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}

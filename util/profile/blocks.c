@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/profile/blocks.h"
 
-#include "util/c2c/counts.h"
 #include "util/profile/rows.h"
 #include "util/symbols/debug-info.h"
 

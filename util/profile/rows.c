@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/profile/rows.h"
 
-#include "util/c2c/counts.h"
-
 /* Equal samples, and the frame of their chain at which the row's part of it starts. */
 struct row_chain {
 	const struct stack *stack;
