@@ -6,7 +6,7 @@
 #include "ui/export/json-diff.h"
 #include "ui/export/json-findings.h"
 #include "ui/stdio/diff.h"
-#include "util/explain/explainer.h"
+#include "util/explain/explain.h"
 #include "util/text.h"
 
 struct diff_command {

@@ -7,7 +7,7 @@
 #include "ui/export/json-findings.h"
 #include "ui/stdio/explain.h"
 #include "util/callchain/stacks.h"
-#include "util/explain/explainer.h"
+#include "util/explain/explain.h"
 
 #define TEXT_FINDINGS 10
 #define LIMIT_UNSET UINT_MAX

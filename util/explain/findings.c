@@ -73,6 +73,14 @@ void *findings_alloc(struct findings *findings, size_t count, size_t size)
 	return block;
 }
 
+void *findings_keep(struct findings *findings, GArray *array, size_t count)
+{
+	size_t size = g_array_get_element_size(array);
+	void *copy = findings_alloc(findings, count, size);
+
+	return count ? memcpy(copy, array->data, count * size) : copy;
+}
+
 const char *findings_text(struct findings *findings, const char *text)
 {
 	return text ? g_string_chunk_insert_const(findings->pool->strings, text) : NULL;

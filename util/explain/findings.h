@@ -139,8 +139,8 @@ struct findings {
 	enum evidence evidence;
 	/* False if the lack of a finding proves nothing. */
 	bool conclusive;
-	const char
-		*doubt; /* why, and what to do; NULL if it is conclusive. It is among the notes. */
+	/* Why, and what to do; NULL if it is conclusive. It is among the notes. */
+	const char *doubt;
 	const char **notes;
 	size_t nr_notes;
 
@@ -164,13 +164,15 @@ struct findings {
 	struct findings_pool *pool; /* private: all that the model points to */
 };
 
-/* An empty model. What the four functions below return lasts as long as it does. */
+/* An empty model. What the five functions below return lasts as long as it does. */
 struct findings *findings_new(void);
 void findings_free(struct findings *findings);
 DEFINE_AUTO(struct findings, findings_free)
 
 /* @count zeroed items of @size bytes. */
 void *findings_alloc(struct findings *findings, size_t count, size_t size);
+/* A copy of the first @count items of @array. */
+void *findings_keep(struct findings *findings, GArray *array, size_t count);
 /* A copy of @text, which is escaped already; NULL for NULL. */
 const char *findings_text(struct findings *findings, const char *text);
 const char *findings_escape(struct findings *findings, const char *raw);

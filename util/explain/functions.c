@@ -15,7 +15,7 @@ struct functions {
 struct known_code {
 	const struct function *function;
 	u64 start; /* without a symbol: where its function starts, or else where it is */
-	/* Once describe_site() has looked. */
+	/* Once functions_name_site() has looked. */
 	bool located;
 	const char *inlined;
 	struct source_line source;
@@ -155,8 +155,8 @@ const char *describe_source(struct findings *owner, const struct source_line *li
 	return line->path ? findings_format(owner, "%s:%u", line->file, line->line) : NULL;
 }
 
-void describe_site(struct functions *functions, struct findings *owner, const struct code *code,
-		   struct finding_site *site)
+void functions_name_site(struct functions *functions, struct findings *owner,
+			 const struct code *code, struct finding_site *site)
 {
 	struct known_code *known = find_code(functions, code);
 

@@ -20,8 +20,8 @@ void functions_free(struct functions *functions);
 const struct function *functions_find(struct functions *functions, const struct code *code);
 
 /* Fills the names in @site, with strings that belong to @owner. */
-void describe_site(struct functions *functions, struct findings *owner, const struct code *code,
-		   struct finding_site *site);
+void functions_name_site(struct functions *functions, struct findings *owner,
+			 const struct code *code, struct finding_site *site);
 
 /* "file.c:12", or NULL if @line is unknown. */
 const char *describe_source(struct findings *owner, const struct source_line *line);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Who met whom, and when: each contended sample counts once in each of these sums. */
-#include "util/explain/describe/describe.h"
+#include "util/explain/describe/meetings.h"
+
 #include "util/explain/numbering.h"
 
 struct party {
@@ -181,7 +181,7 @@ static void keep_pairs(struct findings *owner, GArray *pairs, struct finding *fi
 	g_array_sort(pairs, compare_pairs);
 	finding->nr_pairs = MIN(pairs->len, MAX_FINDING_PAIRS);
 	finding->nr_pairs_left_out = pairs->len - finding->nr_pairs;
-	finding->pairs = keep_items(owner, pairs, finding->nr_pairs);
+	finding->pairs = findings_keep(owner, pairs, finding->nr_pairs);
 	for (size_t i = 0; i < finding->nr_pairs; i++) {
 		finding->pairs[i].reader = findings_text(owner, finding->pairs[i].reader);
 		finding->pairs[i].writer = findings_text(owner, finding->pairs[i].writer);

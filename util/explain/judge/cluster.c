@@ -4,8 +4,6 @@
 #include "util/explain/numbering.h"
 #include "util/parallel.h"
 
-#define REMOTE (COUNTS_AS(COUNT_REMOTE_HITM) | COUNTS_AS(COUNT_REMOTE_PEER))
-
 /* Two lines have the same code if this share of the samples of each is in functions of both. */
 #define SAME_CODE 0.75
 /* A line with fewer samples shows only some of its functions, so half a match will do. */
@@ -45,26 +43,10 @@ struct clustering {
 	struct signature *signatures;
 	struct sightings *sightings; /* by worker */
 	GArray *clusters;
-	GPtrArray
-		*founders; /* by function: the signatures that began clusters in which it is busy */
-	GArray *samples;   /* u32 by function: those of the line in hand, else 0 */
+	/* By function: the signatures that began clusters in which it is busy. */
+	GPtrArray *founders;
+	GArray *samples; /* u32 by function: those of the line in hand, else 0 */
 };
-
-void cost_add_line(struct cost *cost, const struct c2c_lines *lines, const struct c2c_line *line)
-{
-	bool has_latency = lines->source->evidence == EVIDENCE_HARDWARE;
-
-	cost->samples += line->nr_accesses;
-	for (size_t i = 0; i < line->nr_accesses; i++) {
-		const struct access *access = &line->accesses[i];
-
-		if (!(access->counters & ANY_CONTENTION))
-			continue;
-		cost->contended++;
-		cost->remote += !!(access->counters & REMOTE);
-		cost->latency += has_latency ? access->weight : 0;
-	}
-}
 
 static u32 sight(struct sightings *sightings, const struct machine *machine,
 		 const struct access *access)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sorts a line's bytes into groups that the same threads use in the same way. */
-#include "util/explain/judge/judge.h"
+#include "util/explain/judge/groups.h"
 
 /* Bytes are one owner's if it has this share of their samples: others may look now and then. */
 #define PRIVATE_SHARE 0.9

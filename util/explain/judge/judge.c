@@ -1,39 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Lays each contended sample at the door of the accesses that could have caused it. */
 #include "util/explain/judge/judge.h"
 
-/* Up to this share of the other kind, a verdict is still plainly false or true sharing. */
-#define MINOR_SHARE 0.15
-/* A verdict needs the cause of at least this share of the contended samples. */
-#define EXPLAINED_SHARE 0.1
+#include "util/explain/judge/groups.h"
+
 /* Samples on each span, on average, before it means anything that all came from one CPU. */
 #define SAMPLES_FOR_CPUS 8
-
-void causes_add(struct causes *sum, const struct causes *causes)
-{
-	sum->same_data += causes->same_data;
-	sum->other_data += causes->other_data;
-	sum->unseen += causes->unseen;
-}
-
-double causes_true_share(const struct causes *causes)
-{
-	double explained = causes->same_data + causes->other_data;
-
-	return explained > 0 ? causes->same_data / explained : 0;
-}
-
-enum verdict causes_verdict(const struct causes *causes)
-{
-	double explained = causes->same_data + causes->other_data;
-	double true_share = causes_true_share(causes);
-
-	if (explained <= EXPLAINED_SHARE * (explained + causes->unseen))
-		return VERDICT_UNKNOWN;
-	if (true_share <= MINOR_SHARE)
-		return VERDICT_FALSE_SHARING;
-	return true_share >= 1 - MINOR_SHARE ? VERDICT_TRUE_SHARING : VERDICT_MIXED;
-}
 
 /* Samples of other owners: on the same data as a victim's, and on the whole line. */
 struct suspects {

@@ -1,36 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The parts of study_judge(). Documentation/perf-c2c-explain.adoc gives the rules. */
+/*
+ * Lays each contended sample at the door of the accesses that could have caused it.
+ * Documentation/perf-c2c-explain.adoc gives the rules.
+ */
 #pragma once
 
 #include "util/explain/judge/study.h"
 
-/* What one owner did to one span. */
-struct use {
-	u32 samples, writes;
-	u32 contended, contended_writes;
-};
-
-/* Who used which bytes. An owner is a thread with those that took over from it, or a CPU. */
-struct uses {
-	u32 nr_owners, nr_spans;
-	struct use *table;
-};
-
-static inline struct use *uses_of_span(const struct uses *uses, u32 span)
-{
-	return &uses->table[(size_t)span * uses->nr_owners];
-}
-
-static inline bool spans_overlap(const struct span *a, const struct span *b)
-{
-	return a->start < b->end && b->start < a->end;
-}
-
-struct uses *uses_by_thread(const struct study *study);
-/* NULL unless every access has a CPU. */
-struct uses *uses_by_cpu(const struct study *study);
-void uses_free(struct uses *uses);
-DEFINE_AUTO(struct uses, uses_free)
-
-/* Sets the group of each of @spans, and whether it is shared. */
-void group_spans(struct span *spans, const struct uses *uses);
+/* The last step of a study, which study_name() has named. */
+void study_judge(struct study *study);

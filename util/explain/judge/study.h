@@ -6,8 +6,8 @@
 #pragma once
 
 #include "util/c2c/lines.h"
-#include "util/explain/findings.h"
 #include "util/explain/functions.h"
+#include "util/explain/judge/causes.h"
 #include "util/naming/naming.h"
 
 #define NO_PARTNER UINT32_MAX
@@ -42,13 +42,6 @@ struct span {
 	bool shared;
 };
 
-/* Contended samples by their cause. One sample may be split between the first two. */
-struct causes {
-	double same_data;  /* another thread used the same bytes, or ones that go with them */
-	double other_data; /* another thread used other bytes */
-	double unseen;	   /* no access that could have caused it was sampled */
-};
-
 struct study {
 	const struct c2c_lines *lines;
 	const struct c2c_line *line;
@@ -81,6 +74,11 @@ static inline u64 thread_key(const struct access *access)
 	return access->tid ? (u32)access->tid : BIT(32) | access->cpu;
 }
 
+static inline bool spans_overlap(const struct span *a, const struct span *b)
+{
+	return a->start < b->end && b->start < a->end;
+}
+
 static inline const struct spot *study_spot(const struct study *study, size_t access)
 {
 	return &study->spots[study->spot_of[access]];
@@ -91,16 +89,16 @@ static inline const struct span *study_span(const struct study *study, const str
 	return &study->spans[spot->span];
 }
 
+/* Sorts the accesses of @line into spots. */
 struct study *study_new(const struct c2c_lines *lines, const struct c2c_line *line);
 void study_free(struct study *study);
 DEFINE_AUTO(struct study, study_free)
 
+/* Finds the code and the data of each spot, and so the spans. */
 void study_name(struct study *study, struct naming *naming, struct functions *functions);
 
 /* Lets lines that the same code uses learn from each other. Optional. */
 void study_pool(struct study *const *studies, size_t count);
-
-void study_judge(struct study *study);
 
 /* The spot with the most contention. */
 const struct spot *study_top_spot(const struct study *study);
@@ -111,8 +109,3 @@ GPtrArray *study_list_fields(const struct study *study, struct naming *naming);
 /* The offsets of the part of @field that lies in the line. */
 void study_place_field(const struct study *study, const struct data_field *field, u32 *start,
 		       u32 *end);
-
-void causes_add(struct causes *sum, const struct causes *causes);
-/* The share of what is explained that is true sharing; 0 if nothing is. */
-double causes_true_share(const struct causes *causes);
-enum verdict causes_verdict(const struct causes *causes);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/explain/judge/judge.h"
+#include "util/explain/judge/uses.h"
+
 #include "util/explain/numbering.h"
 
 /* More owners than this share places in the table, which bounds its size. */

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The code that reads and writes a field. */
+#pragma once
+
+#include "util/explain/describe/describe.h"
+
+/* How a spot touches a field. */
+enum touch {
+	TOUCH_NONE,
+	TOUCH_OWN,
+	TOUCH_COVERED, /* by a wide access that starts in another field */
+};
+
+/* Fills the sites, the readers, the writers and the counts of samples. @touches is by spot. */
+void describe_sites(const struct describer *describer, const struct study *study,
+		    const enum touch *touches, struct finding_field *field);

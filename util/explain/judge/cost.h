@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What contention costs, and so how lines rank. */
+#pragma once
+
+#include "util/c2c/lines.h"
+#include "util/explain/findings.h"
+
+/* The contention on one line or on several. */
+struct cost {
+	u64 samples, contended, remote, latency;
+};
+
+/* Adds the samples of @line, which is one of @lines. */
+void cost_add_line(struct cost *cost, const struct c2c_lines *lines, const struct c2c_line *line);
+
+static inline u64 cost_weight(const struct cost *cost, enum ranking ranking)
+{
+	return ranking == RANKED_BY_LATENCY ? cost->latency : cost->contended;
+}
+
+static inline enum ranking cost_ranking(const struct cost *total)
+{
+	return total->latency ? RANKED_BY_LATENCY : RANKED_BY_SAMPLES;
+}
