@@ -35,12 +35,13 @@ LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lZydi
 UTIL_ARCHIVE := $(O)/libperf-c2c-util.a
 UI_ARCHIVE := $(O)/libperf-c2c-ui.a
 objects = $(patsubst %.c,$(O)/%.o,$(1))
+link = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 .PHONY: all clean FORCE
 all: $(PROGRAM)
 
 $(PROGRAM): $(call objects,$(COMMAND_SOURCES)) $(UI_ARCHIVE) $(UTIL_ARCHIVE)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(link)
 
 $(UTIL_ARCHIVE): $(call objects,$(UTIL_SOURCES))
 $(UI_ARCHIVE): $(call objects,$(UI_SOURCES))

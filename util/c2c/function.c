@@ -39,15 +39,14 @@ struct c2c_function_index {
 	size_t turn;
 };
 
-static guint hash_symbol(gconstpointer key)
+guint c2c_function_hash(const void *symbol)
 {
-	return g_int64_hash(&((const struct symbol *)key)->start);
+	return g_int64_hash(&((const struct symbol *)symbol)->start);
 }
 
-/* Copies of one object, as in containers, have their functions in common. */
-static gboolean same_symbol(gconstpointer key_a, gconstpointer key_b)
+gboolean c2c_same_function(const void *symbol_a, const void *symbol_b)
 {
-	const struct symbol *a = key_a, *b = key_b;
+	const struct symbol *a = symbol_a, *b = symbol_b;
 
 	return a == b || (a->start == b->start && a->end == b->end &&
 			  !strcmp(a->dso->name, b->dso->name) && !strcmp(a->name, b->name));
@@ -213,9 +212,10 @@ static u64 function_weight(const struct function *function)
 
 static int compare_symbols(const struct symbol *a, const struct symbol *b)
 {
-	return strcmp(a->dso->name, b->dso->name) ?: COMPARE(a->start, b->start) ?:
-		       COMPARE(a->end, b->end)		   ?:
-							     strcmp(a->name, b->name);
+	int result = strcmp(a->dso->name, b->dso->name) ?: COMPARE(a->start, b->start);
+
+	result = result ?: COMPARE(a->end, b->end);
+	return result ?: strcmp(a->name, b->name);
 }
 
 static int compare_readers(const void *entry_a, const void *entry_b)
@@ -274,7 +274,8 @@ struct c2c_functions *c2c_functions_new(const struct c2c_hists *hists)
 	functions->evidence = lines->source->evidence;
 	functions->writers = g_ptr_array_new();
 	functions->index = index;
-	index->functions = g_hash_table_new_full(hash_symbol, same_symbol, NULL, function_free);
+	index->functions =
+		g_hash_table_new_full(c2c_function_hash, c2c_same_function, NULL, function_free);
 	index->writes = g_array_new(false, false, sizeof(struct write));
 	if (!c2c_functions_check(&hists->coalesce, &error)) {
 		functions->note = g_strdup(error->message);
@@ -318,9 +319,9 @@ static int compare_code(const struct code *a, const struct code *b)
 static int compare_writers(const void *entry_a, const void *entry_b)
 {
 	const struct c2c_function_entry *a = entry_a, *b = entry_b;
+	int result = COMPARE(b->stores, a->stores) ?: compare_code(a->code, b->code);
 
-	return COMPARE(b->stores, a->stores) ?: compare_code(a->code, b->code) ?:
-						 compare_symbols(a->code->symbol, b->code->symbol);
+	return result ?: compare_symbols(a->code->symbol, b->code->symbol);
 }
 
 static int compare_lines(const void *entry_a, const void *entry_b, void *context)
@@ -329,10 +330,10 @@ static int compare_lines(const void *entry_a, const void *entry_b, void *context
 	const struct c2c_functions *functions = context;
 	const struct c2c_line *all = functions->hists->lines->lines;
 	const struct line_writes *lines = functions->index->lines;
+	int result = COMPARE(b->stores, a->stores);
 
-	return COMPARE(b->stores, a->stores) ?:
-	       compare_code(lines[a->line - all].code, lines[b->line - all].code) ?:
-						 COMPARE(a->line->index, b->line->index);
+	result = result ?: compare_code(lines[a->line - all].code, lines[b->line - all].code);
+	return result ?: COMPARE(a->line->index, b->line->index);
 }
 
 /* The writers of @lines, each with the number of its lines, in the order in which they turn up. */
@@ -456,7 +457,7 @@ struct c2c_function_entry *c2c_functions_locate(struct c2c_functions *functions,
 		return top;
 	c2c_functions_expand(functions, top);
 	for (size_t i = 0; i < top->nr_children; i++)
-		if (same_symbol(top->children[i].code->symbol, code->symbol))
+		if (c2c_same_function(top->children[i].code->symbol, code->symbol))
 			return &top->children[i];
 	return top;
 }

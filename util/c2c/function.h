@@ -33,9 +33,7 @@ struct c2c_functions {
 	size_t nr_readers;
 	GPtrArray *writers; /* const struct code *: one for each function on the second level */
 
-	/*
-	 * The weight of the loads on the kept lines: what the readers hold, and what is left out.
-	 */
+	/* The weight of the loads on the kept lines: the readers', and what is left out. */
 	u64 weight;
 	u64 unnamed_weight;   /* of code without a symbol */
 	u64 unwritten_weight; /* of readers without a sampled writer that has a symbol */
@@ -45,6 +43,10 @@ struct c2c_functions {
 
 	struct c2c_function_index *index; /* private */
 };
+
+/* For GHashTable. Copies of one object, as in containers, have their functions in common. */
+guint c2c_function_hash(const void *symbol);
+gboolean c2c_same_function(const void *symbol_a, const void *symbol_b);
 
 /* Fails, as wrong usage, if rows coalesced by @coalesce cannot tell functions apart. */
 bool c2c_functions_check(const struct c2c_coalesce *coalesce, GError **error);
