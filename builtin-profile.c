@@ -78,6 +78,15 @@ static bool parse_command_line(struct request *request, int argc, char **argv, i
 	return cli_parse(&command, argc, argv, status);
 }
 
+static bool wants_browser(const struct request *request G_GNUC_UNUSED)
+{
+#ifdef HAVE_SLANG
+	return !request->stdio && !request->json && cli_is_interactive();
+#else
+	return false;
+#endif
+}
+
 static bool complete_options(struct request *request, GError **error)
 {
 	struct profile_options *profile = &request->profile;
@@ -90,6 +99,7 @@ static bool complete_options(struct request *request, GError **error)
 	request->text.empty_ipc =
 		profile->sort ? strstr(profile->sort, "symbol") != NULL : profile->branch_history;
 	profile->children = !request->no_children;
+	profile->as_perf = !request->json && !wants_browser(request);
 	profile->callchain = &request->callchain;
 	request->callchain.omit_trunk_start = g_str_has_prefix(profile->sort ?: "", "sym");
 	request->callchain.callers_first = profile->children;
@@ -107,7 +117,7 @@ static int show(const struct request *request, const struct profile *profile)
 		return cli_output_close(stdout);
 	}
 #ifdef HAVE_SLANG
-	if (!request->stdio && profile->tables->len && cli_is_interactive()) {
+	if (wants_browser(request) && profile->tables->len) {
 		g_autoptr(GError) error = NULL;
 
 		return profile_browse(profile, request->text.figures, &error) ? STATUS_DONE

@@ -22,7 +22,7 @@ static double figure_value(const struct column *column, const void *row, const v
 
 	switch (column->argument % NR_FIGURES) {
 	case FIGURE_CHILDREN:
-		return percent_of(weight->inclusive, whole);
+		return percent_of(weight->children, whole);
 	case FIGURE_OVERHEAD:
 		return percent_of(weight->period, whole);
 	case FIGURE_SAMPLES:
@@ -72,7 +72,8 @@ GArray *profile_figure_columns(const struct profile_table *table, struct profile
 
 	if (children)
 		add_figure(columns, table, FIGURE_CHILDREN, "Children");
-	add_figure(columns, table, FIGURE_OVERHEAD, children ? "Self" : "Overhead");
+	add_figure(columns, table, FIGURE_OVERHEAD,
+		   children && !table->profile->hierarchy ? "Self" : "Overhead");
 	if (figures.samples)
 		add_figure(columns, table, FIGURE_SAMPLES, "Samples");
 	if (figures.period)
@@ -105,11 +106,13 @@ static const char *const key_titles[NR_SORT_KEYS] = {
 	[SORT_HISTORY_CYCLES] = "Cycles",
 };
 
-static void append_function(const struct code *code, const char *inlined, GString *cell)
+static void append_function(enum sort_key key, const struct spot *spot, GString *cell)
 {
-	g_string_append_printf(cell, "[%c] ", code_level(code));
-	if (inlined)
-		g_string_append_printf(cell, "%s (inlined)", inlined);
+	const struct code *code = sort_key_code(key, spot);
+
+	g_string_append_printf(cell, "[%c] ", sort_key_level(key, spot));
+	if (spot->inlined)
+		g_string_append_printf(cell, "%s (inlined)", spot->inlined);
 	else if (code->symbol)
 		g_string_append(cell, code->symbol->name);
 	else
@@ -192,7 +195,7 @@ static void format_key(const struct column *column, const void *row, const void 
 	else if (column->value)
 		cell_fixed(cell, key_value(column, row, context), 0);
 	else
-		append_function(sort_key_code(key, spot), spot->inlined, cell);
+		append_function(key, spot, cell);
 }
 
 /* On a narrow screen, these come first. */

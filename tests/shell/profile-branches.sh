@@ -104,6 +104,13 @@ test_history() {
 	END
 }
 
+test_an_empty_slot_is_no_predicted_branch() {
+	printf '%s\n' 'event cycles sample=+branches' start 'sample ip=emit branches=parse/emit/4,0/0/0' |
+		record_app young.data
+	c2c profile -i young.data --branch-history -s sym,callchain_branch_predicted
+	assert_equal "$(rows | head -n 1)" '100.00% [.] emit 25.0%'
+}
+
 test_every_member_counts_in_the_blocks_of_a_group() {
 	c2c profile --total-cycles
 	assert_equal "$(grep '^# Samples' out)" "# Samples: 4  of events 'anon group { cycles, instructions }'"

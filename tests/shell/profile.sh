@@ -91,6 +91,8 @@ test_group_puts_loads_beside_stores() {
 	END
 	c2c profile -i memory.data
 	assert_equal "$(grep -c '^# Samples' out)" 2
+	c2c profile -i memory.data --no-group
+	assert_equal "$(grep -o ' of events* ' out | xargs)" 'of events of event'
 	c2c profile -i memory.data --group -s sym
 	assert_matches out "^# Samples: 6  of events '[^{]*loads.*, .*stores"
 	assert_rows <<-'END'
@@ -194,8 +196,66 @@ test_a_caller_shows_its_callees() {
 test_without_children_a_row_shows_its_callers() {
 	c2c profile -i chains.data -s sym --no-children --percent-limit 40
 	assert_equal "$(rows | xargs)" '50.00% [.] emit | ---parse main'
-	c2c profile -i chains.data -s dso,sym -H --percent-limit 40
-	assert_equal "$(rows | xargs)" '100.00% app 50.00% [.] emit | ---main parse emit'
+	c2c profile -i chains.data -s dso,sym -H --no-children --percent-limit 40
+	assert_equal "$(rows | xargs)" '100.00% app 50.00% [.] emit | ---emit parse main'
+}
+
+# The kernel's tick is sampled once under parse, and is a caller of its own helper twice.
+record_kernel_callers() {
+	record_app kernel.data <<-'END'
+		event cycles sample=+callchain period=1
+		start
+		kernel tick helper
+		sample ip=emit callers=parse+16,main+16 count=7
+		sample ip=tick callers=parse+16,main+16
+		sample ip=helper callers=tick+16,main+16 count=2
+	END
+}
+
+test_the_children_of_a_hierarchy_count_a_sample_once_a_row() {
+	need jq
+	record_kernel_callers
+	c2c profile -i kernel.data -H -s dso,sym --json
+	assert_empty err
+	jq -r '.tables[0].rows[] | ., .rows[] | [.dso // .symbol.name, (.events[0] | .children_share, .share)] | join(" ")' out >got
+	assert_same got <<-'END'
+		app 1 0.7
+		main 1 0
+		parse 0.8 0
+		emit 0.7 0.7
+		[kernel.kallsyms] 0.3 0.3
+		tick 0.3 0.1
+		helper 0.2 0.2
+	END
+}
+
+test_the_text_of_a_hierarchy_has_the_children_of_perf() {
+	record_kernel_callers
+	c2c profile -i kernel.data -H -s dso,sym -g none
+	assert_contains err 'the Children in a hierarchy are no sums'
+	assert_matches out '^# +Children +Overhead +Shared Object / Symbol'
+	assert_rows <<-'END'
+		10.00% 30.00% [kernel.kallsyms]
+		20.00% 20.00% [k] helper
+		10.00% 10.00% [k] tick
+		0.00% 70.00% app
+		70.00% 70.00% [.] emit
+		0.00% 0.00% [.] main
+		0.00% 0.00% [.] parse
+	END
+	c2c profile -i kernel.data -H -s dso,sym -g none --percent-limit 75
+	assert_equal "$(rows | xargs)" '0.00% 70.00% app 0.00% 0.00% [.] main 0.00% 0.00% [.] parse'
+}
+
+test_only_the_text_takes_a_kernel_caller_for_user_code() {
+	need jq
+	printf '%s\n' 'event cycles sample=+callchain' start 'kernel tick helper' \
+		'sample ip=helper callers=tick+16' | record_app caller.data
+	c2c profile -i caller.data -s sym -g none
+	assert_contains out '[.] tick'
+	c2c profile -i caller.data -s sym --json
+	assert_equal "$(jq -c '[.tables[0].rows[].symbol | [.name, .mode]] | sort' out)" \
+		'[["helper","k"],["tick","k"]]'
 }
 
 test_an_inlined_caller_has_a_row() {

@@ -51,7 +51,7 @@ static void add_shown(const struct profile *profile, const GPtrArray *rows,
 	for (guint i = 0; i < count; i++) {
 		const struct profile_row *row = rows->pdata[i];
 
-		hist_node_add(parent, row, row->children || row->chains);
+		hist_node_add(parent, row, row->rows || row->chains);
 	}
 	if (!count && parent->row) {
 		g_autofree char *text =
@@ -71,7 +71,7 @@ static void add_rows(void *context, struct hist_node *parent)
 	else if (row && row->chains)
 		add_chains(row, parent);
 	else
-		add_shown(table->profile, row ? row->children : table->rows, parent);
+		add_shown(table->profile, row ? row->rows : table->rows, parent);
 }
 
 static bool handle(void *context, enum request request)

@@ -4,16 +4,15 @@
 #include "ui/callchain-view.h"
 #include "ui/export/json.h"
 
-static json_t *function_to_json(const struct code *code, const char *inlined)
+static json_t *function_to_json(enum sort_key key, const struct spot *spot)
 {
-	const char mode[] = { code_level(code), '\0' };
+	const struct code *code = sort_key_code(key, spot);
+	const char *name = code->symbol ? code->symbol->name : NULL;
+	const char mode[] = { sort_key_level(key, spot), '\0' };
 
-	return json_pack("{s:o, s:o, s:s, s:b}", "name",
-			 json_text(inlined
-					   ?: code->symbol ? code->symbol->name
-							   : NULL),
+	return json_pack("{s:o, s:o, s:s, s:b}", "name", json_text(spot->inlined ?: name),
 			 "address", json_address(code->symbol ? code->symbol->start : code->offset),
-			 "mode", mode, "inlined", inlined != NULL);
+			 "mode", mode, "inlined", spot->inlined != NULL);
 }
 
 static json_t *task_to_json(s32 id, const char *name)
@@ -44,7 +43,7 @@ static json_t *key_to_json(enum sort_key key, const struct profile_row *row)
 	case SORT_SYMBOL:
 	case SORT_SYMBOL_FROM:
 	case SORT_SYMBOL_TO:
-		return function_to_json(code, spot->inlined);
+		return function_to_json(key, spot);
 	case SORT_SRCLINE:
 	case SORT_SRCLINE_FROM:
 	case SORT_SRCLINE_TO:
@@ -82,7 +81,7 @@ static json_t *weights_to_json(const struct profile_row *row)
 
 		if (row->table->profile->children)
 			json_object_set_new(item, "children_share",
-					    json_share(weight->inclusive, whole));
+					    json_share(weight->children, whole));
 		json_array_append_new(list, item);
 	}
 	return list;
@@ -137,8 +136,8 @@ static json_t *row_to_json(const struct profile_row *row)
 					    key_to_json(order->keys[i], row));
 	}
 	json_object_set_new(object, "events", weights_to_json(row));
-	if (row->children)
-		json_object_set_new(object, "rows", rows_to_json(row->children));
+	if (row->rows)
+		json_object_set_new(object, "rows", rows_to_json(row->rows));
 	if (tree) {
 		const struct callchain_view view = { tree, *stacks_options(tree->stacks),
 						     row->table->members->period };

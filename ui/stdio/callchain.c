@@ -137,13 +137,13 @@ static const struct call_node *draw_trunk(struct graph *graph, const struct call
 	return end;
 }
 
-static void draw_graph(const struct callchain_view *view, GString *text)
+static void draw_graph(const struct callchain_view *view, u64 own, GString *text)
 {
 	const struct call_node *root = &view->tree->root, *top = root, *first = root->children;
 	struct graph graph = { .view = view, .text = text, .margin = MARGIN };
 
 	if (callchain_shows(view, first) && !callchain_shows(view, first->next) &&
-	    first->total.period == root->total.period)
+	    first->total.period == own)
 		top = draw_trunk(&graph, first);
 	draw_children(&graph, (struct level){ 0, bar_of(0) }, top, callchain_base(view, root));
 	if (text->len)
@@ -172,20 +172,21 @@ static void list_chains(const struct callchain_view *view, GString *text)
 	}
 }
 
-static void print_view(FILE *out, const struct callchain_view *view)
+static void print_view(FILE *out, const struct callchain_view *view, u64 own)
 {
 	g_autoptr(GString) text = g_string_sized_new(4096);
 
 	if (view->options.style == CALLCHAIN_FLAT || view->options.style == CALLCHAIN_FOLDED)
 		list_chains(view, text);
 	else
-		draw_graph(view, text);
+		draw_graph(view, own, text);
 	fwrite(text->str, 1, text->len, out);
 }
 
-void callchain_print(FILE *out, const struct call_tree *tree, u64 whole)
+void callchain_print(FILE *out, const struct call_tree *tree, u64 own, u64 whole)
 {
-	print_view(out, &(struct callchain_view){ tree, *stacks_options(tree->stacks), whole });
+	print_view(out, &(struct callchain_view){ tree, *stacks_options(tree->stacks), whole },
+		   own);
 }
 
 void callchain_print_row(FILE *out, struct stacks *stacks, const struct c2c_row *row, u64 whole)
@@ -194,5 +195,5 @@ void callchain_print_row(FILE *out, struct stacks *stacks, const struct c2c_row 
 	struct callchain_view view = { tree, *stacks_options(stacks), whole };
 
 	view.options.threshold = 0;
-	print_view(out, &view);
+	print_view(out, &view, tree->root.total.period);
 }

@@ -6,8 +6,8 @@
 
 #include "util/callchain/c2c.h"
 
-/* Prints the sorted @tree below its row. @whole is the period of the row's whole table. */
-void callchain_print(FILE *out, const struct call_tree *tree, u64 whole);
+/* Prints the sorted @tree below a row that shows the period @own, of its table's @whole. */
+void callchain_print(FILE *out, const struct call_tree *tree, u64 own, u64 whole);
 
 /*
  * Prints the chains of a Pareto row, after the row's newline. @whole is call_period_of_line(),

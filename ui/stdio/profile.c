@@ -76,8 +76,8 @@ static void fit_keys(struct printer *printer, const GPtrArray *rows)
 	for (guint i = 0; i < rows->len; i++) {
 		const struct profile_row *row = rows->pdata[i];
 
-		if (row->children) {
-			fit_keys(printer, row->children);
+		if (row->rows) {
+			fit_keys(printer, row->rows);
 			continue;
 		}
 		for (guint k = 0; k < printer->keys->len; k++) {
@@ -154,7 +154,8 @@ static void print_row(struct printer *printer, const struct profile_row *row)
 	}
 	end_line(printer);
 	if (tree)
-		callchain_print(printer->out, tree, printer->table->members->period);
+		callchain_print(printer->out, tree, row->weights->children,
+				printer->table->members->period);
 }
 
 static void print_rows(struct printer *printer, const GPtrArray *rows)
@@ -166,9 +167,9 @@ static void print_rows(struct printer *printer, const GPtrArray *rows)
 		size_t margin = hierarchy_margin(printer) + (size_t)(row->level + 1) * INDENT;
 
 		print_row(printer, row);
-		if (row->children && profile_count_shown(row->children))
-			print_rows(printer, row->children);
-		else if (row->children)
+		if (row->rows && profile_count_shown(row->rows))
+			print_rows(printer, row->rows);
+		else if (row->rows)
 			fprintf(printer->out, "%*sno entry >= %.2f%%\n",
 				(int)(margin + figures_width(printer) + 2 * strlen(GAP)), "",
 				printer->profile->percent_limit);

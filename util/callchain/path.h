@@ -23,6 +23,7 @@ struct branch_note {
 	u64 kinds;
 	u32 loop_cycles;
 	u16 cycles;
+	bool is_empty : 1; /* a slot that the CPU had not filled yet */
 	bool follows_loop : 1, predicted : 1, aborted : 1;
 };
 

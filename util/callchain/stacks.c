@@ -162,6 +162,7 @@ static struct branch_note note_branch(const struct history_branch *entry)
 		.kinds = branch_kinds(&entry->branch),
 		.loop_cycles = entry->loop_cycles,
 		.cycles = entry->branch.cycles,
+		.is_empty = !entry->branch.from,
 		.follows_loop = entry->follows_loop,
 		.predicted = entry->branch.predicted,
 		.aborted = entry->branch.aborted,

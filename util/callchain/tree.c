@@ -80,7 +80,7 @@ static void tally_branch(struct call_node *node, bool is_new, const struct stack
 	note = &stack->branches[end / 2];
 	tally = node->branches = node->branches ?: g_new0(struct branch_tally, 1);
 	tally->count++;
-	tally->is_target = end % 2 == 0;
+	tally->is_target = end % 2 == 0 && !note->is_empty;
 	if (tally->is_target) {
 		tally->kinds |= note->kinds;
 		tally->predicted += note->predicted;

@@ -56,6 +56,11 @@ const struct code *sort_key_code(enum sort_key key, const struct spot *spot)
 	return keys[key].inputs & READS_SOURCE ? spot->from : spot->code;
 }
 
+char sort_key_level(enum sort_key key, const struct spot *spot)
+{
+	return keys[key].inputs & READS_SOURCE ? code_level(spot->from) : spot->level;
+}
+
 const char *code_source_file(const struct code *code)
 {
 	struct source_line line;
@@ -195,8 +200,21 @@ static int compare_texts(const char *a, const char *b)
 	return a == b ? 0 : g_strcmp0(a, b);
 }
 
-int spot_compare(const struct sort_order *order, unsigned int level, const struct spot *a,
-		 const struct spot *b)
+static struct value address_value_of(enum sort_key key, const struct spot *spot)
+{
+	const struct code *code = spot->code;
+
+	if (key == SORT_SYMBOL && code->symbol)
+		return (struct value){ .text = code->dso->name,
+				       .number = (s64)code->symbol->start };
+	if (key == SORT_SRCLINE || key == SORT_SRCFILE)
+		return (struct value){ .number = (s64)code->offset };
+	return value_of(key, spot);
+}
+
+static inline int compare_values(const struct sort_order *order, unsigned int level,
+				 const struct spot *a, const struct spot *b,
+				 struct value (*read)(enum sort_key, const struct spot *))
 {
 	int last_resort = 0;
 
@@ -207,8 +225,8 @@ int spot_compare(const struct sort_order *order, unsigned int level, const struc
 
 		if (order->levels[i] != level)
 			continue;
-		x = value_of(key, keys[key].falling ? b : a);
-		y = value_of(key, keys[key].falling ? a : b);
+		x = read(key, keys[key].falling ? b : a);
+		y = read(key, keys[key].falling ? a : b);
 		result = COMPARE(x.unknown, y.unknown) ?: compare_texts(x.text, y.text);
 		result = result ?: COMPARE(x.number, y.number);
 		if (result)
@@ -217,4 +235,16 @@ int spot_compare(const struct sort_order *order, unsigned int level, const struc
 			last_resort = compare_texts(x.scope, y.scope) ?: COMPARE(x.place, y.place);
 	}
 	return last_resort;
+}
+
+int spot_compare(const struct sort_order *order, unsigned int level, const struct spot *a,
+		 const struct spot *b)
+{
+	return compare_values(order, level, a, b, value_of);
+}
+
+int spot_compare_by_address(const struct sort_order *order, unsigned int level,
+			    const struct spot *a, const struct spot *b)
+{
+	return compare_values(order, level, a, b, address_value_of);
 }

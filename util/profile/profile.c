@@ -4,6 +4,7 @@
 
 #include "util/callchain/stitch.h"
 #include "util/profile/blocks.h"
+#include "util/profile/quirks.h"
 #include "util/profile/rows.h"
 
 #define NO_BRANCHES "%s has no branch stacks: record with -b"
@@ -82,8 +83,7 @@ static void start_chains(struct profile *profile, const struct profile_options *
 	if (!options->callchain || profile->view != PROFILE_SAMPLES)
 		return;
 	callchain = *options->callchain;
-	profile->children = options->children && !options->hierarchy &&
-			    recording->sample_types & PERF_SAMPLE_CALLCHAIN;
+	profile->children = options->children && recording->sample_types & PERF_SAMPLE_CALLCHAIN;
 	profile->shows_chains = callchain.style != CALLCHAIN_NONE;
 	if (profile->children && !profile->shows_chains)
 		callchain.style = CALLCHAIN_GRAPH;
@@ -131,7 +131,6 @@ static struct profile_table *table_new(const struct profile *profile, const u64 
 	*table = (struct profile_table){
 		.profile = profile,
 		.is_group = count > 1,
-		.has_several_events = count > 1 || leader->nr_members > 1,
 		.members = g_new(struct profile_member, count),
 		.rows = g_ptr_array_new_with_free_func(profile_row_free),
 		.blocks = g_array_new(false, false, sizeof(struct profile_block)),
@@ -167,6 +166,15 @@ static unsigned int count_grouped(const struct recording *recording, const struc
 	return group == CHOICE_NO ? 1 : MAX(leader->nr_members, 1);
 }
 
+/* perf makes one group of ungrouped events for --no-group too, though it then shows them apart. */
+static bool leads_others(const struct recording *recording, const struct event *event,
+			 enum choice group)
+{
+	if (group != CHOICE_DEFAULT && !has_groups(recording))
+		return !event->index && recording->nr_events > 1;
+	return event->nr_members > 1;
+}
+
 static void fill_table(struct profile *profile, struct profile_table *table,
 		       const struct tallies *tallies)
 {
@@ -195,10 +203,11 @@ static void add_tables(struct profile *profile, const struct tallies *tallies, e
 
 		count = count_grouped(recording, recording->events[i], group);
 		table = table_new(profile, tallies->nr_samples, recording->events[i], count);
-		if (table) {
-			fill_table(profile, table, tallies);
-			g_ptr_array_add(profile->tables, table);
-		}
+		if (!table)
+			continue;
+		table->has_several_events = leads_others(recording, recording->events[i], group);
+		fill_table(profile, table, tallies);
+		g_ptr_array_add(profile->tables, table);
 	}
 }
 
@@ -213,18 +222,6 @@ static void note_blocks(const struct profile_table *table)
 			  name);
 	else if (!table->average_cycles)
 		notes_add(notes, "no block in %s is in a function with a symbol", name);
-	else if (!table->is_group && profile->tables->len > 1)
-		notes_add(
-			notes,
-			"as in perf, the table of one event counts the cycles of all events; a group's table counts only its members'");
-}
-
-static void note_kinds(const struct profile *profile)
-{
-	if (memcmp(&profile->kinds_by_row, &profile->exact_kinds, sizeof(struct kind_counts)) != 0)
-		notes_add(
-			profile->session->notes,
-			"as in perf, the branch statistics give all branches of a row the type of its first; --json has the exact counts too");
 }
 
 static void note_gaps(const struct profile *profile, const struct tallies *tallies)
@@ -255,6 +252,7 @@ struct profile *profile_new(struct session *session, const struct profile_option
 
 	profile->session = session;
 	profile->hierarchy = options->hierarchy;
+	profile->as_perf = options->as_perf;
 	profile->percent_limit = options->percent_limit;
 	profile->tables = g_ptr_array_new_with_free_func(table_free);
 	profile->names = g_string_chunk_new(256);
@@ -266,7 +264,7 @@ struct profile *profile_new(struct session *session, const struct profile_option
 		return NULL;
 	add_tables(profile, tallies, options->group);
 	note_gaps(profile, tallies);
-	note_kinds(profile);
+	quirks_note(profile);
 	return g_steal_pointer(&profile);
 }
 

@@ -18,7 +18,8 @@ struct profile_options {
 	enum choice group;    /* YES makes one group of all events, if none was recorded */
 	enum choice branches; /* a row is a branch, not a sample */
 	bool hierarchy, total_cycles, branch_history;
-	bool children; /* callers get rows too; not in a hierarchy */
+	bool children; /* callers get rows too */
+	bool as_perf;  /* their rows have perf's faults, for text: see quirks.h */
 	double percent_limit;
 	const struct callchain_options *callchain; /* or NULL */
 };
@@ -35,17 +36,20 @@ struct kind_counts {
 
 struct profile_weight {
 	u64 period, count;
-	u64 inclusive; /* with children: the period of the samples that have the row in their chain
-			*/
-	u64 first_kinds; /* private: branch_kinds() of the earliest branch */
+	u64 children; /* the period of the samples that have the row in their chain */
+
+	/* Private. */
+	u64 first_kinds;	/* branch_kinds() of the earliest branch */
+	const void *last_tally; /* the last one that added to children */
 };
 
 struct profile_row {
 	const struct profile_table *table;
 	struct profile_row *parent; /* NULL at the top */
-	GPtrArray *children;	    /* the heaviest first; NULL at the last level */
+	GPtrArray *rows;	    /* the next level, ordered as a table's; NULL at the last */
 	unsigned int level;
 	struct spot spot; /* of its earliest sample */
+	bool is_shown;	  /* it reaches the limit; as in perf, the first member decides */
 
 	/* With --branch-history: over both ends of all branches in its chains. */
 	struct history_sums {
@@ -55,7 +59,6 @@ struct profile_row {
 	/* Private. */
 	GArray *chains; /* struct row_chain, of the first member; or NULL */
 	guint hash, longest_chain;
-	const void *last_tally;
 
 	struct profile_weight weights[]; /* by member */
 };
@@ -81,7 +84,7 @@ struct profile_table {
 	bool has_several_events; /* it is a group, or its event leads one */
 	unsigned int nr_members;
 	struct profile_member *members;
-	GPtrArray *rows; /* struct profile_row *, the heaviest first; all, whatever the limit */
+	GPtrArray *rows; /* struct profile_row *, those shown first, then by falling weight */
 
 	/* PROFILE_BLOCKS. Only blocks that reach the limit are there, the costliest first. */
 	GArray *blocks;	    /* struct profile_block */
@@ -93,7 +96,7 @@ struct profile {
 	struct session *session;
 	enum profile_view view;
 	struct sort_order order;
-	bool hierarchy, children, shows_chains;
+	bool hierarchy, children, shows_chains, as_perf;
 	double percent_limit;
 	GPtrArray *tables; /* struct profile_table * */
 
@@ -123,7 +126,7 @@ double kind_percent(const struct kind_counts *counts, enum branch_kind kind);
 /* The samples and the period of all members together; its event is NULL. */
 struct profile_member profile_table_sum(const struct profile_table *table);
 
-/* How many of the sorted @rows reach the limit. As in perf, the first member decides. */
+/* How many of the @rows of a table or a row are shown. */
 guint profile_count_shown(const GPtrArray *rows);
 
 /* The sorted call tree of the first member's samples in @row; NULL if there is none to show. */

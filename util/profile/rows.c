@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/profile/rows.h"
 
+#include "util/profile/quirks.h"
+
 /* Equal samples, and the frame of their chain at which the row's part of it starts. */
 struct row_chain {
 	const struct stack *stack;
@@ -30,7 +32,7 @@ void profile_row_free(void *data)
 {
 	struct profile_row *row = data;
 
-	g_clear_pointer(&row->children, g_ptr_array_unref);
+	g_clear_pointer(&row->rows, g_ptr_array_unref);
 	g_clear_pointer(&row->chains, g_array_unref);
 	g_free(row);
 }
@@ -68,8 +70,8 @@ static struct profile_row *get_row(struct filler *filler, struct profile_row *pa
 	row = g_malloc0(sizeof(*row) + table->nr_members * sizeof(*row->weights));
 	*row = wanted;
 	if (row->level + 1 < order->nr_levels)
-		row->children = g_ptr_array_new_with_free_func(profile_row_free);
-	g_ptr_array_add(parent ? parent->children : table->rows, row);
+		row->rows = g_ptr_array_new_with_free_func(profile_row_free);
+	g_ptr_array_add(parent ? parent->rows : table->rows, row);
 	g_hash_table_add(filler->rows, row);
 	return row;
 }
@@ -99,6 +101,7 @@ static struct spot spot_of(const struct profile *profile, const struct tally *ta
 {
 	struct session *session = profile->session;
 	const char *comm = machine_thread_name(session->machine, tally->tid, tally->time);
+	const struct code *code = tally_code(session, tally, tally->at);
 
 	return (struct spot){
 		.comm = name_or_number(profile, comm, tally->tid),
@@ -107,38 +110,56 @@ static struct spot spot_of(const struct profile *profile, const struct tally *ta
 		.pid = tally->pid,
 		.tid = tally->tid,
 		.cpu = tally->cpu,
-		.code = tally_code(session, tally, tally->at),
+		.code = code,
+		.level = code_level(code),
 		.from = profile->view == PROFILE_SAMPLES ? NULL
 							 : tally_code(session, tally, tally->from),
 		.branch = tally->branch,
 	};
 }
 
-/* A row that recurs in a chain counts once. */
-static void add_chain(struct filler *filler, struct profile_row *row, guint first_frame)
+/* The row of @spot at the last level. */
+static struct profile_row *get_leaf(struct filler *filler, const struct spot *spot)
+{
+	struct profile_row *row = get_row(filler, NULL, spot);
+
+	while (row->rows)
+		row = get_row(filler, row, spot);
+	return row;
+}
+
+/* Counts the tally at hand among the children of @leaf and the rows above, once however often. */
+static void add_chain(struct filler *filler, struct profile_row *leaf, guint first_frame)
 {
 	const struct tally *tally = filler->tally;
 	struct row_chain chain = { tally->stack, tally->count, first_frame };
 
-	if (row->last_tally == tally)
+	if (leaf->weights[filler->member].last_tally == tally)
 		return;
-	row->last_tally = tally;
-	row->weights[filler->member].inclusive += tally->period;
+	for (struct profile_row *row = leaf; row; row = row->parent) {
+		struct profile_weight *weight = &row->weights[filler->member];
+
+		weight->children += weight->last_tally == tally ? 0 : tally->period;
+		weight->last_tally = tally;
+	}
 	if (filler->member || !filler->table->profile->shows_chains)
 		return;
-	row->chains = row->chains ?: g_array_new(false, false, sizeof(chain));
-	g_array_append_val(row->chains, chain);
-	row->longest_chain = MAX(row->longest_chain, filler->frames->len - first_frame);
+	leaf->chains = leaf->chains ?: g_array_new(false, false, sizeof(chain));
+	g_array_append_val(leaf->chains, chain);
+	leaf->longest_chain = MAX(leaf->longest_chain, filler->frames->len - first_frame);
 }
 
 static void add_callers(struct filler *filler, struct spot spot)
 {
+	const struct profile *profile = filler->table->profile;
+
 	for (guint i = 0; i < filler->frames->len; i++) {
 		const struct frame *frame = filler->frames->pdata[i];
 
 		spot.code = frame->code;
 		spot.inlined = frame->inlined ? frame->function : NULL;
-		add_chain(filler, get_row(filler, NULL, &spot), i);
+		spot.level = quirks_caller_level(profile, spot.code, spot.level);
+		add_chain(filler, get_leaf(filler, &spot), i);
 	}
 }
 
@@ -154,39 +175,42 @@ static void add_tally(struct filler *filler)
 	const struct profile *profile = filler->table->profile;
 	const struct tally *tally = filler->tally;
 	struct spot spot = spot_of(profile, tally);
-	struct profile_row *row = NULL;
+	struct profile_row *leaf = get_leaf(filler, &spot);
 
 	filler->table->members[filler->member].period += tally->period;
-	do {
-		row = get_row(filler, row, &spot);
+	for (struct profile_row *row = leaf; row; row = row->parent) {
 		row->weights[filler->member].period += tally->period;
 		row->weights[filler->member].count += tally->count;
-	} while (row->children);
+	}
 	if (spot.from)
-		count_kinds(filler, &row->weights[filler->member]);
+		count_kinds(filler, &leaf->weights[filler->member]);
 	if (!tally->stack)
 		return;
 	if (profile->children)
 		stack_list_frames(profile->stacks, tally->stack, filler->frames);
-	add_chain(filler, row, 0);
+	add_chain(filler, leaf, 0);
 	add_callers(filler, spot);
 }
 
-/* Of two with the same children, the caller comes first. */
-static int by_falling_inclusive(const struct profile_row *a, const struct profile_row *b)
+/* Of two with the same children in a flat table, the caller comes first. */
+static int by_falling_children(const struct profile_row *a, const struct profile_row *b)
 {
-	int depth = COMPARE(b->longest_chain, a->longest_chain);
+	const struct profile *profile = a->table->profile;
+	int result = COMPARE(b->weights->children, a->weights->children);
+	int longer_first = COMPARE(b->longest_chain, a->longest_chain);
 
-	return COMPARE(b->weights->inclusive, a->weights->inclusive)
-		       ?: stacks_options(a->table->profile->stacks)->callers_first ? depth
-										   : -depth;
+	if (result || profile->hierarchy)
+		return result;
+	return stacks_options(profile->stacks)->callers_first ? longer_first : -longer_first;
 }
 
 static int by_falling_weight(const void *row_a, const void *row_b)
 {
 	const struct profile_row *a = *(void *const *)row_a, *b = *(void *const *)row_b;
-	int result = a->table->profile->children ? by_falling_inclusive(a, b) : 0;
+	int result = COMPARE(b->is_shown, a->is_shown);
 
+	if (!result && a->table->profile->children)
+		result = by_falling_children(a, b);
 	for (unsigned int i = 0; !result && i < a->table->nr_members; i++)
 		result = COMPARE(b->weights[i].period, a->weights[i].period);
 	return result ?: compare_keys(a, b);
@@ -204,9 +228,16 @@ static void sum_history(const struct call_node *node, struct history_sums *sums)
 		sum_history(child, sums);
 }
 
+static bool reaches_limit(const struct profile_row *row)
+{
+	const struct profile *profile = row->table->profile;
+	u64 period = profile->children ? row->weights->children : row->weights->period;
+
+	return percent_of(period, row->table->members->period) >= profile->percent_limit;
+}
+
 static void finish_rows(const struct profile *profile, GPtrArray *rows)
 {
-	g_ptr_array_sort(rows, by_falling_weight);
 	for (guint i = 0; i < rows->len; i++) {
 		struct profile_row *row = rows->pdata[i];
 		AUTO(call_tree_free)
@@ -215,9 +246,13 @@ static void finish_rows(const struct profile *profile, GPtrArray *rows)
 
 		if (tree)
 			sum_history(&tree->root, &row->history);
-		if (row->children)
-			finish_rows(profile, row->children);
+		if (row->rows)
+			finish_rows(profile, row->rows);
+		row->is_shown = reaches_limit(row);
+		if (quirks_break_children(profile))
+			quirks_set_children(row);
 	}
+	g_ptr_array_sort(rows, by_falling_weight);
 }
 
 void profile_table_fill(struct profile_table *table, const GPtrArray *tallies,
@@ -235,19 +270,11 @@ void profile_table_fill(struct profile_table *table, const GPtrArray *tallies,
 	finish_rows(table->profile, table->rows);
 }
 
-static bool reaches_limit(const struct profile_row *row)
-{
-	const struct profile *profile = row->table->profile;
-	u64 period = profile->children ? row->weights->inclusive : row->weights->period;
-
-	return percent_of(period, row->table->members->period) >= profile->percent_limit;
-}
-
 guint profile_count_shown(const GPtrArray *rows)
 {
 	guint count = 0;
 
-	while (count < rows->len && reaches_limit(rows->pdata[count]))
+	while (count < rows->len && ((const struct profile_row *)rows->pdata[count])->is_shown)
 		count++;
 	return count;
 }
