@@ -119,8 +119,7 @@ struct gen {
 	struct gen_output *output;
 };
 
-/* An x86-64 machine of eight CPUs on two nodes, with a load and a store event unless others come.
- */
+/* By default an x86-64 machine of eight CPUs on two nodes, with a load and a store event. */
 struct gen *gen_new(const char *path);
 /* Completes the recording, and frees @gen. */
 void gen_finish(struct gen *gen);

@@ -52,6 +52,33 @@ test_filter() {
 	play browser-filter
 }
 
+# Each process maps its own copy of the program, as in containers.
+test_copies_of_a_program_have_their_functions_in_common() {
+	mkdir one two
+	generate copies.data <<-'END'
+		program one/app check count
+		program two/app check count
+		load 10 one/app
+		sample hitm task=10 ip=check addr=0x10000 count=30
+		sample store task=10 ip=count addr=0x10008 count=20
+		load 20 two/app base=0x560000000000
+		sample hitm task=20 ip=check addr=0x20000 count=10
+		sample store task=20 ip=count addr=0x20008 count=5
+	END
+	open_browser 80x12 report -i copies.data
+	press Down d f
+	wait_for_text '^>\+ 100.00% +25 +\+ \[.\] check'
+	assert_lacks screen 'no row here'
+	press / 20000 Enter
+	wait_for_text '^> +5 +0x20000'
+	press F Down Down Enter
+	wait_for_text '\[process 20\]'
+	assert_matches screen '^> +5 +0x20000'
+	press d a
+	wait_for_text '^> +40 +40 .* nop'
+	close_browser
+}
+
 test_names() {
 	local reader=読み手がとても長い名前を持つ関数の一つ目です_reader
 	local writer=書き手_with_a_name_that_is_longer_than_a_narrow_screen_is_wide

@@ -22,6 +22,13 @@ test_a_group_has_the_blocks_of_the_text() {
 	close_browser
 }
 
+test_an_empty_table_says_why() {
+	record_group perf.data
+	open_browser 80x10 profile --percent-limit 100
+	wait_for_text 'Note: no entry reaches the --percent-limit'
+	close_browser
+}
+
 test_hierarchy() {
 	record_group perf.data
 	play profile-hierarchy

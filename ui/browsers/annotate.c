@@ -3,7 +3,6 @@
 
 #include "ui/browsers/dialog.h"
 #include "ui/browsers/hist-browser.h"
-#include "util/text.h"
 
 struct annotate_view {
 	const struct annotate_target *target;
@@ -16,6 +15,11 @@ struct annotate_view {
 static const struct annotation_line *line_at(const struct annotate_view *view, guint index)
 {
 	return &g_array_index(view->annotation->lines, struct annotation_line, index);
+}
+
+static const struct annotation_line *selected_line(const struct annotate_view *view)
+{
+	return hist_browser_selected(view->table)->row;
 }
 
 static double contended_share(const struct column *column G_GNUC_UNUSED, const void *row,
@@ -64,11 +68,43 @@ static void append_place(const struct annotate_view *view, const char *lead,
 				       view->full_paths ? place->path : place->file, place->line);
 }
 
+/* What @line shows of the arrow from @jump to its target, in two columns. */
+static const char *arrow_part(const struct annotation_line *line,
+			      const struct annotation_line *jump)
+{
+	const struct annotation_line *top, *bottom;
+
+	if (!jump->target || jump->target == jump)
+		return "  ";
+	top = MIN(jump, jump->target);
+	bottom = MAX(jump, jump->target);
+	if (line == top)
+		return "┌─";
+	if (line == bottom)
+		return "└─";
+	return line > top && line < bottom ? "│ " : "  ";
+}
+
+static const char *direction(const struct annotation_line *line,
+			     const struct annotation_line *selected)
+{
+	if (line == selected->target)
+		return "→";
+	if (!line->target)
+		return " ";
+	return line->target > line ? "↓" : "↑";
+}
+
 static void format_code(const struct column *column G_GNUC_UNUSED, const void *row,
 			const void *view, GString *cell)
 {
-	const struct annotation_line *line = row;
+	const struct annotation_line *line = row, *selected = selected_line(view);
 
+	g_string_append(cell, arrow_part(line, selected));
+	if (!line->source.path) {
+		g_string_append_printf(cell, "%s %s", direction(line, selected), line->text);
+		return;
+	}
 	append_place(view, "", &line->source, cell);
 	append_place(view, " inlined at ", &line->inlined_at, cell);
 	g_string_append_printf(cell, "  %s", line->text);
@@ -114,7 +150,7 @@ static GArray *annotate_columns(const struct c2c_lines *lines)
 		  .flags = COLUMN_KEY,
 		  .format = format_address },
 		{ .name = "code",
-		  .title = { NULL, "Source and instructions" },
+		  .title = { NULL, "  Source and instructions" },
 		  .flags = COLUMN_LEFT | COLUMN_IDENTITY,
 		  .format = format_code },
 	};
@@ -145,11 +181,6 @@ static enum style style_of(void *context G_GNUC_UNUSED, const void *row)
 static void select_line(struct annotate_view *view, const void *line)
 {
 	hist_browser_select(view->table, &line, 1);
-}
-
-static const struct annotation_line *selected_line(const struct annotate_view *view)
-{
-	return hist_browser_selected(view->table)->row;
 }
 
 static void select_hottest(struct annotate_view *view)
@@ -183,12 +214,11 @@ static void select_sampled(struct annotate_view *view, bool forward)
 static void follow(struct annotate_view *view)
 {
 	const struct annotation_line *line = selected_line(view);
-	const struct annotation_line *inside = annotation_find(view->annotation, line->branch);
 	struct annotate_target target = *view->target;
 	struct code callee;
 
-	if (line->has_branch && inside) {
-		select_line(view, inside);
+	if (line->target) {
+		select_line(view, line->target);
 	} else if (line->has_branch && annotation_code_at(target.code, line->branch, &callee)) {
 		target.code = &callee;
 		annotate_browse(&target, view->options);
@@ -259,12 +289,9 @@ void annotate_browse(const struct annotate_target *target, const struct annotate
 	struct annotation *annotation =
 		annotation_new(target, options, dialog_wait_progress(&wait), &error);
 
-	if (annotation) {
+	if (annotation)
 		browse(&(struct annotate_view){
 			.target = target, .options = options, .annotation = annotation });
-	} else if (!g_error_matches(error, C2C_ERROR, C2C_ERROR_CANCELLED)) {
-		g_autofree char *reason = text_escape(error->message);
-
-		dialog_show_prose("Cannot annotate", reason);
-	}
+	else
+		dialog_show_error("Cannot annotate", error);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the cacheline view and the details share. The function view has only c2c.h. */
+/*
+ * The views of a report, between which c2c-browser.c leads the user. The cacheline view and the
+ * details share the state below; the function view gets only its arguments, in c2c.h.
+ */
 #pragma once
 
 #include "c2c.h"
@@ -17,6 +20,8 @@ struct c2c_browser {
 	GHashTable *details; /* struct c2c_line * -> the struct c2c_details_view * that showed it */
 };
 
+/* c2c-browser.c */
+
 /* Shows the details of @line, as they were left. @context is a struct c2c_browser. */
 struct c2c_jump c2c_browse_line(void *context, const struct c2c_line *line);
 
@@ -27,9 +32,13 @@ void c2c_add_chains(const struct c2c_browser *browser, struct hist_node *parent,
 /* The row of a table that holds the selected row, which may be in a call chain; or NULL. */
 const void *c2c_selected_row(struct hist_browser *table);
 
+/* c2c-cacheline.c: as c2c_function_view_*(). */
+
 struct c2c_cacheline_view *c2c_cacheline_view_new(struct c2c_browser *browser);
 void c2c_cacheline_view_free(struct c2c_cacheline_view *view);
 struct c2c_jump c2c_cacheline_view_run(struct c2c_cacheline_view *view, struct c2c_jump arrival);
+
+/* c2c-details.c: the same, with a view for each line. */
 
 struct c2c_details_view *c2c_details_view_new(struct c2c_browser *browser,
 					      const struct c2c_line *line);

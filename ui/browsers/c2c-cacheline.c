@@ -73,7 +73,7 @@ static bool handle(void *context, enum request request)
 static const struct hist_view cacheline_view = {
 	.requests = BIT(REQUEST_DETAILS) | BIT(REQUEST_SHOW_FUNCTIONS) |
 		    BIT(REQUEST_GO_TO_FUNCTION) | BIT(REQUEST_FILTER) | BIT(REQUEST_QUIT),
-	.opens = true,
+	.opens = REQUEST_DETAILS,
 	.add_rows = add_rows,
 	.handle = handle,
 	.keeps = keeps,

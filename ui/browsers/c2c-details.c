@@ -75,16 +75,26 @@ static void add_store_total(GArray *columns)
 	g_array_insert_val(columns, first - (struct column *)columns->data, total);
 }
 
+/* It is pinned, so it leaves the group of columns that it heads in the text. */
+static void narrow_offset(GArray *columns)
+{
+	struct column *offset = column_find(columns, "offset"), *next = offset + 1;
+
+	next->title[0] = offset->title[0];
+	next->span = offset->span - 1;
+	offset->title[0] = "CL";
+	offset->title[1] = "Off";
+	offset->span = 0;
+	offset->width = strlen("0x38");
+}
+
 /* The columns of the text report, made fit for a narrow screen. */
 static GArray *details_columns(const struct c2c_view *view)
 {
 	static const char *const naming[] = { "pid", "tid", "field" };
 	GArray *columns = c2c_row_columns(view);
-	struct column *offset = column_find(columns, "offset");
 
-	offset->title[0] = "CL";
-	offset->title[1] = "Off";
-	offset->width = strlen("0x38");
+	narrow_offset(columns);
 	if (!column_find(columns, "field"))
 		data_add_row_columns(columns);
 	for (size_t i = 0; i < G_N_ELEMENTS(naming); i++) {
@@ -179,7 +189,7 @@ static const struct hist_view details_view = {
 	.requests = BIT(REQUEST_ANNOTATE) | BIT(REQUEST_GO_TO_FUNCTION) | BIT(REQUEST_EXPLAIN) |
 		    BIT(REQUEST_PICTURE) | BIT(REQUEST_NODE_INFO) | BIT(REQUEST_FILTER) |
 		    BIT(REQUEST_BACK),
-	.opens = true,
+	.opens = REQUEST_ANNOTATE,
 	.add_rows = add_rows,
 	.handle = handle,
 	.keeps = keeps,

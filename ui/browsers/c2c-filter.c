@@ -2,6 +2,7 @@
 #include "ui/browsers/c2c-filter.h"
 
 #include "ui/browsers/dialog.h"
+#include "util/c2c/function.h"
 
 struct choice {
 	char *label;
@@ -109,6 +110,7 @@ static void list_choices(struct c2c_filter *filter)
 	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) objects = g_hash_table_new(g_str_hash, g_str_equal);
 
+	dialog_say_busy("Listing processes and objects", lines->nr_lines);
 	filter->choices = g_ptr_array_new_with_free_func(free_choice);
 	for (size_t i = 0; i < lines->nr_lines; i++) {
 		count_processes(filter, &lines->lines[i], processes);
@@ -181,13 +183,12 @@ static void find_functions(struct c2c_filter *filter)
 {
 	const struct c2c_lines *lines = filter->hists->lines;
 
-	filter->functions = g_hash_table_new(NULL, NULL);
+	filter->functions = g_hash_table_new(c2c_function_hash, c2c_same_function);
 	for (size_t i = 0; i < lines->nr_lines; i++) {
 		for (size_t j = 0; j < lines->lines[i].nr_rows; j++) {
 			const struct c2c_row *row = &lines->lines[i].rows[j];
 
-			if (!g_hash_table_contains(filter->functions, row->code->symbol) &&
-			    c2c_filter_keeps_row(filter, row))
+			if (row->code->symbol && c2c_filter_keeps_row(filter, row))
 				g_hash_table_add(filter->functions, (void *)row->code->symbol);
 		}
 	}

@@ -2,6 +2,7 @@
 /* The function view: reader, contending writer, cache line. */
 #include "c2c.h"
 #include "ui/browsers/c2c-filter.h"
+#include "ui/browsers/dialog.h"
 #include "ui/data-columns.h"
 #include "ui/function-columns.h"
 #include "util/explain/explainer.h"
@@ -107,26 +108,35 @@ static bool is_lead(const struct c2c_function_view *view, const struct c2c_line 
 	       g_hash_table_contains(view->explained, line);
 }
 
+static void find_leads(struct c2c_function_view *view)
+{
+	const struct c2c_lines *lines = view->args.hists->lines;
+
+	g_hash_table_remove_all(view->leads);
+	for (size_t i = 0; i < lines->nr_lines; i++) {
+		const struct c2c_line *line = &lines->lines[i];
+
+		if (!is_lead(view, line))
+			continue;
+		for (size_t j = 0; j < line->nr_rows; j++) {
+			if (line->rows[j].code->symbol)
+				g_hash_table_add(view->leads, (void *)line->rows[j].code->symbol);
+		}
+	}
+}
+
 /* The hierarchy can be the square of the rows in size, so a search looks at the rows first. */
 static bool may_hold(void *context, const void *row, const char *wanted)
 {
 	struct c2c_function_view *view = context;
-	const struct c2c_lines *lines = view->args.hists->lines;
+	const struct c2c_function_entry *entry = row;
 
 	if (g_strcmp0(wanted, view->wanted) != 0) {
 		g_free(view->wanted);
 		view->wanted = g_strdup(wanted);
-		g_hash_table_remove_all(view->leads);
-		for (const struct c2c_line *line = lines->lines;
-		     line < lines->lines + lines->nr_lines; line++) {
-			size_t nr_leads = is_lead(view, line) ? line->nr_rows : 0;
-
-			for (size_t i = 0; i < nr_leads; i++)
-				g_hash_table_add(view->leads, (void *)line->rows[i].code->symbol);
-		}
+		find_leads(view);
 	}
-	return g_hash_table_contains(view->leads,
-				     ((const struct c2c_function_entry *)row)->code->symbol);
+	return g_hash_table_contains(view->leads, entry->code->symbol);
 }
 
 /* The selected line; under a function, the first of its lines that the filter keeps. Or NULL. */
@@ -162,7 +172,8 @@ static void select_function(struct c2c_function_view *view, const struct c2c_jum
 				 jump->line->address);
 		return;
 	}
-	if (jump->code && jump->code->symbol != entry->code->symbol)
+	if (jump->code &&
+	    !(jump->code->symbol && c2c_same_function(jump->code->symbol, entry->code->symbol)))
 		hist_browser_say(view->table,
 				 "That code has no row here; this is the line's top reader");
 	for (const struct c2c_function_entry *above = entry; above; above = above->parent)
@@ -215,7 +226,7 @@ static bool handle(void *context, enum request request)
 static const struct hist_view function_view = {
 	.requests = BIT(REQUEST_DETAILS) | BIT(REQUEST_SHOW_LINES) | BIT(REQUEST_GO_TO_LINE) |
 		    BIT(REQUEST_SHOW_PROFILE) | BIT(REQUEST_FILTER),
-	.opens = true,
+	.opens = REQUEST_DETAILS,
 	.tree_column = "function",
 	.add_rows = add_rows,
 	.handle = handle,
@@ -230,11 +241,12 @@ struct c2c_function_view *c2c_function_view_new(const struct c2c_function_view_a
 	struct c2c_function_view *view = g_new0(struct c2c_function_view, 1);
 	g_autoptr(GError) error = NULL;
 
+	dialog_say_busy("Finding the functions", args->hists->lines->nr_lines);
 	view->args = *args;
 	view->functions = c2c_functions_new(args->hists);
 	view->columns = (struct function_view){ view->functions, label_line, view };
 	view->explained = g_hash_table_new(NULL, NULL);
-	view->leads = g_hash_table_new(NULL, NULL);
+	view->leads = g_hash_table_new(c2c_function_hash, c2c_same_function);
 	view->table = hist_browser_new(&function_view, view, args->hists->lines->session->notes);
 	hist_browser_set_title(view->table, "Shared Data Functions Table",
 			       view->functions->evidence == EVIDENCE_TIMER

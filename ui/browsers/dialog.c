@@ -7,6 +7,7 @@
 
 #define WAIT_DELAY_US 200000
 #define WAIT_STEP_US 20000
+#define MANY_ROWS 100000
 
 static void add_items(void *context, struct hist_node *parent)
 {
@@ -36,6 +37,14 @@ void dialog_show_lines(const char *title, const char *text)
 void dialog_show_prose(const char *title, const char *text)
 {
 	show_page(title, text, terminal_width());
+}
+
+void dialog_show_error(const char *title, const GError *error)
+{
+	g_autofree char *text = text_escape(error->message);
+
+	if (!g_error_matches(error, C2C_ERROR, C2C_ERROR_CANCELLED))
+		dialog_show_prose(title, text);
 }
 
 bool dialog_choose(const char *title, const GPtrArray *items, guint *choice)
@@ -98,6 +107,12 @@ bool dialog_read_line(const char *prompt, GString *line, void (*draw)(void *cont
 	} while (key != KEY_ENTER && key != KEY_ESCAPE && key != CONTROL('c') && key != KEY_CLOSED);
 	terminal_show_cursor(false);
 	return key == KEY_ENTER && g_utf8_validate(line->str, -1, NULL);
+}
+
+void dialog_say_busy(const char *activity, size_t nr_rows)
+{
+	if (nr_rows >= MANY_ROWS)
+		show_bottom_row(activity, "...");
 }
 
 struct dialog_wait dialog_wait_start(const char *activity)

@@ -127,6 +127,8 @@ static void settle(struct hist_browser *browser)
 
 void hist_browser_rearrange(struct hist_browser *browser)
 {
+	if (browser->tree.root.children)
+		dialog_say_busy("Arranging the rows", browser->tree.root.children->len);
 	hist_tree_rearrange(&browser->tree);
 	g_ptr_array_set_size(browser->visible, 0);
 	if (browser->cursor)
@@ -358,7 +360,7 @@ enum request hist_browser_run(struct hist_browser *browser)
 		}
 		if (request == REQUEST_OPEN && view->opens && browser->cursor &&
 		    !browser->cursor->foldable)
-			request = __builtin_ctzll(view->requests);
+			request = view->opens;
 
 		if (!(view->requests & BIT(request)))
 			serve(browser, request);

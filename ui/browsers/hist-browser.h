@@ -13,6 +13,8 @@
  * width come first and stay put, the COLUMN_KEY ones follow, and the others scroll in. A column of
  * width 0 holds names: it grows with the cells that have been on the screen, and is cut if the key
  * columns would not fit otherwise.
+ *
+ * Its parts are in hist-browser/. Of those a view needs only the rows, which tree.h declares.
  */
 #pragma once
 
@@ -24,10 +26,10 @@
 
 /* Only add_rows() is required. @context is what hist_browser_new() was given. */
 struct hist_view {
-	u64 requests;	  /* its own, as BIT(request); among them a way out, such as REQUEST_BACK */
-	bool opens;	  /* ENTER on a row that does not fold asks for the first of them */
-	bool fixed_order; /* its rows cannot be sorted */
-	bool is_dialog;	  /* it has no help of its own */
+	u64 requests; /* its own, as BIT(request); among them a way out, such as REQUEST_BACK */
+	enum request opens; /* the one of them that ENTER asks for on a row that does not fold */
+	bool fixed_order;   /* its rows cannot be sorted */
+	bool is_dialog;	    /* it has no help of its own */
 	const char *tree_column; /* the name of the column that is indented by depth */
 
 	/* Adds the children of @parent, by hist_node_add(). The root's row is NULL. */
@@ -43,13 +45,9 @@ struct hist_view {
 	bool (*may_hold)(void *context, const void *row, const char *wanted);
 	enum style (*style)(void *context, const void *row);
 
-	/*
-	 * At most @height lines (char *) to go above the headings, or NULL. The browser frees
-	 * them.
-	 */
+	/* New lines (char *), at most @height, to go above the headings; or NULL. */
 	GPtrArray *(*banner)(void *context, size_t width, size_t height);
-	/* Does a piece of slow work while no key waits. True if it did, to be drawn and called
-	 * again. */
+	/* Does a piece of slow work while no key waits. False if none was left. */
 	bool (*idle)(void *context);
 };
 

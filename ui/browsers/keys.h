@@ -6,6 +6,8 @@
 
 /* Where a view takes two requests with the same key, the earlier has it. Help is in this order. */
 enum request {
+	REQUEST_NONE,
+
 	/* A view lists those of these that it takes. */
 	REQUEST_DETAILS,
 	REQUEST_ANNOTATE,
@@ -59,7 +61,7 @@ enum request {
 	REQUEST_REDRAW,
 	REQUEST_SUSPEND,
 	REQUEST_QUIT_ALL,
-	REQUEST_NONE
+	NR_REQUESTS
 };
 
 /* Below, @offered is the set of requests that a view takes, as BIT(request). */

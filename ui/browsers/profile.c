@@ -170,6 +170,17 @@ static void add_columns(struct page *page, struct profile_figures figures, const
 					 NULL);
 }
 
+/* NULL if it has rows. */
+static const char *why_empty(const struct profile_table *table)
+{
+	const struct profile *profile = table->profile;
+
+	if (profile->view == PROFILE_BLOCKS ? table->blocks->len : profile_count_shown(table->rows))
+		return NULL;
+	return profile->percent_limit ? "no entry reaches the --percent-limit"
+				      : "there are no entries; ! shows the notes on this recording";
+}
+
 static struct page *page_new(struct pages *pages, const struct profile_table *table,
 			     struct profile_figures figures)
 {
@@ -182,6 +193,7 @@ static struct page *page_new(struct pages *pages, const struct profile_table *ta
 	page->keys = profile_key_columns(table->profile);
 	page->browser = hist_browser_new(&pages->view, page, table->profile->session->notes);
 	hist_browser_set_title(page->browser, title, NULL);
+	hist_browser_set_footer(page->browser, why_empty(table));
 	hist_browser_share_full_names(page->browser, &pages->full_names);
 	add_columns(page, figures, pages->levels_title->str);
 	return page;
@@ -251,7 +263,10 @@ bool profile_browse(const struct profile *profile, struct profile_figures figure
 
 struct profile_link *profile_link_new(struct session *session)
 {
-	return g_memdup2(&(struct profile_link){ .session = session }, sizeof(struct profile_link));
+	struct profile_link *link = g_new0(struct profile_link, 1);
+
+	link->session = session;
+	return link;
 }
 
 void profile_link_free(struct profile_link *link)
@@ -278,10 +293,9 @@ static bool load_profile(struct profile_link *link)
 	}
 	if (link->profile && link->profile->tables->len)
 		return true;
-	if (!g_error_matches(error, C2C_ERROR, C2C_ERROR_CANCELLED))
-		dialog_show_prose("No profile",
-				  error ? error->message
-					: "The recording holds a hardware trace, but no samples.");
+	if (link->profile)
+		fail(&error, "the recording holds a hardware trace, but no samples");
+	dialog_show_error("No profile", error);
 	return false;
 }
 

@@ -5,6 +5,7 @@
 
 #include "util/annotate/module-copy.h"
 #include "util/annotate/source-files.h"
+#include "util/c2c/function.h"
 
 #define UNBOUNDED_CODE_BYTES 256
 #define SMALLEST_PAGE 4096
@@ -95,9 +96,7 @@ static char *disassemble(struct dso *dso, struct objdump_range range,
 	return objdump_run(options, &range, progress, error);
 }
 
-/*
- * Where the function itself calls the inlined code at @offset; its path is NULL if none is there.
- */
+/* Where the function itself calls the inlined code at @offset; without such code, no path. */
 static struct source_line inlined_call(struct dso *dso, u64 offset)
 {
 	g_autoptr(GArray) frames = dso_inline_frames(dso, offset);
@@ -145,6 +144,7 @@ static void mark_targets(struct annotation *annotation)
 			line->has_branch ? annotation_find(annotation, line->branch) : NULL;
 
 		if (target) {
+			line->target = target;
 			target->is_target = true;
 			*strstr(line->text, " <") = '\0';
 		}
@@ -170,6 +170,12 @@ static void note_offset(struct annotation_line *instruction, u32 offset)
 	instruction->on_line = true;
 }
 
+static bool in_same_object(const struct code *a, const struct code *b)
+{
+	return a->dso == b->dso ||
+	       (a->symbol && b->symbol && c2c_same_function(a->symbol, b->symbol));
+}
+
 static void count_line(struct annotation *annotation, const struct annotate_target *target,
 		       const struct c2c_line *line)
 {
@@ -188,7 +194,7 @@ static void count_line(struct annotation *annotation, const struct annotate_targ
 		code = access_code(target->lines->session, access);
 		instruction = annotation_find(annotation,
 					      annotation->address + (code->offset - here->offset));
-		if (code->dso != here->dso || !instruction)
+		if (!instruction || !in_same_object(code, here))
 			continue;
 		count_access(annotation, instruction, target->lines, access);
 		if (line == target->line)

@@ -27,8 +27,9 @@ struct annotation_line {
 	struct source_line inlined_at; /* the call in the function itself; or no path */
 
 	bool has_branch;
-	u64 branch;	/* the address that it jumps to or calls */
-	bool is_target; /* of a branch in this function */
+	u64 branch;			      /* the address that it jumps to or calls */
+	const struct annotation_line *target; /* the instruction there, if it is in this function */
+	bool is_target;			      /* of a branch in this function */
 
 	u64 counts[NR_ANNOTATION_COUNTS];
 	bool on_line;		       /* it touched the target's line */

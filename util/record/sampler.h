@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The machine's memory-sampling hardware, as sysfs describes it, and perf's names for its events.
- */
+/* The memory-sampling hardware that sysfs describes, and perf's names for its events. */
 #pragma once
 
 #include "util/base.h"

@@ -42,9 +42,7 @@ static void draw_title(const struct hist_browser *browser, GString *title)
 	terminal_write(0, 0, 0, title->str, STYLE_BAR);
 }
 
-/*
- * "< 3/250 >": which of the top rows the cursor is in, and on which sides there are more columns.
- */
+/* "< 3/250 >": which of the top rows has the cursor, and on which sides there are more columns. */
 static char *describe_position(const struct hist_browser *browser)
 {
 	const struct hist_node *top = browser->cursor;

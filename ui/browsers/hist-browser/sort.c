@@ -1,60 +1,83 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sorting a hist_browser by any column. Rows sort among their siblings; ties keep their order. */
+#include "util/sort.h"
 #include "ui/browsers/dialog.h"
 #include "ui/browsers/hist-browser/private.h"
 
-struct sort_key {
+struct text_key {
 	struct hist_node *node;
-	double value;
 	const char *text;
+	size_t length; /* 0 unless the column is aligned right */
 };
 
-static int compare_keys(const void *left, const void *right, void *direction)
+static int compare_texts(const void *left, const void *right, void *descending)
 {
-	const struct sort_key *a = left, *b = right;
+	const struct text_key *a = descending ? right : left, *b = descending ? left : right;
 
-	return GPOINTER_TO_INT(direction) *
-	       (COMPARE(a->value, b->value) ?: g_strcmp0(a->text, b->text));
+	return COMPARE(a->length, b->length) ?: g_strcmp0(a->text, b->text);
 }
 
-/* Figures start with the largest, and what names a row with the smallest. */
-static bool starts_with_largest(const struct column *column)
+static void sort_by_text(GPtrArray *nodes, const struct hist_column *by, bool descending)
 {
-	return column->value && !(column->flags & COLUMN_IDENTITY);
+	g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
+	g_autoptr(GString) cell = g_string_new(NULL);
+	g_autofree struct text_key *keys = g_new0(struct text_key, nodes->len);
+
+	for (guint i = 0; i < nodes->len; i++) {
+		const struct hist_node *node = keys[i].node = nodes->pdata[i];
+
+		if (node->text)
+			continue;
+		hist_column_format(by, node->row, cell);
+		keys[i].text = g_string_chunk_insert(texts, cell->str);
+		keys[i].length = by->column.flags & COLUMN_LEFT ? 0 : cell->len;
+	}
+	g_qsort_with_data(keys, (int)nodes->len, sizeof(*keys), compare_texts,
+			  GINT_TO_POINTER(descending));
+	for (guint i = 0; i < nodes->len; i++)
+		nodes->pdata[i] = keys[i].node;
+}
+
+/* The bits of a double rise with it if it is positive, and fall if it is negative. */
+static u64 key_of_double(double value)
+{
+	u64 bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return value < 0 ? ~bits : bits | BIT(63);
+}
+
+/* With no column to go @by, a row's value is its place. */
+static void sort_by_value(GPtrArray *nodes, const struct hist_column *by, bool descending)
+{
+	g_autofree struct keyed *keys = g_new(struct keyed, 2 * (size_t)nodes->len);
+
+	for (guint i = 0; i < nodes->len; i++) {
+		const struct hist_node *node = nodes->pdata[i];
+		double value = 0;
+
+		if (!node->text)
+			value = by ? by->column.value(&by->column, node->row, by->context) : i;
+		keys[i] = (struct keyed){ key_of_double(descending ? -value : value), node };
+	}
+	sort_keyed(keys, keys + nodes->len, nodes->len);
+	for (guint i = 0; i < nodes->len; i++)
+		nodes->pdata[i] = (void *)keys[i].item;
 }
 
 void hist_sort_nodes(const struct hist_browser *browser, GPtrArray *nodes)
 {
 	const struct hist_column *by = hist_layout_find(&browser->layout, browser->sort_column);
-	bool descending = (by && starts_with_largest(&by->column)) != browser->reversed;
-	g_autoptr(GStringChunk) texts = NULL;
-	g_autoptr(GString) cell = NULL;
-	g_autofree struct sort_key *keys = NULL;
+	/* Figures start with the largest, and what names a row with the smallest. */
+	bool is_figure = by && by->column.value && !(by->column.flags & COLUMN_IDENTITY);
+	bool descending = is_figure != browser->reversed;
 
-	if ((!by && !descending) || nodes->len < 2)
+	if (nodes->len < 2 || (!by && !descending))
 		return;
-	texts = g_string_chunk_new(256);
-	cell = g_string_new(NULL);
-	keys = g_new0(struct sort_key, nodes->len);
-	for (guint i = 0; i < nodes->len; i++) {
-		struct hist_node *node = keys[i].node = nodes->pdata[i];
-
-		if (node->text)
-			continue;
-		if (!by) {
-			keys[i].value = i;
-		} else if (by->column.value) {
-			keys[i].value = by->column.value(&by->column, node->row, by->context);
-		} else {
-			hist_column_format(by, node->row, cell);
-			keys[i].text = g_string_chunk_insert(texts, cell->str);
-			keys[i].value = by->column.flags & COLUMN_LEFT ? 0 : (double)cell->len;
-		}
-	}
-	g_qsort_with_data(keys, (int)nodes->len, sizeof(*keys), compare_keys,
-			  GINT_TO_POINTER(descending ? -1 : 1));
-	for (guint i = 0; i < nodes->len; i++)
-		nodes->pdata[i] = keys[i].node;
+	if (by && !by->column.value)
+		sort_by_text(nodes, by, descending);
+	else
+		sort_by_value(nodes, by, descending);
 }
 
 /* Who sorts wants to see what comes first. */
