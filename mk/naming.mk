@@ -2,7 +2,7 @@
 
 NAME_DATA := $(O)/tests/naming/name-data
 TEST_PROGRAMS += $(NAME_DATA)
-TEST_DEBS += clang g++
+TEST_DEBS += clang g++ lld
 
 $(NAME_DATA): %: %.o $(UTIL_ARCHIVE)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)

@@ -40,7 +40,7 @@ test_gcc_O0() { check_c gcc -O0 -gdwarf-5; }
 test_gcc_O2() { root=/ check_c gcc -O2 -gdwarf-5; }
 test_gcc_O2_dwarf4_absolute() { check_c gcc -O2 -gdwarf-4 -fno-pie -no-pie; }
 test_clang_O0() { check_c clang -O0 -gdwarf-4; }
-test_clang_O2() { check_c clang -O2 -gdwarf-5; }
+test_clang_O2() { check_c clang -O2 -gdwarf-5 -fuse-ld=lld; }
 test_gxx_O0() { check_cxx g++ -O0 -gdwarf-4; }
 test_gxx_O2() { check_cxx g++ -O2 -gdwarf-5; }
 test_clangxx_O0() { check_cxx clang++ -O0 -gdwarf-5; }

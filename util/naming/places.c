@@ -90,7 +90,7 @@ static struct image find_image(struct places *places, const struct access *acces
 		if (map && holds_code(map)) {
 			if ((data && dso_is_file(data->dso) &&
 			     strcmp(data->dso->long_name, map->dso->long_name)) ||
-			    !dso_link_address(map->dso, map->file_offset, &link))
+			    !dso_code_map_address(map->dso, map->file_offset, &link))
 				break;
 			return (struct image){ map->dso, map->start - link };
 		}

@@ -27,6 +27,20 @@ bool dso_link_address(struct dso *dso, u64 offset, u64 *address)
 	return found;
 }
 
+bool dso_code_map_address(struct dso *dso, u64 offset, u64 *address)
+{
+	const struct object *object = object_load(dso);
+
+	for_each_segment(segment, object) {
+		if (!segment->is_data &&
+		    (offset < segment->offset || offset - segment->offset < segment->size)) {
+			*address = segment->address + (offset - segment->offset);
+			return true;
+		}
+	}
+	return false;
+}
+
 static const struct segment *segment_at(const struct object *object, u64 address)
 {
 	for_each_segment(segment, object) {

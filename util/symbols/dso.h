@@ -86,6 +86,12 @@ const char *dso_verbose_name(struct dso *dso);
 bool dso_link_address(struct dso *dso, u64 offset, u64 *address);
 bool dso_offset(struct dso *dso, u64 address, u64 *offset);
 
+/*
+ * The link address of the first byte of a map of the object's code, which is at @offset. That byte
+ * may belong to the segment before: lld and mold do not start segments on pages of their own.
+ */
+bool dso_code_map_address(struct dso *dso, u64 offset, u64 *address);
+
 /* The file with the object's code, and its path; NULL if not found. */
 Elf *dso_elf(struct dso *dso);
 const char *dso_elf_path(struct dso *dso);

@@ -8,18 +8,18 @@
 #include "util/symbols/search/elf-files.h"
 #include "util/symbols/search/symbol-lists.h"
 
-static void add_segment(struct object *object, u64 offset, u64 address, u64 size)
+static struct segment *add_segment(struct object *object, u64 offset, u64 address, u64 size)
 {
 	struct segment segment = { .offset = offset, .address = address, .size = size };
 
 	g_array_append_val(object->segments, segment);
+	return &g_array_index(object->segments, struct segment, object->segments->len - 1);
 }
 
-/* Gives the last segment its contents, as far as the file really has them. */
-static void add_bytes(struct object *object, u64 file_offset, u64 size)
+/* Gives @segment its contents, as far as the file really has them. */
+static void add_bytes(const struct object *object, struct segment *segment, u64 file_offset,
+		      u64 size)
 {
-	struct segment *segment =
-		&g_array_index(object->segments, struct segment, object->segments->len - 1);
 	size_t file_size = 0;
 	const char *file = object->code ? elf_rawfile(object->code->elf, &file_size) : NULL;
 
@@ -27,6 +27,21 @@ static void add_bytes(struct object *object, u64 file_offset, u64 size)
 		return;
 	segment->bytes = (const u8 *)file + file_offset;
 	segment->nr_bytes = MIN(size, file_size - file_offset);
+}
+
+static void add_load_segment(struct object *object, u64 offset, const GElf_Phdr *load)
+{
+	struct segment *segment = add_segment(object, offset, load->p_vaddr, load->p_memsz);
+
+	segment->is_data = !(load->p_flags & PF_X);
+	add_bytes(object, segment, load->p_offset, load->p_filesz);
+}
+
+static void add_code_section(struct object *object, u64 offset, const GElf_Shdr *section)
+{
+	struct segment *segment = add_segment(object, offset, section->sh_addr, section->sh_size);
+
+	add_bytes(object, segment, section->sh_offset, section->sh_size);
 }
 
 static bool next_load_header(const struct elf_file *file, int *index, GElf_Phdr *header)
@@ -53,8 +68,7 @@ static void add_user_segments(struct object *object, const struct elf_file *file
 		if (!object->code)
 			offset = end + (load.p_vaddr - end) % MAX(load.p_align, 1);
 		end = offset + load.p_memsz;
-		add_segment(object, offset, load.p_vaddr, load.p_memsz);
-		add_bytes(object, load.p_offset, load.p_filesz);
+		add_load_segment(object, offset, &load);
 	}
 }
 
@@ -64,10 +78,8 @@ static void add_section_segments(struct object *object)
 	for_each_section(section, object->code) {
 		const GElf_Shdr *header = &section.header;
 
-		if (header->sh_flags & SHF_EXECINSTR) {
-			add_segment(object, header->sh_offset, header->sh_addr, header->sh_size);
-			add_bytes(object, header->sh_offset, header->sh_size);
-		}
+		if (header->sh_flags & SHF_EXECINSTR)
+			add_code_section(object, header->sh_offset, header);
 	}
 }
 
@@ -159,10 +171,8 @@ static bool load_vmlinux(struct object *object, bool remote)
 			       : object_find_file(object, elf_file_has_code, false, NULL);
 	elf_add_symbols(file, ".symtab", true, object->symtab);
 	find_slide(object, object->symtab, &slide);
-	for (int i = 0; next_load_header(object->code ? object->code : file, &i, &load);) {
-		add_segment(object, load.p_vaddr + slide, load.p_vaddr, load.p_memsz);
-		add_bytes(object, load.p_offset, load.p_filesz);
-	}
+	for (int i = 0; next_load_header(object->code ? object->code : file, &i, &load);)
+		add_load_segment(object, load.p_vaddr + slide, &load);
 	return true;
 }
 
@@ -211,10 +221,8 @@ static bool load_module_file(struct object *object, bool remote)
 		const GElf_Shdr *header = &section.header;
 		u64 offset = header->sh_addr - MODULE_LINK_ADDRESS;
 
-		if (header->sh_flags & SHF_EXECINSTR && offset < file->module_code_size) {
-			add_segment(object, offset, header->sh_addr, header->sh_size);
-			add_bytes(object, header->sh_offset, header->sh_size);
-		}
+		if (header->sh_flags & SHF_EXECINSTR && offset < file->module_code_size)
+			add_code_section(object, offset, header);
 	}
 	return true;
 }

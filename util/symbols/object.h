@@ -56,6 +56,7 @@ struct segment {
 	u64 offset, address, size;
 	const u8 *bytes;
 	u64 nr_bytes; /* those in the file: fewer than @size if it ends in .bss */
+	bool is_data; /* known not to be executable */
 };
 
 struct object {
