@@ -65,7 +65,7 @@ static void draw_bytes(GPtrArray *rows, const struct finding *finding, u64 line_
 
 static const char *function_of(const struct finding_site *site)
 {
-	return site->inlined ?: site->function;
+	return site->caller ?: site->inlined ?: site->function;
 }
 
 static unsigned int find_need(const struct finding_field *field, size_t index)
@@ -125,7 +125,7 @@ static GArray *list_entries(const struct finding *finding)
 					       find_need(field, j),
 					       { NULL } };
 
-			/* The lines inside a lock's own code tell its user nothing. */
+			/* Further lines that lock and unlock in one function add nothing. */
 			if (!field->lock || entry.need < NEED_SAME_FUNCTION)
 				g_array_append_val(entries, entry);
 		}

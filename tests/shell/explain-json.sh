@@ -54,6 +54,13 @@ test_an_editor_may_have_saved_the_file() {
 	assert_same out saved.json
 }
 
+test_findings_saved_without_callers_still_open() {
+	assert_contains saved.json '"caller": null'
+	grep -v '"caller"' saved.json >older.json
+	c2c explain -i older.json --json
+	assert_same out saved.json
+}
+
 test_saved_names_stay_text() {
 	jq '.findings[0].title = "a\u001b[2J" | .findings[0].code = "\tb\u001b[2J\n"' saved.json >odd.json
 	c2c explain -i odd.json
@@ -75,6 +82,9 @@ test_wrong_newer_and_damaged_files_are_refused() {
 	refuses '.findings[0].threads.cells = [1]' ': findings[0] has cells that do not fit'
 	refuses '.samples = -1' ': samples is not a count'
 	refuses '.notes = [null]' ': notes[0] is not a string'
+	refuses '.doubt = 1' ': doubt is not a string or null'
+	"$PERF_C2C" diff --json saved.json saved.json >diff.json
+	c2c_fails 1 'diff.json is JSON, but not the output of' explain -i diff.json
 	refuses '.line_size = 48' ': line_size is not'
 	head -n 20 saved.json >cut.json
 	c2c_fails 1 'cut.json:21: damaged JSON' explain -i cut.json

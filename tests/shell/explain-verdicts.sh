@@ -132,6 +132,13 @@ test_a_lock_needs_no_sampled_writer() {
 	assert_verdicts true-sharing
 }
 
+test_the_names_of_the_kernels_locks_mean_nothing_in_a_program() {
+	generate perf.data 'program app raw_write_packet data:64' 'load 10 app' \
+		'sample hitm+locked task=10/11,10/12 cpu=0,1 ip=raw_write_packet addr=data count=40'
+	assert_verdicts true-sharing
+	assert_value '.findings[0].fields[] | .writers, .lock' '["raw_write_packet"] false'
+}
+
 test_a_line_without_symbols_or_writers_is_kept() {
 	record_app <<<'sample hitm task=10/11,10/12 cpu=0,1 ip=0x1234 addr=heap+8 count=3'
 	assert_verdicts unknown

@@ -59,10 +59,35 @@ test_a_mutex() {
 		sample hitm ip=deposit addr=account+40
 		sample store ip=pthread_mutex_unlock addr=account+8
 	END
+	assert_contains out 'Record with --call-graph dwarf to see who takes the lock.'
+}
+
+# The generator gives each 16 bytes of a function a source line.
+test_call_chains_name_those_who_take_a_lock() {
+	record_app 'program libc.so __lll_lock_wait' 'memory-events sample=+callchain' <<-'END'
+		load 10 libc.so base=0x7f1000000000
+		set task=10/11,10/12 cpu=0,1 addr=data
+		sample hitm+locked ip=pthread_mutex_lock callers=one+32,three count=20
+		sample hitm+locked ip=pthread_mutex_lock callers=two+16,three count=10
+		sample hitm+locked ip=__lll_lock_wait callers=pthread_mutex_lock+8,one+32 count=6
+		sample hitm+locked ip=pthread_mutex_lock callers=0x1234,three count=4
+	END
+	assert_verdicts true-sharing
+	assert_same <(jq -r '.findings[0].fields[].sites[] |
+		"\(.function) \(.caller) \(.source) \(.contended)"' out) <<-'END'
+		pthread_mutex_lock one app.c:101 20
+		pthread_mutex_lock two app.c:200 10
+		__lll_lock_wait one app.c:101 6
+		pthread_mutex_lock null app.c:400 4
+	END
+	c2c explain
+	assert_matches out 'write one +app.c:101'
+	assert_matches out 'write two +app.c:200'
+	assert_lacks out 'Record with'
 }
 
 test_heap_objects() {
-	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	need_x86_64
 	check processes <<-END
 		sample hitm addr=heap,heap+8 ip=$(write_in processes count_accepted),$(write_in processes count_closed)
 	END

@@ -100,6 +100,9 @@ test_it_is_written_whole_or_not_at_all() {
 	run 2 "$PERF_C2C" explain --html perf.data
 	assert_contains err 'perf.data is a recording'
 	cmp perf.data copy.data
+	"$PERF_C2C" explain --json | tee copy.json >saved.json
+	c2c_fails 2 'saved.json holds JSON' explain -i saved.json --html saved.json
+	cmp saved.json copy.json
 
 	ln -s page.html link.html
 	c2c explain --html link.html

@@ -9,7 +9,7 @@
 . "$SOURCE/tests/lib-explain.sh"
 
 setup() {
-	"$PERF_C2C" record --timer --dry-run true >/dev/null 2>err || skip "$(head -n 1 err)"
+	need_recording
 }
 
 # record NAME SECONDS. A fast timer keeps the runs short.

@@ -66,6 +66,8 @@ static void add_sites(struct page *page, const struct finding_field *field)
 			page,
 			"<li><span class=\"access\">%s</span> <code>%s</code> <span class=\"dim\">",
 			site->writes ? "writes" : "reads", site->function);
+		if (site->caller)
+			html_add(page, "from %s, ", site->caller);
 		if (site->inlined)
 			html_add(page, "in %s, ", site->inlined);
 		html_add(page, "%s</span></li>", site->source ?: site->object);

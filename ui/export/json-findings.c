@@ -24,10 +24,15 @@
 
 #define TYPE struct finding_site
 static const struct schema site_schema[] = {
-	VALUE(function, TEXT),	       VALUE(object, TEXT),
-	VALUE(inlined, OPTIONAL_TEXT), VALUE(source, OPTIONAL_TEXT),
-	VALUE(reads, COUNT),	       VALUE(writes, COUNT),
-	VALUE(contended, COUNT),       { 0 },
+	VALUE(function, TEXT),
+	VALUE(object, TEXT),
+	VALUE(inlined, OPTIONAL_TEXT),
+	VALUE(caller, OPTIONAL_TEXT, .may_be_missing = true),
+	VALUE(source, OPTIONAL_TEXT),
+	VALUE(reads, COUNT),
+	VALUE(writes, COUNT),
+	VALUE(contended, COUNT),
+	{ 0 },
 };
 #undef TYPE
 
@@ -192,7 +197,9 @@ static bool check_format(const char *path, json_t *root, GError **error)
 			error,
 			"%s has format %lld, and this perf-c2c reads format %d; use a newer one",
 			path, (long long)format, JSON_FORMAT);
-	if (format < JSON_FORMAT || !json_object_get(root, "findings"))
+	/* The output of `diff --json` has findings too. */
+	if (format < JSON_FORMAT || !json_object_get(root, "findings") ||
+	    json_object_get(root, "outcome"))
 		return fail(error, "%s is JSON, but not the output of 'perf-c2c explain --json'",
 			    path);
 	return true;

@@ -113,7 +113,7 @@ static bool read_text(struct reader *reader, json_t *value, enum schema_kind kin
 	if (json_is_null(value) && kind != SCHEMA_TEXT)
 		return true;
 	if (!json_is_string(value))
-		return refuse(reader, "a string");
+		return refuse(reader, kind == SCHEMA_TEXT ? "a string" : "a string or null");
 	*text = kind == SCHEMA_CODE ? read_code(reader->owner, json_string_value(value))
 				    : findings_escape(reader->owner, json_string_value(value));
 	return true;
@@ -182,6 +182,8 @@ static bool read_object(struct reader *reader, const struct schema *members, jso
 
 		g_string_append_printf(g_string_truncate(reader->path, path_length), "%s%s",
 				       path_length ? "." : "", schema->key);
+		if (!member && schema->may_be_missing)
+			continue;
 		if (!member)
 			return fail(reader->error, "%s is missing", reader->path->str);
 		if (!(schema->item_size ? read_list(reader, schema, member, object)

@@ -22,6 +22,7 @@ enum schema_kind {
 struct schema {
 	const char *key;
 	enum schema_kind kind;
+	bool may_be_missing; /* from files that an older version saved */
 	size_t offset;
 	/* For a list, the member is a pointer to items of this size; else it is 0. */
 	size_t item_size;

@@ -36,7 +36,8 @@ struct finding_site {
 	const char *function; /* without a symbol, the object and offset: "libfoo.so+0x1a2b" */
 	const char *object;
 	const char *inlined; /* the innermost function that is inlined there, or NULL */
-	const char *source;  /* "file.c:12", or NULL */
+	const char *caller;  /* who called a lock's code, if a call chain tells; or NULL */
+	const char *source;  /* "file.c:12", of the call if there is a caller; or NULL */
 	u64 reads, writes;   /* samples; one that does both is a write */
 	u64 contended;
 };

@@ -2,9 +2,12 @@
 #include "util/explain/functions.h"
 
 #include "util/explain/numbering.h"
+#include "util/symbols/types/roles.h"
 
 /* Code without symbols or unwind tables is cut into stretches of this size. */
 #define STRETCH 256
+/* Unoptimized C++ has four wrappers above a mutex, whose own code calls two more functions. */
+#define MAX_CALLER_DEPTH 12
 
 struct functions {
 	struct table code_numbers, function_numbers;
@@ -15,8 +18,9 @@ struct functions {
 struct known_code {
 	const struct function *function;
 	u64 start; /* without a symbol: where its function starts, or else where it is */
-	/* Once functions_name_site() has looked. */
+	/* Once find_located() has looked. */
 	bool located;
+	bool in_library; /* all of its frames lie in library headers */
 	const char *inlined;
 	struct source_line source;
 };
@@ -39,32 +43,29 @@ void functions_free(struct functions *functions)
 	g_free(functions);
 }
 
-/* It knows a lock where there are no types to tell. */
-static bool is_locking_function(const char *name)
+static bool has_any_prefix(const char *name, const char *const *prefixes)
 {
-	static const char *const prefixes[] = {
-		"pthread_mutex_",   "pthread_spin_",
-		"pthread_rwlock_",  "pthread_cond_",
-		"pthread_barrier_", "lll_",
-		"new_sem_",	    "sem_wait",
-		"sem_post",	    "raw_spin_",
-		"raw_read_",	    "raw_write_",
-		"queued_",	    "native_queued_spin",
-		"pv_queued_spin",   "mutex_lock",
-		"mutex_unlock",	    "mutex_trylock",
-		"rwsem_",	    "osq_",
-		"spin_lock",	    "spin_unlock",
-		"spinlock_",
-	};
+	while (*prefixes && !g_str_has_prefix(name, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
 
-	name += strspn(name, "_");
-	if (g_str_has_prefix(name, "GI_"))
-		name += 2 + strspn(name + 2, "_");
-	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-		if (g_str_has_prefix(name, prefixes[i]))
-			return true;
-	}
-	return false;
+/* It knows a lock where there are no types to tell. */
+static bool is_locking_code(const struct code *code)
+{
+	static const char *const anywhere[] = {
+		"lll_",		 "GI___lll_", "new_sem_",    "mutex_lock", "mutex_unlock",
+		"mutex_trylock", "spin_lock", "spin_unlock", "spinlock_",  NULL,
+	};
+	/* A program may well have a raw_write_packet() that is no lock. */
+	static const char *const in_kernel[] = {
+		"raw_spin_",	  "raw_read_", "raw_write_", "queued_", "native_queued_spin",
+		"pv_queued_spin", "rwsem_",    "osq_",	     NULL,
+	};
+	const char *name = code->symbol->brief + strspn(code->symbol->brief, "_");
+
+	return lock_of_function(code->symbol->brief) || has_any_prefix(name, anywhere) ||
+	       (code->mode != PERF_RECORD_MISC_USER && has_any_prefix(name, in_kernel));
 }
 
 static bool find_start(const struct code *code, u64 *start)
@@ -93,7 +94,7 @@ static void identify(struct functions *functions, const struct code *code, struc
 		function->number = number;
 		function->stable_name =
 			g_intern_string(code->symbol ? code->symbol->brief : code_object(code));
-		function->locks = code->symbol && is_locking_function(code->symbol->brief);
+		function->locks = code->symbol && is_locking_code(code);
 		g_ptr_array_add(functions->all, function);
 	}
 	known->function = functions->all->pdata[number];
@@ -143,11 +144,48 @@ static void locate(const struct code *code, struct known_code *known)
 
 		if (outermost || !in_library) {
 			known->source = frame->source;
+			known->in_library = in_library && frame->source.path;
 			known->inlined = outermost ? NULL : frame->name;
 			return;
 		}
 	}
 	dso_source_line(code->dso, code->offset, &known->source);
+}
+
+static const struct known_code *find_located(struct functions *functions, const struct code *code)
+{
+	struct known_code *known = find_code(functions, code);
+
+	if (code->dso && !known->located)
+		locate(code, known);
+	known->located = true;
+	return known;
+}
+
+/* A chain holds the address to return to, which may lie on the line after the call. */
+static const struct known_code *locate_call(struct functions *functions, const struct code *caller)
+{
+	struct code call = *caller;
+
+	call.offset--;
+	return find_located(functions, &call);
+}
+
+const struct code *functions_find_taker(struct functions *functions, struct stacks *stacks,
+					const struct stack *stack)
+{
+	for (size_t depth = 1; depth <= MAX_CALLER_DEPTH; depth++) {
+		const struct code *caller = stack_code_at(stacks, stack, depth);
+		const struct known_code *call;
+
+		/* Without frame pointers, a chain soon leaves the code. */
+		if (!caller || !caller->symbol)
+			return NULL;
+		call = locate_call(functions, caller);
+		if (!call->function->locks && !call->in_library)
+			return caller;
+	}
+	return NULL;
 }
 
 const char *describe_source(struct findings *owner, const struct source_line *line)
@@ -156,13 +194,11 @@ const char *describe_source(struct findings *owner, const struct source_line *li
 }
 
 void functions_name_site(struct functions *functions, struct findings *owner,
-			 const struct code *code, struct finding_site *site)
+			 const struct code *code, const struct code *taker,
+			 struct finding_site *site)
 {
-	struct known_code *known = find_code(functions, code);
-
-	if (code->dso && !known->located)
-		locate(code, known);
-	known->located = true;
+	const struct known_code *known =
+		taker ? locate_call(functions, taker) : find_located(functions, code);
 
 	if (code->symbol)
 		site->function = findings_text(owner, code->symbol->brief);
@@ -172,6 +208,9 @@ void functions_name_site(struct functions *functions, struct findings *owner,
 		site->function =
 			findings_format(owner, "%s+0x%" PRIx64, code->dso->name, known->start);
 	site->object = findings_text(owner, code_object(code));
-	site->inlined = findings_text(owner, known->inlined);
+	if (taker)
+		site->caller = findings_text(owner, known->inlined ?: taker->symbol->brief);
+	else
+		site->inlined = findings_text(owner, known->inlined);
 	site->source = describe_source(owner, &known->source);
 }

@@ -2,7 +2,7 @@
 /* The functions that accesses come from, with or without symbols. Not thread-safe. */
 #pragma once
 
-#include "util/code.h"
+#include "util/callchain/stacks.h"
 #include "util/explain/findings.h"
 #include "util/symbols/debug-info.h"
 
@@ -19,9 +19,17 @@ void functions_free(struct functions *functions);
 
 const struct function *functions_find(struct functions *functions, const struct code *code);
 
-/* Fills the names in @site, with strings that belong to @owner. */
+/*
+ * For a sample in a lock's own code: the innermost call in its chain from outside locks and library
+ * headers. NULL if the chain does not reach one with a symbol.
+ */
+const struct code *functions_find_taker(struct functions *functions, struct stacks *stacks,
+					const struct stack *stack);
+
+/* Fills the names in @site, with strings that belong to @owner. @taker may be NULL. */
 void functions_name_site(struct functions *functions, struct findings *owner,
-			 const struct code *code, struct finding_site *site);
+			 const struct code *code, const struct code *taker,
+			 struct finding_site *site);
 
 /* "file.c:12", or NULL if @line is unknown. */
 const char *describe_source(struct findings *owner, const struct source_line *line);

@@ -72,6 +72,15 @@ static void advise_sharing_less(GString *advice, const struct finding_field *sha
 			    "when the value is needed, or update it in batches.");
 }
 
+static bool lacks_takers(const struct study *study, const struct finding_field *shared)
+{
+	for (size_t i = 0; i < shared->nr_sites; i++) {
+		if (shared->sites[i].caller)
+			return false;
+	}
+	return shared->lock && study_top_spot(study)->function->locks;
+}
+
 void advise(GString *advice, GString *code, const struct line_set *set,
 	    const struct subject *subject)
 {
@@ -95,4 +104,6 @@ void advise(GString *advice, GString *code, const struct line_set *set,
 		    100 * finding->true_share, subject_name(subject, subject->shared));
 	if (finding->verdict != VERDICT_FALSE_SHARING)
 		advise_sharing_less(advice, subject->shared);
+	if (lacks_takers(line_set_study(set, 0), subject->shared))
+		say(advice, "Record with --call-graph dwarf to see who takes the lock.");
 }

@@ -49,32 +49,85 @@ static void keep_sites(struct findings *owner, GArray *tallies, struct finding_f
 		field->sites[i] = g_array_index(tallies, struct site_tally, i).site;
 }
 
+/* Samples of one spot. Only those in a lock's own code are told apart by who called it. */
+struct portion {
+	u32 spot;
+	const struct code *taker; /* or NULL */
+	u64 nr_samples, nr_contended;
+};
+
+static bool has_takers(const struct study *study, const struct spot *spot)
+{
+	return spot->function->locks && study->lines->options.stacks;
+}
+
+static void add_takers(GArray *portions, const struct describer *describer,
+		       const struct study *study, const enum touch *touches)
+{
+	SCOPED_TABLE(numbers);
+
+	for (size_t i = 0; i < study->line->nr_accesses; i++) {
+		const struct access *access = &study->line->accesses[i];
+		u32 spot = study->spot_of[i];
+		const struct code *taker = NULL;
+		struct portion *portion;
+
+		if (touches[spot] == TOUCH_NONE || !has_takers(study, &study->spots[spot]))
+			continue;
+		if (access->stack)
+			taker = functions_find_taker(describer->functions,
+						     study->lines->options.stacks, access->stack);
+		portion = numbered_item(portions, struct portion,
+					number_of(numbers, spot, (uintptr_t)taker));
+		*portion = (struct portion){ spot, taker, portion->nr_samples + 1,
+					     portion->nr_contended + is_contended(access) };
+	}
+}
+
+static GArray *list_portions(const struct describer *describer, const struct study *study,
+			     const enum touch *touches)
+{
+	GArray *portions = cleared_array_new(struct portion);
+
+	if (study->lines->options.stacks)
+		add_takers(portions, describer, study, touches);
+	for (u32 i = 0; i < study->nr_spots; i++) {
+		const struct spot *spot = &study->spots[i];
+		struct portion whole = { i, NULL, spot->nr_samples, spot->nr_contended };
+
+		if (touches[i] != TOUCH_NONE && !has_takers(study, spot))
+			g_array_append_val(portions, whole);
+	}
+	return portions;
+}
+
 void describe_sites(const struct describer *describer, const struct study *study,
 		    const enum touch *touches, struct finding_field *field)
 {
+	g_autoptr(GArray) portions = list_portions(describer, study, touches);
 	g_autoptr(GArray) tallies = cleared_array_new(struct site_tally);
 	SCOPED_TABLE(numbers);
 
-	for (u32 i = 0; i < study->nr_spots; i++) {
-		const struct spot *spot = &study->spots[i];
+	for (guint i = 0; i < portions->len; i++) {
+		const struct portion *portion = &g_array_index(portions, struct portion, i);
+		const struct spot *spot = &study->spots[portion->spot];
 		struct finding_site site = { 0 };
 		struct site_tally *tally;
 
-		if (touches[i] == TOUCH_NONE)
-			continue;
+		functions_name_site(describer->functions, describer->owner, spot->code,
+				    portion->taker, &site);
 		/* The owner keeps one copy of each string, so their addresses tell them apart. */
-		functions_name_site(describer->functions, describer->owner, spot->code, &site);
-		tally = numbered_item(
-			tallies, struct site_tally,
-			number_of(numbers, (uintptr_t)site.function, (uintptr_t)site.source));
+		tally = numbered_item(tallies, struct site_tally,
+				      number_of(numbers, (uintptr_t)site.function,
+						(uintptr_t)(site.source ?: site.caller)));
 		if (!tally->site.function)
 			tally->site = site;
 		tally->loads |= spot->atomic || spot->first->counters & COUNTS_AS(COUNT_LOADS);
-		*(spot->writes ? &tally->site.writes : &tally->site.reads) += spot->nr_samples;
-		*(spot->writes ? &field->writes : &field->reads) += spot->nr_samples;
-		if (touches[i] == TOUCH_OWN) {
-			tally->site.contended += spot->nr_contended;
-			field->contended += spot->nr_contended;
+		*(spot->writes ? &tally->site.writes : &tally->site.reads) += portion->nr_samples;
+		*(spot->writes ? &field->writes : &field->reads) += portion->nr_samples;
+		if (touches[portion->spot] == TOUCH_OWN) {
+			tally->site.contended += portion->nr_contended;
+			field->contended += portion->nr_contended;
 		}
 	}
 	keep_sites(describer->owner, tallies, field);
