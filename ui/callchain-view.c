@@ -52,12 +52,57 @@ void callchain_append_value(const struct callchain_view *view, struct call_weigh
 			    view->options.value == CALLCHAIN_PERIOD ? weight.period : weight.count);
 }
 
+static void describe_kinds(u64 kinds, GString *text)
+{
+	for (; kinds; kinds &= kinds - 1)
+		g_string_append_printf(text, " %s", branch_kind_name(__builtin_ctzll(kinds)));
+}
+
+static void describe_target(const struct branch_tally *tally, GString *text)
+{
+	u64 crossings = BIT(BRANCH_CROSSES_4K) | BIT(BRANCH_CROSSES_2M);
+	double aborted = percent_of(tally->aborted, tally->count);
+
+	describe_kinds(tally->kinds & ~crossings & ~BIT(BRANCH_TYPES + PERF_BR_COND), text);
+	describe_kinds(tally->kinds & crossings, text);
+	if (tally->predicted < tally->count)
+		g_string_append_printf(text, " predicted:%.1f%%",
+				       percent_of(tally->predicted, tally->count));
+	if (aborted >= 0.1)
+		g_string_append_printf(text, " abort:%.1f%%", aborted);
+}
+
+static void describe_source(const struct branch_tally *tally, GString *text)
+{
+	if (tally->cycles >= tally->count)
+		g_string_append_printf(text, " cycles:%" PRIu64, tally->cycles / tally->count);
+	if (tally->revisits && tally->loops >= tally->revisits)
+		g_string_append_printf(text, " iter:%" PRIu64 " avg_cycles:%" PRIu64,
+				       tally->loops / tally->revisits,
+				       tally->loop_cycles / tally->loops);
+}
+
+/* Appends perf's remark, such as " (CALL predicted:90.0%)" or " (cycles:7)", if there is one. */
+static void describe_branches(const struct branch_tally *tally, GString *text)
+{
+	size_t start = text->len;
+
+	if (!tally->count)
+		g_string_append(text, " calltrace");
+	else if (tally->is_target)
+		describe_target(tally, text);
+	else
+		describe_source(tally, text);
+	if (text->len > start)
+		g_string_append_c(g_string_insert_c(text, (gssize)start + 1, '('), ')');
+}
+
 void callchain_append_frame(const struct callchain_view *view, const struct call_node *node,
 			    GString *text)
 {
 	g_string_append(text, node->frame->label);
 	if (view->options.branch_counts)
-		branch_tally_describe(node->branches ?: &(struct branch_tally){ 0 }, text);
+		describe_branches(node->branches ?: &(struct branch_tally){ 0 }, text);
 }
 
 void callchain_append_chain(const struct call_node *end, const char *separator, GString *text)

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/callchain/deferred.h"
 
-#define ATTR_DEFER_CALLCHAIN BIT(38)
-
 struct deferred_chains {
 	GHashTable *all; /* a set of struct deferred_chain */
 };
@@ -59,7 +57,7 @@ static void visit_block(void *context, unsigned int worker G_GNUC_UNUSED, struct
 {
 	struct record record;
 
-	while (block_next_record(block, &record))
+	while (block_next_other(block, &record))
 		if (record.type == RECORD_CALLCHAIN_DEFERRED)
 			keep_chain(context, block->recording, &record);
 }

@@ -6,6 +6,7 @@
 #include "util/callchain/stitch.h"
 #include "util/callchain/unwind.h"
 #include "util/callchain/walk.h"
+#include "util/data/branch-kinds.h"
 #include "util/parallel.h"
 
 struct stacks {

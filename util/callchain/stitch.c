@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/callchain/stitch.h"
 
-/* struct perf_branch_entry: from, to and flags. */
-#define ENTRY_SIZE 24
-
 struct snapshot {
 	u64 time;
 	s32 tid;
@@ -94,14 +91,14 @@ static s64 find_overlap(const struct snapshot *before, const struct snapshot *no
 	const u8 *entries_before = g_bytes_get_data(before->entries, &size_before);
 	const u8 *entries = g_bytes_get_data(now->entries, &size);
 	/* The registers are a ring. As in perf, this is the oldest entry's plus one turn. */
-	s64 bottom = depth + now->top + 1 - (s64)(size / ENTRY_SIZE);
+	s64 bottom = depth + now->top + 1 - (s64)(size / BRANCH_ENTRY_SIZE);
 	s64 place = before->top - bottom + (before->top > bottom ? 0 : depth);
 
-	if (!size || place < 0 || place >= (s64)(size_before / ENTRY_SIZE) ||
-	    memcmp(entries_before + place * ENTRY_SIZE, entries + size - ENTRY_SIZE, ENTRY_SIZE) !=
-		    0)
+	if (!size || place < 0 || place >= (s64)(size_before / BRANCH_ENTRY_SIZE))
 		return -1;
-	return place;
+	entries_before += place * BRANCH_ENTRY_SIZE;
+	entries += size - BRANCH_ENTRY_SIZE;
+	return memcmp(entries_before, entries, BRANCH_ENTRY_SIZE) == 0 ? place : -1;
 }
 
 /* The calls that @before held behind its entry @place, followed by those that it had lost. */
@@ -111,16 +108,16 @@ static const struct lost_call *calls_behind(struct stitches *stitches,
 	gsize size;
 	const void *data = g_bytes_get_data(before->entries, &size);
 	struct cursor entries = cursor_over(data, size, stitches->recording->swap);
-	size_t count = size / ENTRY_SIZE - place - 1;
+	size_t count = size / BRANCH_ENTRY_SIZE - place - 1;
 	struct lost_call *calls;
 
 	if (!count)
 		return before->lost;
 	calls = g_new(struct lost_call, count);
 	g_ptr_array_add(stitches->calls, calls);
-	cursor_slice(&entries, place + 1, ENTRY_SIZE);
+	cursor_slice(&entries, place + 1, BRANCH_ENTRY_SIZE);
 	for (size_t i = 0; i < count; i++) {
-		struct cursor entry = cursor_slice(&entries, 1, ENTRY_SIZE);
+		struct cursor entry = cursor_slice(&entries, 1, BRANCH_ENTRY_SIZE);
 
 		calls[i].from = cursor_u64(&entry);
 		calls[i].older = i + 1 < count ? &calls[i + 1] : before->lost;

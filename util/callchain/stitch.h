@@ -13,12 +13,6 @@ struct lost_call {
 	const struct lost_call *older;
 };
 
-static inline bool event_has_lbr_calls(const struct event *event)
-{
-	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
-	       event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
-}
-
 /* Whether @recording can be stitched; if not, a note says why. */
 bool stitches_possible(const struct recording *recording, struct notes *notes);
 

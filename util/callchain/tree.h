@@ -2,13 +2,27 @@
 /* Call chains merged into a tree, a frame a node. Nothing here is thread-safe. */
 #pragma once
 
-#include "util/callchain/branches.h"
 #include "util/callchain/frame.h"
 #include "util/callchain/stacks.h"
+#include "util/data/branch-kinds.h"
 
 /* A period and a number of samples. */
 struct call_weight {
 	u64 period, count;
+};
+
+/* The branches that went from or to one node of a call tree. */
+struct branch_tally {
+	u64 count;
+	bool is_target; /* the last of them went to it */
+
+	/* Of those that went to it. */
+	u64 kinds;
+	u64 predicted, aborted;
+
+	/* Of those that went from it. */
+	u64 cycles, loops, loop_cycles;
+	u64 revisits; /* all but one that made the node: perf's base for "iter" */
 };
 
 struct call_node {

@@ -2,7 +2,7 @@
 /* Puts a sample's chain together from frame pointers, the LBR, branches and its unwound stack. */
 #pragma once
 
-#include "util/callchain/branches.h"
+#include "util/callchain/history.h"
 #include "util/callchain/hop.h"
 #include "util/callchain/options.h"
 

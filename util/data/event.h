@@ -39,3 +39,10 @@ struct event {
 	unsigned int nr_members;    /* for a leader: the events in its group, itself included */
 	char *group_name;	    /* for the leader of a recorded group, else NULL */
 };
+
+/* Its branch stacks are call chains: `--call-graph lbr`. */
+static inline bool event_has_lbr_calls(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}

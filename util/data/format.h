@@ -55,9 +55,12 @@ enum feature {
 #define ATTR_FREQ BIT(10)
 #define ATTR_SAMPLE_ID_ALL BIT(18)
 #define ATTR_EXCLUDE_CALLCHAIN_USER BIT(22)
+#define ATTR_DEFER_CALLCHAIN BIT(38)
 
 #define READ_FORMAT_LOST BIT(4)
 #define BRANCH_SAMPLE_COUNTERS BIT(19)
+#define BRANCH_TYPE_EXTENDED 15
+#define BRANCH_ENTRY_SIZE 24 /* struct perf_branch_entry: from, to and flags */
 
 /* Limits, far above what real machines produce. Documentation/inputs.md lists them. */
 #define MAX_CPUS 8192

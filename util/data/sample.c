@@ -4,7 +4,6 @@
 #include "util/data/frame.h"
 #include "util/data/source.h"
 
-#define BRANCH_SIZE 24
 #define TRAILER_FIELDS                                                                 \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -52,7 +51,7 @@ static void take_branches(struct cursor *body, u64 kinds, struct sample *sample)
 	u64 count = cursor_u64(body);
 
 	sample->branch_hw_index = take_if(body, kinds & PERF_SAMPLE_BRANCH_HW_INDEX, UINT64_MAX);
-	sample->branches = cursor_slice(body, count, BRANCH_SIZE);
+	sample->branches = cursor_slice(body, count, BRANCH_ENTRY_SIZE);
 	if (kinds & BRANCH_SAMPLE_COUNTERS)
 		cursor_slice(body, count, sizeof(u64));
 }

@@ -2,7 +2,6 @@
 /* Chooses the view and the tables that a recording gets. */
 #include "util/profile/profile.h"
 
-#include "util/callchain/stitch.h"
 #include "util/profile/blocks.h"
 #include "util/profile/quirks.h"
 #include "util/profile/rows.h"
