@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "util/naming/layout.h"
+#include "util/samples/data-source.h"
 
 #define LINE_SIZE 64
 

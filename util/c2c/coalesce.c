@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/c2c/hists.h"
+#include "util/c2c/coalesce.h"
 
 static const char *const field_names[NR_COALESCE_FIELDS] = {
 	[COALESCE_OFFSET] = "offset", [COALESCE_PID] = "pid", [COALESCE_TID] = "tid",

@@ -2,28 +2,9 @@
 /* perf's cacheline histograms: each line's accesses, coalesced into rows. */
 #pragma once
 
+#include "util/c2c/coalesce.h"
 #include "util/c2c/lines.h"
 #include "util/code.h"
-
-enum coalesce_field {
-	COALESCE_OFFSET,
-	COALESCE_PID,
-	COALESCE_TID,
-	COALESCE_IADDR,
-	COALESCE_DSO,
-	NR_COALESCE_FIELDS
-};
-
-/* What keeps rows apart, in the order given; the offset always comes first. */
-struct c2c_coalesce {
-	enum coalesce_field fields[NR_COALESCE_FIELDS];
-	unsigned int nr_fields;
-	const char *text; /* as the user wrote it */
-};
-
-/* Parses a list such as "pid,iaddr"; @text must outlive @coalesce. */
-bool c2c_coalesce_parse(struct c2c_coalesce *coalesce, const char *text, GError **error);
-bool c2c_coalesce_has(const struct c2c_coalesce *coalesce, enum coalesce_field field);
 
 /* A load's latency counts in the first of these that fits it. */
 enum latency_class {

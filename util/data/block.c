@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/data/frame.h"
-#include "util/data/source.h"
+#include "util/data/private.h"
 
 /* Two kinds of record are followed by data that their own size does not count. */
 static u64 payload_size(struct record_header header, const u8 *start, bool swap)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The optional sections that describe the recorded machine and name its events. */
-#include "util/data/source.h"
+#include "util/data/private.h"
 #include "util/text.h"
 
 #define RECORD_MISC_BUILD_ID_SIZE BIT(15)

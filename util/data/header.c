@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The header of a recording, and in file mode the sections that it points to. */
-#include "util/data/source.h"
+#include "util/data/private.h"
 
 #define MAGIC_SIZE 8
 #define PIPE_HEADER_SIZE 16
@@ -15,7 +15,7 @@ struct section {
 
 static struct part *header_part(const struct recording *recording)
 {
-	return &g_array_index(recording->source->parts, struct part, 0);
+	return &g_array_index(recording->private->parts, struct part, 0);
 }
 
 static struct section take_section(struct cursor *cursor)

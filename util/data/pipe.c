@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* In pipe mode, what a file's header would hold comes as records among the others. */
+#include "util/data/private.h"
 #include "util/data/reader.h"
-#include "util/data/source.h"
 
 #define EVENT_UPDATE_NAME 2
 

@@ -5,7 +5,7 @@
 
 #include "util/data/frame.h"
 #include "util/data/inflater.h"
-#include "util/data/source.h"
+#include "util/data/private.h"
 
 /* Small enough to stay in a core's cache between reading it and working on it. */
 #define BLOCK_SIZE (256 << 10)
@@ -30,7 +30,7 @@ struct reader {
 
 static const struct part *part_at(const struct reader *reader, guint index)
 {
-	GArray *parts = reader->recording->source->parts;
+	GArray *parts = reader->recording->private->parts;
 
 	return index < parts->len ? &g_array_index(parts, struct part, index) : NULL;
 }

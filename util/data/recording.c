@@ -3,7 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "util/data/source.h"
+#include "util/data/private.h"
 
 static void close_part(void *part)
 {
@@ -13,17 +13,17 @@ static void close_part(void *part)
 struct recording *recording_open(const char *path, bool force, struct notes *notes, GError **error)
 {
 	AUTO(recording_close) struct recording *recording = g_new0(struct recording, 1);
-	struct recording_source *source = g_new0(struct recording_source, 1);
+	struct recording_private *private = g_new0(struct recording_private, 1);
 
 	recording->name = g_strdup(strcmp(path, "-") != 0 ? path : "standard input");
 	recording->notes = notes;
-	recording->source = source;
+	recording->private = private;
 	recorded_machine_init(&recording->machine);
-	source->force = force;
-	source->parts = g_array_new(false, false, sizeof(struct part));
-	g_array_set_clear_func(source->parts, close_part);
-	source->events = g_ptr_array_new_with_free_func(event_free);
-	source->id_events = g_ptr_array_new();
+	private->force = force;
+	private->parts = g_array_new(false, false, sizeof(struct part));
+	g_array_set_clear_func(private->parts, close_part);
+	private->events = g_ptr_array_new_with_free_func(event_free);
+	private->id_events = g_ptr_array_new();
 
 	if (!input_open(recording, path, error) || !header_read(recording, error) ||
 	    !events_finish(recording, error))
@@ -33,14 +33,14 @@ struct recording *recording_open(const char *path, bool force, struct notes *not
 
 void recording_close(struct recording *recording)
 {
-	struct recording_source *source = recording->source;
+	struct recording_private *private = recording->private;
 
-	g_array_unref(source->parts);
-	g_ptr_array_unref(source->events);
-	g_ptr_array_unref(source->id_events);
-	table_clear(&source->ids);
-	g_free(source->folder);
-	g_free(source);
+	g_array_unref(private->parts);
+	g_ptr_array_unref(private->events);
+	g_ptr_array_unref(private->id_events);
+	table_clear(&private->ids);
+	g_free(private->folder);
+	g_free(private);
 	recorded_machine_clear(&recording->machine);
 	g_bytes_unref(recording->tracing_data);
 	g_free(recording->name);

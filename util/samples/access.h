@@ -80,9 +80,6 @@ struct access {
 typedef void access_visitor(void *context, unsigned int worker, u32 run,
 			    const struct access *access, const struct sample *sample);
 
-/* The counters of an access with this perf_mem_data_src, all but COUNT_NO_MAP. */
-u32 data_source_counters(u64 data_source, u64 address);
-
 /* The instruction that made @access: see session_code(). */
 static inline const struct code *access_code(struct session *session, const struct access *access)
 {

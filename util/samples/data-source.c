@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a perf_mem_data_src counts as. */
 #include "util/samples/data-source.h"
 
 #include "util/samples/access.h"

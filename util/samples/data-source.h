@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Fields of perf_mem_data_src; the later ones are missing from older kernel headers. */
+/* perf_mem_data_src: its fields, of which older kernel headers lack some, and what it counts as. */
 #pragma once
 
 #include "util/data/format.h"
@@ -13,3 +13,6 @@
 #define BLOCKED_BY_DATA BIT(41)
 #define BLOCKED_BY_ADDRESS BIT(42)
 #define HOPS (UINT64_C(7) << 43)
+
+/* The counters of an access with this perf_mem_data_src, all but COUNT_NO_MAP. */
+u32 data_source_counters(u64 data_source, u64 address);

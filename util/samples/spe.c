@@ -5,6 +5,7 @@
 
 #include "util/data/reader.h"
 #include "util/machine/timeline.h"
+#include "util/samples/data-source.h"
 #include "util/samples/spe/sources.h"
 #include "util/text.h"
 

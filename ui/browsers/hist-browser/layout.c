@@ -14,7 +14,7 @@ enum rank {
 	NR_RANKS
 };
 
-static struct hist_column *column_at(const GPtrArray *columns, guint index)
+static struct hist_column *table_column_at(const GPtrArray *columns, guint index)
 {
 	return columns->pdata[index];
 }
@@ -79,8 +79,8 @@ void hist_layout_add(struct hist_layout *layout, GArray *columns, const void *co
 struct hist_column *hist_layout_find(const struct hist_layout *layout, const char *name)
 {
 	for (guint i = 0; name && i < layout->columns->len; i++) {
-		if (g_str_equal(column_at(layout->columns, i)->column.name, name))
-			return column_at(layout->columns, i);
+		if (g_str_equal(table_column_at(layout->columns, i)->column.name, name))
+			return table_column_at(layout->columns, i);
 	}
 	return NULL;
 }
@@ -100,11 +100,11 @@ static int spread(struct hist_layout *layout, int left)
 	int x = left, group_x = left;
 
 	for (guint i = 0; i < placed->len; i++) {
-		struct hist_column *column = column_at(placed, i);
+		struct hist_column *column = table_column_at(placed, i);
 
-		if (!i || column_at(placed, i - 1)->group != column->group)
+		if (!i || table_column_at(placed, i - 1)->group != column->group)
 			group_x = x;
-		if (i + 1 == placed->len || column_at(placed, i + 1)->group != column->group)
+		if (i + 1 == placed->len || table_column_at(placed, i + 1)->group != column->group)
 			column->width = MAX(column->width, group_x + width_of(column->group) - x);
 		column->x = x;
 		x += column->width + COLUMN_GAP;
@@ -116,7 +116,7 @@ static int spread(struct hist_layout *layout, int left)
 static void append_rank(struct hist_layout *layout, enum rank rank)
 {
 	for (guint i = 0; i < layout->columns->len; i++) {
-		struct hist_column *column = column_at(layout->columns, i);
+		struct hist_column *column = table_column_at(layout->columns, i);
 
 		if (rank != NR_RANKS && rank_of(column) != rank)
 			continue;
@@ -139,7 +139,7 @@ static void cut_names(struct hist_layout *layout)
 	int slack = 0, excess = 0;
 
 	for (; count < layout->placed->len; count++) {
-		const struct hist_column *column = column_at(layout->placed, count);
+		const struct hist_column *column = table_column_at(layout->placed, count);
 
 		slack += slack_of(column);
 		if (column->x + column->width - slack > layout->screen_width)
@@ -147,11 +147,11 @@ static void cut_names(struct hist_layout *layout)
 		excess = column->x + column->width - layout->screen_width;
 	}
 	for (; excess > 0; excess--) {
-		struct hist_column *widest = column_at(layout->placed, 0);
+		struct hist_column *widest = table_column_at(layout->placed, 0);
 
 		for (guint i = 1; i < count; i++) {
-			if (slack_of(column_at(layout->placed, i)) >= slack_of(widest))
-				widest = column_at(layout->placed, i);
+			if (slack_of(table_column_at(layout->placed, i)) >= slack_of(widest))
+				widest = table_column_at(layout->placed, i);
 		}
 		widest->width--;
 	}
@@ -163,14 +163,14 @@ static void pin_identity(struct hist_layout *layout)
 	guint count = 0;
 
 	while (count < layout->placed->len &&
-	       rank_of(column_at(layout->placed, count)) == RANK_IDENTITY)
+	       rank_of(table_column_at(layout->placed, count)) == RANK_IDENTITY)
 		count++;
 	if (count == layout->placed->len ||
-	    column_at(layout->placed, count)->x > layout->screen_width * 2 / 3)
+	    table_column_at(layout->placed, count)->x > layout->screen_width * 2 / 3)
 		return;
-	layout->margin = column_at(layout->placed, count)->x;
+	layout->margin = table_column_at(layout->placed, count)->x;
 	while (count--)
-		column_at(layout->placed, count)->pinned = true;
+		table_column_at(layout->placed, count)->pinned = true;
 }
 
 static void place_by_rank(struct hist_layout *layout, int left)
@@ -197,7 +197,7 @@ static int next_stop(const struct hist_layout *layout, int scroll)
 	int room = MAX(layout->screen_width - layout->margin, 2);
 
 	for (guint i = 0; i < layout->placed->len; i++) {
-		int stop = column_at(layout->placed, i)->x - layout->margin;
+		int stop = table_column_at(layout->placed, i)->x - layout->margin;
 
 		if (stop > scroll && stop - COLUMN_GAP <= scroll + room)
 			return stop;

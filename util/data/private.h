@@ -18,7 +18,7 @@ struct part {
 	u64 start, end;
 };
 
-struct recording_source {
+struct recording_private {
 	GArray *parts; /* struct part; the first holds the header */
 	char *folder;  /* where a directory recording has its other files */
 	bool force;
@@ -33,11 +33,11 @@ struct recording_source {
 	bool timed;		/* every record has a time */
 };
 
-static inline const struct event *source_find_event(const struct recording_source *source, u64 id)
+static inline const struct event *find_event_by_id(const struct recording_private *private, u64 id)
 {
-	u32 index = table_find(&source->ids, (struct table_key){ .a = id });
+	u32 index = table_find(&private->ids, (struct table_key){ .a = id });
 
-	return index == TABLE_NONE ? NULL : source->id_events->pdata[index];
+	return index == TABLE_NONE ? NULL : private->id_events->pdata[index];
 }
 
 /* input.c */
