@@ -146,7 +146,7 @@ static int show(const struct report *report, const struct c2c_view *view)
 	if (report->json)
 		return print_json(view);
 #ifdef HAVE_SLANG
-	if (!report->stdio && !report->stats && !report->function && cli_is_interactive()) {
+	if (!report->stdio && !report->stats && !report->function && cli_can_browse()) {
 		g_autoptr(GError) error = NULL;
 
 		if (!c2c_browse(&(struct c2c_browser_args){ *view, report->annotate }, &error))

@@ -78,13 +78,9 @@ static bool parse_command_line(struct request *request, int argc, char **argv, i
 	return cli_parse(&command, argc, argv, status);
 }
 
-static bool wants_browser(const struct request *request G_GNUC_UNUSED)
+static bool wants_browser(const struct request *request)
 {
-#ifdef HAVE_SLANG
-	return !request->stdio && !request->json && cli_is_interactive();
-#else
-	return false;
-#endif
+	return !request->stdio && !request->json && cli_can_browse();
 }
 
 static bool complete_options(struct request *request, GError **error)

@@ -8,8 +8,8 @@
 struct column *column_find(GArray *columns, const char *name)
 {
 	for (guint i = 0; i < columns->len; i++) {
-		if (!strcmp(g_array_index(columns, struct column, i).name, name))
-			return &g_array_index(columns, struct column, i);
+		if (!strcmp(column_at(columns, i)->name, name))
+			return column_at(columns, i);
 	}
 	return NULL;
 }
@@ -91,7 +91,6 @@ void column_pad(GString *out, const char *text, size_t width, bool left)
 	char *at = extend(out, length + room);
 
 	memset(left ? at + length : at, ' ', room);
-	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
 	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): extend() has put the NUL */
 	memcpy(left ? at : at + room, text, length);
 }

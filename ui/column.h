@@ -30,6 +30,21 @@ struct column {
 	double (*value)(const struct column *column, const void *row, const void *context);
 };
 
+static inline struct column *column_at(const GArray *columns, guint index)
+{
+	return &g_array_index(columns, struct column, index);
+}
+
+/* Sets @cell to the text of @column for @row, and returns that. */
+static inline const char *column_cell(const struct column *column, const void *row,
+				      const void *context, GString *cell)
+{
+	g_string_truncate(cell, 0);
+	if (column->format)
+		column->format(column, row, context, cell);
+	return cell->str;
+}
+
 /* The column called @name in an array of struct column, or NULL. */
 struct column *column_find(GArray *columns, const char *name);
 

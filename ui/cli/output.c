@@ -114,9 +114,13 @@ int cli_output_close(FILE *out)
 	return STATUS_FAILED;
 }
 
-bool cli_is_interactive(void)
+bool cli_can_browse(void)
 {
+#ifdef HAVE_SLANG
 	const char *terminal = getenv("TERM");
 
 	return isatty(STDOUT_FILENO) && terminal && *terminal && strcmp(terminal, "dumb") != 0;
+#else
+	return false;
+#endif
 }

@@ -36,5 +36,5 @@ FILE *cli_output_open(void);
 /* Waits for the pager. Returns the exit status, after a message if a write failed. */
 int cli_output_close(FILE *out);
 
-/* Whether stdout is a terminal that a browser can use. */
-bool cli_is_interactive(void);
+/* Whether the browsers are built in, and stdout is a terminal that they can use. */
+bool cli_can_browse(void);

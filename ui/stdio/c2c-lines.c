@@ -144,7 +144,7 @@ static void add_data_columns(struct text_table *table, const struct c2c_lines *l
 
 	data_add_line_columns(table->columns);
 	for (guint c = first; c < table->columns->len; c++) {
-		struct column *column = &g_array_index(table->columns, struct column, c);
+		struct column *column = column_at(table->columns, c);
 
 		widen(column, strlen(column->title[1]));
 		for (size_t i = 0; i < lines->nr_lines; i++)

@@ -47,24 +47,18 @@ static void print_headings(const struct function_table *table)
 	}
 }
 
-static const char *cell_text(const struct function_table *table, const struct column *column,
-			     const struct c2c_function_entry *entry)
-{
-	column->format(column, entry, table->view, g_string_truncate(table->cell, 0));
-	return table->cell->str;
-}
-
 static void print_entry(const struct function_table *table, const struct c2c_function_entry *entry)
 {
 	size_t indent = (size_t)INDENT * entry->level;
 	const char *name;
 
 	g_string_append(table->line, entry->level == FUNCTION_READER ? "- " : "  ");
-	add_number(table, table->share, cell_text(table, table->share, entry));
-	add_number(table, table->stores, cell_text(table, table->stores, entry));
+	add_number(table, table->share, column_cell(table->share, entry, table->view, table->cell));
+	add_number(table, table->stores,
+		   column_cell(table->stores, entry, table->view, table->cell));
 	column_pad(table->line, entry->level == FUNCTION_LINE ? "" : "- ", indent + INDENT, false);
 
-	name = cell_text(table, table->name, entry);
+	name = column_cell(table->name, entry, table->view, table->cell);
 	if (entry->level != FUNCTION_LINE && !table->full_symbols)
 		g_string_truncate(table->cell, text_prefix(name, NAME_WIDTH - INDENT - indent));
 	g_string_append(table->line, name);
@@ -94,9 +88,9 @@ void function_table_print(FILE *out, struct c2c_functions *functions,
 		.out = out,
 		.view = view,
 		.full_symbols = full_symbols,
-		.share = &g_array_index(columns, struct column, 0),
-		.stores = &g_array_index(columns, struct column, 1),
-		.name = &g_array_index(columns, struct column, 2),
+		.share = column_at(columns, 0),
+		.stores = column_at(columns, 1),
+		.name = column_at(columns, 2),
 		.line = line,
 		.cell = cell,
 	};

@@ -19,18 +19,6 @@ struct printer {
 	GString *line, *cell;
 };
 
-static struct column *column_at(const GArray *columns, guint index)
-{
-	return &g_array_index(columns, struct column, index);
-}
-
-static const char *format_cell(struct printer *printer, const struct column *column,
-			       const struct profile_row *row)
-{
-	column->format(column, row, printer->table, g_string_truncate(printer->cell, 0));
-	return printer->cell->str;
-}
-
 static void end_line(struct printer *printer)
 {
 	fprintf(printer->out, "%s\n", printer->line->str);
@@ -67,7 +55,7 @@ static size_t room_for(struct printer *printer, const struct column *column,
 	case SORT_CPU:
 		return 0;
 	default:
-		return text_width(format_cell(printer, column, row));
+		return text_width(column_cell(column, row, printer->table, printer->cell));
 	}
 }
 
@@ -99,7 +87,7 @@ static bool is_ragged(enum sort_key key)
 static void append_key(struct printer *printer, guint index, const struct profile_row *row)
 {
 	const struct column *column = column_at(printer->keys, index);
-	const char *text = format_cell(printer, column, row);
+	const char *text = column_cell(column, row, printer->table, printer->cell);
 	bool hierarchy = printer->profile->hierarchy, last = index + 1 == printer->keys->len;
 	size_t width = column->width, blanks = hierarchy ? strspn(text, " ") : 0;
 
@@ -117,8 +105,8 @@ static void append_figures(struct printer *printer, const struct profile_row *ro
 		const struct column *column = column_at(printer->figures, i);
 
 		g_string_append(printer->line, column->span ? GAP " " : " ");
-		column_pad(printer->line, format_cell(printer, column, row), column->width - 1,
-			   false);
+		column_pad(printer->line, column_cell(column, row, printer->table, printer->cell),
+			   column->width - 1, false);
 	}
 }
 

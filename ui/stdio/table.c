@@ -23,23 +23,9 @@ void text_table_free(struct text_table *table)
 	g_free(table);
 }
 
-static const struct column *column_at(const struct text_table *table, guint index)
-{
-	return &g_array_index(table->columns, struct column, index);
-}
-
-static const char *format_cell(struct text_table *table, const struct column *column,
-			       const void *row)
-{
-	g_string_truncate(table->cell, 0);
-	if (column->format)
-		column->format(column, row, table->context, table->cell);
-	return table->cell->str;
-}
-
 void text_table_fit(struct text_table *table, struct column *column, const void *row)
 {
-	size_t width = text_width(format_cell(table, column, row));
+	size_t width = text_width(column_cell(column, row, table->context, table->cell));
 
 	column->width = MAX(column->width, (unsigned int)width);
 }
@@ -53,11 +39,11 @@ static void end_line(struct text_table *table)
 
 static void append_span(struct text_table *table, guint first)
 {
-	const struct column *column = column_at(table, first);
+	const struct column *column = column_at(table->columns, first);
 	size_t width = (column->span - 1) * strlen(GAP);
 
 	for (guint i = first; i < first + column->span; i++)
-		width += column_at(table, i)->width;
+		width += column_at(table->columns, i)->width;
 	if (column->flags & COLUMN_DASH_BEFORE)
 		g_string_append_c(table->line, '-');
 	column_span_title(table->line, column->title[0],
@@ -69,7 +55,7 @@ static void append_span(struct text_table *table, guint first)
 static void print_titles(struct text_table *table, unsigned int level)
 {
 	for (guint i = 0; i < table->columns->len; i++) {
-		const struct column *column = column_at(table, i);
+		const struct column *column = column_at(table->columns, i);
 
 		g_string_append(table->line, i ? GAP : "# ");
 		if (!level && column->span) {
@@ -87,7 +73,7 @@ void text_table_print_heading(struct text_table *table)
 	print_titles(table, 0);
 	print_titles(table, 1);
 	for (guint i = 0; i < table->columns->len; i++) {
-		g_autofree char *dots = g_strnfill(column_at(table, i)->width, '.');
+		g_autofree char *dots = g_strnfill(column_at(table->columns, i)->width, '.');
 
 		g_string_append(table->line, i ? GAP : "# ");
 		g_string_append(table->line, dots);
@@ -99,13 +85,13 @@ void text_table_print_heading(struct text_table *table)
 void text_table_print_row(struct text_table *table, const void *row)
 {
 	for (guint i = 0; i < table->columns->len; i++) {
-		const struct column *column = column_at(table, i);
+		const struct column *column = column_at(table->columns, i);
 		bool left = column->flags & COLUMN_LEFT;
 		bool is_last = i + 1 == table->columns->len;
 
 		for (const char *gap = GAP; *gap; gap++)
 			g_string_append_c(table->line, *gap);
-		column_pad(table->line, format_cell(table, column, row),
+		column_pad(table->line, column_cell(column, row, table->context, table->cell),
 			   left && is_last ? 0 : column->width, left);
 	}
 	end_line(table);

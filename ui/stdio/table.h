@@ -8,8 +8,7 @@
 
 struct text_table {
 	FILE *out;
-	GArray *columns; /* struct column; a cell that is wider than its column pushes the rest
-			    along */
+	GArray *columns; /* struct column; a cell that is too wide pushes the rest along */
 	const void *context;
 	GString *line, *cell;
 };

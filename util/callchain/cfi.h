@@ -38,8 +38,7 @@ bool cfi_read(const struct cfi_frame *frame, u64 address, u64 *value);
 /* What holds at one code address. It does not depend on libdw's state: any thread may apply it. */
 struct cfi_rule {
 	GArray *frame_address;		     /* the Dwarf_Op that give the CFA */
-	GArray *registers[NR_CFI_REGISTERS]; /* those that find each one; NULL if it stays as it is
-					      */
+	GArray *registers[NR_CFI_REGISTERS]; /* those that find each one; NULL if it stays */
 	unsigned int return_register;
 	bool is_outermost;
 	bool is_signal_frame;
