@@ -2,6 +2,7 @@
 /* Classes to lay out anew. */
 #include <array>
 #include <atomic>
+#include <utility>
 
 struct Counters {
 	std::atomic<long> requests, errors;
@@ -26,6 +27,7 @@ void Task::run()
 }
 
 std::array<std::atomic<int>, 4> ticks;
+std::pair<int, int> ranges[2];
 
 int main()
 {

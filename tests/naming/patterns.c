@@ -397,12 +397,53 @@ OPAQUE void by_tag(void *object, int is_worker)
 	}
 }
 
+struct halves {
+	long low[4], high[4];
+};
+
+OPAQUE void either_array(struct halves *halves, int is_low, long index)
+{
+	(is_low ? halves->low : halves->high)[index]++;
+}
+
+struct single {
+	long count, slot[1];
+};
+
+OPAQUE void in_the_next(struct single *single)
+{
+	single[1].count++;
+}
+
+struct parcel {
+	long size;
+	void *content;
+};
+
+OPAQUE void repack(struct parcel *parcel, void *content)
+{
+	parcel->content = content;
+}
+
+OPAQUE void changed_by_callee(struct worker *worker, struct table *table)
+{
+	struct parcel parcel = { 0, worker };
+
+	repack(&parcel, table);
+	((struct table *)parcel.content)->size++;
+}
+
 /* Here the obvious name would be wrong. */
 static void doubts(void)
 {
 	struct worker *workers = NEW(struct worker, 4);
 	struct table *table = NEW(struct table, 1);
+	struct halves *halves = NEW(struct halves, 1);
+	struct single *singles = NEW(struct single, 2);
 
+	CASE("[heap]", halves->high[1], either_array(halves, 0, 1));
+	CASE("[heap]", singles[1].count, in_the_next(singles));
+	CASE("[heap]", table->size, changed_by_callee(workers, table));
 	CASE("[heap]", workers[1].id, past_the_end(workers));
 	CASE("[heap]", workers->sum, before_the_start(&workers->link));
 	CASE("[heap]", table->size, one_of_two(workers, table, 0));

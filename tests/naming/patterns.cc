@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "watch.h"
@@ -53,6 +54,7 @@ struct Registry {
 Registry registry;
 Worker first;
 std::vector<long> totals(4);
+std::optional<Slot<int>> spare_slot = Slot<int>();
 
 namespace
 {
@@ -148,6 +150,8 @@ int main()
 	     touch(&registry.slots[2].spare));
 	CASE("app::registry.ticks[1]", registry.ticks[1], touch(&registry.ticks[1]));
 	CASE("app::registry.counts", registry.counts, count(&registry, 1));
+	CASE("app::totals", totals, count(&registry, 1));
+	CASE("app::spare_slot.spare", spare_slot->spare, touch(&spare_slot->spare));
 	CASE("app::hidden.head", hidden.head, pop(&hidden));
 	CASE("app::hidden.lock", hidden.lock, guard(&hidden));
 

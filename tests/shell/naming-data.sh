@@ -3,11 +3,13 @@
 # What is said of a field, and the names of data that has no type.
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
+# shellcheck source=tests/lib-naming.sh
+. "$SOURCE/tests/lib-naming.sh"
 
 # describe COMMAND: names the samples of the script on standard input, without their case numbers.
 describe() {
 	generate perf.data <<<"$(cat)"
-	run 0 "$BUILD/tests/naming/name-data" "$1" perf.data
+	name_data "$1"
 	cut -d '|' -f 2- out >described
 }
 
@@ -69,7 +71,7 @@ test_variables_that_merely_share_a_line() {
 }
 
 test_what_the_instruction_tells() {
-	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	need_x86_64
 	need gcc
 	cat >code.s <<-'END'
 		.globl main, data
@@ -104,6 +106,41 @@ test_what_the_instruction_tells() {
 		data+0x20|data|-|32|0|-|-:0|writes 0
 		[stack]+0x108|[stack]|-|8|2|-|-:0|writes 2
 	END
+}
+
+test_functions_that_the_linker_folded_name_nothing() {
+	need_x86_64
+	need gcc ld.lld
+	cat >fold.c <<-'END'
+		struct apple { long weight; };
+		struct pear { long sold; };
+		struct plum { int ripe; };
+		void weigh(struct apple *apple) { apple->weight++; }
+		void sell(struct pear *pear) { pear->sold++; }
+		void ripen(struct plum *plum) { plum->ripe++; }
+		void __old_ripen(struct plum *) __attribute__((alias("ripen")));
+		int main(void) {}
+	END
+	gcc -g -O2 -fcf-protection=none -ffunction-sections -fuse-ld=lld -Wl,--icf=all fold.c -o fold
+	describe names <<-'END'
+		load 1 fold
+		mmap 1 0x10000 0x1000 [heap] prot=rw
+		sample store task=1 cpu=1 period=1 ip=sell addr=0x10010
+		sample store task=1 cpu=1 period=2 ip=ripen addr=0x10080
+	END
+	assert_equal "$(cut -d '|' -f 1 described | xargs)" '[heap]+0x10 struct plum.ripe'
+}
+
+test_a_fortran_array_gets_no_c_index() {
+	need gfortran
+	printf '%s\n' 'subroutine bump()' 'integer(8), save, volatile :: grid(2, 3)' \
+		'grid(1, 2) = 1' end 'call bump()' end >grid.f90
+	gfortran -g grid.f90 -o grid
+	describe names <<-END
+		load 1 grid
+		sample store task=1 cpu=1 ip=main addr=$(from_main grid '^grid[.][0-9]')+16
+	END
+	assert_matches described '^grid\.[0-9]+\+0x10\|'
 }
 
 test_bss_without_a_map() {
@@ -154,7 +191,7 @@ test_kernel_symbols() {
 }
 
 test_kernel_variables_and_types_under_kaslr() {
-	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	need_x86_64
 	need gcc
 	cat >kernel.c <<-'END'
 		typedef struct { struct { int value; } raw; } spinlock_t;

@@ -3,6 +3,8 @@
 # The declarations that are advised compile, part the fields, and cost what is said.
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
+# shellcheck source=tests/lib-naming.sh
+. "$SOURCE/tests/lib-naming.sh"
 
 setup() {
 	need gcc g++ clang clang++
@@ -25,7 +27,7 @@ advise() {
 			cpu=$((cpu + 1))
 		done
 	} | generate perf.data
-	run 0 "$BUILD/tests/naming/name-data" advice perf.data
+	name_data advice
 }
 
 # advise_c GROUP...: both compilers' programs must get the same advice.
@@ -155,17 +157,15 @@ test_a_struct_that_the_compiler_has_split() {
 		int main(void) {}
 	END
 	clang -g -O2 split.c -o split.out
-	nm split.out | awk '$3 ~ /^pair/ { print "0x" $1 }' >pieces
-	[[ $(wc -l <pieces) == 2 ]] || skip 'this clang does not split it'
-	local main pieces
-	main=0x$(nm split.out | awk '$3 == "main" { print $1 }')
-	mapfile -t pieces <pieces
-	advise split "main+$((pieces[0] - main))" "main+$((pieces[1] - main))"
+	local pieces
+	mapfile -t pieces < <(from_main split.out '^pair')
+	((${#pieces[@]} == 2)) || skip 'this clang does not split it'
+	advise split "${pieces[@]}"
 	assert_contains out 'In struct pair, start a new cache line at right'
 }
 
 test_heap_objects() {
-	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	need_x86_64
 	cat >heap.c <<-'END'
 		struct worker { long sum; };
 		void add(struct worker *worker) { worker->sum++; }
@@ -181,6 +181,30 @@ test_heap_objects() {
 	assert_equal "$(grep -c 'use aligned_alloc(64, size)' out)" 2
 	assert_contains out 'Use struct padded in place of long'
 	holds 'sizeof(struct worker) == 64' 'sizeof(struct padded) == 64'
+}
+
+test_types_of_the_library_are_wrapped_not_changed() {
+	advise g++ ranges ranges+8
+	assert_contains out 'Give each element of ranges lines of its own: it goes from 16 to 128 bytes.'
+	assert_contains out 'alignas(64) std::pair<int, int> value;'
+}
+
+test_rust_gets_names_but_no_c() {
+	rustc --version || skip 'needs rustc'
+	cat >count.rs <<-'END'
+		use std::sync::atomic::{AtomicU64, Ordering};
+		#[repr(C, align(16))]
+		struct Stats { hits: AtomicU64, misses: AtomicU64 }
+		static STATS: Stats = Stats { hits: AtomicU64::new(0), misses: AtomicU64::new(0) };
+		fn main() { STATS.hits.store(STATS.misses.load(Ordering::SeqCst), Ordering::SeqCst); }
+	END
+	rustc -g -C prefer-dynamic count.rs -o count.out
+	local stats
+	stats=$(from_main count.out STATS)
+	advise count "$stats" "$stats+8"
+	assert_empty out
+	name_data names
+	assert_contains out '|count::STATS.misses|'
 }
 
 test_classes() {

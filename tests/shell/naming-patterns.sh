@@ -3,11 +3,13 @@
 # Real accesses of compiled programs get the names that tests/naming/patterns.* ask for.
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
+# shellcheck source=tests/lib-naming.sh
+. "$SOURCE/tests/lib-naming.sh"
 
 readonly PATTERNS=$SOURCE/tests/naming
 
 setup() {
-	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	need_x86_64
 	need gcc
 	gcc -D_GNU_SOURCE -c "$PATTERNS/watch.c"
 }
@@ -20,7 +22,7 @@ check() {
 	# Under a root of their own, the libraries have no debug files, whatever is installed.
 	mkdir root
 	grep -o "'/[^/][^']*'" script | sort -u | xargs cp --parents --symbolic-link -t root
-	run 0 "$BUILD/tests/naming/name-data" names perf.data "${root:-root}"
+	name_data names "${root:-root}"
 	cut -d '|' -f 1,2 out | sed 's/+0x[0-9a-f]*$//' | uniq >names
 	assert_same names expected
 }

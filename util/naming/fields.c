@@ -3,7 +3,6 @@
 
 #include "util/symbols/types/declare.h"
 #include "util/symbols/types/die.h"
-#include "util/symbols/types/path.h"
 #include "util/table.h"
 
 /* In a key: the size is that of a whole field, not of an access, which may find a smaller one. */
@@ -116,6 +115,15 @@ struct pointee object_pointee(const struct data_object *object, u64 address)
 				 object->is_element };
 }
 
+void object_path(struct type_path *path, const struct data_object *object, u64 address, u64 size)
+{
+	const struct type *type = object->type;
+
+	path_find(path, type, address - object->address, size);
+	/* A block that the library allocated for itself has no other names than its own. */
+	path_hide_internals(path, type->role == ROLE_LIBRARY && object->name == type->name);
+}
+
 /* The entry lasts until the next one is made. */
 static const struct data_field **entry_for(struct fields *fields, const struct data_object *object,
 					   u64 address, u64 size)
@@ -192,10 +200,8 @@ const struct data_field *fields_find(struct fields *fields, const struct data_ob
 
 	if (field)
 		return field;
-	if (object->type) {
-		path_find(&path, object->type, address - object->address, size);
-		path_hide_internals(&path);
-	}
+	if (object->type)
+		object_path(&path, object, address, size);
 	if (object->type && !path.in_padding)
 		field = field_at_path(fields, object, &path);
 	else
@@ -228,8 +234,7 @@ const struct data_field *fields_next(struct fields *fields, const struct data_ob
 		return fields_find(fields, object, object->address,
 				   MIN(object->size, KEY_WHOLE - 1));
 	}
-	path_find(&path, object->type, *address - object->address, 0);
-	path_hide_internals(&path);
+	object_path(&path, object, *address, 0);
 	/* A buffer or a pad is one field, not one for each byte. */
 	if (path.nr_steps > 1 && !path_end(&path)->member && path.size == 1)
 		path_cut(&path, path.nr_steps - 1);

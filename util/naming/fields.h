@@ -4,6 +4,7 @@
 
 #include "util/naming/flow/pointee.h"
 #include "util/naming/naming.h"
+#include "util/symbols/types/path.h"
 
 /* What a place is known as; fields_object() makes an object of it. */
 struct object_key {
@@ -31,6 +32,9 @@ const struct data_field *fields_find_lock(struct fields *fields, const struct da
 /* The next field of @object that ends after *@address, which moves to its end. NULL for padding. */
 const struct data_field *fields_next(struct fields *fields, const struct data_object *object,
 				     u64 *address);
+
+/* The way to the @size bytes at @address in an object with a type, as far as names show it. */
+void object_path(struct type_path *path, const struct data_object *object, u64 address, u64 size);
 
 /* @address in the terms of pointee.h, for an object with a type. */
 struct pointee object_pointee(const struct data_object *object, u64 address);

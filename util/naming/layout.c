@@ -4,9 +4,11 @@
 
 #include <stdlib.h>
 
+#include "util/naming/fields.h"
 #include "util/naming/flow/value.h"
 #include "util/naming/layout/structs.h"
 #include "util/naming/layout/variables.h"
+#include "util/symbols/types/die.h"
 
 struct advisor {
 	u32 line_size;
@@ -30,8 +32,7 @@ static void free_change(void *data)
 
 static void find_path(struct type_path *path, const struct data_field *field)
 {
-	path_find(path, field->object->type, field->address - field->object->address, field->size);
-	path_hide_internals(path);
+	object_path(path, field->object, field->address, field->size);
 }
 
 /* The plan for the struct at step @depth. One without a name goes by the way to it. */
@@ -71,7 +72,7 @@ static gboolean same_subject(const void *a, const void *b)
 
 static bool can_change(const struct type *type)
 {
-	return type_is_record(type) && type->nr_members;
+	return type_is_users(type) && type->nr_members;
 }
 
 /* Tells the struct around the array of step @depth, if there is one, how large that becomes. */
@@ -112,7 +113,10 @@ static void isolate(struct advisor *advisor, const struct data_object *object,
 /* Two numbers on the heap may well be members of a struct that no access has shown. */
 static bool can_pad(const struct data_object *object, const struct data_object *neighbour)
 {
-	return object->origin && (object->is_element || object->origin == neighbour->origin);
+	if (!object->origin || object->is_element)
+		return object->origin;
+	/* The origin of a single lock is a parameter of the C library's. */
+	return object->origin == neighbour->origin && object->type->role != ROLE_LOCK;
 }
 
 static void isolate_object(struct advisor *advisor, const struct data_field *field,
@@ -203,6 +207,13 @@ static int compare_uses(const void *a, const void *b)
 								       COMPARE(first->group, second->group);
 }
 
+static bool is_c_or_cxx(const struct data_field *field)
+{
+	const struct type *type = field->object->type;
+
+	return !type || die_language(&type->die) == LANGUAGE_C || die_is_cxx(&type->die);
+}
+
 static void relate_all(struct advisor *advisor, const struct layout_use *uses, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -216,7 +227,7 @@ static void relate_all(struct advisor *advisor, const struct layout_use *uses, s
 
 			if (other->address / advisor->line_size > (end - 1) / advisor->line_size)
 				break;
-			if (other->address >= end)
+			if (other->address >= end && is_c_or_cxx(field) && is_c_or_cxx(other))
 				relate(advisor, field, other, uses[i].group != uses[j].group);
 		}
 	}

@@ -23,6 +23,7 @@ struct layout_change {
  * The changes (struct layout_change *, freed with the array) that part the groups in @uses. It
  * finds for itself whether members, elements, heap objects or variables are to be parted. @uses may
  * span several lines and repeat fields: only fields that share a line are compared, so groups may
- * be numbered line by line. Empty if the fields have no types or symbols to go by.
+ * be numbered line by line. Empty if the fields have no types or symbols to go by, or are not C or
+ * C++.
  */
 GPtrArray *layout_advise(const struct layout_use *uses, size_t count, u32 line_size);

@@ -153,6 +153,11 @@ bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end)
 	return true;
 }
 
+bool dso_is_folded(struct dso *dso, u64 address)
+{
+	return symtab_is_folded(object_load(dso)->symtab, address);
+}
+
 bool dso_symbol_range(struct dso *dso, u64 *start, u64 *end)
 {
 	const GArray *symtab = object_load(dso)->symtab;

@@ -73,6 +73,9 @@ const struct symbol *dso_find_variable(struct dso *dso, u64 address, u64 *start)
 /* The link addresses of the function that holds @address, from a sized symbol or .eh_frame. */
 bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end);
 
+/* Whether the code that starts at the link address @address serves as several functions. */
+bool dso_is_folded(struct dso *dso, u64 address);
+
 /* The offsets from the object's first function to the end of its last symbol; false if none. */
 bool dso_symbol_range(struct dso *dso, u64 *start, u64 *end);
 

@@ -86,6 +86,44 @@ const struct range *symtab_find(const GArray *symtab, u64 address, u32 flags)
 	return NULL;
 }
 
+static bool is_function_at(const struct range *symbol, u64 address)
+{
+	return symbol->start == address &&
+	       (symbol->flags & (SYMBOL_SIZED | SYMBOL_DATA | SYMBOL_LABEL)) == SYMBOL_SIZED;
+}
+
+/* Such as free and __libc_free, run and run.localalias, or a C++ constructor's C1 and C2. */
+static bool are_one_name(const char *first, const char *second)
+{
+	g_autofree char *a = g_strndup(first, strcspn(first, ".@"));
+	g_autofree char *b = g_strndup(second, strcspn(second, ".@"));
+	size_t same = 0;
+
+	if (g_str_has_suffix(a, b + strspn(b, "_")) || g_str_has_suffix(b, a + strspn(a, "_")))
+		return true;
+	while (a[same] == b[same])
+		same++;
+	return same && strchr("CD", a[same - 1]) && g_ascii_isdigit(a[same]) &&
+	       g_ascii_isdigit(b[same]) && !strcmp(a + same + 1, b + same + 1);
+}
+
+bool symtab_is_folded(const GArray *symtab, u64 address)
+{
+	const struct range *shortest = NULL;
+
+	for_each_range_at(symbol, symtab, address) {
+		if (is_function_at(symbol, address) &&
+		    (!shortest || strlen(symbol->what) < strlen(shortest->what)))
+			shortest = symbol;
+	}
+	for_each_range_at(symbol, symtab, address) {
+		if (shortest && is_function_at(symbol, address) &&
+		    !are_one_name(symbol->what, shortest->what))
+			return true;
+	}
+	return false;
+}
+
 const struct range *symtab_find_name(const GArray *symtab, const char *name)
 {
 	for (guint i = 0; i < symtab->len; i++) {

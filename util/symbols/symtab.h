@@ -22,6 +22,12 @@ void symtab_finish(GArray *symtab);
 /* The innermost symbol with all of @flags that holds @address, under its best name; or NULL. */
 const struct range *symtab_find(const GArray *symtab, u64 address, u32 flags);
 
+/*
+ * Whether several functions start at @address whose names are not forms of one name: the compiler
+ * or the linker has folded functions whose code was the same.
+ */
+bool symtab_is_folded(const GArray *symtab, u64 address);
+
 /* The first symbol called @name, or NULL. */
 const struct range *symtab_find_name(const GArray *symtab, const char *name);
 

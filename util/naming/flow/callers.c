@@ -73,7 +73,7 @@ static GArray *find_references(struct flow_cache *flows, struct dso *dso, u64 ta
 static bool starts_thread(struct dso *dso, const struct x86_instruction *instruction)
 {
 	return instruction->flow == X86_FLOW_CALL &&
-	       g_str_has_prefix(function_name_at(dso, instruction->target), "pthread_create");
+	       strstr(function_name_at(dso, instruction->target), "pthread_create");
 }
 
 /* Merges into @argument what @creator passes to the threads that it starts at @address. */

@@ -38,12 +38,20 @@ static const struct origin *keep_origin(GHashTable *origins, struct origin origi
 	return kept;
 }
 
+/* One of the compiler's or the standard library's. */
+static bool is_hidden_variable(const Dwarf_Die *die, const char *name)
+{
+	if (die_language(die) == LANGUAGE_RUST && is_rust_library_file(die_declared(die).path))
+		return true;
+	return g_str_has_prefix(name, "__") || die_flag(die, DW_AT_artificial);
+}
+
 const struct origin *origin_of_variable(GHashTable *origins, const Dwarf_Die *die,
 					const struct type *type)
 {
 	const char *name = type->catalog ? catalog_qualified_name(type->catalog, die) : NULL;
 
-	if (!name || g_str_has_prefix(name, "__") || die_flag(die, DW_AT_artificial))
+	if (!name || is_hidden_variable(die, name))
 		return NULL;
 	return keep_origin(origins, (struct origin){ .name = name, .type = type, .die = *die });
 }
@@ -67,26 +75,32 @@ static const char *name_by_origin(const struct pointee *pointee)
 	return intern_take(g_strconcat("*", origin->name, NULL));
 }
 
+/* The C++ library's name for an atomic is that of a base class. */
+static const char *name_by_type(const struct type *type)
+{
+	if (type->role == ROLE_ATOMIC && g_str_has_prefix(type->name, "std::__") &&
+	    strchr(type->name, '<'))
+		return intern_take(g_strconcat("std::atomic", strchr(type->name, '<'), NULL));
+	return type->name;
+}
+
 const char *pointee_name(const struct pointee *pointee)
 {
 	const struct type *type = pointee->type;
-	const char *base = "std::__atomic_base";
 
-	if (type->role == ROLE_LIBRARY || (type_is_record(type) && type->name))
+	if (type_is_record(type) && type->name)
 		return type->name;
 	if (pointee->origin && (type->role != ROLE_LOCK || pointee->is_element))
 		return name_by_origin(pointee);
-	if (type->role == ROLE_PLAIN || !type->name)
-		return NULL;
-	if (g_str_has_prefix(type->name, base))
-		return intern_take(g_strconcat("std::atomic", type->name + strlen(base), NULL));
-	return type->name;
+	return type->role != ROLE_PLAIN && type->name ? name_by_type(type) : NULL;
 }
 
 static bool is_closure(const struct type *type)
 {
-	if (!type_is_record(type) || type->name)
+	if (!type_is_record(type))
 		return false;
+	if (type->name)
+		return is_rust_closure(type->name);
 	for_each_child(child, &type->definition)
 		if (g_str_has_prefix(die_string(&child, DW_AT_name) ?: "", "operator()"))
 			return true;
@@ -112,7 +126,7 @@ static const struct origin *origin_of_path(GHashTable *origins, const struct poi
 	if (name)
 		path_append(text, path, true);
 	else if (member)
-		g_string_assign(text, member->name + strspn(member->name, "_"));
+		g_string_assign(text, name_of_capture(member->name));
 	else
 		return NULL;
 	origin.name = g_intern_string(text->str);
@@ -171,6 +185,14 @@ static size_t find_indexed_array(const struct type_path *path, u64 stride, unsig
 	return 0;
 }
 
+/* Whether an index with the stride @leap stays in an array. clang picks one of two arrays so. */
+static bool is_leap_certain(const struct type_path *path, u64 leap)
+{
+	u64 whole = path->steps->size;
+
+	return !leap || (whole && leap % whole == 0) || find_indexed_array(path, leap, 0);
+}
+
 static bool enter_indexed_array(GHashTable *origins, struct pointee *pointee,
 				const struct value *pointer)
 {
@@ -179,7 +201,7 @@ static bool enter_indexed_array(GHashTable *origins, struct pointee *pointee,
 
 	path_find(&path, pointee->type, pointee->offset, 0);
 	depth = find_indexed_array(&path, pointer->stride, pointer->skew);
-	if (!depth)
+	if (!depth || !is_leap_certain(&path, pointer->leap))
 		return false;
 	/* The rows of a matrix have no name: go on to its elements. */
 	for (inner = depth; inner + 1 < path.nr_steps && !path.steps[inner + 1].member; inner++)
@@ -195,6 +217,18 @@ static bool enter_indexed_array(GHashTable *origins, struct pointee *pointee,
 static bool is_inside(const struct type *type, u64 offset)
 {
 	return offset < type->size || (offset >= type_open_end(type) && offset < BIT(32));
+}
+
+/* A last member such as slot[1] may be meant to run on, or the offset may be in the next struct. */
+static bool is_past_single_element(const struct type *type, u64 offset)
+{
+	struct type_path path;
+
+	path_find(&path, type, offset, 0);
+	for (size_t i = 1; i < path.nr_steps; i++)
+		if (path.steps[i].index && path.steps[i - 1].type->count == 1)
+			return true;
+	return false;
 }
 
 /*
@@ -233,7 +267,9 @@ bool pointee_find(GHashTable *origins, const struct value *pointer, struct point
 	}
 	if (!is_inside(type, pointer->offset))
 		return false;
-	return !pointer->stride || enter_indexed_array(origins, pointee, pointer);
+	if (pointer->stride)
+		return enter_indexed_array(origins, pointee, pointer);
+	return pointer->offset < type->size || !is_past_single_element(type, pointer->offset);
 }
 
 bool pointee_has_steps(const struct type *type, u64 offset, u64 other_offset)
@@ -287,7 +323,7 @@ struct value pointee_load(GHashTable *origins, const struct value *address)
 		return loaded;
 	loaded.type = type;
 	loaded.stride = 0;
-	if (leave_container(&path, &loaded.in_array) && !(type_is_record(type) && type->name))
+	if (leave_container(&path, &loaded.in_array) && !(type_is_users(type) && type->name))
 		loaded.origin = origin_of_path(origins, &pointee, &path);
 	return loaded;
 }

@@ -250,6 +250,23 @@ static void store(const struct flow_context *context, struct flow_state *state,
 	state->slots[state->nr_slots++] = (struct slot){ address.root, address.delta, value };
 }
 
+/* A function that was ever given the address of a struct or an array may change any of it. */
+static void forget_aggregates(const struct flow_context *context, struct flow_state *state,
+			      u64 call)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < state->nr_slots; i++) {
+		struct value place = value_unknown(state->slots[i].root);
+
+		place.delta = state->slots[i].delta;
+		bindings_apply(context, state, call, &place);
+		if (!place.type || place.type->kind == TYPE_POINTER)
+			state->slots[kept++] = state->slots[i];
+	}
+	state->nr_slots = kept;
+}
+
 static struct value call_result(const struct flow_context *context, const struct flow_state *state,
 				const struct x86_instruction *call, u64 root)
 {
@@ -307,6 +324,7 @@ void state_step(const struct flow_context *context, struct flow_state *state,
 		result = call_result(context, state, instruction,
 				     flow_root(instruction->address, target));
 		changes &= ~BIT(X86_RSP);
+		forget_aggregates(context, state, instruction->address);
 	} else if (instruction->destination.kind == X86_OPERAND_REGISTER &&
 		   (changes & BIT(instruction->destination.reg))) {
 		target = instruction->destination.reg;

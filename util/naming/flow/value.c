@@ -28,6 +28,7 @@ void value_point_like(struct value *value, const struct value *pointer)
 	value->origin = pointer->origin;
 	value->offset = pointer->offset;
 	value->stride = pointer->stride;
+	value->leap = pointer->leap;
 	value->skew = pointer->skew;
 	value->in_array = pointer->in_array;
 	value->is_address = pointer->is_address;
@@ -48,6 +49,7 @@ struct value value_add(struct value a, struct value b, u64 root)
 
 	sum.offset += other.offset;
 	sum.stride = common_divisor(sum.stride, other.stride);
+	sum.leap = sum.type ? MAX(sum.leap, other.stride) : 0;
 	sum.skew |= other.skew;
 	if (!sum.type && sum.stride && (s64)sum.offset < 0)
 		sum.skew |= SKEW_LOWERED;
@@ -131,6 +133,7 @@ static void merge_pointees(struct value *first, const struct value *other, bool 
 				       magnitude(first->offset - other->offset));
 	first->in_array =
 		is_loop ? first->in_array || other->in_array : first->in_array && other->in_array;
+	first->leap = MAX(first->leap, other->leap);
 	first->skew |= other->skew;
 	if (first->origin != other->origin)
 		first->origin = NULL;
@@ -176,5 +179,6 @@ bool value_equal(const struct value *a, const struct value *b)
 {
 	return same_number(a, b) && a->offset == b->offset && a->stride == b->stride &&
 	       a->type == b->type && a->origin == b->origin && a->in_array == b->in_array &&
-	       a->skew == b->skew && a->is_address == b->is_address && a->on_stack == b->on_stack;
+	       a->leap == b->leap && a->skew == b->skew && a->is_address == b->is_address &&
+	       a->on_stack == b->on_stack;
 }

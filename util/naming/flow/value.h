@@ -27,6 +27,7 @@ struct value {
 
 	/* It is offset plus some multiple of stride: past the start of a type, if it has one. */
 	u64 offset, stride;
+	u64 leap; /* the largest stride that was added to the pointer, which stride may hide */
 	const struct type *type;
 	const struct origin *origin; /* or NULL */
 	u8 skew;		     /* enum skew bits */

@@ -102,8 +102,11 @@ const char *catalog_qualified_name(struct catalog *catalog, const Dwarf_Die *die
 
 bool catalog_find_function(struct catalog *catalog, u64 address, Dwarf_Die *function)
 {
-	g_autoptr(GArray) scopes = dso_find_scopes(catalog->dso, address);
+	g_autoptr(GArray) scopes = NULL;
 
+	if (dso_is_folded(catalog->dso, address))
+		return false;
+	scopes = dso_find_scopes(catalog->dso, address);
 	if (scopes->len)
 		*function = g_array_index(scopes, Dwarf_Die, 0);
 	return scopes->len;

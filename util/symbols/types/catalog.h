@@ -33,7 +33,10 @@ void *catalog_keep(struct catalog *catalog, const void *data, size_t size);
 /* The name of @die with its namespaces and classes, interned; NULL if it has none. */
 const char *catalog_qualified_name(struct catalog *catalog, const Dwarf_Die *die);
 
-/* The function that holds @address, not one inlined there. */
+/*
+ * The function whose code, or cold part, starts at @address. False also if others were folded into
+ * it, since its types are not theirs.
+ */
 bool catalog_find_function(struct catalog *catalog, u64 address, Dwarf_Die *function);
 
 /* Whether @function is called at @address, which else may start its cold part. */

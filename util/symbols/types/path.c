@@ -14,7 +14,7 @@ static bool is_empty(const struct type *type)
 	return true;
 }
 
-/* A derived class may put its members in the padding at the end of its base. */
+/* A member may lie in the padding at the end of a base, or of a [[no_unique_address]] member. */
 static u64 member_end(const struct type *parent, const struct member *member)
 {
 	u64 end = member->offset + member->size;
@@ -23,7 +23,7 @@ static u64 member_end(const struct type *parent, const struct member *member)
 		return type_open_end(member->type) == UINT64_MAX || parent->kind == TYPE_UNION
 			       ? end
 			       : UINT64_MAX;
-	if (member->is_base && member[1].offset > member->offset)
+	if (type_has_members(member->type) && member[1].offset > member->offset)
 		return MIN(end, member[1].offset);
 	return end;
 }
@@ -156,21 +156,41 @@ void path_find(struct type_path *path, const struct type *type, u64 offset, u64 
 	}
 }
 
-void path_hide_internals(struct type_path *path)
+static bool is_sealed(const struct type *type)
 {
-	for (size_t i = 0; i < path->nr_steps; i++) {
-		enum type_role role = path->steps[i].type->role;
+	return type->role == ROLE_LOCK || type->role == ROLE_ATOMIC;
+}
 
-		/* A block that the library allocated for itself has no other names than its own. */
-		if (role == ROLE_LIBRARY && i == 0)
-			continue;
-		if (role == ROLE_LIBRARY && path->steps[0].type->role == ROLE_LIBRARY &&
-		    path->steps[i].member && path->steps[i].member->is_base)
-			continue;
-		if (role != ROLE_PLAIN && role != ROLE_ARRAY) {
+/* The last step to a member of a struct of the user's, which std::optional, say, may hold; or 0. */
+static size_t last_public_step(const struct type_path *path)
+{
+	size_t last = 0;
+
+	for (size_t i = 1; i < path->nr_steps && !is_sealed(path->steps[i - 1].type); i++)
+		if (type_is_record(path->steps[i - 1].type) && path->steps[i - 1].type->name)
+			last = i;
+	return last;
+}
+
+/* The first step that is neither the outermost type nor a base of it. */
+static size_t first_member_step(const struct type_path *path)
+{
+	size_t i = 1;
+
+	while (i < path->nr_steps && path->steps[i].member && path->steps[i].member->is_base)
+		i++;
+	return i;
+}
+
+void path_hide_internals(struct type_path *path, bool keep_first_member)
+{
+	size_t shown = MAX(last_public_step(path), keep_first_member ? first_member_step(path) : 0);
+
+	for (size_t i = 0; i < path->nr_steps; i++) {
+		const struct type *type = path->steps[i].type;
+
+		if (is_sealed(type) || (type->role == ROLE_LIBRARY && i >= shown))
 			path_cut(path, i + 1);
-			return;
-		}
 	}
 }
 
@@ -209,14 +229,19 @@ static void append_members(GString *text, const struct type_path *path)
 
 void path_append(GString *text, const struct type_path *path, bool fold)
 {
+	size_t last_public = last_public_step(path);
+
 	for (size_t i = 1; i < path->nr_steps; i++) {
 		const struct member *member = path->steps[i].member;
+		enum type_role around = path->steps[i - 1].type->role;
+		bool is_wrapper =
+			around == ROLE_ARRAY || (around == ROLE_LIBRARY && i < last_public);
 
 		if (!member && fold)
 			g_string_append(text, "[]");
 		else if (!member)
 			g_string_append_printf(text, "[%" PRIu64 "]", path->steps[i].index);
-		else if (member->name && path->steps[i - 1].type->role != ROLE_ARRAY)
+		else if (member->name && !is_wrapper)
 			g_string_append_printf(
 				text, ".%s",
 				g_str_has_prefix(member->name, "_vptr") ? "_vptr" : member->name);

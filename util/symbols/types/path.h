@@ -32,7 +32,7 @@ void path_find(struct type_path *path, const struct type *type, u64 offset, u64 
 void path_cut(struct type_path *path, size_t nr_steps);
 
 /* Cuts off the insides of locks, atomics and the library's classes. */
-void path_hide_internals(struct type_path *path);
+void path_hide_internals(struct type_path *path, bool keep_first_member);
 
 static inline const struct path_step *path_end(const struct type_path *path)
 {

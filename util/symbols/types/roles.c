@@ -38,6 +38,8 @@ static const struct {
 	{ "std::atomic<*>", ROLE_ATOMIC },
 	{ "std::atomic_flag", ROLE_ATOMIC },
 	{ "std::__atomic_base<*>", ROLE_ATOMIC },
+	{ "std::__atomic_float<*>", ROLE_ATOMIC },
+	{ "std::__cxx_atomic_base_impl<*>", ROLE_ATOMIC },
 	{ "std::array<*>", ROLE_ARRAY },
 	{ "std::pair<*>", ROLE_PLAIN },
 	{ "std::*mutex", ROLE_LOCK },
@@ -48,7 +50,6 @@ static const struct {
 	{ "std::latch", ROLE_LOCK },
 	{ "std::*", ROLE_LIBRARY },
 	{ "__gnu_cxx::*", ROLE_LIBRARY },
-	{ "core::sync::atomic::Atomic*", ROLE_ATOMIC },
 };
 
 /* @pattern has at most one star, which stands for any text. */
@@ -68,6 +69,33 @@ enum type_role role_of_name(const char *name)
 		if (matches(roles[i].pattern, name))
 			return roles[i].role;
 	return ROLE_PLAIN;
+}
+
+enum type_role role_of_rust_name(const char *name)
+{
+	if (matches("core::sync::atomic::Atomic*", name))
+		return ROLE_ATOMIC;
+	if (matches("core::*", name) || matches("alloc::*", name) || matches("std::*", name))
+		return ROLE_LIBRARY;
+	return ROLE_PLAIN;
+}
+
+bool is_rust_library_file(const char *path)
+{
+	return path && (strstr(path, "/library/core/src/") || strstr(path, "/library/alloc/src/") ||
+			strstr(path, "/library/std/src/"));
+}
+
+bool is_rust_closure(const char *name)
+{
+	return strstr(name, "{closure_env#");
+}
+
+/* gcc puts underscores before the name, and rustc a mark if it is borrowed. */
+const char *name_of_capture(const char *member)
+{
+	return member +
+	       (g_str_has_prefix(member, "_ref__") ? strlen("_ref__") : strspn(member, "_"));
 }
 
 bool member_points_to_contents(const char *name)

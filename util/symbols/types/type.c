@@ -190,10 +190,13 @@ static void read_record(struct type *type)
 	struct member member, *kept;
 
 	if (name) {
-		type->role = role_of_name(name);
-		type->name = g_str_has_prefix(name, "std::")
-				     ? name
-				     : intern_take(g_strconcat(keyword, name, NULL));
+		bool is_rust = die_language(&type->die) == LANGUAGE_RUST;
+
+		type->role = is_rust ? role_of_rust_name(name) : role_of_name(name);
+		type->name =
+			g_str_has_prefix(name, "std::") || (is_rust && type->role != ROLE_PLAIN)
+				? name
+				: intern_take(g_strconcat(keyword, name, NULL));
 	}
 	if (die_is_declaration(&type->die))
 		return;
@@ -230,7 +233,8 @@ static void read_type(struct type *type)
 		read_alias(type);
 		break;
 	case DW_TAG_array_type:
-		read_array(type);
+		if (die_counts_from_zero(&type->die))
+			read_array(type);
 		break;
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:

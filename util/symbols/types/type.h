@@ -8,7 +8,7 @@
 #include "util/symbols/debug-info.h"
 
 enum type_kind {
-	TYPE_OPAQUE, /* void, a function, or a struct that is only declared */
+	TYPE_OPAQUE, /* void, a function, a struct that is only declared, a Fortran array */
 	TYPE_SCALAR,
 	TYPE_POINTER, /* references too */
 	TYPE_ARRAY,
@@ -22,7 +22,7 @@ enum type_role {
 	ROLE_LOCK,
 	ROLE_ATOMIC,
 	ROLE_ARRAY,   /* std::array */
-	ROLE_LIBRARY, /* any other type of the C++ library whose members are private */
+	ROLE_LIBRARY, /* any other type of the C++ or Rust library whose members are private */
 };
 
 struct member {
@@ -77,6 +77,12 @@ static inline bool type_has_members(const struct type *type)
 static inline bool type_is_record(const struct type *type)
 {
 	return type_has_members(type) && type->role == ROLE_PLAIN;
+}
+
+/* One that the programmer can change as well, unlike std::pair. */
+static inline bool type_is_users(const struct type *type)
+{
+	return type_is_record(type) && !(type->name && g_str_has_prefix(type->name, "std::"));
 }
 
 /* Where the array starts that ends @type and may run past it; UINT64_MAX if there is none. */
