@@ -1,32 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The parts of the browser that need no terminal, and no S-Lang. */
+/* What a disassembly is made of: objdump's lines, and those of source files. */
 #include "tests/unit.h"
 
 #include <sys/stat.h>
 
-#include "ui/wrap.h"
 #include "util/annotate/objdump.h"
 #include "util/annotate/source-files.h"
-
-static void assert_wraps(const char *text, size_t width, const char *expected)
-{
-	g_autoptr(GPtrArray) lines = wrap_text(text, width);
-	g_autofree char *joined = NULL;
-
-	g_ptr_array_add(lines, NULL);
-	joined = g_strjoinv("|", (char **)lines->pdata);
-	assert_string_equal(joined, expected);
-}
-
-TEST(prose_wraps_at_blanks)
-{
-	assert_wraps("one two three", 7, "one two|three");
-	assert_wraps("one two three", 6, "one|two|three");
-	assert_wraps("  indented\n\nnext\n", 20, "  indented||next");
-	assert_wraps("unbreakable a", 4, "unbr|eaka|ble|a");
-	assert_wraps("\u8aad\u307f\u624b", 5, "\u8aad\u307f|\u624b");
-	assert_wraps("\u8aad\u307f", 1, "\u8aad|\u307f");
-}
 
 /* A @branch of 0 stands for none. */
 static void assert_parses(const char *line, u64 address, const char *text, u64 branch)
@@ -99,7 +78,6 @@ TEST(source_is_read_as_users_save_it)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(prose_wraps_at_blanks),
 		cmocka_unit_test(both_objdumps_are_understood),
 		cmocka_unit_test(an_address_of_data_is_no_branch),
 		cmocka_unit_test(headings_are_no_instructions),
