@@ -139,13 +139,16 @@ u64 parse_value(struct line *line, const char *text, const struct name *names)
 {
 	g_autofree char *chosen = choose(line, text);
 	char *dots = strstr(chosen, "..");
-	u64 low;
+	u64 low, high;
 
 	if (!dots)
 		return parse_sum(line, chosen, names);
 	*dots = '\0';
 	low = parse_sum(line, chosen, names);
-	return low + g_rand_int(line->gen->random) % (parse_sum(line, dots + 2, names) - low + 1);
+	high = parse_sum(line, dots + 2, names);
+	if (high - low > UINT32_MAX)
+		line_fail(line, "'%s' is backwards, or has more than 2^32 values", text);
+	return low + g_rand_int(line->gen->random) % (high - low + 1);
 }
 
 GArray *parse_list(struct line *line, const char *text)

@@ -33,7 +33,7 @@ char **take_rest(struct line *line);
 struct gen_origin take_origin(struct line *line, const char *task);
 
 /*
- * The value of numbers, @names and symbols joined by + and -. LOW..HIGH is a random one, and of
+ * The value of numbers, @names and symbols joined by +, - and *. LOW..HIGH is a random one, and of
  * A,B,C each gets its turn. @names ends with a NULL name, and may be NULL.
  */
 u64 parse_value(struct line *line, const char *text, const struct name *names);
@@ -46,6 +46,7 @@ void parse_bytes(struct line *line, const char *text, struct bytes *out);
 /* @text with its C escapes, such as \033, replaced. */
 const char *parse_text(const char *text);
 
+/* The commands of script-header.c and script-sample.c; script.c has the others. */
 typedef void command(struct line *line);
 command run_container, run_machine, run_node, run_pmu, run_event, run_memory_events, run_without,
 	run_feature, run_sample;

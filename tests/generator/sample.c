@@ -88,7 +88,6 @@ static void put_branches(struct bytes *out, const struct gen_event *event,
 				     bit_field(out, branch->aborted, 3, 1) |
 				     bit_field(out, branch->cycles, 4, 16) |
 				     bit_field(out, branch->type, 20, 4) |
-				     bit_field(out, branch->speculation, 24, 2) |
 				     bit_field(out, branch->new_type, 26, 4));
 	}
 	if (event->branch_sample_type & BRANCH_SAMPLE_COUNTERS)

@@ -58,7 +58,7 @@ static const struct name attr_flags[] = {
 	{ "exclude-kernel", ATTR_EXCLUDE_KERNEL },
 	{ "exclude-hv", ATTR_EXCLUDE_HV },
 	{ "exclude-user-chain", ATTR_EXCLUDE_CALLCHAIN_USER },
-	{ "precise", BIT(15) | BIT(16) },
+	{ "precise", ATTR_PRECISE },
 	{ "sample-id-all", ATTR_SAMPLE_ID_ALL },
 	{ 0 },
 };
@@ -139,7 +139,7 @@ static void make_timer(struct gen_event *event)
 	event->type = PERF_TYPE_SOFTWARE;
 	event->config = PERF_COUNT_SW_CPU_CLOCK;
 	event->period = 4000;
-	event->flags &= ~(BIT(15) | BIT(16));
+	event->flags &= ~ATTR_PRECISE;
 	event->flags |= ATTR_FREQ | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
 	event->sample_type &= ~(u64)(PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_PHYS_ADDR);
 	event->sample_type |= PERF_SAMPLE_REGS_USER;

@@ -57,7 +57,6 @@ static const struct name branch_kinds[] = {
 	{ "mispredicted", BIT(16) },
 	{ "in-tx", BIT(17) },
 	{ "abort", BIT(18) },
-	{ "speculation", BIT(19) },
 	{ 0 },
 };
 
@@ -98,8 +97,7 @@ static GArray *take_branches(struct line *line)
 					      .new_type = values[3] >> 8 & 15,
 					      .mispredicted = values[3] & BIT(16),
 					      .in_transaction = values[3] & BIT(17),
-					      .aborted = values[3] & BIT(18),
-					      .speculation = values[3] >> 19 & 3 };
+					      .aborted = values[3] & BIT(18) };
 		g_array_append_val(branches, branch);
 	}
 	return branches;

@@ -4,8 +4,7 @@
 
 #define MAX_IDS_PER_EVENT 256
 
-/* disabled, inherit, and precise_ip = 3 */
-#define ATTR_USUAL (BIT(0) | BIT(1) | BIT(15) | BIT(16))
+#define ATTR_DISABLED_INHERIT (BIT(0) | BIT(1))
 /* mmap, comm, task, mmap_data, mmap2 and comm_exec */
 #define ATTR_TRACKING (BIT(8) | BIT(9) | BIT(13) | BIT(17) | BIT(23) | BIT(24))
 
@@ -99,7 +98,8 @@ struct gen_event *gen_event(struct gen *gen, const char *name)
 		.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_TYPE_SAVE,
 		.user_registers = 0xff0fff, /* what --user-regs takes on x86-64 */
 		.user_stack_size = 8192,
-		.flags = ATTR_USUAL | ATTR_SAMPLE_ID_ALL | (index ? 0 : ATTR_TRACKING),
+		.flags = ATTR_DISABLED_INHERIT | ATTR_PRECISE | ATTR_SAMPLE_ID_ALL |
+			 (index ? 0 : ATTR_TRACKING),
 		.fields = g_array_new(false, false, sizeof(struct gen_field)),
 	};
 	g_ptr_array_add(gen->events, event);

@@ -74,7 +74,7 @@ struct gen_map {
 struct gen_branch {
 	u64 from, to;
 	u16 cycles;
-	u8 type, new_type, speculation;
+	u8 type, new_type;
 	bool mispredicted, in_transaction, aborted;
 };
 
