@@ -1,16 +1,13 @@
 # `make bench PERF=path` measures perf-c2c beside that perf; BENCH='big-2m growth-*' picks cases,
-# and SHRINK=100 makes them small. Other makefiles may add to BENCH_PROGRAMS.
+# and SHRINK=100 makes them small.
 
-BENCH_PROGRAMS += $(GENERATOR) $(O)/tests/measure workloads
+BENCH_TOOLS := $(O)/tests/bench/measure $(O)/tests/bench/time-keys
 
-.PHONY: bench bench-programs
-bench: deps
-	@$(MAKE) $(PARALLEL) bench-programs
+.PHONY: bench
+bench:
+	$(call install_debs,$(BENCH_DEBS))
+	@$(MAKE) $(PARALLEL) $(PROGRAM) $(GENERATOR) $(BENCH_TOOLS) workloads
 	@set -f; BUILD=$(O) PERF_C2C=$(PROGRAM) tests/bench/run $(BENCH)
 
-.SECONDEXPANSION:
-bench-programs: $(PROGRAM) $$(BENCH_PROGRAMS)
-	@:
-
-$(O)/tests/measure: $(O)/tests/bench/measure.o
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+$(BENCH_TOOLS): %: %.o
+	$(link)

@@ -3,16 +3,12 @@
 DEMO_PROGRAM := $(O)/demo/server
 TEST_PROGRAMS += $(DEMO_PROGRAM)
 
-.PHONY: demo demo-programs
+.PHONY: demo
 demo:
 	$(call install_debs,$(BUILD_DEBS))
 	@mk/install-packages linux-perf || echo "Going on without perf." >&2
-	@$(MAKE) $(PARALLEL) demo-programs
+	@$(MAKE) $(PARALLEL) $(PROGRAM) $(DEMO_PROGRAM) $(GENERATOR)
 	@demo/run $(PROGRAM) $(GENERATOR) $(O)/demo
-
-.SECONDEXPANSION:
-demo-programs: $(PROGRAM) $(DEMO_PROGRAM) $$(GENERATOR)
-	@:
 
 # It is what gets recorded, so it takes neither CFLAGS nor the sanitizers.
 $(DEMO_PROGRAM): demo/server.c

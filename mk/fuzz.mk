@@ -19,7 +19,7 @@ fuzzers: $(FUZZERS)
 	@:
 
 $(FUZZERS): %: %.o $(O)/tests/fuzz/fuzz.o $(O)/libgenerator.a $(UI_ARCHIVE) $(UTIL_ARCHIVE)
-	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(link) -fsanitize=fuzzer
 
 damage:
 	$(call install_debs,$(BUILD_DEBS))
@@ -27,4 +27,4 @@ damage:
 	@BUILD=$(O) PERF_C2C=$(PROGRAM) tests/fuzz/run-damaged $(DAMAGE_COUNT) $(RECORDINGS)
 
 $(O)/tests/damage: $(O)/tests/fuzz/damage.o
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(link)

@@ -2,14 +2,15 @@
 
 PREFIX ?= /usr/local
 ASCIIDOCTOR ?= asciidoctor
-TEST_DEBS += asciidoctor dpkg-dev
 
 # Other .adoc files are fragments that these include.
 MAN_SOURCES := $(wildcard Documentation/perf-c2c*.adoc)
 MAN_PAGES := $(patsubst Documentation/%.adoc,$(O)/man/%.1,$(MAN_SOURCES))
 COMMAND_PAGES := $(filter-out %/perf-c2c.1,$(MAN_PAGES))
 
-INSTALL_ROOT = $(DESTDIR)$(PREFIX)
+# zsh and dash pass PREFIX=~/.local on with its tilde.
+expand_home = $(patsubst ~/%,$(HOME)/%,$(1))
+INSTALL_ROOT = $(call expand_home,$(DESTDIR))$(call expand_home,$(PREFIX))
 MAN_DIR := share/man/man1
 COMPLETION_DIR := share/bash-completion/completions
 # In /usr the name perf-c2c.1 is perf's, so the overview is always there as perf-sharing.1.

@@ -6,12 +6,12 @@ LINTED = $(if $(FILES),$(shell find $(FILES) -type f),$(SOURCE_FILES))
 LINTED_C = $(filter %.c %.h %.cc %.cpp,$(LINTED))
 LINTED_SHELL = $(sort $(filter %.sh %.bash,$(LINTED)) \
 	$(shell grep -lE '^.!/.*\b(ba)?sh$$' /dev/null $(LINTED)))
-LINTED_PYTHON = $(filter %.py,$(LINTED))
+LINTED_SCRIPTS = $(filter %.js,$(LINTED))
 
-.PHONY: lint format lint-format lint-shell lint-python
+.PHONY: lint format lint-format lint-shell lint-scripts
 lint:
-	$(call install_debs,$(BUILD_DEBS) libcmocka-dev $(LINT_DEBS) $(if $(LINTED_PYTHON),flake8 mypy))
-	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-shell lint-python \
+	$(call install_debs,$(LINT_DEBS) $(if $(LINTED_SCRIPTS),eslint node-typescript))
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-shell lint-scripts \
 		$(addprefix lint-tidy/,$(filter %.c,$(LINTED)))
 
 format:
@@ -23,11 +23,13 @@ lint-format:
 lint-shell:
 	@$(if $(LINTED_SHELL),shellcheck --external-sources --source-path=SCRIPTDIR:. $(LINTED_SHELL),:)
 
-lint-python:
-	@$(if $(LINTED_PYTHON),flake8 --max-line-length=100 $(LINTED_PYTHON) && \
-		mypy --strict --no-error-summary --cache-dir=$(O)/mypy $(LINTED_PYTHON),:)
+# NODE_PATH lets a Node.js that is not Debian's find Debian's modules.
+lint-scripts:
+	@$(if $(LINTED_SCRIPTS),NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs \
+		eslint --format unix $(LINTED_SCRIPTS),:)
+	@$(foreach script,$(LINTED_SCRIPTS), \
+		tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2018 $(script) &&) :
 
-# Headers that the build generates; other makefiles add to it.
 .SECONDEXPANSION:
-lint-tidy/%: $$(GENERATED_HEADERS) FORCE
+lint-tidy/%: $$(PAGE_ASSETS) FORCE
 	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -std=gnu11 -fno-caret-diagnostics

@@ -2,18 +2,18 @@
 
 GENERATOR := $(O)/tests/generate
 GENERATOR_ARCHIVE := $(O)/libgenerator.a
+# The program through which the tests of tests/shell/naming*.sh see util/naming.
+NAME_DATA := $(O)/tests/naming/name-data
 UNIT_TESTS := $(patsubst %.c,$(O)/%,$(wildcard tests/unit/*.c))
 # With TESTS, only the unit tests that it may name.
 WANTED_UNIT_TESTS := $(if $(TESTS),$(patsubst %.c,$(O)/%,$(wildcard \
 	$(patsubst %,tests/unit/%.c,$(patsubst unit/%,%,$(TESTS))))),$(UNIT_TESTS))
 # What else the tests need built; other makefiles may add to it.
-TEST_PROGRAMS += $(GENERATOR) $(WANTED_UNIT_TESTS) workloads
-
-# A make of its own, on all CPUs unless this one was given -j.
-PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+TEST_PROGRAMS += $(GENERATOR) $(NAME_DATA) $(WANTED_UNIT_TESTS) workloads
 
 .PHONY: test run-tests test-programs
-test: deps
+test:
+	$(call install_debs,$(TEST_DEBS))
 	@$(MAKE) $(PARALLEL) run-tests
 
 run-tests: test-programs
@@ -27,7 +27,10 @@ test-programs: $(PROGRAM) $$(TEST_PROGRAMS)
 $(GENERATOR_ARCHIVE): $(call objects,$(filter-out %/main.c,$(wildcard tests/generator/*.c)))
 
 $(GENERATOR): $(O)/tests/generator/main.o $(GENERATOR_ARCHIVE)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(link)
+
+$(NAME_DATA): %: %.o $(UTIL_ARCHIVE)
+	$(link)
 
 $(UNIT_TESTS): %: %.o $(GENERATOR_ARCHIVE) $(UI_ARCHIVE) $(UTIL_ARCHIVE)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+	$(link) -lcmocka

@@ -23,7 +23,7 @@ ratio() {
 # command's output is in LABEL.out.
 measure() {
 	local result
-	result=$("$BUILD/tests/measure" "$1.out" "${@:2}" 2>err) || fail "$(tail -n 5 err)"
+	result=$("$BUILD/tests/bench/measure" "$1.out" "${@:2}" 2>err) || fail "$(tail -n 5 err)"
 	seconds[$1]=${result% *} kibibytes[$1]=${result#* }
 	row "$1" "$(awk '{ printf "%9.3f s %9.1f MB", $1, $2 * 1024 / 1e6 }' <<<"$result")"
 }

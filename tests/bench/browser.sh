@@ -45,7 +45,7 @@ bench_browser_keys() {
 	local first last label slowest=0
 	big_server "$(size 2000000)"
 	browser_tour | cut -d ' ' -f 1 |
-		TERM=xterm-256color "$BUILD/tests/time-keys" "$PERF_C2C" report >answers
+		TERM=xterm-256color "$BUILD/tests/bench/time-keys" "$PERF_C2C" report >answers
 	row key 'first drawn   all drawn'
 	while read -r first last label; do
 		row "$label" "$(printf '%8s ms %8s ms' "$first" "$last")"

@@ -25,7 +25,8 @@ test_uninstall_removes_what_install_wrote() {
 	assert_contains opt/share/man/man1/perf-c2c-record.1 'PERF\-C2C\-RECORD'
 	assert_same opt/share/man/man1/perf-c2c.1 opt/share/man/man1/perf-sharing.1
 	touch opt/bin/other
-	make_target uninstall PREFIX="$PWD/opt"
+	# shellcheck disable=SC2088 # as zsh passes it
+	make_target uninstall PREFIX='~/opt'
 	assert_equal "$(find opt ! -type d -o -name 'perf*')" opt/bin/other
 }
 
