@@ -123,6 +123,7 @@ test_options_reach_their_owner() {
 		--count 5 --call-graph dwarf --timer -u app
 	records "$CHAINS -F 2999 -g app -l -e x -- -F 1" --timer -g -- app -l -e x -- -F 1
 	records "$TIMER -F 2999 -k mono -e x -u root -- -app" --timer -- -k mono -e x -u root -- -app
+	records "$CLOCK -F 2999 --user-regs=ax,di app" --timer --user-regs=ax,di app
 	records "$TIMER -F 2999 -v -z5 app" -vz5 -e timer app
 	assert_contains err "calling: $PWD/bin/perf $TIMER"
 	PERF_BUILDID_DIR=cache records "--buildid-dir cache $TIMER -F 2999 app" app

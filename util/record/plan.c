@@ -65,7 +65,7 @@ static bool plan_timer(struct planner *planner, const char *reason, GError **err
 		notes_add(planner->notes, "-e and -l have no effect on timer samples");
 	/* -d also records the data mappings. Waiting for BPF events would delay the exit. */
 	add_words(planner, "-e", TIMER_SELECTOR, "-d", "--sample-cpu", "--no-bpf-event", NULL);
-	if (!request->dumps_stack)
+	if (!request->dumps_stack && !request->names_registers)
 		add_words(planner, "--user-regs", NULL);
 	keep_chains_to_user_code(planner);
 	if (!request->sets_rate)

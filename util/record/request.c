@@ -59,6 +59,7 @@ static const struct long_option perf_options[] = {
 	{ "synth", 0, true },
 	{ "tid", 't', true },
 	{ "uid", 'u', true },
+	{ "user-regs", 0, false },
 	{ "vmlinux", 0, true },
 	{ NULL, 0, false },
 };
@@ -121,6 +122,7 @@ static void split_long_option(struct splitter *splitter)
 		move_word(splitter, words);
 	if (option->letter == 'g')
 		splitter->request->dumps_stack = strstr(splitter->next[-1], "dwarf");
+	splitter->request->names_registers |= !strcmp(option->name, "user-regs");
 }
 
 /* A word such as "-ugF99" may hold letters of both kinds. */

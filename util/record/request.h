@@ -20,9 +20,10 @@ struct record_request {
 	bool sets_rate; /* -F or -c */
 	bool quiet;
 	bool names_output;
-	bool call_chains; /* -g or --call-graph */
-	bool dumps_stack; /* --call-graph dwarf, which samples the registers too */
-	bool whole_cpus;  /* every process on some CPUs: -a, -C, or nothing to follow */
+	bool call_chains;     /* -g or --call-graph */
+	bool dumps_stack;     /* --call-graph dwarf, which samples the registers too */
+	bool names_registers; /* --user-regs, which perf takes only once */
+	bool whole_cpus;      /* every process on some CPUs: -a, -C, or nothing to follow */
 
 	/* The command's name and its own options, yet to be parsed. Ends with NULL. */
 	GPtrArray *own_words;
