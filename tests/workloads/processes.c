@@ -38,22 +38,23 @@ static struct scoreboard *map_board(int file)
 
 int main(int argc, char **argv)
 {
-	double seconds = parse_seconds(argc, argv), end = seconds_now() + seconds;
+	double seconds = parse_seconds(argc, argv);
 	int file = memfd_create("scoreboard", 0);
 	struct scoreboard *board;
 	pid_t child;
 
 	check_status(file < 0 || ftruncate(file, sizeof(*board)) ? errno : 0, "share memory");
 	board = map_board(file);
+	control.end = seconds_now() + seconds;
 	child = fork();
 	check_status(child < 0 ? errno : 0, "fork");
 	pin(!child);
 	if (!child) {
-		for (board = map_board(file); seconds_now() < end; nr_rounds++)
+		for (board = map_board(file); !stopping(); nr_rounds++)
 			count_closed(board);
 		return 0;
 	}
-	for (; seconds_now() < end; nr_rounds++)
+	for (; !stopping(); nr_rounds++)
 		count_accepted(board);
 	wait(NULL);
 	printf("%.0f rounds a second\n", (double)nr_rounds / seconds);

@@ -34,6 +34,8 @@
 
 /* How many operations make a round. */
 #define ROUND 1000
+/* A look at the clock after each round would show in the samples. */
+#define ROUNDS_A_LOOK 16
 
 /* One round of the work of thread number @thread. */
 typedef void round_function(int thread);
@@ -45,14 +47,10 @@ struct runner {
 	long nr_rounds;
 } LINE_ALIGNED;
 
+/* Each thread watches the clock itself, so that none depends on another being scheduled. */
 static struct {
-	atomic_bool stop;
+	double end;
 } LINE_ALIGNED control;
-
-static inline bool stopping(void)
-{
-	return atomic_load_explicit(&control.stop, memory_order_relaxed);
-}
 
 static inline double seconds_now(void)
 {
@@ -60,6 +58,11 @@ static inline double seconds_now(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static inline bool stopping(void)
+{
+	return seconds_now() >= control.end;
 }
 
 /* Some arithmetic that touches no shared memory. */
@@ -97,7 +100,7 @@ static inline void *run_rounds(void *argument)
 	struct runner *runner = argument;
 
 	pin(runner->thread);
-	for (; !stopping(); runner->nr_rounds++)
+	for (; runner->nr_rounds % ROUNDS_A_LOOK || !stopping(); runner->nr_rounds++)
 		runner->round(runner->thread);
 	return NULL;
 }
@@ -114,13 +117,6 @@ static inline double parse_seconds(int argc, char **argv)
 	return seconds;
 }
 
-static inline void sleep_for(double seconds)
-{
-	long nanoseconds = (long)(seconds * 1e9);
-
-	nanosleep(&(struct timespec){ nanoseconds / 1000000000, nanoseconds % 1000000000 }, NULL);
-}
-
 /* Runs @first and @second on a thread each for the time that the arguments ask. */
 static inline int run_workload(int argc, char **argv, round_function *first, round_function *second)
 {
@@ -129,11 +125,10 @@ static inline int run_workload(int argc, char **argv, round_function *first, rou
 	double seconds = parse_seconds(argc, argv), start = seconds_now();
 	long nr_rounds = 0;
 
+	control.end = start + seconds;
 	for (int i = 0; i < NR_THREADS; i++)
 		check_status(pthread_create(&runners[i].handle, NULL, run_rounds, &runners[i]),
 			     "start a thread");
-	sleep_for(seconds);
-	atomic_store(&control.stop, true);
 	for (int i = 0; i < NR_THREADS; i++) {
 		pthread_join(runners[i].handle, NULL);
 		nr_rounds += runners[i].nr_rounds;
