@@ -49,7 +49,7 @@ static struct findings *load_side(const struct diff_command *command, enum side 
 	/* Saved findings mostly come from a perf.data that has since been overwritten. */
 	run->recording = findings_text(run, name);
 	for (size_t i = 0; i < run->nr_notes; i++) {
-		if (g_strcmp0(run->notes[i], run->doubt) != 0)
+		if (!run->doubt || !strstr(run->notes[i], run->doubt))
 			cli_message("%s: %s", side_words[side], run->notes[i]);
 	}
 	if (!run->conclusive)

@@ -159,26 +159,27 @@ test_saved_findings_and_json() {
 	assert_same <(sed 's/ -: / after.data: /' out) expected
 
 	run 3 "$PERF_C2C" diff --check --json before.json after.data
-	python3 - <<-'END' >values
-		import json
-		diff = json.load(open("out"))
-		print(diff["format"], diff["outcome"], diff["unit"], diff["before"]["recording"])
-		for row in diff["findings"]:
-		    print(row["change"], row["before"]["contended"], row["after"]["contended"],
-		          row["before"]["findings"][0]["fields"], len(row["after"]["findings"]),
-		          round(row["ratio"]["low"], 1), round(row["ratio"]["high"], 2))
-		print([(row["reader"], row["writer"], row["change"]) for row in diff["pairs"]])
-	END
+	jq -r '[.format, .outcome, .unit, .before.recording],
+		(.findings[] | [.change, .before.contended, .after.contended, .before.findings[0].fields[],
+			(.after.findings | length), (.ratio | .low, .high | . * 100 | round)]),
+		(.pairs[] | [.reader, .writer, .change]) | map(tostring) | join(" ")' out >values
 	assert_same values <<-'END'
 		1 regression per-second before.json
-		worse 100 400 ['tickets'] 1 3.0 5.33
-		gone 600 0 ['conf.hits', 'conf.limit'] 0 0.0 0.01
-		[('take', 'take', 'worse'), ('check', 'count', 'gone')]
+		worse 100 400 tickets 1 300 533
+		gone 600 0 conf.hits conf.limit 0 0 1
+		take take worse
+		check count gone
 	END
 }
 
 test_what_a_short_list_left_out_is_not_new() {
 	record perf.data app "$(false_sharing 600)" "$(true_sharing 100)"
+	"$PERF_C2C" explain --json --limit 1 >short.json
+	c2c diff --check short.json perf.data
+	assert_contains out 'no clear change'
+
+	# By latency, what is left out may have more samples than what is listed.
+	record perf.data app 'set weight=2000' "$(false_sharing 100)" 'set weight=100' "$(true_sharing 900)"
 	"$PERF_C2C" explain --json --limit 1 >short.json
 	c2c diff --check short.json perf.data
 	assert_contains out 'no clear change'
@@ -196,6 +197,10 @@ test_an_inconclusive_side_never_passes_in_silence() {
 	run 3 "$PERF_C2C" diff --check clean.data short.json
 	c2c diff --check --allow-inconclusive perf.data short.json
 	assert_contains err 'short.json is inconclusive'
+
+	generate cycles.data 'event cycles sample=ip,tid,time' sample
+	run 1 "$PERF_C2C" diff --check perf.data cycles.data
+	assert_equal "$(grep -c 'no memory events' err)" 1
 }
 
 test_what_cannot_be_compared() {

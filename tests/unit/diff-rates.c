@@ -69,6 +69,49 @@ TEST(each_change_has_its_word)
 	assert_int_equal(compare(timer(5000, 0), timer(5000, 27)).change, CHANGE_NEW);
 }
 
+TEST(a_large_share_is_worse_once_the_rest_halves)
+{
+	assert_int_equal(compare(timer(5000, 3000), timer(5000, 4000)).change, CHANGE_SLIGHT);
+	assert_int_equal(compare(timer(5000, 3000), timer(5000, 4400)).change, CHANGE_WORSE);
+	assert_int_equal(compare(timer(5000, 4400), timer(5000, 3000)).change, CHANGE_BETTER);
+	assert_int_equal(compare(timer(200, 120), timer(200, 176)).change, CHANGE_SLIGHT);
+	assert_int_equal(compare(timer(5000, 4650), timer(5000, 4950)).change, CHANGE_SLIGHT);
+	assert_int_equal(compare(hardware(5000, 3500, 0, 0), hardware(5000, 4500, 0, 0)).change,
+			 CHANGE_WORSE);
+}
+
+/* What becomes of a finding in 10,000 samples, when another with @gone conflicts goes. */
+static enum change change_beside(u64 gone, u64 count_before, u64 count_after)
+{
+	struct finding_field stays = { .key = "stays", .named = true, .writes = 1 }, goes = stays;
+	struct finding first[] = { { .contended = count_before, .fields = &stays, .nr_fields = 1 },
+				   { .contended = gone, .fields = &goes, .nr_fields = 1 } };
+	struct finding second = first[0];
+	struct findings before = timer(10000, count_before + gone),
+			after = timer(10000, count_after);
+	AUTO(diff_free) struct diff *diff = NULL;
+
+	goes.key = "goes";
+	second.contended = count_after;
+	before.findings = first;
+	before.nr_findings = G_N_ELEMENTS(first);
+	after.findings = &second;
+	after.nr_findings = 1;
+	diff = diff_new(&before, &after, &(struct diff_options){ .threshold = 100 }, NULL);
+	assert_int_equal(diff->nr_changes[CHANGE_GONE], 1);
+	return diff->nr_changes[CHANGE_WORSE]
+		       ? CHANGE_WORSE
+		       : g_array_index(diff->findings, struct finding_change, 1).rates.change;
+}
+
+TEST(a_finding_may_fill_the_time_that_a_fix_frees)
+{
+	/* 70% and 20% of the time; then 20 of the 30 that are left. */
+	assert_int_equal(change_beside(4900, 400, 4444), CHANGE_IN_STEP);
+	assert_int_equal(change_beside(100, 400, 4444), CHANGE_WORSE);
+	assert_int_equal(change_beside(4900, 100, 4444), CHANGE_WORSE);
+}
+
 TEST(length_period_and_load_do_not_count)
 {
 	struct findings base = hardware(9000, 3000, 2, 400);
@@ -165,6 +208,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_interval_is_wilsons),
 		cmocka_unit_test(each_change_has_its_word),
+		cmocka_unit_test(a_large_share_is_worse_once_the_rest_halves),
+		cmocka_unit_test(a_finding_may_fill_the_time_that_a_fix_frees),
 		cmocka_unit_test(length_period_and_load_do_not_count),
 		cmocka_unit_test(an_unsteady_run_proves_less),
 		cmocka_unit_test(a_lock_must_also_take_more_time),

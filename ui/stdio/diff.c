@@ -7,7 +7,7 @@
 #define ROW_FORMAT "  %-8s %8s %8s %7s  %s\n"
 
 static const char *const meanings[NR_CHANGES] = {
-	[CHANGE_IN_STEP] = "the uncontended accesses changed with it, as when a program speeds up",
+	[CHANGE_IN_STEP] = "the rest of the program changed with it, as when a bottleneck goes",
 	[CHANGE_SLIGHT] = "more than sampling noise, but not clearly past the threshold",
 	[CHANGE_NOISE] = "the change is within sampling noise",
 };

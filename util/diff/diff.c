@@ -22,12 +22,23 @@ static bool check_comparable(const struct findings *before, const struct finding
 	return true;
 }
 
-/* The most samples that a finding can have had which is not on @run's list. */
-static u64 unlisted_count(const struct findings *run)
+/*
+ * The most samples that a finding can have had which is not on @run's list. Where latency ranks,
+ * one whose samples take @mean_latency cycles each may have more than the last one listed.
+ */
+static u64 unlisted_count(const struct findings *run, double mean_latency)
 {
-	return run->nr_findings_left_out && run->nr_findings
-		       ? run->findings[run->nr_findings - 1].contended
-		       : 0;
+	const struct finding *last;
+	u64 left = run->contended;
+
+	if (!run->nr_findings_left_out || !run->nr_findings)
+		return 0;
+	last = &run->findings[run->nr_findings - 1];
+	if (run->ranked_by != RANKED_BY_LATENCY || !(mean_latency > 0))
+		return last->contended;
+	for (size_t i = 0; i < run->nr_findings; i++)
+		left -= MIN(run->findings[i].contended, left);
+	return (u64)MIN((double)last->latency / mean_latency, (double)left);
 }
 
 /* A side whose list was cut short may hold the finding unseen, so it gets the benefit. */
@@ -57,63 +68,89 @@ static bool holds_lock(const struct finding *finding)
 	return false;
 }
 
+/* The sums over one side of a match. */
+struct side_sums {
+	u64 samples, contended;
+	double falsely_shared, latency;
+	bool has_lock;
+};
+
+static struct side_sums sum_side(const struct finding_match *match, enum side side)
+{
+	struct side_sums sums = { 0 };
+
+	for (guint i = 0; i < match->findings[side]->len; i++) {
+		const struct finding *finding = match->findings[side]->pdata[i];
+
+		sums.samples += finding->samples;
+		sums.contended += finding->contended;
+		sums.falsely_shared += (double)finding->contended * (1 - finding->true_share);
+		sums.latency += (double)finding->latency;
+		sums.has_lock |= holds_lock(finding);
+	}
+	return sums;
+}
+
 /*
  * Threads that wait for a lock sleep, and timer samples do not see that. Two runs of one program
  * can then differ tenfold in conflicts, and threefold in the time that they spend on the lock's
  * line. So that time must confirm @change, by the threshold's factor squared.
  */
-static bool lock_casts_doubt(const struct diff *diff, const struct finding_match *match,
+static bool lock_casts_doubt(const struct diff *diff, const struct side_sums sums[NR_SIDES],
 			     enum change change)
 {
 	struct rate_basis basis = diff->basis;
 	double factor = 1 + basis.options.threshold / 100;
-	u64 samples[NR_SIDES] = { 0 };
-	bool lock = false;
 
 	if (diff->runs[BEFORE]->evidence != EVIDENCE_TIMER ||
-	    (change != CHANGE_WORSE && change != CHANGE_BETTER))
+	    (change != CHANGE_WORSE && change != CHANGE_BETTER) ||
+	    !(sums[BEFORE].has_lock || sums[AFTER].has_lock))
 		return false;
 	basis.options.threshold = 100 * (factor * factor - 1);
+	basis.is_bounded = false; /* one sample may give several accesses */
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		basis.exposure[side] = (double)diff->runs[side]->samples;
-		basis.uncontended[side] = 0;
-		for (guint i = 0; i < match->findings[side]->len; i++) {
-			const struct finding *finding = match->findings[side]->pdata[i];
-
-			samples[side] += finding->samples;
-			lock |= holds_lock(finding);
-		}
+		basis.uncontended[side] = basis.lone_share[side] = 0;
 	}
-	return lock && rate_compare(&basis, samples[BEFORE], samples[AFTER]).change != change;
+	return rate_compare(&basis, sums[BEFORE].samples, sums[AFTER].samples).change != change;
 }
 
 static struct finding_change compare_match(const struct diff *diff,
 					   const struct finding_match *match)
 {
+	const struct side_sums sums[] = { sum_side(match, BEFORE), sum_side(match, AFTER) };
 	struct finding_change result = { .match = match };
-	u64 count[NR_SIDES] = { 0 }, unseen[NR_SIDES] = { 0 };
-	double false_count[NR_SIDES] = { 0 };
+	u64 count[] = { sums[BEFORE].contended, sums[AFTER].contended }, unseen[NR_SIDES] = { 0 };
+	u64 falsely_shared = (u64)MIN(sums[AFTER].falsely_shared, G_MAXUINT32);
 
 	for (enum side side = 0; side < NR_SIDES; side++) {
-		for (guint i = 0; i < match->findings[side]->len; i++) {
-			const struct finding *finding = match->findings[side]->pdata[i];
-
-			count[side] += finding->contended;
-			false_count[side] +=
-				(double)finding->contended * (1 - CLAMP(finding->true_share, 0, 1));
-		}
-		unseen[side] = count[side] ? 0 : unlisted_count(diff->runs[side]);
+		if (!count[side] && count[!side])
+			unseen[side] = unlisted_count(diff->runs[side],
+						      sums[!side].latency / (double)count[!side]);
 	}
 	result.rates = compare_counts(diff, count, unseen);
-	if (lock_casts_doubt(diff, match, result.rates.change))
+	if (lock_casts_doubt(diff, sums, result.rates.change))
 		result.rates.change = CHANGE_SLIGHT;
 	result.uncovered = match_is_padded_away(match, BEFORE);
 	/* A line that was saturated already hardly gets busier when false sharing joins in. */
 	if (match_is_padded_away(match, AFTER) && !change_is_regression(result.rates.change) &&
-	    rate_compare(&diff->basis, 0, (u64)MIN(false_count[AFTER], G_MAXUINT32)).change ==
-		    CHANGE_NEW)
+	    rate_compare(&diff->basis, 0, falsely_shared).change == CHANGE_NEW)
 		result.rates.change = CHANGE_NEW;
 	return result;
+}
+
+static void find_lone_shares(struct diff *diff)
+{
+	for (guint i = 0; i < diff->matches->len; i++) {
+		struct rate_change rates =
+			compare_match(diff, &g_array_index(diff->matches, struct finding_match, i))
+				.rates;
+
+		if (rates.change == CHANGE_GONE)
+			diff->basis.lone_share[BEFORE] += rates.rate[BEFORE];
+		else if (rates.change == CHANGE_NEW && !rates.count[BEFORE])
+			diff->basis.lone_share[AFTER] += rates.rate[AFTER];
+	}
 }
 
 /* For both kinds of row, which start with their rates. */
@@ -128,7 +165,6 @@ static int compare_rows(const void *one, const void *other)
 
 static void compare_findings(struct diff *diff)
 {
-	diff->matches = findings_match(diff->runs);
 	diff->findings = g_array_new(false, false, sizeof(struct finding_change));
 	for (guint i = 0; i < diff->matches->len; i++) {
 		struct finding_change row =
@@ -176,7 +212,7 @@ static void compare_pairs(struct diff *diff)
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		const struct findings *run = diff->runs[side];
 
-		unlisted[side] = unlisted_count(run);
+		unlisted[side] = unlisted_count(run, 0);
 		for (size_t i = 0; i < run->nr_findings; i++) {
 			const struct finding *finding = &run->findings[i];
 
@@ -215,6 +251,9 @@ struct diff *diff_new(const struct findings *before, const struct findings *afte
 	diff->runs[AFTER] = after;
 	diff->basis = rate_basis_of(diff->runs, options);
 	diff->total = rate_compare(&diff->basis, before->contended, after->contended);
+	diff->matches = findings_match(diff->runs);
+	if (before->evidence == EVIDENCE_TIMER)
+		find_lone_shares(diff);
 	compare_findings(diff);
 	compare_pairs(diff);
 	diff->outcome = outcome_of(diff);

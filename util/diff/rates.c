@@ -14,6 +14,8 @@
 #define NR_BATCHES 10
 /* A program with phases of its own looks like drift too, and must still be able to get worse. */
 #define MAX_DRIFT 0.05
+/* Runs of one program give shares such as 93% and 99%, so the rest gets this share added. */
+#define REST_MARGIN 0.05
 
 const char *const change_words[] = {
 	"new", "worse", "gone", "better", "in-step", "slight", "noise"
@@ -59,6 +61,7 @@ struct rate_basis rate_basis_of(const struct findings *const runs[NR_SIDES],
 	struct rate_basis basis = { .options = *options, .unit = common_unit(runs) };
 	bool timer = basis.unit == RATE_OF_PARALLEL_SAMPLES;
 
+	basis.is_bounded = basis.unit != RATE_PER_SECOND;
 	if (options->threshold < 0)
 		basis.options.threshold = timer ? TIMER_THRESHOLD : HARDWARE_THRESHOLD;
 	/* A conflict takes a sample from each of two threads. */
@@ -116,23 +119,76 @@ static bool is_negligible(const struct rate_basis *basis, const u64 count[NR_SID
 	       (double)count[AFTER] < share * basis->samples[AFTER];
 }
 
+/*
+ * The least factor by which the samples that @count leaves over are fewer on @side. Drift is left
+ * out: it comes mostly from a busy scheduler, and a share cannot swing as far as it suggests here.
+ */
+static double least_fall_of_rest(const struct rate_basis *basis, const u64 count[NR_SIDES],
+				 enum side side)
+{
+	double events[NR_SIDES];
+
+	for (enum side each = 0; each < NR_SIDES; each++) {
+		double rest = MAX(basis->samples[each] - (double)count[each], 0);
+
+		events[each] =
+			(rest + REST_MARGIN * basis->samples[each]) / basis->samples_per_event;
+	}
+	return least_ratio(events[!side], events[side]) * basis->samples[side] /
+	       basis->samples[!side];
+}
+
+/* A share of over a half cannot double, but the rest can halve. */
+static double least_change(const struct rate_basis *basis, const u64 count[NR_SIDES],
+			   enum side side)
+{
+	double rise = least_rise(basis, count, side, basis->exposure);
+
+	if (!basis->is_bounded || !count[!side] || rise <= 0)
+		return rise;
+	return MAX(rise, least_fall_of_rest(basis, count, side));
+}
+
+/*
+ * Timer samples share out the threads' time, so what a finding took goes to the others when it is
+ * gone. A conflict needs two threads at once: shares of conflicts are squares of shares of time.
+ */
+static bool fills_freed_time(const struct rate_basis *basis, const u64 count[NR_SIDES],
+			     enum side side, double needed)
+{
+	enum side lower = !side;
+	u64 expected[NR_SIDES] = { count[BEFORE], count[AFTER] };
+	double time_left = 1 - sqrt(basis->lone_share[lower]);
+
+	expected[lower] =
+		(u64)MIN((double)count[lower] / (time_left * time_left), basis->samples[lower]);
+	return basis->lone_share[lower] > 0 && least_change(basis, expected, side) <= needed;
+}
+
+/* Once one bottleneck is gone the program runs faster, and meets the others more often. */
+static bool keeps_pace_with_work(const struct rate_basis *basis, const u64 count[NR_SIDES],
+				 enum side side, double needed)
+{
+	return MIN(basis->uncontended[BEFORE], basis->uncontended[AFTER]) >= MIN_UNCONTENDED &&
+	       least_rise(basis, count, side, basis->uncontended) <= needed;
+}
+
 /* Judges the counts on the supposition that @side has the higher rate. */
 static enum change judge_rise(const struct rate_basis *basis, const u64 count[NR_SIDES],
 			      enum side side)
 {
-	double rise = least_rise(basis, count, side, basis->exposure);
+	double factor = least_change(basis, count, side);
 	bool alone = !count[!side];
 	double needed = alone ? PRESENCE_FACTOR : 1 + basis->options.threshold / 100;
 
-	if (rise <= (alone ? needed : 1))
+	if (factor <= (alone ? needed : 1))
 		return CHANGE_NOISE;
-	if (rise <= needed || is_negligible(basis, count))
+	if (factor <= needed || is_negligible(basis, count))
 		return CHANGE_SLIGHT;
 	if (alone)
 		return side == AFTER ? CHANGE_NEW : CHANGE_GONE;
-	/* Once one bottleneck is gone the program runs faster, and meets the others more often. */
-	if (MIN(basis->uncontended[BEFORE], basis->uncontended[AFTER]) >= MIN_UNCONTENDED &&
-	    least_rise(basis, count, side, basis->uncontended) <= needed)
+	if (keeps_pace_with_work(basis, count, side, needed) ||
+	    fills_freed_time(basis, count, side, needed))
 		return CHANGE_IN_STEP;
 	return side == AFTER ? CHANGE_WORSE : CHANGE_BETTER;
 }

@@ -10,7 +10,7 @@ enum change {
 	CHANGE_WORSE,
 	CHANGE_GONE,
 	CHANGE_BETTER,
-	CHANGE_IN_STEP, /* the rate changed, but so did that of the uncontended accesses */
+	CHANGE_IN_STEP, /* the rate changed, but only as the rest of the program did */
 	CHANGE_SLIGHT,	/* more than noise, but not clearly past the threshold */
 	CHANGE_NOISE,
 	NR_CHANGES
@@ -40,12 +40,15 @@ struct diff_options {
 struct rate_basis {
 	struct diff_options options; /* with the threshold settled */
 	enum rate_unit unit;
+	bool is_bounded;	      /* rates are shares of the samples */
 	double exposure[NR_SIDES];    /* a count over this is a rate */
 	double samples[NR_SIDES];     /* that could have been contended */
 	double uncontended[NR_SIDES]; /* they stand for the work that the program got done */
 	double samples_per_event;     /* samples that come together are not independent */
 	/* The relative variance of a run's rates, beyond sampling, as its ups and downs show it. */
 	double drift[NR_SIDES];
+	/* For timer samples, the rate of the findings that are gone or new. The caller sets it. */
+	double lone_share[NR_SIDES];
 };
 
 struct rate_change {
