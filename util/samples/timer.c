@@ -93,13 +93,6 @@ static u64 period_of(const struct event *timer)
 	return CLAMP(period, MIN_PERIOD, MAX_PERIOD);
 }
 
-static int compare_ticks(const void *a, const void *b)
-{
-	const struct tick *left = a, *right = b;
-
-	return COMPARE(left->time, right->time);
-}
-
 static struct tick *tick_at(const struct timer_scan *scan, size_t index)
 {
 	return &g_array_index(scan->ticks, struct tick, index);
@@ -288,7 +281,6 @@ struct timer_accesses *timer_accesses_infer(struct session *session, struct stac
 	timer->summary.nr_samples = scan->ticks->len;
 	timer->summary.nr_threads = scan->nr_threads;
 	timer->summary.period = period_of(event);
-	g_array_sort(scan->ticks, compare_ticks);
 	find_conflicts(scan, &timer->summary);
 	list_accesses(scan, event, session->topology, timer);
 	timer->summary.doubt = find_doubt(&timer->summary);

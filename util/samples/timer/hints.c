@@ -67,21 +67,29 @@ void hints_free(struct hints *hints)
 	g_free(hints);
 }
 
+static void *entry_at(const struct hint_table *table, size_t index)
+{
+	return table->entries->data + index * g_array_get_element_size(table->entries);
+}
+
 static void *find_entry(const struct hint_table *table, struct table_key key)
 {
-	size_t index = table_find(&table->keys, key);
+	u32 index = table_find(&table->keys, key);
 
-	if (index == TABLE_NONE)
-		return NULL;
-	return table->entries->data + index * g_array_get_element_size(table->entries);
+	return index == TABLE_NONE ? NULL : entry_at(table, index);
 }
 
 /* A new entry is zeroed. NULL if there is no room for it. */
 static void *add_entry(struct hint_table *table, struct table_key key)
 {
-	if (table->keys.count < MAX_ENTRIES && table_add(&table->keys, key) == table->entries->len)
-		g_array_set_size(table->entries, table->keys.count);
-	return find_entry(table, key);
+	u32 index;
+
+	if (table->keys.count >= MAX_ENTRIES)
+		return find_entry(table, key);
+	index = table_add(&table->keys, key);
+	if (index == table->entries->len)
+		g_array_set_size(table->entries, index + 1);
+	return entry_at(table, index);
 }
 
 static struct table_key pointer_key(const struct observation *observation, u64 address)

@@ -4,6 +4,7 @@
 
 #include "util/callchain/stacks.h"
 #include "util/samples/timer/hints.h"
+#include "util/sort.h"
 
 /* Outside these lies no user memory: the instruction was about to fault, or was masked off. */
 #define FIRST_ADDRESS 4096
@@ -24,6 +25,7 @@ struct scanner {
 	struct session *session;
 	const struct event *event;
 	struct stacks *stacks;
+	size_t register_offsets[X86_NR_REGISTERS], registers_size; /* in a sample's user_regs */
 
 	struct table threads, places, lines;
 	struct hints *hints;
@@ -84,24 +86,32 @@ static struct place *next_tick(struct scanner *scanner, struct block *block, str
 	return place;
 }
 
+/* Once for the event: sample_user_register() would search for each register of each sample. */
+static void place_registers(struct scanner *scanner)
+{
+	u64 mask = scanner->event->attr.sample_regs_user;
+
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		scanner->register_offsets[reg] =
+			sizeof(u64) *
+			__builtin_popcountll(mask & (BIT(x86_perf_register(reg)) - 1));
+	scanner->registers_size = sizeof(u64) * __builtin_popcountll(mask);
+}
+
 static bool read_observation(struct scanner *scanner, const struct sample *sample,
 			     struct observation *observation)
 {
 	const struct tick *tick = &scanner->tick;
-	struct cursor registers = sample->user_regs;
-	u64 by_number[64] = { 0 };
 
-	*observation = (struct observation){ .site = tick->site,
-					     .pid = tick->pid,
-					     .thread = tick->thread,
-					     .state.bias = tick->bias,
-					     .values = scanner->values };
-	/* One pass over the registers: sample_user_register() would search for each. */
-	for (u64 mask = sample->event->attr.sample_regs_user; mask; mask &= mask - 1)
-		by_number[__builtin_ctzll(mask)] = cursor_u64(&registers);
+	observation->site = tick->site;
+	observation->pid = tick->pid;
+	observation->thread = tick->thread;
+	observation->values = scanner->values;
+	observation->state.bias = tick->bias;
 	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
-		observation->state.registers[reg] = by_number[x86_perf_register(reg)];
-	return !registers.overrun;
+		observation->state.registers[reg] =
+			cursor_peek_u64(&sample->user_regs, scanner->register_offsets[reg]);
+	return sample->user_regs.left >= scanner->registers_size;
 }
 
 static void learn_hints(void *context, unsigned int worker G_GNUC_UNUSED, struct block *block)
@@ -234,6 +244,26 @@ static void note_unreadable(const struct timer_scan *scan, struct notes *notes)
 	table_clear(&objects);
 }
 
+/* The ticks are large, so only their times are sorted, and each is then moved once. */
+static void sort_ticks(struct timer_scan *scan)
+{
+	g_autoptr(GArray) unsorted = scan->ticks;
+	g_autofree struct keyed *order = g_new(struct keyed, unsorted->len);
+	struct keyed *spare = g_new(struct keyed, unsorted->len);
+
+	for (guint i = 0; i < unsorted->len; i++) {
+		const struct tick *tick = &g_array_index(unsorted, struct tick, i);
+
+		order[i] = (struct keyed){ tick->time, tick };
+	}
+	sort_keyed(order, spare, unsorted->len);
+	g_free(spare);
+	scan->ticks = g_array_sized_new(false, false, sizeof(struct tick), unsorted->len);
+	g_array_set_size(scan->ticks, unsorted->len);
+	for (guint i = 0; i < unsorted->len; i++)
+		g_array_index(scan->ticks, struct tick, i) = *(const struct tick *)order[i].item;
+}
+
 static bool run_scans(struct scanner *scanner, GError **error)
 {
 	struct session *session = scanner->session;
@@ -264,6 +294,7 @@ struct timer_scan *timer_scan_new(struct session *session, const struct event *e
 	scan->places = g_array_new(false, false, sizeof(struct place));
 	scan->functions = x86_functions_new();
 
+	place_registers(&scanner);
 	done = run_scans(&scanner, error);
 	scan->nr_threads = scanner.threads.count;
 	table_clear(&scanner.threads);
@@ -272,6 +303,7 @@ struct timer_scan *timer_scan_new(struct session *session, const struct event *e
 
 	if (!done)
 		return NULL;
+	sort_ticks(scan);
 	note_unreadable(scan, session->notes);
 	return g_steal_pointer(&scan);
 }

@@ -35,7 +35,7 @@ struct tick {
 };
 
 struct timer_scan {
-	GArray *ticks;	 /* struct tick: every sample in user code, in file order */
+	GArray *ticks;	 /* struct tick: every sample in user code, in time order */
 	GArray *touches; /* struct touch */
 	GArray *lines;	 /* struct touched_line */
 	u32 nr_threads;
