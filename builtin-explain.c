@@ -126,10 +126,6 @@ int cmd_explain(int argc, char **argv)
 
 	if (!cli_parse(&command, argc, argv, &status))
 		return status;
-	if (options.html && json_is_saved_file(options.html)) {
-		cli_message("%s holds JSON; give the page another name", options.html);
-		return STATUS_USAGE;
-	}
 	if (options.session.input && json_is_saved_file(options.session.input))
 		return explain_saved(&options);
 	return explain_recording(&options);

@@ -72,6 +72,7 @@ static void draw_field(struct page *page, const struct finding_field *field, siz
 {
 	u64 line_size = page->findings->line_size;
 	size_t columns = (place->end - place->start) * WIDE_MAP_COLUMNS / line_size;
+	const char *use = field->writes ? "Written" : "Read";
 	bool roomy = columns > 8;
 
 	html_add(
@@ -90,11 +91,8 @@ static void draw_field(struct page *page, const struct finding_field *field, siz
 		 roomy ? fitting_name(field->name, columns - 3) : "");
 	html_add(
 		page,
-		"<text class=\"use\" x=\"50%%\" y=\"37\">%s<tspan class=\"wide\">%s</tspan></text></svg>",
-		field->writes ? "W" : "R",
-		!roomy		? ""
-		: field->writes ? "ritten"
-				: "ead");
+		"<text class=\"use\" x=\"50%%\" y=\"37\">%c<tspan class=\"wide\">%s</tspan></text></svg>",
+		*use, roomy ? use + 1 : "");
 }
 
 void html_line_map(struct page *page, const struct finding *finding, size_t first, size_t count)

@@ -19,10 +19,10 @@ static void add_cells(struct tree *tree, const struct c2c_function_entry *entry)
 	g_autoptr(GString) cell = g_string_new(NULL);
 
 	for (guint i = 0; i < tree->columns->len; i++) {
-		const struct column *column = &g_array_index(tree->columns, struct column, i);
+		const struct column *column = column_at(tree->columns, i);
 
-		column->format(column, entry, &tree->view, g_string_truncate(cell, 0));
-		html_add(tree->page, "<span class=\"%s\">%s", column->name, cell->str);
+		html_add(tree->page, "<span class=\"%s\">%s", column->name,
+			 column_cell(column, entry, &tree->view, cell));
 		if (entry->level == FUNCTION_LINE && column->flags & COLUMN_IDENTITY) {
 			const struct finding *finding =
 				g_hash_table_lookup(tree->findings, &entry->line->address);
@@ -108,7 +108,7 @@ static void add_heading(struct tree *tree)
 		"<button id=\"unfold\">Unfold all</button><button id=\"fold\">Fold all</button>"
 		"<output id=\"matches\"></output></div>\n<div id=\"tree\"><div class=\"row heading\">");
 	for (guint i = 0; i < tree->columns->len; i++) {
-		const struct column *column = &g_array_index(tree->columns, struct column, i);
+		const struct column *column = column_at(tree->columns, i);
 
 		html_add(tree->page, "<span class=\"%s\">%s %s</span>", column->name,
 			 column->title[0] ?: "", column->title[1]);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the files that write the page share. */
+/* What the files that write the page share, in the order html-markup.c, -charts.c, -finding.c,
+ * -functions.c. */
 #pragma once
 
 #include "ui/export/html.h"
@@ -21,7 +22,8 @@ void html_counted(struct page *page, u64 count, const char *noun);
 /* Appends a remark that @count of @noun are left out; nothing for 0. */
 void html_left_out(struct page *page, u64 count, const char *noun);
 
-/* Takes back what was added since @start if the page has outgrown @limit bytes, and says so. */
+/* Takes back what was added since @start if the page has outgrown @limit bytes, and returns true.
+ */
 bool html_outgrew(struct page *page, size_t start, size_t limit);
 
 /* What contended samples are called: a conflict is never a HITM. */
@@ -37,6 +39,7 @@ void html_timeline(struct page *page, const u64 *slices, size_t nr_slices);
 /* @noun is "thread" or "node". A matrix of one party is not drawn. */
 void html_matrix(struct page *page, const struct finding_matrix *matrix, const char *noun);
 
+/* The finding at @index of the page's. */
 void html_finding(struct page *page, size_t index);
 
 /* The hierarchy, until the page has @limit bytes. Lines link to the first @nr_shown findings. */

@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/export/html.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
 #include "ui/export/html-parts.h"
+#include "ui/export/save.h"
 #include "util/text.h"
 
 /* The size of the page, in bytes, at which each part ends. */
@@ -62,13 +58,12 @@ static void add_figure(struct page *page, const char *title, u64 count)
 
 static void add_verdict_shares(struct page *page)
 {
-	double shares[NR_VERDICTS] = { 0 }, rest = 1;
+	double shares[NR_VERDICTS] = { 0 };
 
 	for (size_t i = 0; i < page->findings->nr_findings; i++) {
 		const struct finding *finding = &page->findings->findings[i];
 
 		shares[finding->verdict] += finding->share;
-		rest -= finding->share;
 	}
 	/* "Unknown" comes last. */
 	for (unsigned int i = 1; i <= NR_VERDICTS; i++) {
@@ -81,7 +76,7 @@ static void add_verdict_shares(struct page *page)
 	}
 	if (page->findings->nr_findings_left_out)
 		html_add(page, "<div><dt>Smaller findings</dt><dd>%.0f%%</dd></div>",
-			 100 * MAX(rest, 0));
+			 100 * findings_share_left_out(page->findings));
 }
 
 static void add_whole_timeline(struct page *page)
@@ -174,47 +169,6 @@ static size_t add_findings(struct page *page)
 	return nr_shown;
 }
 
-/* `--html perf.data` is an easy slip. */
-static bool is_recording(const char *path)
-{
-	FILE *file = fopen(path, "re");
-	char magic[sizeof("PERFILE2")] = "";
-
-	if (!file)
-		return false;
-	if (!fgets(magic, sizeof(magic), file))
-		*magic = '\0';
-	fclose(file);
-	return !strcmp(magic, "PERFILE2") || !strcmp(magic, "2ELIFREP");
-}
-
-/* A pipe or a device is written to, not replaced. */
-static bool write_stream(const char *path, const GString *text, GError **error)
-{
-	FILE *stream = fopen(path, "we");
-	bool written = stream && fwrite(text->str, text->len, 1, stream) == 1;
-
-	if (stream && fclose(stream))
-		written = false;
-	return written || fail(error, "cannot write %s: %s", path, g_strerror(errno));
-}
-
-static bool write_file(const char *path, const GString *text, GError **error)
-{
-	g_autofree char *target = realpath(path, NULL); /* so that a link stays one */
-	g_autoptr(GError) cause = NULL;
-	struct stat file;
-
-	if (!stat(path, &file) && !S_ISREG(file.st_mode))
-		return write_stream(path, text, error);
-	if (is_recording(path))
-		return fail_usage(error, "%s is a recording; give the page another name", path);
-	if (g_file_set_contents(target ?: path, text->str, (gssize)text->len, &cause))
-		return true;
-	/* GLib's message is about its temporary file, and ends in the cause. */
-	return fail(error, "cannot write %s%s", path, strrchr(cause->message, ':') ?: "");
-}
-
 bool html_write_page(const char *path, const struct findings *findings,
 		     const struct c2c_hists *hists, GError **error)
 {
@@ -231,5 +185,5 @@ bool html_write_page(const char *path, const struct findings *findings,
 		html_functions(&page, hists, nr_shown, FUNCTIONS_LIMIT);
 	html_add(&page, "<footer>Written by perf-c2c " VERSION "</footer></main>\n");
 	g_string_append_printf(out, "<script>%s</script></body></html>\n", script);
-	return write_file(path, out, error);
+	return save_file(path, out, error);
 }

@@ -6,9 +6,8 @@
 #include "util/explain/findings.h"
 
 /*
- * Writes @path whole or not at all, and never over a recording. @hists, coalesced by code address,
- * gives the function hierarchy; it may be NULL. The page stays under 5 MB, and says what it leaves
- * out.
+ * Writes @path with save_file(). @hists, coalesced by code address, gives the function hierarchy;
+ * it may be NULL. The page stays under 5 MB, and says what it leaves out.
  */
 bool html_write_page(const char *path, const struct findings *findings,
 		     const struct c2c_hists *hists, GError **error);

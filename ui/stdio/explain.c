@@ -38,14 +38,12 @@ static void add_wrapped(GPtrArray *rows, const char *lead, const char *text, siz
 
 static char *describe_evidence(const struct finding *finding, enum evidence evidence)
 {
-	static const char *const strengths[] = { "only a hint", "fair evidence",
-						 "strong evidence" };
 	u64 nr_lines = finding->nr_lines + finding->nr_lines_left_out;
 	GString *text = g_string_new(NULL);
 
 	g_string_printf(text, "%.*f%% of %s; %s: %" PRIu64 " %s%s", finding->share < 0.095,
 			100 * finding->share, finding->latency ? "contended latency" : "contention",
-			strengths[finding->strength], finding->contended,
+			strength_title(finding->strength), finding->contended,
 			evidence == EVIDENCE_TIMER ? "conflict" : "sample",
 			plural(finding->contended));
 	if (finding->remote)
@@ -153,16 +151,12 @@ static void print_nothing_found(FILE *out, const struct findings *findings)
 
 static void print_footer(FILE *out, const struct findings *findings)
 {
-	double share = 1;
-
-	for (size_t i = 0; i < findings->nr_findings; i++)
-		share -= findings->findings[i].share;
 	if (findings->nr_findings_left_out)
 		fprintf(out,
 			"\nAt least %" PRIu64
 			" more finding%s, with %.1f%% of the contention: see --limit.\n",
 			findings->nr_findings_left_out, plural(findings->nr_findings_left_out),
-			100 * MAX(share, 0));
+			100 * findings_share_left_out(findings));
 	if (findings->evidence == EVIDENCE_TIMER)
 		fputs("\nConflicts are inferred from timer samples; their share is not a cost.\n",
 		      out);

@@ -47,6 +47,17 @@ const char *verdict_title(enum verdict verdict)
 	return titles[verdict];
 }
 
+const char *strength_title(enum strength strength)
+{
+	static const char *const titles[] = {
+		[STRENGTH_HINT] = "only a hint",
+		[STRENGTH_FAIR] = "fair evidence",
+		[STRENGTH_STRONG] = "strong evidence",
+	};
+
+	return titles[strength];
+}
+
 struct findings *findings_new(void)
 {
 	struct findings *findings = g_new0(struct findings, 1);
@@ -102,6 +113,15 @@ const char *findings_format(struct findings *findings, const char *format, ...)
 	text = g_strdup_vprintf(format, args);
 	va_end(args);
 	return findings_text(findings, text);
+}
+
+double findings_share_left_out(const struct findings *findings)
+{
+	double share = 1;
+
+	for (size_t i = 0; i < findings->nr_findings; i++)
+		share -= findings->findings[i].share;
+	return MAX(share, 0);
 }
 
 size_t finding_nr_first_fields(const struct finding *finding)

@@ -186,6 +186,12 @@ extern const char *const evidence_words[], *const ranking_words[];
 /* For prose: "false sharing", "true sharing", "mixed sharing", "unknown sharing". */
 const char *verdict_title(enum verdict verdict);
 
+/* For prose: "only a hint", "fair evidence", "strong evidence". */
+const char *strength_title(enum strength strength);
+
+/* The share of the contention that no listed finding has. */
+double findings_share_left_out(const struct findings *findings);
+
 /* How many of @finding's fields, from the first, are in lines[0]. */
 size_t finding_nr_first_fields(const struct finding *finding);
 

@@ -186,7 +186,7 @@ void describe_fields(const struct describer *describer, const struct line_set *s
 	for (guint i = 0; i < places->len; i++) {
 		const struct place *place = &g_array_index(places, struct place, i);
 
-		is_new_key(keys, place->field);
+		number_of(keys, 0, (uintptr_t)place->field->folded_name);
 		*numbered_item(fields, struct finding_field, i) =
 			describe_field(describer, line_set_study(set, 0), place);
 	}

@@ -27,4 +27,5 @@ struct visits {
 	u64 nr_parallel; /* of all samples, with a visit or not */
 };
 
+/* Sets `conflict` in each visit that is one. */
 void visits_find_conflicts(const struct visits *visits);
