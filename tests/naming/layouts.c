@@ -59,8 +59,6 @@ struct queue {
 	long size, served[3];
 } queue;
 
-_Alignas(64) int requests = 1;
-
 int *use(void)
 {
 	return histogram[0];

@@ -398,7 +398,7 @@ OPAQUE void by_tag(void *object, int is_worker)
 }
 
 struct halves {
-	long low[4], high[4];
+	long size, low[4], high[4];
 };
 
 OPAQUE void either_array(struct halves *halves, int is_low, long index)

@@ -253,7 +253,7 @@ test_damaged_tracepoint_formats() {
 		sample hitm task=1 cpu=1 ip=use addr=0xffff888100001050
 	END
 	assert_contains described '0xffff888100001050|'
-	assert_contains err 'The tracepoint formats in perf.data are damaged'
+	assert_contains err 'perf.data: the tracepoint formats are damaged'
 }
 
 run_tests

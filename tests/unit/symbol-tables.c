@@ -2,7 +2,7 @@
 /* The rules of symbol tables, the lists in text, and demangling. */
 #include "tests/unit.h"
 #include "util/symbols/demangle.h"
-#include "util/symbols/formats/elf-file.h"
+#include "util/symbols/formats/build-id.h"
 #include "util/symbols/formats/symbol-list.h"
 
 static const char *name_of(const struct range *symbol)
@@ -10,10 +10,28 @@ static const char *name_of(const struct range *symbol)
 	return symbol ? symbol->what : "nothing";
 }
 
-#define assert_symbol(symtab, address, name) \
-	assert_string_equal(name_of(symtab_find(symtab, address, 0)), name)
-#define assert_jit(map, address, name) \
-	assert_string_equal(name_of(jit_map_find(map, address)), name)
+/* The name that an address must get. A list of them ends with a NULL name. */
+struct lookup {
+	u64 address;
+	const char *name;
+};
+
+#define LOOKUPS(...) ((const struct lookup[]){ __VA_ARGS__, { 0, NULL } })
+
+static void assert_symbols(const GArray *symtab, u32 flags, const struct lookup *lookup)
+{
+	for (; lookup->name; lookup++)
+		assert_string_equal(name_of(symtab_find(symtab, lookup->address, flags)),
+				    lookup->name);
+}
+
+static void assert_jit_map(const char *text, const struct lookup *lookup)
+{
+	AUTO(symbol_list_free) struct symbol_list *map = jit_map_parse(g_strdup(text));
+
+	for (; lookup->name; lookup++)
+		assert_string_equal(name_of(jit_map_find(map, lookup->address)), lookup->name);
+}
 
 TEST(overlapping_ranges_are_all_found)
 {
@@ -64,7 +82,7 @@ TEST(aliases_are_ranked_as_perf_ranks_them)
 				   turn % 2 ? cases[i / 2].better : cases[i / 2].worse,
 				   turn % 2 ? cases[i / 2].better_flags : cases[i / 2].worse_flags);
 		symtab_finish(symtab);
-		assert_symbol(symtab, 20, cases[i / 2].better);
+		assert_symbols(symtab, 0, LOOKUPS({ 20, cases[i / 2].better }));
 	}
 }
 
@@ -77,14 +95,36 @@ TEST(a_symbol_without_a_size_reaches_the_next)
 	ranges_add(symtab, 0x2000, 0x2100, "outer", SYMBOL_SIZED);
 	ranges_add(symtab, 0x2010, 0x2020, "inner", SYMBOL_SIZED);
 	symtab_finish(symtab);
-	assert_symbol(symtab, 0xfff, "nothing");
-	assert_symbol(symtab, 0x1fff, "unsized");
-	assert_symbol(symtab, 0x201f, "inner");
-	assert_symbol(symtab, 0x2020, "outer");
-	assert_symbol(symtab, 0x2100, "nothing");
-	assert_symbol(symtab, 0x4fff, "last");
-	assert_symbol(symtab, 0x5000, "nothing");
-	assert_null(symtab_find(symtab, 0x1fff, SYMBOL_SIZED));
+	assert_symbols(symtab, 0,
+		       LOOKUPS({ 0xfff, "nothing" }, { 0x1fff, "unsized" }, { 0x201f, "inner" },
+			       { 0x2020, "outer" }, { 0x2100, "nothing" }, { 0x4fff, "last" },
+			       { 0x5000, "nothing" }));
+	assert_symbols(symtab, SYMBOL_SIZED, LOOKUPS({ 0x1fff, "nothing" }));
+}
+
+TEST(folded_functions_are_told_from_aliases)
+{
+	static const struct {
+		const char *names[3];
+		bool is_folded;
+	} cases[] = {
+		{ { "weigh", "sell" }, true },
+		{ { "count", "count_misses" }, true },
+		{ { "_ZN5Apple3addEv", "_ZN5Melon3addEv" }, true },
+		{ { "step1", "step2" }, true },
+		{ { "__libc_free", "free", "cfree@GLIBC_2.2.5" }, false },
+		{ { "run", "run.localalias" }, false },
+		{ { "_ZN5AppleC1Ev", "_ZN5AppleC2Ev" }, false },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GArray) symtab = ranges_new();
+
+		for (size_t n = 0; n < G_N_ELEMENTS(cases[i].names) && cases[i].names[n]; n++)
+			ranges_add(symtab, 16, 32, cases[i].names[n], SYMBOL_SIZED);
+		symtab_finish(symtab);
+		assert_int_equal(symtab_is_folded(symtab, 16), cases[i].is_folded);
+	}
 }
 
 static const char kallsyms[] = "0000000000000000 T hidden\n"
@@ -109,14 +149,13 @@ static void check_kallsyms(const char *from, const char *to)
 	list = kallsyms_parse(g_string_free(text, false));
 	assert_int_equal(list->symtab->len, 3);
 	/* Of the names of one address only the last gets a size, and so it wins. */
-	assert_symbol(list->symtab, 0xffffffff81000120, "_last");
-	assert_string_equal(name_of(symtab_find(list->symtab, 0xffffffff81000208, SYMBOL_DATA)),
-			    "jiffies");
-	assert_symbol(list->symtab, 0xffffffffc0000000, "nothing");
+	assert_symbols(list->symtab, 0, LOOKUPS({ 0xffffffff81000120, "_last" }));
+	assert_symbols(list->symtab, SYMBOL_DATA, LOOKUPS({ 0xffffffff81000208, "jiffies" }));
+	assert_symbols(list->symtab, 0, LOOKUPS({ 0xffffffffc0000000, "nothing" }));
 	ext4 = g_hash_table_lookup(list->modules, "[ext4]");
-	assert_symbol(ext4, 0xffffffffc000003f, "first");
-	assert_symbol(ext4, 0xffffffffc0000040, "second");
-	assert_symbol(ext4, 0xffffffffc0100000, "nothing");
+	assert_symbols(ext4, 0,
+		       LOOKUPS({ 0xffffffffc000003f, "first" }, { 0xffffffffc0000040, "second" },
+			       { 0xffffffffc0100000, "nothing" }));
 }
 
 TEST(kallsyms_is_read_however_it_was_saved)
@@ -130,38 +169,27 @@ TEST(kallsyms_is_read_however_it_was_saved)
 
 TEST(jit_maps_are_read_as_runtimes_write_them)
 {
-	AUTO(symbol_list_free)
-	struct symbol_list *map = jit_map_parse(
-		g_strdup("\xef\xbb\xbf"
-			 "3ac3ad3a9b1e d JS:~hot app.js:4:27\n"
-			 "0x00007fa548a36f00 0x00000000000001c0 void Ring.put(byte[], int)\r\n"
-			 "00007F00AA000000 2A [App] Ring::Put()[Optimized]\n"
-			 "ffffffffffffff00 200 wraps\n"
-			 "4000 0 empty\n"
-			 "5000 10 f\n"
-			 "6000 1"));
-
-	assert_jit(map, 0x3ac3ad3a9b2a, "JS:~hot app.js:4:27");
-	assert_jit(map, 0x3ac3ad3a9b2b, "nothing");
-	assert_jit(map, 0x7fa548a370bf, "void Ring.put(byte[], int)");
-	assert_jit(map, 0x7f00aa000029, "[App] Ring::Put()[Optimized]");
-	assert_jit(map, 0xffffffffffffff00, "nothing");
-	assert_jit(map, 0x4000, "empty");
-	assert_jit(map, 0x4001, "nothing");
-	assert_jit(map, 0x5000, "f");
-	assert_jit(map, 0x6000, "nothing");
+	assert_jit_map("\xef\xbb\xbf"
+		       "3ac3ad3a9b1e d JS:~hot app.js:4:27\n"
+		       "0x00007fa548a36f00 0x00000000000001c0 void Ring.put(byte[], int)\r\n"
+		       "00007F00AA000000 2A [App] Ring::Put()[Optimized]\n"
+		       "ffffffffffffff00 200 wraps\n"
+		       "4000 0 empty\n"
+		       "5000 10 f\n"
+		       "6000 1",
+		       LOOKUPS({ 0x3ac3ad3a9b2a, "JS:~hot app.js:4:27" },
+			       { 0x3ac3ad3a9b2b, "nothing" },
+			       { 0x7fa548a370bf, "void Ring.put(byte[], int)" },
+			       { 0x7f00aa000029, "[App] Ring::Put()[Optimized]" },
+			       { 0xffffffffffffff00, "nothing" }, { 0x4000, "empty" },
+			       { 0x4001, "nothing" }, { 0x5000, "f" }, { 0x6000, "nothing" }));
 }
 
 TEST(later_jit_entries_win)
 {
-	AUTO(symbol_list_free)
-	struct symbol_list *map =
-		jit_map_parse(g_strdup("1040 10 dead\n1000 200 old\n1000 20 new\n1100 10 newer\n"));
-
-	assert_jit(map, 0x1010, "new");
-	assert_jit(map, 0x1044, "old");
-	assert_jit(map, 0x1100, "newer");
-	assert_jit(map, 0x1110, "old");
+	assert_jit_map("1040 10 dead\n1000 200 old\n1000 20 new\n1100 10 newer\n",
+		       LOOKUPS({ 0x1010, "new" }, { 0x1044, "old" }, { 0x1100, "newer" },
+			       { 0x1110, "old" }));
 }
 
 TEST(names_are_demangled)
@@ -205,6 +233,7 @@ int main(void)
 		cmocka_unit_test(overlapping_ranges_are_all_found),
 		cmocka_unit_test(aliases_are_ranked_as_perf_ranks_them),
 		cmocka_unit_test(a_symbol_without_a_size_reaches_the_next),
+		cmocka_unit_test(folded_functions_are_told_from_aliases),
 		cmocka_unit_test(kallsyms_is_read_however_it_was_saved),
 		cmocka_unit_test(jit_maps_are_read_as_runtimes_write_them),
 		cmocka_unit_test(later_jit_entries_win),

@@ -2,9 +2,8 @@
 /* Keeps each object and each field once, and spells their names. */
 #pragma once
 
-#include "util/naming/flow/pointee.h"
+#include "util/naming/flow/origin.h"
 #include "util/naming/naming.h"
-#include "util/symbols/types/path.h"
 
 /* What a place is known as; fields_object() makes an object of it. */
 struct object_key {
@@ -19,6 +18,7 @@ struct object_key {
 struct fields *fields_new(void);
 void fields_free(struct fields *fields);
 
+/* Equal keys give the same object. */
 const struct data_object *fields_object(struct fields *fields, const struct object_key *key);
 
 /* The field of @object that the @size bytes at @address fall in. */

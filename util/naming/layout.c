@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 #include "util/naming/fields.h"
-#include "util/naming/flow/value.h"
+#include "util/naming/layout/alignment.h"
+#include "util/naming/layout/arrays.h"
 #include "util/naming/layout/structs.h"
 #include "util/naming/layout/variables.h"
 #include "util/symbols/types/die.h"
@@ -201,10 +202,11 @@ static void relate(struct advisor *advisor, const struct data_field *first,
 static int compare_uses(const void *a, const void *b)
 {
 	const struct layout_use *first = a, *second = b;
+	int order = COMPARE(first->field->address, second->field->address);
 
-	return COMPARE(first->field->address, second->field->address) ?:
-		       strcmp(first->field->name, second->field->name) ?:
-								       COMPARE(first->group, second->group);
+	if (!order)
+		order = strcmp(first->field->name, second->field->name);
+	return order ?: COMPARE(first->group, second->group);
 }
 
 static bool is_c_or_cxx(const struct data_field *field)

@@ -3,7 +3,6 @@
 #include "util/naming/naming.h"
 
 #include "util/naming/places.h"
-#include "util/symbols/types/path.h"
 
 /* Processes that share memory agree on the offset in a page, if on nothing else. */
 #define PAGE_MASK (~UINT64_C(4095))

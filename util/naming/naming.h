@@ -29,7 +29,7 @@ struct data_object {
 	const char *allocated_at;    /* the call site of a kernel allocation, or NULL */
 
 	const struct type *type;     /* util/symbols/types/type.h; or NULL */
-	const struct origin *origin; /* flow/value.h; of a DATA_VARIABLE, itself */
+	const struct origin *origin; /* flow/origin.h; of a DATA_VARIABLE, itself */
 	bool is_element;	     /* it is known to lie in an array of its kind */
 };
 

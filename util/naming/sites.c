@@ -2,7 +2,7 @@
 #include "util/naming/sites.h"
 
 #include "util/naming/flow/callers.h"
-#include "util/symbols/types/path.h"
+#include "util/naming/flow/origin.h"
 
 #define VECTOR_SIZE 16
 

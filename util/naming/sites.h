@@ -22,6 +22,7 @@ struct site {
 struct sites *sites_new(struct session *session, struct stacks *stacks, struct flow_cache *flows);
 void sites_free(struct sites *sites);
 
+/* The site of the instruction that made @access. It lasts as long as @sites. */
 struct site *sites_find(struct sites *sites, const struct access *access);
 
 /* The operand of @site that made @access. NULL if none can have: samples may skid. */

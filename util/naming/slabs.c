@@ -137,14 +137,14 @@ struct slabs *slabs_read(struct session *session)
 		if (!tep)
 			notes_add(
 				session->notes,
-				"The tracepoint formats in %s are damaged, so kernel allocations have no names.",
+				"%s: the tracepoint formats are damaged, so kernel allocations have no names",
 				recording->name);
 	}
 	if (tep && find_formats(slabs, tep)) {
 		if (session_scan_serial(session, read_block, slabs, &error))
 			replay(slabs);
 		else
-			notes_add(session->notes, "Kernel allocations have no names: %s",
+			notes_add(session->notes, "kernel allocations have no names: %s",
 				  error->message);
 	}
 	slabs->formats = NULL;

@@ -3,6 +3,7 @@
 
 #include "util/symbols/demangle.h"
 #include "util/symbols/formats/elf-symbols.h"
+#include "util/symbols/formats/got.h"
 #include "util/symbols/load.h"
 
 #define for_each_segment(segment, object)                                                      \
@@ -134,6 +135,19 @@ const struct symbol *dso_find_variable(struct dso *dso, u64 address, u64 *start)
 	if (entry)
 		*start = entry->start;
 	return symbol_of(object, entry);
+}
+
+const char *dso_imported_variable(struct dso *dso, u64 slot)
+{
+	struct object *object = object_load(dso);
+	const struct got_slot *found;
+
+	if (!object->code)
+		return NULL;
+	if (!object->got)
+		object->got = elf_got_slots(object->code);
+	found = got_find_slot(object->got, slot);
+	return found && found->is_variable ? found->name : NULL;
 }
 
 bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end)

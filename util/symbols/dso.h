@@ -70,6 +70,9 @@ const struct symbol *dso_find_symbol(struct dso *dso, u64 offset);
  */
 const struct symbol *dso_find_variable(struct dso *dso, u64 address, u64 *start);
 
+/* The raw name of the variable whose address is put at the link address @slot; or NULL. */
+const char *dso_imported_variable(struct dso *dso, u64 slot);
+
 /* The link addresses of the function that holds @address, from a sized symbol or .eh_frame. */
 bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end);
 

@@ -83,7 +83,7 @@ struct object {
 	/* dso.c */
 	bool asked, missed;  /* for the name of some place; and had none */
 	GHashTable *symbols; /* struct range -> struct symbol */
-	GArray *unwind_ranges;
+	GArray *unwind_ranges, *got;
 
 	/* debug-info.c */
 	struct debug_info *debug_info;

@@ -34,6 +34,7 @@ struct x86_operand {
 enum x86_operation {
 	X86_OTHER,
 	X86_NOP,
+	/* From here to X86_MULTIPLY, values.c computes the result. */
 	X86_MOVE,	 /* destination = source, extended with zeros */
 	X86_MOVE_SIGNED, /* destination = source, extended with its sign */
 	X86_LEA,	 /* destination = the address of memory[0] */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/flow/bindings.h"
 
-#include "util/naming/flow/pointee.h"
+#include "util/naming/flow/origin.h"
 
 static enum x86_register register_of(unsigned int dwarf_number)
 {

@@ -24,6 +24,7 @@ struct catalog *flow_cache_catalog(struct flow_cache *flows, struct dso *dso);
 const struct x86_function *flow_cache_function(struct flow_cache *flows, const struct code *code,
 					       u64 *address);
 
+/* The pass over @function, told what its first argument is if it is a lock's or a thread's. */
 const struct flow *flow_cache_find(struct flow_cache *flows, struct dso *dso,
 				   const struct x86_function *function);
 

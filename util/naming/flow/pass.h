@@ -11,10 +11,11 @@
 struct flow_input {
 	const struct x86_function *function;
 	struct catalog *catalog;
-	GHashTable *origins;
+	GHashTable *origins;	     /* see origins_new() */
 	struct value first_argument; /* what it points to, if only the callers know */
 };
 
+/* Runs the pass. The function and the catalog must outlive the result. */
 struct flow *flow_new(const struct flow_input *input);
 void flow_free(struct flow *flow);
 

@@ -12,18 +12,8 @@ struct pointee {
 	bool is_element;
 };
 
-/* The set that keeps each struct origin once. */
-GHashTable *origins_new(void);
-
-/* The origin for the variable @die itself; NULL if its name would mean nothing to the user. */
-const struct origin *origin_of_variable(GHashTable *origins, const Dwarf_Die *die,
-					const struct type *type);
-
 /* False unless @pointer is certain to point into its type. Without @origins, arrays get none. */
 bool pointee_find(GHashTable *origins, const struct value *pointer, struct pointee *pointee);
-
-/* The name of the whole of it, interned: struct worker, counts[], *total. NULL if it has none. */
-const char *pointee_name(const struct pointee *pointee);
 
 /* Whether a pointer gets from one offset to the other by stepping through an array. */
 bool pointee_has_steps(const struct type *type, u64 offset, u64 other_offset);

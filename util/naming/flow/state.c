@@ -2,7 +2,7 @@
 #include "util/naming/flow/state.h"
 
 #include "util/naming/flow/bindings.h"
-#include "util/naming/flow/pointee.h"
+#include "util/naming/flow/origin.h"
 #include "util/symbols/types/die.h"
 #include "util/symbols/types/globals.h"
 #include "util/symbols/types/roles.h"

@@ -37,6 +37,7 @@ static inline u64 flow_root(u64 address, unsigned int number)
 /* A state of which nothing is known. */
 void state_reset(struct flow_state *state, u64 address);
 
+/* Keeps what holds on both ways into the block at @address. See value_merge(). */
 void state_merge(struct flow_state *state, const struct flow_state *other, bool is_loop,
 		 u64 address);
 bool state_equal(const struct flow_state *a, const struct flow_state *b);
@@ -44,8 +45,10 @@ bool state_equal(const struct flow_state *a, const struct flow_state *b);
 /* Lets every register and slot learn from the variables in scope at @address. */
 void state_learn(const struct flow_context *context, struct flow_state *state, u64 address);
 
+/* The address of the memory operand of @instruction, which is the next to run. */
 struct value state_address(const struct flow_context *context, const struct flow_state *state,
 			   const struct x86_instruction *instruction);
 
+/* Runs @instruction. */
 void state_step(const struct flow_context *context, struct flow_state *state,
 		const struct x86_instruction *instruction);

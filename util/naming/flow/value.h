@@ -7,14 +7,6 @@
 
 #include "util/symbols/types/type.h"
 
-/* The variable or member through which data was reached: it names data whose type says little. */
-struct origin {
-	const char *name;	 /* counts, struct job.totals */
-	const struct type *type; /* as declared */
-	Dwarf_Die die;
-	bool is_pointer; /* the data is what it points to or contains, not the variable itself */
-};
-
 /* Why the offset may lie outside the array that an unknown index runs through. */
 enum skew {
 	SKEW_LOWERED = 1,  /* a[i - 1] */
@@ -58,6 +50,8 @@ void value_forget_pointee(struct value *value);
 /* Where the result is no sum over one root, it becomes the new @root. */
 struct value value_add(struct value a, struct value b, u64 root);
 struct value value_multiply(struct value value, u64 factor);
+
+/* Any value that has been masked with @mask: a multiple of its lowest bit. */
 struct value value_mask(u64 mask, u64 root);
 
 /* What holds where control flow joins. @is_loop: @other comes from a later round. */

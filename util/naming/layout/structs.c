@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/layout/structs.h"
 
+#include "util/naming/layout/alignment.h"
 #include "util/symbols/types/declare.h"
 #include "util/symbols/types/die.h"
 
@@ -227,6 +228,13 @@ static char *list_line_starts(const struct arrangement *arrangement)
 	return g_string_free(names, !names->len);
 }
 
+static const char *without_scope(const char *name)
+{
+	const char *colon = strrchr(name, ':');
+
+	return colon ? colon + 1 : name;
+}
+
 static void print_whole(GString *code, const struct type *type,
 			const struct arrangement *arrangement, u32 line_size)
 {
@@ -243,8 +251,7 @@ static void print_whole(GString *code, const struct type *type,
 	}
 	declare_closing(code, type, 0);
 	if (!tag)
-		g_string_append_printf(code, " %s",
-				       (strrchr(type->name, ':') ?: type->name - 1) + 1);
+		g_string_append_printf(code, " %s", without_scope(type->name));
 	g_string_append(code, ";\n");
 }
 
@@ -284,14 +291,6 @@ static char *print_code(const struct struct_plan *plan, struct arrangement *arra
 	else
 		print_head(code, plan->type, line_size);
 	return g_string_free(code, false);
-}
-
-char *allocation_reminder(bool is_cxx, u32 line_size)
-{
-	if (is_cxx)
-		return g_strdup("On the heap, it needs C++17's aligned new.");
-	return g_strdup_printf("On the heap, use aligned_alloc(%u, size), not malloc().",
-			       line_size);
 }
 
 static char *remind(const struct struct_plan *plan, bool is_reordered, u32 line_size)

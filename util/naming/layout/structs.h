@@ -16,6 +16,7 @@ struct struct_plan {
 	bool on_heap;
 };
 
+/* Nothing is asked yet. @name must outlive the plan. */
 struct struct_plan *struct_plan_new(const struct type *type, const char *name);
 void struct_plan_free(struct struct_plan *plan);
 
@@ -24,11 +25,3 @@ void struct_plan_relate(struct struct_plan *plan, size_t a, size_t b, bool must_
 
 /* The change that carries out @plan; NULL if padding its arrays has done all that it asks. */
 struct layout_change *struct_plan_advise(const struct struct_plan *plan, u32 line_size);
-
-/* The sentence on how to allocate a type that needs @line_size alignment. */
-char *allocation_reminder(bool is_cxx, u32 line_size);
-
-static inline u64 align_up(u64 number, u64 alignment)
-{
-	return (number + alignment - 1) / alignment * alignment;
-}

@@ -31,7 +31,6 @@ struct catalog *catalog_new(struct dso *dso)
 
 void catalog_free(struct catalog *catalog)
 {
-	g_clear_pointer(&catalog->got, g_hash_table_unref);
 	g_hash_table_unref(catalog->records);
 	g_hash_table_unref(catalog->externals);
 	g_tree_unref(catalog->variables);

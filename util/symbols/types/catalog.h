@@ -17,7 +17,6 @@ struct catalog {
 	GTree *variables;	  /* by address */
 	GHashTable *externals;	  /* by symbol name: Dwarf_Die */
 	GHashTable *records;	  /* by unqualified name: GArray of Dwarf_Die */
-	GHashTable *got;	  /* by the address of an entry: its symbol's name */
 	Dwarf_CU *last_unit;	  /* how far the units have been read in order */
 	bool read_all;
 	int depth; /* of the types that are being read */

@@ -224,6 +224,22 @@ void declare_alignment(GString *text, bool is_cxx, u32 alignment)
 	g_string_append_printf(text, "%s(%u) ", is_cxx ? "alignas" : "_Alignas", alignment);
 }
 
+void declare_storage(GString *text, const Dwarf_Die *die)
+{
+	Dwarf_Die copy = *die;
+	Dwarf_Attribute location;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (die_tag(die) != DW_TAG_variable || die_flag(die, DW_AT_external) ||
+	    !dwarf_attr(&copy, DW_AT_location, &location) ||
+	    dwarf_getlocation(&location, &operations, &count) || !count)
+		return;
+	if (operations->atom == DW_OP_addr || operations->atom == DW_OP_addrx ||
+	    operations->atom == DW_OP_GNU_addr_index)
+		g_string_append(text, "static ");
+}
+
 void declare_member(GString *text, const struct member *member, u32 alignment, int indent)
 {
 	/* The standard keyword is not allowed on a bit field, nor in C++ on an anonymous union. */

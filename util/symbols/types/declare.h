@@ -16,5 +16,8 @@ void declare_member(GString *text, const struct member *member, u32 alignment, i
 /* Appends "_Alignas(N) ", or in C++ "alignas(N) ". */
 void declare_alignment(GString *text, bool is_cxx, u32 alignment);
 
+/* Appends "static " if the variable @die was declared so. */
+void declare_storage(GString *text, const Dwarf_Die *die);
+
 /* Appends the brace that closes the struct @type, with its attributes. */
 void declare_closing(GString *text, const struct type *type, int indent);

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/symbols/types/globals.h"
 
-#include <gelf.h>
-
 #include "util/symbols/types/die.h"
 
 static bool operation_address(Dwarf_Attribute *location, const Dwarf_Op *operation, u64 *address)
@@ -196,44 +194,11 @@ const struct variable *catalog_find_variable(struct catalog *catalog, u64 addres
 	return variable->name && address - variable->address < variable->size ? variable : NULL;
 }
 
-static void read_relocations(GHashTable *got, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
-{
-	Elf_Scn *table = elf_getscn(elf, header->sh_link);
-	Elf_Data *relocations = elf_getdata(section, NULL), *symbols = elf_getdata(table, NULL);
-	GElf_Shdr table_header;
-	GElf_Rela relocation;
-	GElf_Sym symbol;
-
-	if (!gelf_getshdr(table, &table_header))
-		return;
-	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
-		if (GELF_R_TYPE(relocation.r_info) == R_X86_64_GLOB_DAT &&
-		    gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) &&
-		    GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
-			g_hash_table_insert(got, GSIZE_TO_POINTER(relocation.r_offset),
-					    elf_strptr(elf, table_header.sh_link, symbol.st_name));
-}
-
-static GHashTable *read_got(Elf *elf)
-{
-	GHashTable *got = g_hash_table_new(NULL, NULL);
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
-		    (header.sh_flags & SHF_ALLOC))
-			read_relocations(got, elf, section, &header);
-	return got;
-}
-
 bool catalog_find_import(struct catalog *catalog, u64 address, u64 near, Dwarf_Die *variable)
 {
+	const char *name = dso_imported_variable(catalog->dso, address);
 	const Dwarf_Die *found;
-	const char *name;
 
-	if (!catalog->got)
-		catalog->got = read_got(dso_elf(catalog->dso));
-	name = g_hash_table_lookup(catalog->got, GSIZE_TO_POINTER(address));
 	if (!name)
 		return false;
 	read_unit_near(catalog, near);
