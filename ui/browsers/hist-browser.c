@@ -187,10 +187,11 @@ bool hist_browser_select(struct hist_browser *browser, const void *const *path, 
 u64 hist_browser_offers(const struct hist_browser *browser)
 {
 	const struct hist_view *view = browser->view;
-	u64 offered = view->requests | REQUESTS(REQUEST_SEARCH, REQUEST_PREVIOUS_MATCH) |
-		      REQUESTS(REQUEST_UP, REQUEST_RIGHT) |
+	u64 offered = view->requests | REQUESTS(REQUEST_UP, REQUEST_RIGHT) |
 		      REQUESTS(REQUEST_REDRAW, REQUEST_QUIT_ALL);
 
+	if (browser->cursor)
+		offered |= REQUESTS(REQUEST_SEARCH, REQUEST_PREVIOUS_MATCH);
 	if (browser->full_names)
 		offered |= BIT(REQUEST_FULL_NAMES);
 	if (view->opens)
@@ -199,7 +200,7 @@ u64 hist_browser_offers(const struct hist_browser *browser)
 		offered |= REQUESTS(REQUEST_OPEN, REQUEST_FOLD_ALL);
 	if (browser->layout.columns->len)
 		offered |= BIT(REQUEST_HEADINGS);
-	if (browser->layout.columns->len && !view->fixed_order)
+	if (browser->cursor && browser->layout.columns->len && !view->fixed_order)
 		offered |= REQUESTS(REQUEST_SORT_MENU, REQUEST_REVERSE);
 	if (browser->notes && browser->notes->lines->len)
 		offered |= BIT(REQUEST_NOTES);

@@ -94,7 +94,7 @@ static void format_level(const struct column *column G_GNUC_UNUSED, const void *
 	size_t first = cell->len;
 
 	for (guint i = 0; i < page->keys->len; i++) {
-		const struct column *key = &g_array_index(page->keys, struct column, i);
+		const struct column *key = column_at(page->keys, i);
 		size_t start;
 
 		if (page->table->profile->order.levels[i] != row->level)
@@ -119,7 +119,7 @@ static GArray *figure_columns(const struct profile_table *table, struct profile_
 	GArray *columns = profile_figure_columns(table, figures);
 
 	for (guint i = 0; i < columns->len; i++) {
-		struct column *column = &g_array_index(columns, struct column, i);
+		struct column *column = column_at(columns, i);
 
 		if (table->nr_members == 1) {
 			column->title[1] = g_steal_pointer(&column->title[0]);

@@ -59,7 +59,7 @@ void hist_layout_add(struct hist_layout *layout, GArray *columns, const void *co
 		struct hist_column *added = g_new0(struct hist_column, 1);
 		struct column *column = &added->column;
 
-		*column = g_array_index(columns, struct column, i);
+		*column = *column_at(columns, i);
 		if (column->span) {
 			group = column->title[0];
 			group_end = i + column->span;
@@ -267,8 +267,7 @@ bool hist_layout_shows(const struct hist_layout *layout, const struct hist_colum
 
 void hist_column_format(const struct hist_column *column, const void *row, GString *cell)
 {
-	g_string_truncate(cell, 0);
-	column->column.format(&column->column, row, column->context, cell);
+	column_cell(&column->column, row, column->context, cell);
 	g_string_truncate(cell, strlen(g_strchomp(cell->str)));
 	if (!(column->column.flags & COLUMN_LEFT))
 		g_string_erase(cell, 0, (gssize)strspn(cell->str, " "));
