@@ -39,6 +39,14 @@ test_includes_point_one_way() {
 	assert_empty found
 }
 
+# A folder inside another is named in that one's row.
+test_the_guide_names_every_folder() {
+	local guide=$SOURCE/Documentation/development.md top folder inner
+	while IFS=/ read -r top folder inner; do
+		assert_matches "$guide" "^\|.*\`$top/$folder/\`${inner:+.*\`$inner/\`}"
+	done < <(cd "$SOURCE" && find util ui tests -mindepth 2 -type f -printf '%h\n' | sort -u)
+}
+
 if [[ ! $SANITIZE ]]; then
 	test_the_text_only_build() {
 		local util=$BUILD/libperf-c2c-util.a
