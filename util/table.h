@@ -49,4 +49,12 @@ static inline u32 table_find(const struct table *table, struct table_key key)
 /* The index of @key. A new key gets the next one, so indexes run from 0 up to table->count. */
 u32 table_add(struct table *table, struct table_key key);
 
+/* table_add(), without the call for a key that is there. */
+static inline u32 table_number(struct table *table, struct table_key key)
+{
+	u32 index = table_find(table, key);
+
+	return G_LIKELY(index != TABLE_NONE) ? index : table_add(table, key);
+}
+
 void table_clear(struct table *table);

@@ -8,7 +8,8 @@
 struct frames {
 	struct session *session;
 	const struct callchain_options *options;
-	GHashTable *named; /* a set of struct named_hop, found by their hops */
+	struct table hops;
+	GPtrArray *named; /* struct named_hop *, by the index in hops */
 	GStringChunk *strings;
 };
 
@@ -50,32 +51,21 @@ static guint hash_frame(const struct frame *frame, enum callchain_key key)
 	return g_int64_hash(&frame->code->ip);
 }
 
-static guint hash_named(gconstpointer hop)
-{
-	return hop_hash(hop);
-}
-
-static gboolean same_named(gconstpointer hop_a, gconstpointer hop_b)
-{
-	const struct hop *a = hop_a, *b = hop_b;
-
-	return a->ip == b->ip && a->map == b->map;
-}
-
 struct frames *frames_new(struct session *session, const struct callchain_options *options)
 {
-	struct frames *frames = g_new(struct frames, 1);
+	struct frames *frames = g_new0(struct frames, 1);
 
 	frames->session = session;
 	frames->options = options;
-	frames->named = g_hash_table_new_full(hash_named, same_named, g_free, NULL);
+	frames->named = g_ptr_array_new_with_free_func(g_free);
 	frames->strings = g_string_chunk_new(4096);
 	return frames;
 }
 
 void frames_free(struct frames *frames)
 {
-	g_hash_table_unref(frames->named);
+	table_clear(&frames->hops);
+	g_ptr_array_unref(frames->named);
 	g_string_chunk_free(frames->strings);
 	g_free(frames);
 }
@@ -192,13 +182,13 @@ static u8 mode_of(const struct map *map)
 
 const struct named_hop *frames_name(struct frames *frames, const struct hop *hop, s32 pid, u64 time)
 {
-	struct named_hop *named = g_hash_table_lookup(frames->named, hop);
+	u32 index = table_number(&frames->hops, (struct table_key){ hop->ip, (uintptr_t)hop->map });
 
-	if (!named) {
-		named = name_code(frames, session_code(frames->session, mode_of(hop->map), pid,
-						       time, hop->ip));
-		named->hop = *hop;
-		g_hash_table_add(frames->named, named);
+	if (index == frames->named->len) {
+		const struct code *code =
+			session_code(frames->session, mode_of(hop->map), pid, time, hop->ip);
+
+		g_ptr_array_add(frames->named, name_code(frames, code));
 	}
-	return named;
+	return frames->named->pdata[index];
 }

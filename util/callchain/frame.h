@@ -22,7 +22,6 @@ int frame_compare(const struct frame *a, const struct frame *b, enum callchain_k
 
 /* The frames of one address, in the options' order. */
 struct named_hop {
-	struct hop hop;
 	size_t nr_frames;
 	struct frame frames[];
 };

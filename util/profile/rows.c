@@ -13,8 +13,10 @@ struct row_chain {
 struct filler {
 	struct profile_table *table;
 	struct kind_counts *kinds;
-	GHashTable *rows;  /* a set, found by parent and keys */
-	GPtrArray *frames; /* of the tally at hand, with children */
+	GHashTable *rows;	/* a set, found by parent and keys */
+	struct table callers;	/* a frame and a task */
+	GPtrArray *caller_rows; /* by the index in callers */
+	GPtrArray *frames;	/* of the tally at hand, with children */
 	const struct tally *tally;
 	unsigned int member;
 };
@@ -54,28 +56,6 @@ static gboolean same_row(gconstpointer row_a, gconstpointer row_b)
 	return a->parent == b->parent && !compare_keys(a, b);
 }
 
-static struct profile_row *get_row(struct filler *filler, struct profile_row *parent,
-				   const struct spot *spot)
-{
-	struct profile_table *table = filler->table;
-	const struct sort_order *order = &table->profile->order;
-	struct profile_row wanted = { table, parent, .level = parent ? parent->level + 1 : 0,
-				      .spot = *spot };
-	struct profile_row *row;
-
-	wanted.hash = spot_hash(order, wanted.level, spot) + g_direct_hash(parent);
-	row = g_hash_table_lookup(filler->rows, &wanted);
-	if (row)
-		return row;
-	row = g_malloc0(sizeof(*row) + table->nr_members * sizeof(*row->weights));
-	*row = wanted;
-	if (row->level + 1 < order->nr_levels)
-		row->rows = g_ptr_array_new_with_free_func(profile_row_free);
-	g_ptr_array_add(parent ? parent->rows : table->rows, row);
-	g_hash_table_add(filler->rows, row);
-	return row;
-}
-
 /* perf calls a thread that has no name by its number. */
 static const char *name_or_number(const struct profile *profile, const char *name, s32 tid)
 {
@@ -97,6 +77,30 @@ static const char *last_name(const struct profile *profile, s32 tid, u64 time)
 			      tid);
 }
 
+static struct profile_row *get_row(struct filler *filler, struct profile_row *parent,
+				   const struct spot *spot)
+{
+	struct profile_table *table = filler->table;
+	const struct sort_order *order = &table->profile->order;
+	struct profile_row wanted = { table, parent, .level = parent ? parent->level + 1 : 0,
+				      .spot = *spot };
+	struct profile_row *row;
+
+	wanted.hash = spot_hash(order, wanted.level, spot) + g_direct_hash(parent);
+	row = g_hash_table_lookup(filler->rows, &wanted);
+	if (row)
+		return row;
+	row = g_malloc0(sizeof(*row) + table->nr_members * sizeof(*row->weights));
+	*row = wanted;
+	row->spot.thread_name = last_name(table->profile, spot->tid, filler->tally->time);
+	row->spot.process_name = last_name(table->profile, spot->pid, filler->tally->time);
+	if (row->level + 1 < order->nr_levels)
+		row->rows = g_ptr_array_new_with_free_func(profile_row_free);
+	g_ptr_array_add(parent ? parent->rows : table->rows, row);
+	g_hash_table_add(filler->rows, row);
+	return row;
+}
+
 static struct spot spot_of(const struct profile *profile, const struct tally *tally)
 {
 	struct session *session = profile->session;
@@ -105,8 +109,6 @@ static struct spot spot_of(const struct profile *profile, const struct tally *ta
 
 	return (struct spot){
 		.comm = name_or_number(profile, comm, tally->tid),
-		.thread_name = last_name(profile, tally->tid, tally->time),
-		.process_name = last_name(profile, tally->pid, tally->time),
 		.pid = tally->pid,
 		.tid = tally->tid,
 		.cpu = tally->cpu,
@@ -155,11 +157,16 @@ static void add_callers(struct filler *filler, struct spot spot)
 
 	for (guint i = 0; i < filler->frames->len; i++) {
 		const struct frame *frame = filler->frames->pdata[i];
+		u32 index =
+			table_number(&filler->callers,
+				     (struct table_key){ (uintptr_t)frame, filler->tally->task });
 
 		spot.code = frame->code;
 		spot.inlined = frame->inlined ? frame->function : NULL;
 		spot.level = quirks_caller_level(profile, spot.code, spot.level);
-		add_chain(filler, get_leaf(filler, &spot), i);
+		if (index == filler->caller_rows->len)
+			g_ptr_array_add(filler->caller_rows, get_leaf(filler, &spot));
+		add_chain(filler, filler->caller_rows->pdata[index], i);
 	}
 }
 
@@ -260,13 +267,15 @@ void profile_table_fill(struct profile_table *table, const GPtrArray *tallies,
 {
 	g_autoptr(GHashTable) rows = g_hash_table_new(hash_row, same_row);
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
-	struct filler filler = { table, kinds, rows, .frames = frames };
+	g_autoptr(GPtrArray) caller_rows = g_ptr_array_new();
+	struct filler filler = { table, kinds, rows, .caller_rows = caller_rows, .frames = frames };
 
 	for (guint i = 0; i < tallies->len; i++) {
 		filler.tally = tallies->pdata[i];
 		filler.member = (unsigned int)profile_table_member(table, filler.tally->event);
 		add_tally(&filler);
 	}
+	table_clear(&filler.callers);
 	finish_rows(table->profile, table->rows);
 }
 

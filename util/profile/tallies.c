@@ -53,14 +53,6 @@ struct hit {
 	const struct stack *stack;
 };
 
-/* table_add(), without the call for a key that is there. */
-static inline u32 number_of(struct table *table, struct table_key key)
-{
-	u32 index = table_find(table, key);
-
-	return G_LIKELY(index != TABLE_NONE) ? index : table_add(table, key);
-}
-
 static inline struct located locate(const struct scan *scan, struct worker *worker, u8 mode, u64 ip)
 {
 	const struct map *map = map_cache_find(&worker->maps, scan->machine, mode,
@@ -99,9 +91,9 @@ static u32 number_task(const struct scan *scan, struct worker *worker)
 		ids = (u32)sample->tid;
 	if (inputs & READS_PROCESS)
 		ids |= (u64)(u32)sample->pid << 32;
-	task = number_of(&worker->tasks, (struct table_key){ (uintptr_t)comm, ids });
+	task = table_number(&worker->tasks, (struct table_key){ (uintptr_t)comm, ids });
 	if (inputs & READS_CPU)
-		task = number_of(&worker->cpus, (struct table_key){ task, sample->cpu });
+		task = table_number(&worker->cpus, (struct table_key){ task, sample->cpu });
 	return task;
 }
 
@@ -125,13 +117,13 @@ static inline struct table_key key_of(const struct scan *scan, struct worker *wo
 	if (hit->branch && inputs & READS_FLAGS)
 		context.b |= pack_flags(hit->branch);
 	if (hit->stack)
-		detail = number_of(&worker->details,
-				   (struct table_key){ .a = (uintptr_t)hit->stack });
+		detail = table_number(&worker->details,
+				      (struct table_key){ .a = (uintptr_t)hit->stack });
 	else if (inputs & READS_SOURCE || hit->is_block)
-		detail = number_of(&worker->details,
-				   (struct table_key){ hit->from.address.ip, hit->from.space });
+		detail = table_number(&worker->details,
+				      (struct table_key){ hit->from.address.ip, hit->from.space });
 	return (struct table_key){ by_code ? hit->at.address.ip : 0,
-				   detail << 32 | number_of(&worker->contexts, context) };
+				   detail << 32 | table_number(&worker->contexts, context) };
 }
 
 static void merge_tally(struct tally *sum, const struct tally *more)
@@ -150,7 +142,7 @@ static void flush_batch(struct worker *worker)
 	u32 indexes[BATCH_SIZE];
 
 	for (size_t i = 0; i < worker->nr_batched; i++)
-		indexes[i] = number_of(&worker->keys, worker->batch_keys[i]);
+		indexes[i] = table_number(&worker->keys, worker->batch_keys[i]);
 	if (worker->tallies->len < worker->keys.count)
 		g_array_set_size(worker->tallies, worker->keys.count);
 	for (size_t i = 0; i < worker->nr_batched; i++)
@@ -170,6 +162,7 @@ static inline void add_hit(const struct scan *scan, struct worker *worker, const
 		.time = sample->time,
 		.position = worker->position++,
 		.event = sample->event,
+		.task = (u64)(worker - scan->workers) << 32 | worker->task,
 		.pid = sample->pid,
 		.tid = sample->tid,
 		.cpu = sample->cpu,

@@ -17,6 +17,7 @@ struct tally {
 	u64 period, count; /* a block's period is its cycles */
 	u64 time, position;
 	const struct event *event;
+	u64 task; /* tallies with the same agree in the keys of thread and CPU */
 	s32 pid, tid;
 	u32 cpu;
 	bool is_block;
