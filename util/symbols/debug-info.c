@@ -8,6 +8,7 @@
 #include "util/symbols/formats/elf-symbols.h"
 #include "util/symbols/load.h"
 #include "util/symbols/search/elf-files.h"
+#include "util/text.h"
 
 /* Deeper nesting of DIEs is taken for damage. */
 #define MAX_DEPTH 256
@@ -152,22 +153,36 @@ bool dso_find_unit(struct dso *dso, u64 address, Dwarf_Die *unit)
 	return true;
 }
 
-static bool make_line(struct dso *dso, Dwarf_Die *unit, const char *path, u64 number,
-		      struct source_line *line)
+static struct source_line make_line(Dwarf_Die *unit, const char *path, u64 number)
 {
-	g_autofree char *absolute = NULL;
+	g_autofree char *absolute = NULL, *escaped = NULL;
 	Dwarf_Attribute attribute;
 	const char *directory;
 
 	if (!path)
-		return false;
+		return (struct source_line){ 0 };
 	directory = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
 	if (path[0] != '/' && directory && directory[0] == '/')
 		path = absolute = g_build_filename(directory, path, NULL);
-	line->path = dsos_escape(object_of(dso)->dsos, path);
-	line->file = path_last_part(line->path);
-	line->line = number;
-	return true;
+	escaped = text_escape(path);
+	path = g_intern_string(escaped);
+	return (struct source_line){ path, path_last_part(path), number };
+}
+
+/* dwarf_decl_file() takes file 0 for none, but in DWARF 5 it is the unit's main file. */
+struct source_line source_line_from(Dwarf_Attribute *file, Dwarf_Attribute *line)
+{
+	Dwarf_Word index, number = 0;
+	Dwarf_Files *files;
+	Dwarf_Half version;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(file, &index) ||
+	    !dwarf_cu_die(file->cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
+		return (struct source_line){ 0 };
+	dwarf_formudata(line, &number);
+	return make_line(&unit, dwarf_filesrc(files, index, NULL, NULL), number);
 }
 
 bool dso_source_line(struct dso *dso, u64 offset, struct source_line *line)
@@ -180,8 +195,10 @@ bool dso_source_line(struct dso *dso, u64 offset, struct source_line *line)
 	if (!dso_link_address(dso, offset, &address) || !find_linked_unit(dso, address, &unit))
 		return false;
 	row = dwarf_getsrc_die(&unit, address);
-	return row && !dwarf_lineno(row, &number) &&
-	       make_line(dso, &unit, dwarf_linesrc(row, NULL, NULL), number, line);
+	if (!row || dwarf_lineno(row, &number))
+		return false;
+	*line = make_line(&unit, dwarf_linesrc(row, NULL, NULL), number);
+	return line->path;
 }
 
 /* Functions nest in namespaces, classes (lambdas among them) and other functions. */
@@ -259,19 +276,12 @@ static const char *function_name(struct dso *dso, Dwarf_Die *function)
 }
 
 /* Where the inlined function @call was called. */
-static struct source_line call_site(struct dso *dso, Dwarf_Die *call)
+static struct source_line call_site(Dwarf_Die *call)
 {
-	struct source_line line = { 0 };
-	Dwarf_Word file, number = 0;
-	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
-	Dwarf_Die unit;
+	Dwarf_Attribute file, line;
 
-	dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number);
-	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) &&
-	    dwarf_diecu(call, &unit, NULL, NULL) && !dwarf_getsrcfiles(&unit, &files, NULL))
-		make_line(dso, &unit, dwarf_filesrc(files, file, NULL, NULL), number, &line);
-	return line;
+	return source_line_from(dwarf_attr(call, DW_AT_call_file, &file),
+				dwarf_attr(call, DW_AT_call_line, &line));
 }
 
 GArray *dso_inline_frames(struct dso *dso, u64 offset)
@@ -292,7 +302,7 @@ GArray *dso_inline_frames(struct dso *dso, u64 offset)
 			continue;
 		frame.name = function_name(dso, scope);
 		g_array_append_val(frames, frame);
-		frame.source = call_site(dso, scope);
+		frame.source = call_site(scope);
 	}
 	return frames;
 }

@@ -10,7 +10,7 @@
 #include "util/symbols/dso.h"
 
 struct source_line {
-	const char *path; /* escaped; absolute where the debug information allows */
+	const char *path; /* escaped and interned; absolute where the debug information allows */
 	const char *file; /* the last part of path */
 	unsigned int line;
 };
@@ -21,8 +21,11 @@ struct inline_frame {
 	struct source_line source; /* path and file are NULL if unknown */
 };
 
-/* False if there is no line for @offset. The strings last as long as @dso. */
+/* False if there is no line for @offset. */
 bool dso_source_line(struct dso *dso, u64 offset, struct source_line *line);
+
+/* The place that a pair such as DW_AT_decl_file and DW_AT_decl_line gives. Either may be NULL. */
+struct source_line source_line_from(Dwarf_Attribute *file, Dwarf_Attribute *line);
 
 /* perf's Source:Line text: "file.c:12", or what perf shows where there is no line. */
 char *dso_source_label(struct dso *dso, u64 offset);

@@ -87,40 +87,12 @@ const char *die_string(const Dwarf_Die *die, unsigned int attribute)
 	return raw ? intern_take(text_escape(raw)) : NULL;
 }
 
-/* dwarf_decl_file() takes file 0 for none, but in DWARF 5 it is the unit's main file. */
-static char *declaring_file(const Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute, found;
-	const char *path, *directory;
-	Dwarf_Files *files;
-	Dwarf_Half version;
-	Dwarf_Word index;
-	Dwarf_Die unit;
-
-	if (dwarf_formudata(find_attribute(die, DW_AT_decl_file, &attribute), &index) ||
-	    !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-	    (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
-		return NULL;
-	path = dwarf_filesrc(files, index, NULL, NULL);
-	directory = dwarf_formstring(find_attribute(&unit, DW_AT_comp_dir, &found));
-	if (path && directory && g_path_is_absolute(directory))
-		return g_canonicalize_filename(path, directory);
-	return g_strdup(path);
-}
-
 struct source_line die_declared(const Dwarf_Die *die)
 {
-	g_autofree char *path = declaring_file(die);
-	struct source_line line = { 0 };
-	const char *slash;
+	Dwarf_Attribute file, line;
 
-	if (!path)
-		return line;
-	line.path = intern_take(text_escape(path));
-	slash = strrchr(line.path, '/');
-	line.file = slash ? slash + 1 : line.path;
-	line.line = die_number(die, DW_AT_decl_line, 0);
-	return line;
+	return source_line_from(find_attribute(die, DW_AT_decl_file, &file),
+				find_attribute(die, DW_AT_decl_line, &line));
 }
 
 /* The DW_LANG_* of its unit, or -1. */

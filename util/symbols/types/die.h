@@ -25,7 +25,7 @@ bool die_reference(const Dwarf_Die *die, unsigned int attribute, Dwarf_Die *targ
 /* Escaped and interned, or NULL. */
 const char *die_string(const Dwarf_Die *die, unsigned int attribute);
 
-/* Where it is declared; the path is NULL if unknown. The strings are interned. */
+/* Where it is declared; the path is NULL if unknown. */
 struct source_line die_declared(const Dwarf_Die *die);
 
 enum language {
