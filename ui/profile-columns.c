@@ -198,12 +198,23 @@ static void format_key(const struct column *column, const void *row, const void 
 		append_function(key, spot, cell);
 }
 
-/* On a narrow screen, these come first. */
-static bool names_code(enum sort_key key)
+/* On a narrow screen, these come first: without them, most rows look alike. */
+static bool is_telling(enum sort_key key)
 {
-	const char *name = sort_key_name(key);
-
-	return g_str_has_prefix(name, "symbol") || g_str_has_prefix(name, "src");
+	switch (key) {
+	case SORT_SYMBOL:
+	case SORT_SYMBOL_FROM:
+	case SORT_SYMBOL_TO:
+	case SORT_SRCLINE:
+	case SORT_SRCLINE_FROM:
+	case SORT_SRCLINE_TO:
+	case SORT_SRCFILE:
+	case SORT_MISPREDICT:
+	case SORT_CYCLES:
+		return true;
+	default:
+		return false;
+	}
 }
 
 GArray *profile_key_columns(const struct profile *profile)
@@ -216,7 +227,7 @@ GArray *profile_key_columns(const struct profile *profile)
 		const struct column column = {
 			.name = sort_key_name(key),
 			.title = { NULL, key_titles[key] },
-			.flags = COLUMN_LEFT | (names_code(key) ? COLUMN_KEY : 0),
+			.flags = COLUMN_LEFT | (is_telling(key) ? COLUMN_KEY : 0),
 			.argument = key,
 			.format = format_key,
 			.value = is_figure ? key_value : NULL,
