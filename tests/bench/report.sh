@@ -56,3 +56,8 @@ bench_profile() {
 	big_server "$(size 2000000)"
 	against_perf 'profile --stdio --hierarchy' 'report --stdio --hierarchy'
 }
+
+bench_profile_callchains() {
+	big_server "$(size 500000)" callchains
+	against_perf 'profile --stdio' 'report --stdio'
+}
