@@ -12,7 +12,5 @@
 void data_add_line_columns(GArray *columns);
 void data_add_row_columns(GArray *columns);
 
-/*
- * A function_view's label_line: the fields that the writer writes there, and the verdict, if known.
- */
+/* A function_view's label_line: the fields that the writer writes there, and any verdict. */
 void data_label_line(const struct c2c_function_entry *entry, void *explainer, GString *label);

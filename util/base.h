@@ -17,6 +17,9 @@ typedef int64_t s64;
 
 #define BIT(n) (UINT64_C(1) << (n))
 
+/* Every machine that perf runs on has pages of this size, or of a multiple. */
+#define SMALLEST_PAGE UINT64_C(4096)
+
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* -1, 0 or 1, for sorting. */

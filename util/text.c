@@ -65,3 +65,10 @@ size_t text_prefix(const char *text, size_t columns)
 		columns -= character_width(at);
 	return (size_t)(at - text);
 }
+
+size_t text_mark_length(const char *text)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+
+	return strncmp(text, mark, strlen(mark)) ? 0 : strlen(mark);
+}

@@ -19,6 +19,9 @@ size_t text_width(const char *text);
 /* The length in bytes of the longest start of escaped @text that fits in @columns. */
 size_t text_prefix(const char *text, size_t columns);
 
+/* The length of the byte order mark that an editor may have put before @text; else 0. */
+size_t text_mark_length(const char *text);
+
 /* "s" unless @count is 1. */
 static inline const char *plural(u64 count)
 {

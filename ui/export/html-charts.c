@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The pictures. Their x is in percent and their y in pixels, so text keeps its size at any width.
- */
+/* The pictures. x is in percent and y in pixels, so that text keeps its size at any width. */
 #include "ui/export/html-parts.h"
 #include "util/text.h"
 

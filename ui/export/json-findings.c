@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "ui/export/json-schema.h"
+#include "util/text.h"
 
 #define MAX_SAVED_MIB 256
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SAVE_AGAIN "save it again with 'perf-c2c explain --json'"
 
 /* These describe a member of the struct that TYPE names at the time. */
@@ -145,11 +145,6 @@ void json_write_findings(FILE *out, const struct findings *findings)
 	json_print(out, root);
 }
 
-static const char *skip_byte_order_mark(const char *text)
-{
-	return g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
-}
-
 bool json_is_saved_file(const char *path)
 {
 	FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
@@ -160,7 +155,7 @@ bool json_is_saved_file(const char *path)
 		return false;
 	start[fread(start, 1, sizeof(start) - 1, file)] = '\0';
 	fclose(file);
-	text = skip_byte_order_mark(start);
+	text = start + text_mark_length(start);
 	text += strspn(text, " \t\r\n");
 	return *text == '{' || *text == '[';
 }
@@ -180,7 +175,7 @@ static json_t *load(const char *path, GError **error)
 	}
 	if (!g_file_get_contents(path, &contents, &size, error))
 		return NULL;
-	text = skip_byte_order_mark(contents);
+	text = contents + text_mark_length(contents);
 	root = json_loadb(text, size - (size_t)(text - contents), JSON_REJECT_DUPLICATES, &problem);
 	if (!root)
 		fail(error, "%s:%d: damaged JSON (%s); " SAVE_AGAIN, path, problem.line,

@@ -8,7 +8,6 @@
 #include "util/c2c/function.h"
 
 #define UNBOUNDED_CODE_BYTES 256
-#define SMALLEST_PAGE 4096
 
 static struct annotation_line *line_at(const struct annotation *annotation, guint index)
 {

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/annotate/source-files.h"
 
-#include <sys/stat.h>
-
+#include "util/regular-file.h"
 #include "util/text.h"
 
 #define MAX_SOURCE_BYTES (64 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct source_files {
 	GHashTable *by_path; /* to a GPtrArray of its lines */
@@ -30,16 +28,9 @@ void source_files_free(struct source_files *files)
 static GPtrArray *read_lines(const char *path)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *contents = NULL;
-	struct stat status;
-	char *rest;
+	g_autofree char *contents = file_read_text(file_open_regular(path), MAX_SOURCE_BYTES);
+	char *rest = contents ? contents + text_mark_length(contents) : NULL;
 
-	/* The path comes from a binary, and may name a pipe or a device. */
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
-	    status.st_size > MAX_SOURCE_BYTES || !g_file_get_contents(path, &contents, NULL, NULL))
-		return lines;
-	rest = contents +
-	       (g_str_has_prefix(contents, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
 	while (rest)
 		g_ptr_array_add(lines, g_strdup(strsep(&rest, "\n")));
 	return lines;

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Where perf shows an address without its symbol or loses a frame, so does this: scripts compare.
- */
+/* Where perf leaves an address unnamed or loses a frame, so does this: scripts compare. */
 #include "util/callchain/walk.h"
 
 #include "util/callchain/deferred.h"

@@ -5,7 +5,7 @@
 #include "util/naming/places.h"
 
 /* Processes that share memory agree on the offset in a page, if on nothing else. */
-#define PAGE_MASK (~UINT64_C(4095))
+#define PAGE_MASK (~(SMALLEST_PAGE - 1))
 
 struct naming {
 	struct flow_cache *flows;

@@ -6,7 +6,6 @@
 #include "util/naming/slabs.h"
 #include "util/symbols/types/globals.h"
 
-#define PAGE_SHIFT 12
 #define MAX_STEPS_TO_CODE 256 /* edges of maps between an object's data and its code */
 
 /* A loaded executable, library, module or kernel. */
@@ -118,7 +117,7 @@ static const struct region *find_region(struct places *places, const struct acce
 
 	wanted.map = machine_find_map(places->session->machine, mode, access->pid, access->time,
 				      address);
-	wanted.page = wanted.map ? 0 : address >> PAGE_SHIFT;
+	wanted.page = wanted.map ? 0 : address / SMALLEST_PAGE;
 	region = g_hash_table_lookup(places->regions, &wanted);
 	if (!region) {
 		wanted.image = find_image(places, access, mode, wanted.map, address);

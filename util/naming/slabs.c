@@ -5,7 +5,6 @@
 #include "util/naming/tracepoints.h"
 #include "util/symbols/types/die.h"
 
-#define PAGE_SHIFT 12
 /* KMALLOC_MAX_SIZE on x86-64 and arm64; anything larger is damage. */
 #define MAX_ALLOCATION (4 << 20)
 
@@ -91,9 +90,9 @@ static GHashTable *new_lists(void)
 
 static void add_to_pages(struct slabs *slabs, struct allocation *allocation)
 {
-	u64 last = (allocation->address + allocation->size - 1) >> PAGE_SHIFT;
+	u64 last = (allocation->address + allocation->size - 1) / SMALLEST_PAGE;
 
-	for (u64 page = allocation->address >> PAGE_SHIFT; page <= last; page++) {
+	for (u64 page = allocation->address / SMALLEST_PAGE; page <= last; page++) {
 		GPtrArray *list = g_hash_table_lookup(slabs->by_page, GSIZE_TO_POINTER(page));
 
 		if (!list) {
@@ -162,7 +161,7 @@ void slabs_free(struct slabs *slabs)
 static const GPtrArray *list_allocations(struct slabs *slabs, u64 address)
 {
 	GPtrArray *page =
-		g_hash_table_lookup(slabs->by_page, GSIZE_TO_POINTER(address >> PAGE_SHIFT));
+		g_hash_table_lookup(slabs->by_page, GSIZE_TO_POINTER(address / SMALLEST_PAGE));
 	GPtrArray *list = g_hash_table_lookup(slabs->by_byte, GSIZE_TO_POINTER(address));
 
 	if (list || !page)

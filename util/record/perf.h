@@ -20,11 +20,12 @@ enum perf_scope {
 /* Whether @perf may sample @scope. The error gives the cause and the remedy. */
 bool perf_may_sample(const char *perf, enum perf_scope scope, GError **error);
 
-/* Why perf_event_open() gave @errno_value, for perf_may_sample(). Returns false. */
 struct perf_limits {
 	int paranoid; /* kernel.perf_event_paranoid */
 	bool seccomp; /* a filter checks this process's system calls */
 	bool root;
 };
+
+/* Why perf_event_open() gave @errno_value, for perf_may_sample(). Returns false. */
 bool perf_explain_refusal(enum perf_scope scope, int errno_value, const struct perf_limits *limits,
 			  GError **error);

@@ -63,9 +63,7 @@ static bool find_die(const struct die_index *index, u64 address, Dwarf_Die *die)
 {
 	const struct range *found = NULL;
 
-	/*
-	 * Each unit that has a copy of an inline function claims the one that was kept: the first.
-	 */
+	/* Each unit with a copy of an inline function claims the one that was kept: the first. */
 	for_each_range_at(range, index->ranges, address) {
 		if (found && range->start != found->start)
 			break;

@@ -48,9 +48,7 @@ bool dso_find_unit(struct dso *dso, u64 address, Dwarf_Die *unit);
  */
 GArray *dso_find_scopes(struct dso *dso, u64 address);
 
-/*
- * The unwinding rules at the link address @address (.eh_frame, .debug_frame), or NULL. free() it.
- */
+/* The unwinding rules at the link address @address, or NULL. free() them. */
 Dwarf_Frame *dso_find_frame(struct dso *dso, u64 address);
 
 /* For the object that owns @info. */

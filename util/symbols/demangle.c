@@ -4,9 +4,7 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
-/*
- * Appends the Java type that @at describes (JVM specification, 4.3.2). Returns the rest, or NULL.
- */
+/* Appends the Java type at @at (JVM specification, 4.3.2). Returns the rest, or NULL. */
 static const char *append_java_type(GString *text, const char *at)
 {
 	static const char codes[] = "BCDFIJSZ";

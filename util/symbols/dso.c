@@ -16,9 +16,7 @@ bool dso_link_address(struct dso *dso, u64 offset, u64 *address)
 	const struct object *object = object_load(dso);
 	const struct segment *found = NULL;
 
-	/*
-	 * The last match: a segment's .bss takes no room in the file, so the next may overlap it.
-	 */
+	/* The last match: .bss takes no room in the file, so the next segment may overlap it. */
 	for_each_segment(segment, object) {
 		if (offset - segment->offset < segment->size)
 			found = segment;

@@ -229,7 +229,7 @@ static bool load_module_file(struct object *object, bool remote)
 
 static bool load_module_from_kallsyms(struct object *object)
 {
-	const u64 address = object->dso.origin.address, page = 4096;
+	const u64 address = object->dso.origin.address;
 
 	for (enum kallsyms_place place = 0; place < NR_KALLSYMS_PLACES; place++) {
 		const struct symbol_list *list = find_kallsyms(object->dsos, place);
@@ -237,7 +237,7 @@ static bool load_module_from_kallsyms(struct object *object)
 		const struct range *first = symtab ? symtab_first_function(symtab) : NULL;
 
 		/* A list from another boot has the module elsewhere, and perhaps another build. */
-		if (first && first->start - address < page) {
+		if (first && first->start - address < SMALLEST_PAGE) {
 			use_symtab(object, symtab, FROM_KALLSYMS);
 			add_segment(object, 0, address, -address);
 			return true;

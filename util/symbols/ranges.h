@@ -20,9 +20,7 @@ void ranges_sort(GArray *ranges);
 /* Sorts @ranges and makes them ready for ranges_find(). */
 void ranges_index(GArray *ranges);
 
-/*
- * Of the ranges that hold @address, the last in sorted order, and the one before @range; or NULL.
- */
+/* Of the sorted ranges that hold @address, the last, and the one before @range; or NULL. */
 const struct range *ranges_find(const GArray *ranges, u64 address);
 const struct range *ranges_find_next(const struct range *range, u64 address);
 

@@ -6,8 +6,7 @@
 /* The last symbol has no next one to end at. It gets the rest of its page and one more. */
 static u64 end_of_last(u64 start)
 {
-	const u64 page = 4096;
-	u64 end = (start + 2 * page - 1) & ~(page - 1);
+	u64 end = (start + 2 * SMALLEST_PAGE - 1) & ~(SMALLEST_PAGE - 1);
 
 	return end > start ? end : UINT64_MAX;
 }

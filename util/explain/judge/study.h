@@ -57,9 +57,7 @@ struct study {
 	/* Set by study_judge(). */
 	struct causes causes;
 	bool by_cpu; /* the bytes belong to CPUs, whichever threads run on them */
-	/*
-	 * For each contended access, the index of the one that it most likely met, or NO_PARTNER.
-	 */
+	/* For each contended access, the index of the one it most likely met, or NO_PARTNER. */
 	u32 *partner_of;
 };
 

@@ -18,9 +18,7 @@ void flow_cache_free(struct flow_cache *flows);
 
 struct catalog *flow_cache_catalog(struct flow_cache *flows, struct dso *dso);
 
-/*
- * The function that holds @code, or NULL. Sets @address to the link address, where that is known.
- */
+/* The function that holds @code, or NULL. Sets @address to the link address, if known. */
 const struct x86_function *flow_cache_function(struct flow_cache *flows, const struct code *code,
 					       u64 *address);
 

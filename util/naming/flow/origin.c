@@ -104,8 +104,8 @@ static bool is_closure(const struct type *type)
 }
 
 /*
- * A lambda's captures are members of a class without
- * a name, often deep in the library's: such a member's own name is the one that the user knows.
+ * A lambda's captures are members of a class without a name, often deep in the library's: such a
+ * member's own name is the one that the user knows.
  */
 const struct origin *origin_of_path(GHashTable *origins, const struct pointee *pointee,
 				    const struct type_path *path)

@@ -10,9 +10,7 @@
 /* Linux maps nothing below this. */
 #define LOWEST_ADDRESS 0x10000
 
-/*
- * Root numbers at one place: first what the instruction makes, then what the join before it does.
- */
+/* Root numbers at one place: first those of the instruction, then of the join before it. */
 #define ADDRESS_ROOT X86_NR_REGISTERS
 #define JOINED_REGISTERS (ADDRESS_ROOT + 1)
 #define JOINED_SLOTS (JOINED_REGISTERS + X86_NR_REGISTERS)

@@ -188,9 +188,7 @@ static bool can_print_whole(const struct struct_plan *plan)
 				die_number(&child, DW_AT_accessibility, 1) != DW_ACCESS_public))
 			return false;
 	}
-	/*
-	 * Bit fields without a name, and some ways of packing, leave no trace but in the offsets.
-	 */
+	/* Unnamed bit fields, and some ways of packing, show only in the offsets. */
 	for (size_t i = 0; i < type->nr_members; i++) {
 		if (plan->padded_sizes[i] ||
 		    natural_place(type, &type->members[i], end) != old_place(&type->members[i]))

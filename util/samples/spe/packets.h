@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The packets of Arm's Statistical Profiling Extension, by the Arm Architecture Reference Manual.
- */
+/* The packets of the Statistical Profiling Extension, by Arm's Architecture Reference Manual. */
 #pragma once
 
 #include "util/data/cursor.h"

@@ -15,9 +15,7 @@ static inline u64 same_time_reach(u64 period)
 
 /* What other threads did when a sample was taken. */
 struct company {
-	/*
-	 * Of their samples around it, the share at the same time: 1 / AROUND, or more in a burst.
-	 */
+	/* Of their samples around it, the share at the same time: 1 / AROUND, more in a burst. */
 	float share_now;
 	bool parallel; /* one was running on another CPU */
 	bool amid; /* and one ran just before and after it too, so it is not the edge of a turn */

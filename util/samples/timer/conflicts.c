@@ -18,14 +18,10 @@
 
 #define MIN_POOL_MEETINGS 10
 
-/*
- * Plain accesses to the same bytes may be a hand-over. That counts if this share of samples meet.
- */
+/* Plain accesses to the same bytes may be a hand-over. It counts if this share of samples meet. */
 #define MIN_HAND_OVER_SHARE 0.002
 
-/*
- * Threads keep to their own bytes if they overlap a tenth as often as chance, and chance is this.
- */
+/* Threads keep to their own bytes if chance predicts so many overlaps, and they have so few. */
 #define MIN_CHANCE_OVERLAPS 5.0
 #define MAX_OVERLAP_RATIO 0.1
 

@@ -7,7 +7,7 @@
 #include "util/sort.h"
 
 /* Outside these lies no user memory: the instruction was about to fault, or was masked off. */
-#define FIRST_ADDRESS 4096
+#define FIRST_ADDRESS SMALLEST_PAGE
 #define LAST_ADDRESS (BIT(56) - 1)
 
 /* Code that cannot be read gets a note if it holds this share of the samples. */

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/symbols/formats/regular-file.h"
+#include "util/regular-file.h"
 #include "util/symbols/formats/unpack.h"
 
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/symbols/formats/symbol-list.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "util/text.h"
 
 static bool is_blank(char c)
 {
@@ -53,8 +53,7 @@ static struct symbol_list *parse(char *text, void (*add)(struct symbol_list *lis
 	list->symtab = ranges_new();
 	list->modules =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		text += strlen(BYTE_ORDER_MARK);
+	text += text_mark_length(text);
 	while ((line = take_line(&text)))
 		add(list, line);
 	return list;

@@ -6,7 +6,6 @@
 #include <zstd.h>
 
 #include "util/data/cursor.h"
-#include "util/symbols/formats/regular-file.h"
 
 #define MAX_DEFLATE_RATIO 1032 /* the most that the format can reach */
 #define CHUNK_SIZE ((size_t)64 * 1024)

@@ -4,6 +4,9 @@
 
 #include "util/base.h"
 
+/* Lists of symbols have the same limit. */
+#define MAX_SYMBOL_FILE_SIZE ((size_t)1 << 30)
+
 /* Unpacks xz, gzip or zstd data. NULL if it is none of them, damaged, or too large. */
 GBytes *unpack(const void *data, size_t size);
 

@@ -4,7 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "util/symbols/formats/regular-file.h"
+#include "util/regular-file.h"
+#include "util/symbols/formats/unpack.h"
+
+static char *read_list(int fd)
+{
+	return file_read_text(fd, MAX_SYMBOL_FILE_SIZE);
+}
 
 static bool is_running_kernel(const struct build_id *id)
 {
@@ -59,7 +65,7 @@ static int open_kallsyms(const struct dsos *dsos, enum kallsyms_place place)
 const struct symbol_list *find_kallsyms(struct dsos *dsos, enum kallsyms_place place)
 {
 	if (!dsos->kallsyms_tried[place]) {
-		char *text = file_read_text(open_kallsyms(dsos, place));
+		char *text = read_list(open_kallsyms(dsos, place));
 
 		dsos->kallsyms_tried[place] = true;
 		dsos->kallsyms[place] = text ? kallsyms_parse(text) : NULL;
@@ -70,10 +76,10 @@ const struct symbol_list *find_kallsyms(struct dsos *dsos, enum kallsyms_place p
 struct symbol_list *find_jit_map(struct object *object)
 {
 	g_autofree char *rooted = ROOTED(object->dsos, object->dso.origin.path);
-	char *text = file_read_text(file_open_regular(rooted));
+	char *text = read_list(file_open_regular(rooted));
 
 	if (!text && object->dsos->options.symfs)
-		text = file_read_text(file_open_regular(object->dso.origin.path));
+		text = read_list(file_open_regular(object->dso.origin.path));
 	object->forbidden = !text && errno == EACCES;
 	return text ? jit_map_parse(text) : NULL;
 }

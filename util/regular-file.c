@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/symbols/formats/regular-file.h"
+#include "util/regular-file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,9 +12,7 @@ int file_open_regular(const char *path)
 {
 	struct stat status;
 
-	/*
-	 * Merely opening a device can act on it. The files of /proc that block claim to be empty.
-	 */
+	/* Merely opening a device can act on it. Files in /proc that block claim to be empty. */
 	if (stat(path, &status))
 		return -1;
 	if (!S_ISREG(status.st_mode) || !status.st_size) {
@@ -25,7 +23,7 @@ int file_open_regular(const char *path)
 }
 
 /* Returns 0 or an errno. */
-static int append_text(GString *text, int fd)
+static int append_text(GString *text, int fd, size_t limit)
 {
 	char chunk[CHUNK_SIZE];
 	ssize_t size;
@@ -37,14 +35,14 @@ static int append_text(GString *text, int fd)
 		/* A writer that crashed can leave a hole. */
 		for (char *hole = chunk; (hole = memchr(hole, 0, chunk + size - hole));)
 			*hole = '\n';
-		if (text->len + size > MAX_SYMBOL_FILE_SIZE)
+		if (text->len + size > limit)
 			return EFBIG;
 		g_string_append_len(text, chunk, size);
 	}
 	return size ? errno : 0;
 }
 
-char *file_read_text(int fd)
+char *file_read_text(int fd, size_t limit)
 {
 	struct stat status = { 0 };
 	GString *text = NULL;
@@ -52,9 +50,9 @@ char *file_read_text(int fd)
 
 	if (fd < 0)
 		return NULL;
-	if (fstat(fd, &status) || (u64)status.st_size <= MAX_SYMBOL_FILE_SIZE) {
+	if (fstat(fd, &status) || (u64)status.st_size <= limit) {
 		text = g_string_sized_new(status.st_size);
-		failure = append_text(text, fd);
+		failure = append_text(text, fd, limit);
 	}
 	close(fd);
 	errno = failure;
