@@ -180,6 +180,22 @@ test_children_count_a_recursion_once() {
 	END
 }
 
+test_a_pipe_has_children_too() {
+	record_app piped.data <<-'END'
+		container pipe
+		event cycles sample=+callchain period=1
+		start
+		sample ip=emit callers=main+16 count=3
+		sample ip=rare callers=main+32
+	END
+	c2c profile -i - -s sym -g none <piped.data
+	assert_rows <<-'END'
+		100.00% 0.00% [.] main
+		75.00% 75.00% [.] emit
+		25.00% 25.00% [.] rare
+	END
+}
+
 test_a_caller_shows_its_callees() {
 	c2c profile -i chains.data -s sym -g folded,0 --percent-limit 60
 	assert_rows <<-'END'
