@@ -64,7 +64,7 @@ static void lay_out(struct sample_layout *layout, u64 type)
 
 struct event *event_add(struct recording *recording, struct cursor *cursor, GError **error)
 {
-	GPtrArray *events = recording->private->events;
+	GPtrArray *events = recording->priv->events;
 	u32 type = cursor_u32(cursor);
 	u32 size = cursor_u32(cursor) ?: PERF_ATTR_SIZE_VER0;
 	struct cursor fields = cursor_slice(cursor, 1, size - 2 * sizeof(u32));
@@ -99,16 +99,16 @@ struct event *event_add(struct recording *recording, struct cursor *cursor, GErr
 bool event_add_ids(struct recording *recording, struct event *event, struct cursor ids,
 		   GError **error)
 {
-	struct recording_private *private = recording->private;
+	struct recording_private *priv = recording->priv;
 
-	private->nr_ids += ids.left / sizeof(u64);
-	if (private->nr_ids > MAX_EVENT_IDS)
+	priv->nr_ids += ids.left / sizeof(u64);
+	if (priv->nr_ids > MAX_EVENT_IDS)
 		return fail(error, "%s has too many event ids; the limit is %d", recording->name,
 			    MAX_EVENT_IDS);
 	while (ids.left >= sizeof(u64)) {
-		if (table_add(&private->ids, (struct table_key){ .a = cursor_u64(&ids) }) ==
-		    private->id_events->len)
-			g_ptr_array_add(private->id_events, event);
+		if (table_add(&priv->ids, (struct table_key){ .a = cursor_u64(&ids) }) ==
+		    priv->id_events->len)
+			g_ptr_array_add(priv->id_events, event);
 	}
 	return true;
 }
@@ -130,7 +130,7 @@ void event_free(void *event)
 
 const struct event *recording_find_event(const struct recording *recording, u64 id)
 {
-	return find_event_by_id(recording->private, id);
+	return find_event_by_id(recording->priv, id);
 }
 
 static char *name_from_attr(const struct event_attr *attr)
@@ -198,17 +198,17 @@ static u32 common_data_source_offset(const struct recording *recording)
 
 bool events_finish(struct recording *recording, GError **error)
 {
-	struct recording_private *private = recording->private;
+	struct recording_private *priv = recording->priv;
 	u64 first_type;
 
 	if (!recording->nr_events)
 		return fail(error, "%s is cut short or damaged: it describes no events",
 			    recording->name);
 	first_type = recording->events[0]->attr.sample_type;
-	private->sample_id_word = sample_id_word(first_type);
-	private->trailer_id_word = id_word(first_type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
-	private->data_source_offset = common_data_source_offset(recording);
-	private->timed = true;
+	priv->sample_id_word = sample_id_word(first_type);
+	priv->trailer_id_word = id_word(first_type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+	priv->data_source_offset = common_data_source_offset(recording);
+	priv->timed = true;
 
 	for (unsigned int i = 0; i < recording->nr_events; i++) {
 		struct event *event = recording->events[i];
@@ -216,16 +216,16 @@ bool events_finish(struct recording *recording, GError **error)
 
 		if (!event->name)
 			event->name = name_from_attr(&event->attr);
-		if (sample_id_word(type) != private->sample_id_word ||
+		if (sample_id_word(type) != priv->sample_id_word ||
 		    (!(type & ID_FIELDS) && type != first_type))
 			return fail(
 				error,
 				"%s is damaged: its events' samples differ, and have no id to tell them apart",
 				recording->name);
 		if (!(type & PERF_SAMPLE_TIME) || !(event->attr.flags & ATTR_SAMPLE_ID_ALL))
-		private->timed = false;
+			priv->timed = false;
 	}
-	if (recording->nr_events == 1 || !private->ids.count)
-	private->sample_id_word = private->trailer_id_word = NO_ID_FIELD;
+	if (recording->nr_events == 1 || !priv->ids.count)
+		priv->sample_id_word = priv->trailer_id_word = NO_ID_FIELD;
 	return true;
 }

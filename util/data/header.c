@@ -15,7 +15,7 @@ struct section {
 
 static struct part *header_part(const struct recording *recording)
 {
-	return &g_array_index(recording->private->parts, struct part, 0);
+	return &g_array_index(recording->priv->parts, struct part, 0);
 }
 
 static struct section take_section(struct cursor *cursor)

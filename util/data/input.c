@@ -18,7 +18,7 @@ static bool fail_errno(GError **error, const char *name)
 
 static struct part *add_part(struct recording *recording, int fd, u64 size)
 {
-	GArray *parts = recording->private->parts;
+	GArray *parts = recording->priv->parts;
 	struct part part = { .fd = fd, .size = size, .end = size };
 
 	g_array_append_val(parts, part);
@@ -121,7 +121,7 @@ static bool add_file(struct recording *recording, const char *path, GError **err
 		return copy_stream(recording, part, error);
 
 	/* A recording names files to open and to hand to objdump, so another user's takes trust. */
-	if (!is_stdin && !recording->private->force && status.st_uid && status.st_uid != geteuid())
+	if (!is_stdin && !recording->priv->force && status.st_uid && status.st_uid != geteuid())
 		return fail(error, "%s belongs to neither you nor root; use -f to read it anyway",
 			    name);
 	part->size = part->end = (u64)status.st_size;
@@ -133,10 +133,10 @@ bool input_open(struct recording *recording, const char *path, GError **error)
 	g_autofree char *header = NULL;
 
 	if (!strcmp(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
-		recording->private->folder = g_path_get_dirname(path);
+		recording->priv->folder = g_path_get_dirname(path);
 		return add_file(recording, path, error);
 	}
-	recording->private->folder = g_strdup(path);
+	recording->priv->folder = g_strdup(path);
 	header = g_build_filename(path, "data", NULL);
 	if (!g_file_test(header, G_FILE_TEST_IS_REGULAR))
 		return fail(error,
@@ -152,7 +152,7 @@ static int compare_paths(const void *a, const void *b)
 
 bool input_open_folder(struct recording *recording, GError **error)
 {
-	const char *folder = recording->private->folder;
+	const char *folder = recording->priv->folder;
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GDir) dir = g_dir_open(folder, 0, error);
 	const char *name;

@@ -33,11 +33,11 @@ struct recording_private {
 	bool timed;		/* every record has a time */
 };
 
-static inline const struct event *find_event_by_id(const struct recording_private *private, u64 id)
+static inline const struct event *find_event_by_id(const struct recording_private *priv, u64 id)
 {
-	u32 index = table_find(&private->ids, (struct table_key){ .a = id });
+	u32 index = table_find(&priv->ids, (struct table_key){ .a = id });
 
-	return index == TABLE_NONE ? NULL : private->id_events->pdata[index];
+	return index == TABLE_NONE ? NULL : priv->id_events->pdata[index];
 }
 
 /* input.c */

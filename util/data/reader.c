@@ -30,7 +30,7 @@ struct reader {
 
 static const struct part *part_at(const struct reader *reader, guint index)
 {
-	GArray *parts = reader->recording->private->parts;
+	GArray *parts = reader->recording->priv->parts;
 
 	return index < parts->len ? &g_array_index(parts, struct part, index) : NULL;
 }

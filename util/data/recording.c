@@ -13,17 +13,17 @@ static void close_part(void *part)
 struct recording *recording_open(const char *path, bool force, struct notes *notes, GError **error)
 {
 	AUTO(recording_close) struct recording *recording = g_new0(struct recording, 1);
-	struct recording_private *private = g_new0(struct recording_private, 1);
+	struct recording_private *priv = g_new0(struct recording_private, 1);
 
 	recording->name = g_strdup(strcmp(path, "-") != 0 ? path : "standard input");
 	recording->notes = notes;
-	recording->private = private;
+	recording->priv = priv;
 	recorded_machine_init(&recording->machine);
-	private->force = force;
-	private->parts = g_array_new(false, false, sizeof(struct part));
-	g_array_set_clear_func(private->parts, close_part);
-	private->events = g_ptr_array_new_with_free_func(event_free);
-	private->id_events = g_ptr_array_new();
+	priv->force = force;
+	priv->parts = g_array_new(false, false, sizeof(struct part));
+	g_array_set_clear_func(priv->parts, close_part);
+	priv->events = g_ptr_array_new_with_free_func(event_free);
+	priv->id_events = g_ptr_array_new();
 
 	if (!input_open(recording, path, error) || !header_read(recording, error) ||
 	    !events_finish(recording, error))
@@ -33,14 +33,14 @@ struct recording *recording_open(const char *path, bool force, struct notes *not
 
 void recording_close(struct recording *recording)
 {
-	struct recording_private *private = recording->private;
+	struct recording_private *priv = recording->priv;
 
-	g_array_unref(private->parts);
-	g_ptr_array_unref(private->events);
-	g_ptr_array_unref(private->id_events);
-	table_clear(&private->ids);
-	g_free(private->folder);
-	g_free(private);
+	g_array_unref(priv->parts);
+	g_ptr_array_unref(priv->events);
+	g_ptr_array_unref(priv->id_events);
+	table_clear(&priv->ids);
+	g_free(priv->folder);
+	g_free(priv);
 	recorded_machine_clear(&recording->machine);
 	g_bytes_unref(recording->tracing_data);
 	g_free(recording->name);

@@ -46,7 +46,7 @@ struct recording {
 	GBytes *tracing_data; /* tracepoint formats, or NULL */
 
 	struct notes *notes;
-	struct recording_private *private; /* see private.h */
+	struct recording_private *priv; /* see private.h */
 };
 
 /*

@@ -20,7 +20,7 @@ static ALWAYS_INLINE const struct event *event_at(const struct recording *record
 {
 	u64 id = cursor_peek_u64(body, word * (u32)sizeof(u64));
 
-	return id ? find_event_by_id(recording->private, id) : recording->events[0];
+	return id ? find_event_by_id(recording->priv, id) : recording->events[0];
 }
 
 static inline u64 take_if(struct cursor *body, u64 present, u64 otherwise)
@@ -139,17 +139,17 @@ static bool read_varying(const u8 *start, size_t size, bool swap, struct sample 
 static ALWAYS_INLINE bool parse(const struct recording *recording, struct cursor body, u16 misc,
 				u64 position, struct sample *sample)
 {
-	const struct recording_private *private = recording->private;
-	const struct event *event = private->sample_id_word == NO_ID_FIELD
+	const struct recording_private *priv = recording->priv;
+	const struct event *event = priv->sample_id_word == NO_ID_FIELD
 					    ? recording->events[0]
-					    : event_at(recording, &body, private->sample_id_word);
+					    : event_at(recording, &body, priv->sample_id_word);
 
 	if (!event)
 		return false;
 	sample->event = event;
 	sample->mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	read_head(&body, sample);
-	if (!private->timed)
+	if (!priv->timed)
 		sample->time = position;
 	cursor_take(&body, event->layout.head_size);
 
@@ -195,7 +195,7 @@ bool block_next_sample(struct block *block, struct sample *sample)
 
 void block_skip_samples_without(struct block *block, u64 source_bits)
 {
-	u32 offset = block->recording->private->data_source_offset;
+	u32 offset = block->recording->priv->data_source_offset;
 	struct cursor rest =
 		cursor_over(block->records.at, block->records.left, block->records.swap);
 	struct record_header header;
@@ -259,19 +259,19 @@ bool sample_next_count(struct sample *sample, struct event_count *count)
 
 struct record_origin record_take_origin(const struct recording *recording, struct record *record)
 {
-	const struct recording_private *private = recording->private;
+	const struct recording_private *priv = recording->priv;
 	struct record_origin origin = { .pid = -1, .tid = -1, .cpu = NO_CPU };
 	const struct event *event = recording->events[0];
 	struct cursor trailer = record->body;
 	u64 type, size;
 
-	if (!private->timed)
+	if (!priv->timed)
 		origin.time = record->position;
 	if (!(event->attr.flags & ATTR_SAMPLE_ID_ALL))
 		return origin;
-	if (private->trailer_id_word != NO_ID_FIELD)
+	if (priv->trailer_id_word != NO_ID_FIELD)
 		event = event_at(recording, &trailer,
-				 (u32)(trailer.left / sizeof(u64)) - 1 - private->trailer_id_word)
+				 (u32)(trailer.left / sizeof(u64)) - 1 - priv->trailer_id_word)
 				?: event;
 	type = event->attr.sample_type;
 	size = count_bits(type & TRAILER_FIELDS) * sizeof(u64);
@@ -284,7 +284,7 @@ struct record_origin record_take_origin(const struct recording *recording, struc
 		origin.tid = (s32)cursor_u32(&trailer);
 	}
 	origin.time = take_if(&trailer, type & PERF_SAMPLE_TIME, 0);
-	if (!private->timed)
+	if (!priv->timed)
 		origin.time = record->position;
 	else if (origin.time == UINT64_MAX) /* like 0: it was there before the recording began */
 		origin.time = 0;
