@@ -1,21 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/table.h"
 
+#include "util/memory.h"
+
 #define FIRST_SIZE 64
 /* Most searches are for keys that are not there, and those end soonest in a sparse table. */
 #define SLOTS_PER_KEY 3
 
 static void grow(struct table *table)
 {
-	g_autofree struct table_slot *old = table->slots;
+	struct table_slot *old = table->slots;
 	size_t old_size = old ? table->mask + 1 : 0;
 
 	table->mask = MAX(2 * old_size, FIRST_SIZE) - 1;
-	table->slots = g_new0(struct table_slot, table->mask + 1);
+	/* Not calloc(): a page that is searched before it is written would fault twice. */
+	table->slots = allocate_large(table->mask + 1, sizeof(*old));
+	memset(table->slots, 0, (table->mask + 1) * sizeof(*old));
 	for (size_t i = 0; i < old_size; i++) {
 		if (old[i].number)
 			*table_slot(table, old[i].key) = old[i];
 	}
+	g_aligned_free(old);
 }
 
 u32 table_add(struct table *table, struct table_key key)
@@ -32,6 +37,6 @@ u32 table_add(struct table *table, struct table_key key)
 
 void table_clear(struct table *table)
 {
-	g_free(table->slots);
+	g_aligned_free(table->slots);
 	*table = (struct table){ 0 };
 }

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/c2c/kept.h"
 
-#include <sys/mman.h>
-
+#include "util/memory.h"
 #include "util/parallel.h"
 #include "util/sort.h"
 
-#define HUGE_PAGE_SIZE (2 << 20)
 #define SLAB_ACCESSES (HUGE_PAGE_SIZE / (sizeof(struct access) + sizeof(u32)))
 #define PREFETCH_DISTANCE 8
 
@@ -37,19 +35,6 @@ struct kept {
 	struct c2c_lines *lines;
 	struct keyed *order; /* for each of lines->accesses, its time and its place in a slab */
 };
-
-/* Faults and TLB misses on small pages cost more than all the copying. For g_aligned_free(). */
-static void *allocate_large(size_t count, size_t size)
-{
-	bool is_large = count * size >= HUGE_PAGE_SIZE / 2;
-	size_t unit = is_large ? HUGE_PAGE_SIZE : sizeof(struct access);
-	size_t nr_units = (count * size + unit - 1) / unit;
-	void *memory = g_aligned_alloc(MAX(nr_units, 1), unit, is_large ? unit : sizeof(u64));
-
-	if (is_large)
-		madvise(memory, nr_units * unit, MADV_HUGEPAGE);
-	return memory;
-}
 
 struct kept *kept_new(unsigned int nr_workers)
 {
