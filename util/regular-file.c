@@ -23,7 +23,7 @@ int file_open_regular(const char *path)
 }
 
 /* Returns 0 or an errno. */
-static int append_text(GString *text, int fd, size_t limit)
+static int append_text(GString *text, int fd, size_t limit, char filler)
 {
 	char chunk[CHUNK_SIZE];
 	ssize_t size;
@@ -32,9 +32,8 @@ static int append_text(GString *text, int fd, size_t limit)
 		/* UTF-16 and most binary formats give themselves away at once. */
 		if (!text->len && memchr(chunk, 0, MIN(size, 8)))
 			return EILSEQ;
-		/* A writer that crashed can leave a hole. */
 		for (char *hole = chunk; (hole = memchr(hole, 0, chunk + size - hole));)
-			*hole = '\n';
+			*hole = filler;
 		if (text->len + size > limit)
 			return EFBIG;
 		g_string_append_len(text, chunk, size);
@@ -42,7 +41,7 @@ static int append_text(GString *text, int fd, size_t limit)
 	return size ? errno : 0;
 }
 
-char *file_read_text(int fd, size_t limit)
+char *file_read_text(int fd, size_t limit, char filler)
 {
 	struct stat status = { 0 };
 	GString *text = NULL;
@@ -52,7 +51,7 @@ char *file_read_text(int fd, size_t limit)
 		return NULL;
 	if (fstat(fd, &status) || (u64)status.st_size <= limit) {
 		text = g_string_sized_new(status.st_size);
-		failure = append_text(text, fd, limit);
+		failure = append_text(text, fd, limit, filler);
 	}
 	close(fd);
 	errno = failure;

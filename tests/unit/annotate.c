@@ -75,6 +75,15 @@ TEST(source_is_read_as_users_save_it)
 	assert_source("pipe.c", 1, "");
 }
 
+TEST(a_null_byte_in_source_moves_no_line)
+{
+	static const char source[] = "/* one two\0three */\nint a;\n";
+
+	assert_true(g_file_set_contents("a.c", source, sizeof(source) - 1, NULL));
+	assert_source("a.c", 1, "/* one two three */");
+	assert_source("a.c", 2, "int a;");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -82,6 +91,7 @@ int main(void)
 		cmocka_unit_test(an_address_of_data_is_no_branch),
 		cmocka_unit_test(headings_are_no_instructions),
 		cmocka_unit_test(source_is_read_as_users_save_it),
+		cmocka_unit_test(a_null_byte_in_source_moves_no_line),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,7 +28,7 @@ void source_files_free(struct source_files *files)
 static GPtrArray *read_lines(const char *path)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *contents = file_read_text(file_open_regular(path), MAX_SOURCE_BYTES);
+	g_autofree char *contents = file_read_text(file_open_regular(path), MAX_SOURCE_BYTES, ' ');
 	char *rest = contents ? contents + text_mark_length(contents) : NULL;
 
 	while (rest)

@@ -9,7 +9,8 @@
 
 static char *read_list(int fd)
 {
-	return file_read_text(fd, MAX_SYMBOL_FILE_SIZE);
+	/* A writer that crashed can leave a hole, which ends the line. */
+	return file_read_text(fd, MAX_SYMBOL_FILE_SIZE, '\n');
 }
 
 static bool is_running_kernel(const struct build_id *id)
