@@ -48,7 +48,7 @@ bool dso_find_unit(struct dso *dso, u64 address, Dwarf_Die *unit);
  */
 GArray *dso_find_scopes(struct dso *dso, u64 address);
 
-/* The unwinding rules at the link address @address, or NULL. free() them. */
+/* The rules of .eh_frame or .debug_frame at the link address @address, or NULL. free() them. */
 Dwarf_Frame *dso_find_frame(struct dso *dso, u64 address);
 
 /* For the object that owns @info. */

@@ -21,7 +21,10 @@
 /* Plain accesses to the same bytes may be a hand-over. It counts if this share of samples meet. */
 #define MIN_HAND_OVER_SHARE 0.002
 
-/* Threads keep to their own bytes if chance predicts so many overlaps, and they have so few. */
+/*
+ * Threads keep to their own bytes if chance predicts at least this many overlaps, and they have at
+ * most this share of those.
+ */
 #define MIN_CHANCE_OVERLAPS 5.0
 #define MAX_OVERLAP_RATIO 0.1
 
