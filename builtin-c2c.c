@@ -7,8 +7,8 @@
 #include "ui/data-columns.h"
 #include "ui/export/documents.h"
 #include "ui/stdio/c2c.h"
-#include "util/callchain/stacks.h"
-#include "util/symbols/problems.h"
+#include "util/program/callchain/stacks.h"
+#include "util/program/symbols/problems.h"
 
 struct report {
 	struct session_options session;

@@ -6,9 +6,9 @@
 #include "ui/export/documents.h"
 #include "ui/export/json-findings.h"
 #include "ui/stdio/diff.h"
-#include "util/data/input-file.h"
-#include "util/explain/analysis.h"
-#include "util/text.h"
+#include "util/advice/analysis.h"
+#include "util/base/text.h"
+#include "util/perfdata/input-file.h"
 
 struct diff_command {
 	GPtrArray *paths; /* const char *: those of BEFORE first */

@@ -8,8 +8,8 @@
 #include "ui/export/pprof.h"
 #include "ui/export/save.h"
 #include "ui/stdio/explain.h"
-#include "util/data/input-file.h"
-#include "util/explain/analysis.h"
+#include "util/advice/analysis.h"
+#include "util/perfdata/input-file.h"
 
 #define TEXT_FINDINGS 10
 #define LIMIT_UNSET UINT_MAX

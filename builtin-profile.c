@@ -6,7 +6,7 @@
 #include "ui/cli/output.h"
 #include "ui/export/documents.h"
 #include "ui/stdio/profile.h"
-#include "util/symbols/problems.h"
+#include "util/program/symbols/problems.h"
 
 #define CHAIN_THRESHOLD 0.5
 

@@ -10,10 +10,10 @@
 #include "builtin.h"
 #include "ui/cli/options.h"
 #include "ui/cli/output.h"
+#include "util/base/text.h"
 #include "util/record/cpu.h"
 #include "util/record/plan.h"
 #include "util/record/recorder/recorder.h"
-#include "util/text.h"
 
 /* As from perf: it tells a command that could not be run from one that failed. */
 #define STATUS_NOT_RUN 255

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/c2c-columns.h"
-#include "util/annotate/annotation.h"
+#include "util/views/annotate/annotation.h"
 
 struct c2c_browser_args {
 	/* How the tables look at first. */

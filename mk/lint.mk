@@ -1,4 +1,4 @@
-# `make lint` checks every source file; `make lint FILES='util/text.c tests/run'` checks some.
+# `make lint` checks every source file; `make lint FILES='util/base/text.c tests/run'` checks some.
 # `make format` lays out the C files.
 
 SOURCE_FILES = $(wildcard *.[ch]) $(shell find util ui preload tests mk .ci demo packaging -type f)

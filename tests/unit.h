@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 #include <cmocka.h>
 /* cmocka's fail() would hide ours; fail_msg() is made of it. */

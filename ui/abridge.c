@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/abridge.h"
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 /* Two such names and a verdict fit a title in two rows of a terminal. */
 #define FIELD_WIDTH 44

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/c2c-columns.h"
 
-#include "util/explain/analysis.h"
-#include "util/text.h"
+#include "util/advice/analysis.h"
+#include "util/base/text.h"
 
 #define ADDRESS_WIDTH 18
 

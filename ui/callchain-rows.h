@@ -2,7 +2,7 @@
 /* A call tree as rows that a browser can fold. */
 #pragma once
 
-#include "util/callchain/tree.h"
+#include "util/program/callchain/tree.h"
 
 struct callchain_row {
 	char *text;		 /* "62.50% worker", or just "main"; no indent, no fold sign */

@@ -2,7 +2,7 @@
 /* What text and browser have in common when they show a call tree. */
 #pragma once
 
-#include "util/callchain/tree.h"
+#include "util/program/callchain/tree.h"
 
 struct callchain_view {
 	const struct call_tree *tree; /* sorted */

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define BLANKS_AT_ONCE 16
 

@@ -2,7 +2,7 @@
 /* One description of a table's columns, for text and for the browser. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 #define COLUMN_GAP 2 /* blanks between two columns of text */
 

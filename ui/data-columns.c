@@ -2,8 +2,8 @@
 #include "ui/data-columns.h"
 
 #include "ui/abridge.h"
-#include "util/explain/analysis.h"
-#include "util/function.h"
+#include "util/advice/analysis.h"
+#include "util/program/function.h"
 
 #define LABEL_FIELDS 2
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/c2c-columns.h"
-#include "util/c2c/function.h"
+#include "util/views/c2c/function.h"
 
 /*
  * These append to what c2c_line_columns() and c2c_row_columns() return, and need the view's

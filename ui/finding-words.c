@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/finding-words.h"
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 /* Smaller blind spots would only be clutter. */
 #define NOTEWORTHY_SHARE 0.005

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/column.h"
-#include "util/c2c/function.h"
+#include "util/views/c2c/function.h"
 
 /* The context of these columns. */
 struct function_view {

@@ -3,7 +3,7 @@
 
 #include "ui/abridge.h"
 #include "ui/column.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define TICK_COLUMNS 8
 #define NR_LETTERS 26

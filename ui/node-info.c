@@ -2,7 +2,7 @@
 #include "ui/node-info.h"
 
 #include "ui/column.h"
-#include "util/machine/id-list.h"
+#include "util/program/machine/id-list.h"
 
 #define SHARES_WIDTH 21
 #define CPU_WORDS (MAX_CPUS / 64)

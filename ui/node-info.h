@@ -2,7 +2,7 @@
 /* The last column of a line's details: the NUMA nodes of the CPUs that made a row's accesses. */
 #pragma once
 
-#include "util/c2c/hists.h"
+#include "util/views/c2c/hists.h"
 
 enum node_info {
 	NODE_INFO_IDS,

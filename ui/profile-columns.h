@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/column.h"
-#include "util/profile/profile.h"
+#include "util/views/profile/profile.h"
 
 /* The figures that are shown besides the overhead. */
 struct profile_figures {

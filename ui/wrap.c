@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/wrap.h"
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 /* The length of the first line of @text, which is not empty unless @text is. */
 static size_t line_length(const char *text, size_t width)

@@ -2,7 +2,7 @@
 /* Prose broken into lines. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 /*
  * Escaped @text as lines (char *) of at most @width columns. They end at its newlines, else at

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 #define SEPARATOR "--and"
 #define MAX_COMMANDS 2

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 #define PATIENCE_MS 60000
 #define QUIET_MS 400 /* so long a silence ends the answer to a key */

@@ -3,7 +3,7 @@
 #include <err.h>
 #include <stdio.h>
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 /* The header and the features are at the two ends, and hold most of the counts and sizes. */
 #define END_SIZE 2048

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "util/c2c/function.h"
-#include "util/explain/analysis.h"
+#include "util/advice/analysis.h"
+#include "util/views/c2c/function.h"
 
 const char *fuzz_file(const u8 *data, size_t size)
 {

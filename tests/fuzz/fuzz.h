@@ -2,7 +2,7 @@
 /* What the libFuzzer targets share. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -9,7 +9,7 @@
 
 #include "tests/fuzz/fuzz.h"
 #include "util/record/recorder/proc.h"
-#include "util/runtime/reader.h"
+#include "util/record/runtime/reader.h"
 
 /* Opening takes the first reads, and half of the lies are kept for those after it. */
 #define READS_OF_A_PHASE 1024

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Any text to every parser of text, and to what makes it safe to print. */
 #include "tests/fuzz/fuzz.h"
-#include "util/c2c/hists.h"
-#include "util/callchain/options.h"
-#include "util/machine/id-list.h"
-#include "util/symbols/formats/symbol-list.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/program/callchain/options.h"
+#include "util/program/machine/id-list.h"
+#include "util/program/symbols/formats/symbol-list.h"
+#include "util/views/c2c/hists.h"
 
 static void parse_symbols(const char *text)
 {

@@ -2,7 +2,7 @@
 /* The generator's answer to every error. */
 #pragma once
 
-#include "util/data/bytes.h"
+#include "util/perfdata/bytes.h"
 
 /* Prints a message and exits with status 1. */
 G_GNUC_NORETURN void die(const char *format, ...) G_GNUC_PRINTF(1, 2);

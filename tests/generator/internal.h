@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tests/generator/writer.h"
-#include "util/data/writer.h"
+#include "util/perfdata/writer.h"
 
 #define MEMORY_BLOCK_SIZE BIT(27)
 #define NODE_MEMORY BIT(33)

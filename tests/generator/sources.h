@@ -2,7 +2,7 @@
 /* Data sources (union perf_mem_data_src) as Intel and Arm processors report them. */
 #pragma once
 
-#include "util/data/format.h"
+#include "util/perfdata/format.h"
 
 #define SOURCE(field, value) PERF_MEM_S(field, value)
 #define SOURCE_LEVEL(number) ((u64)(number) << PERF_MEM_LVLNUM_SHIFT)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "tests/generator/die.h"
-#include "util/data/encode.h"
+#include "util/perfdata/encode.h"
 
 #define GEN_NONE UINT64_MAX
 #define GEN_MAX_GROUP 16

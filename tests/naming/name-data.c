@@ -6,8 +6,8 @@
  */
 #include <stdio.h>
 
-#include "util/naming/layout.h"
-#include "util/samples/data-source.h"
+#include "util/advice/layout.h"
+#include "util/evidence/data-source.h"
 
 #define LINE_SIZE 64
 

@@ -4,8 +4,8 @@
 
 #include <sys/stat.h>
 
-#include "util/annotate/objdump.h"
-#include "util/annotate/source-files.h"
+#include "util/views/annotate/objdump.h"
+#include "util/views/annotate/source-files.h"
 
 /* A @branch of 0 stands for none. */
 static void assert_parses(const char *line, u64 address, const char *text, u64 branch)

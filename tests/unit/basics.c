@@ -4,11 +4,11 @@
 
 #include "tests/unit.h"
 #include "ui/column.h"
-#include "util/data/cursor.h"
-#include "util/machine/id-list.h"
-#include "util/sort.h"
-#include "util/table.h"
-#include "util/text.h"
+#include "util/base/sort.h"
+#include "util/base/table.h"
+#include "util/base/text.h"
+#include "util/perfdata/cursor.h"
+#include "util/program/machine/id-list.h"
 
 TEST(a_cursor_swaps_and_stops_at_its_end)
 {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "tests/unit.h"
-#include "util/diff/diff.h"
+#include "util/views/diff/diff.h"
 
 #define ONE_RUN(run) series_of((const struct findings *[]){ &(run) }, 1)
 

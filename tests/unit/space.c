@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Address maps over time, against a plain search of every map. */
 #include "tests/unit.h"
-#include "util/machine/map-cache.h"
-#include "util/machine/state.h"
+#include "util/program/machine/map-cache.h"
+#include "util/program/machine/state.h"
 
 #define NR_PIDS 6
 #define NR_STEPS 300

@@ -4,8 +4,8 @@
 #include <sys/utsname.h>
 
 #include "tests/unit.h"
-#include "util/symbols/debug-info.h"
-#include "util/symbols/dsos.h"
+#include "util/program/symbols/debug-info.h"
+#include "util/program/symbols/dsos.h"
 
 static const char source[] = "int puts(const char *);\n"
 			     "static volatile long counter[4];\n"

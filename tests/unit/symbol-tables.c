@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The rules of symbol tables, the lists in text, and demangling. */
 #include "tests/unit.h"
-#include "util/symbols/demangle.h"
-#include "util/symbols/formats/build-id.h"
-#include "util/symbols/formats/symbol-list.h"
+#include "util/program/symbols/demangle.h"
+#include "util/program/symbols/formats/build-id.h"
+#include "util/program/symbols/formats/symbol-list.h"
 
 static const char *name_of(const struct range *symbol)
 {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which patterns of samples count as contention. Each is simulated with several seeds. */
 #include "tests/unit.h"
-#include "util/machine/state.h"
-#include "util/numbering.h"
-#include "util/samples/timer/neighbours.h"
-#include "util/samples/timer/run.h"
+#include "util/base/numbering.h"
+#include "util/evidence/timer/neighbours.h"
+#include "util/evidence/timer/run.h"
+#include "util/program/machine/state.h"
 
 #define PERIOD 250000
 #define NR_PERIODS 4000

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* When the traps of watchpoints make conflicts of a line's stalls. */
 #include "tests/unit.h"
-#include "util/numbering.h"
-#include "util/samples/timer/watched.h"
+#include "util/base/numbering.h"
+#include "util/evidence/timer/watched.h"
 
 #define LINE (PRIVATE_LINE + 1)
 #define NR_STALLS 1000

@@ -7,8 +7,8 @@
 
 #include "tests/generator/script.h"
 #include "tests/unit.h"
-#include "util/session.h"
-#include "util/x86/site.h"
+#include "util/arch/x86/site.h"
+#include "util/program/session.h"
 
 #ifdef __x86_64__
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Decoding, and which accesses a site finds and blames. */
 #include "tests/unit.h"
-#include "util/x86/function.h"
-#include "util/x86/site.h"
+#include "util/arch/x86/function.h"
+#include "util/arch/x86/site.h"
 
 #define START 0x1000
 #define BIAS 0x500000

@@ -2,7 +2,7 @@
 /* The annotation view: a function's instructions, with source lines and samples. */
 #pragma once
 
-#include "util/annotate/annotation.h"
+#include "util/views/annotate/annotation.h"
 
 /* Opens it at @target's instruction until the user leaves, or else tells them why it cannot. */
 void annotate_browse(const struct annotate_target *target, const struct annotate_options *options);

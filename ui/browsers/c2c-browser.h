@@ -7,7 +7,7 @@
 
 #include "c2c.h"
 #include "ui/browsers/c2c-filter.h"
-#include "util/explain/analysis.h"
+#include "util/advice/analysis.h"
 
 struct c2c_browser {
 	const struct c2c_hists *hists;

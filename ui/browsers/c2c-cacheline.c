@@ -3,7 +3,7 @@
 #include "ui/browsers/c2c-browser.h"
 
 #include "ui/abridge.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 /* Past this, a common prefix of the fields is said once. */
 #define DATA_WIDTH 24

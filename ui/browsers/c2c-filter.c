@@ -2,7 +2,7 @@
 #include "ui/browsers/c2c-filter.h"
 
 #include "ui/browsers/dialog.h"
-#include "util/c2c/function.h"
+#include "util/views/c2c/function.h"
 
 struct choice {
 	char *label;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "ui/browsers/hist-browser.h"
-#include "util/c2c/hists.h"
-#include "util/function.h"
+#include "util/program/function.h"
+#include "util/views/c2c/hists.h"
 
 /* It keeps everything at first. @hists must outlive it. */
 struct c2c_filter *c2c_filter_new(const struct c2c_hists *hists);

@@ -5,7 +5,7 @@
 #include "ui/browsers/dialog.h"
 #include "ui/data-columns.h"
 #include "ui/function-columns.h"
-#include "util/explain/analysis.h"
+#include "util/advice/analysis.h"
 
 struct c2c_function_view {
 	struct c2c_function_view_args args;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/browsers/cut.h"
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define ELLIPSIS "\u2026"
 #define MIN_WIDTH_WITH_TAIL 9

@@ -2,7 +2,7 @@
 /* Escaped text, shortened with an ellipsis if it is wider than @width columns. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 void cut_end(GString *text, int width);
 

@@ -3,7 +3,7 @@
 
 #include "ui/browsers/hist-browser.h"
 #include "ui/wrap.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define WAIT_DELAY_US 200000
 #define WAIT_STEP_US 20000

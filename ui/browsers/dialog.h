@@ -2,7 +2,7 @@
 /* Short exchanges with the user. All text is escaped, newlines apart. */
 #pragma once
 
-#include "util/session.h"
+#include "util/program/session.h"
 
 /* A page of text that scrolls both ways. */
 void dialog_show_lines(const char *title, const char *text);

@@ -2,7 +2,7 @@
 /* The state of a hist_browser, and its key loop. */
 #include "ui/browsers/dialog.h"
 #include "ui/browsers/hist-browser/private.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 /* The requests from @first to @last. */
 #define REQUESTS(first, last) (BIT((last) + 1) - BIT(first))

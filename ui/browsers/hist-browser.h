@@ -22,7 +22,7 @@
 #include "ui/browsers/keys.h"
 #include "ui/browsers/terminal.h"
 #include "ui/column.h"
-#include "util/notes.h"
+#include "util/base/notes.h"
 
 /* Only add_rows() is required. @context is what hist_browser_new() was given. */
 struct hist_view {

@@ -2,7 +2,7 @@
 #include "ui/browsers/keys.h"
 
 #include "ui/browsers/terminal.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 G_STATIC_ASSERT(NR_REQUESTS < 64);
 

@@ -2,7 +2,7 @@
 /* What the user can ask for. One table binds keys to these requests, and gives their help. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 /* Where a view takes two requests with the same key, the earlier has it. Help is in this order. */
 enum request {

@@ -4,7 +4,7 @@
 #include "ui/browsers/dialog.h"
 #include "ui/browsers/hist-browser.h"
 #include "ui/callchain-rows.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define LEVELS_COLUMN "levels"
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "ui/cli/fatal.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define SEQUENCE_WAIT_MS 25 /* an ESC that nothing follows by then is the key itself */
 #define OUR_KEYSYMS 0x1000  /* S-Lang leaves the symbols from here on to programs */

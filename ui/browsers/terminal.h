@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 #define CONTROL(letter) ((letter)&0x1f)
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "ui/cli/output.h"
-#include "util/parallel.h"
+#include "util/base/parallel.h"
 
 /* getopt's codes for long names: two for each option, the second for its negation. */
 #define FIRST_LONG_CODE 256

@@ -2,7 +2,7 @@
 /* Command lines: one table for each command drives both parsing and --help. */
 #pragma once
 
-#include "util/session.h"
+#include "util/program/session.h"
 
 enum option_kind {
 	OPTION_FLAG,	 /* bool; --no-NAME, or --NAME for a "no-NAME", clears it */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define PROGRESS_DELAY_US 300000 /* a load that is over by then shows no bar */
 #define PROGRESS_STEP_US 80000

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "util/session.h"
+#include "util/program/session.h"
 
 enum exit_status {
 	STATUS_DONE = 0,

@@ -4,10 +4,10 @@
 
 #include <stdio.h>
 
-#include "util/c2c/function.h"
-#include "util/diff/diff.h"
-#include "util/explain/analysis.h"
-#include "util/profile/profile.h"
+#include "util/advice/analysis.h"
+#include "util/views/c2c/function.h"
+#include "util/views/diff/diff.h"
+#include "util/views/profile/profile.h"
 
 /*
  * Writes the cacheline table, its details and the hierarchy of @functions, which must be made from

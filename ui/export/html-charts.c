@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The pictures. x is in percent and y in pixels, so that text keeps its size at any width. */
 #include "ui/export/html-parts.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define RULER_HEIGHT 20
 #define LANE_HEIGHT 58

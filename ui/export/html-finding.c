@@ -3,7 +3,7 @@
 #include "ui/abridge.h"
 #include "ui/export/html-parts.h"
 #include "ui/finding-words.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define NR_OPEN_FINDINGS 3
 #define MIN_OPEN_SHARE 0.2

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/export/html-parts.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 /* Some C++ names have tens of kilobytes, which would use up the page. */
 #define LONGEST_ARGUMENTS 400

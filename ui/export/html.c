@@ -4,8 +4,8 @@
 #include "ui/export/html-parts.h"
 #include "ui/export/save.h"
 #include "ui/finding-words.h"
-#include "util/data/file-kind.h"
-#include "util/text.h"
+#include "util/base/text.h"
+#include "util/perfdata/file-kind.h"
 
 /* The size of the page, in bytes, at which each part ends. */
 #define NOTES_LIMIT 200000

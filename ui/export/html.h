@@ -2,8 +2,8 @@
 /* The findings as one page that needs nothing but a browser. */
 #pragma once
 
-#include "util/c2c/hists.h"
-#include "util/explain/findings.h"
+#include "util/verdict/findings.h"
+#include "util/views/c2c/hists.h"
 
 /*
  * Writes @path with save_file(). @hists, coalesced by code address, gives the function hierarchy;

@@ -3,7 +3,7 @@
 
 #include "ui/export/json-load.h"
 #include "ui/export/json-schema.h"
-#include "util/machine/topology.h"
+#include "util/program/machine/topology.h"
 
 /* These describe a member of the struct that TYPE names at the time. */
 #define NAMED(name, member, what, ...)                                                  \

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "util/explain/findings.h"
+#include "util/verdict/findings.h"
 
 void json_write_findings(FILE *out, const struct findings *findings);
 

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "util/regular-file.h"
-#include "util/text.h"
+#include "util/base/regular-file.h"
+#include "util/base/text.h"
 
 static json_t *parse(const char *text, const char *name, bool is_stream, GError **error)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/export/json.h"
-#include "util/data/input-file.h"
+#include "util/perfdata/input-file.h"
 
 #define SAVE_AGAIN "save it again with 'perf-c2c explain --json'"
 

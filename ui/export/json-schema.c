@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/export/json-schema.h"
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define MEMBER(type, object, offset) (*(type *)((char *)(object) + (offset)))
 

@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 /* The value of "format". It rises only if a key goes or changes its meaning. */
 #define JSON_FORMAT 1

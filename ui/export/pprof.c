@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "ui/export/pprof.pb-c.h"
-#include "util/numbering.h"
+#include "util/base/numbering.h"
 
 #define GZIP_LEVEL 6
 /* Another file is not unpacked further than this to see whether it is a profile. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/export/save.h"
-#include "util/explain/findings.h"
+#include "util/verdict/findings.h"
 
 extern const struct product pprof_profile;
 

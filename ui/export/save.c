@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/data/file-kind.h"
+#include "util/perfdata/file-kind.h"
 
 static bool cannot_write(const char *path, GError **error)
 {

@@ -2,7 +2,7 @@
 /* Writes a page or a profile, and loses nothing else of the user's. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 /* What is written. It may replace only an earlier one of its kind. */
 struct product {

@@ -3,8 +3,8 @@
 #include "ui/stdio/c2c.h"
 #include "ui/stdio/callchain.h"
 #include "ui/stdio/table.h"
-#include "util/parallel.h"
-#include "util/text.h"
+#include "util/base/parallel.h"
+#include "util/base/text.h"
 
 #define LINE_RULE "  ----------------------------------------------------------------------\n"
 #define LEVEL_WIDTH 4	  /* "[k] " */

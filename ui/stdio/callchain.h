@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "util/c2c/call-trees.h"
+#include "util/views/c2c/call-trees.h"
 
 /* The sorted @tree, for below a row that shows the period @own, of its table's @whole. */
 void callchain_append_tree(GString *text, const struct call_tree *tree, u64 own, u64 whole);

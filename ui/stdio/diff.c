@@ -2,7 +2,7 @@
 #include "ui/stdio/diff.h"
 
 #include "ui/abridge.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define MAX_UNCLEAR_ROWS 8
 #define ROW_FORMAT "  %-8s %8s %8s %7s  %s\n"

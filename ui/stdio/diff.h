@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "util/diff/diff.h"
+#include "util/views/diff/diff.h"
 
 /* Unless @all is set, a table shows only the first few rows without a clear change. */
 void diff_print(FILE *out, const struct diff *diff, bool all);

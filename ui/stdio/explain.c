@@ -5,7 +5,7 @@
 #include "ui/finding-words.h"
 #include "ui/line-picture.h"
 #include "ui/wrap.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define WIDTH 80
 #define HEIGHT 23 /* a pager takes the last row */

@@ -2,7 +2,7 @@
 /* The function view as text. */
 #include "ui/stdio/c2c.h"
 #include "ui/stdio/table.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 /* The last column's heading is this wide, and names are cut to fit under it. */
 #define NAME_WIDTH 42

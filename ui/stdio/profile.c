@@ -5,8 +5,8 @@
 #include "ui/callchain-view.h"
 #include "ui/stdio/callchain.h"
 #include "ui/stdio/table.h"
-#include "util/parallel.h"
-#include "util/text.h"
+#include "util/base/parallel.h"
+#include "util/base/text.h"
 
 #define GAP "  "
 #define INDENT 3 /* for each level of a hierarchy */

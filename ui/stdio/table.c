@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/stdio/table.h"
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define GAP "  "
 #define RULE "================================================="

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/allocations.h"
 
-#include "util/numbering.h"
-#include "util/symbols/types/die.h"
+#include "util/base/numbering.h"
+#include "util/program/types/die.h"
 
 /*
  * A block is listed under the one or two stretches that hold it: of 4 kB, 256 kB, 16 MB and so on.

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/fields.h"
 
+#include "util/base/table.h"
 #include "util/naming/runtimes.h"
-#include "util/symbols/types/declare.h"
-#include "util/symbols/types/die.h"
-#include "util/table.h"
+#include "util/program/types/declare.h"
+#include "util/program/types/die.h"
 
 /* In a key: the size is that of a whole field, not of an access, which may find a smaller one. */
 #define KEY_WHOLE BIT(31)

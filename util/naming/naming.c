@@ -4,7 +4,7 @@
 
 #include "util/naming/flow/callers.h"
 #include "util/naming/places.h"
-#include "util/symbols/languages/language.h"
+#include "util/program/languages/language.h"
 
 /* Processes that share memory agree on the offset in a page, if on nothing else. */
 #define PAGE_MASK (~(SMALLEST_PAGE - 1))

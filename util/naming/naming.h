@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "util/callchain/stacks.h"
-#include "util/data/facts.h"
-#include "util/samples/access.h"
-#include "util/symbols/types/type.h"
+#include "util/evidence/access.h"
+#include "util/perfdata/facts.h"
+#include "util/program/callchain/stacks.h"
+#include "util/program/types/type.h"
 
 enum data_kind {
 	DATA_VARIABLE, /* a global or static with a type: stats[3].hits */

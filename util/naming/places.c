@@ -6,7 +6,7 @@
 
 #include "util/naming/allocations.h"
 #include "util/naming/thread-locals.h"
-#include "util/symbols/types/globals.h"
+#include "util/program/types/globals.h"
 
 #define MAX_STEPS_TO_CODE 256 /* edges of maps between an object's data and its code */
 /* Linux puts the heap up to this far past the program, at random, and libraries above that. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/runtimes.h"
 
-#include "util/numbering.h"
-#include "util/symbols/saved-code.h"
+#include "util/base/numbering.h"
+#include "util/program/symbols/saved-code.h"
 
 struct area {
 	struct runtime_type layout; /* without members */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a recording holds of its processes' runtimes (util/data/facts.h), read back as names. */
+/* What a recording holds of its processes' runtimes (util/perfdata/facts.h), read back as names. */
 #pragma once
 
 #include "util/naming/fields.h"

@@ -2,9 +2,9 @@
 /* What the code of an access says of its data, worked out once for each instruction. */
 #pragma once
 
+#include "util/evidence/access.h"
 #include "util/naming/flow/cache.h"
 #include "util/naming/flow/pointee.h"
-#include "util/samples/access.h"
 
 struct site {
 	const struct code *code;

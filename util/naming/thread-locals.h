@@ -2,7 +2,7 @@
 /* The blocks in which threads keep the thread-local variables of their program. */
 #pragma once
 
-#include "util/samples/access.h"
+#include "util/evidence/access.h"
 
 struct thread_local_block {
 	struct dso *program;

@@ -4,7 +4,7 @@
 
 #include <event-parse.h>
 
-#include "util/data/cursor.h"
+#include "util/perfdata/cursor.h"
 
 /* Parses the formats of @system in the recording's tracing data. NULL if that is damaged. */
 struct tep_handle *tracepoints_read(GBytes *tracing_data, const char *system);

@@ -2,7 +2,7 @@
 /* What /proc/cpuinfo says of this machine's first CPU. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 /* The value of the line with this @label, or NULL. */
 char *cpu_fact(const char *label);

@@ -2,7 +2,7 @@
 /* The installed perf, and what the kernel lets it record. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 #define HOW_TO_GET_PERF "install it (Debian: linux-perf, Ubuntu: linux-tools-generic, Fedora: perf)"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/record/plan.h"
 
-#include "util/samples/blind-hardware.h"
+#include "util/evidence/blind-hardware.h"
 
 #define LOADS_OR_BOTH (BIT(MEMORY_LOADS) | BIT(MEMORY_BOTH))
 

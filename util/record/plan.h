@@ -2,7 +2,7 @@
 /* Chooses between hardware and timer samples, and between our recorder and perf. */
 #pragma once
 
-#include "util/notes.h"
+#include "util/base/notes.h"
 #include "util/record/perf.h"
 #include "util/record/recorder/options.h"
 #include "util/record/sampler.h"

@@ -2,7 +2,7 @@
 /* What the user asked `record` for. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 #define DEFAULT_LATENCY G_MAXUINT
 

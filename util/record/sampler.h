@@ -2,7 +2,7 @@
 /* The memory-sampling hardware that sysfs describes, and perf's names for its events. */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 enum memory_event {
 	MEMORY_LOADS,

@@ -3,7 +3,7 @@
 #include "ui/browsers/cut.h"
 #include "ui/browsers/hist-browser/private.h"
 #include "ui/wrap.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define MIN_ROWS 3 /* no banner or heading is drawn at the cost of these */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/browsers/hist-browser/layout.h"
 
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define MIN_NAME_WIDTH 30 /* no name is cut shorter to make room for another column */
 #define MIN_NAME_PART 6	  /* less than this, at the edge of the screen, is of no use */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sorting a hist_browser by any column. Rows sort among their siblings; ties keep their order. */
-#include "util/sort.h"
+#include "util/base/sort.h"
 #include "ui/browsers/dialog.h"
 #include "ui/browsers/hist-browser/private.h"
 

@@ -2,7 +2,7 @@
 /* Draws the headings and the rows of a hist_browser. */
 #include "ui/browsers/cut.h"
 #include "ui/browsers/hist-browser/private.h"
-#include "util/text.h"
+#include "util/base/text.h"
 
 #define SIGN_WIDTH 2 /* "+ " */
 #define INDENT 2

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 struct hist_node {
 	const void *row; /* the view's; the columns format it, unless there is a text */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/naming/flow/state.h"
-#include "util/symbols/types/locals.h"
+#include "util/program/types/locals.h"
 
 /* A variable, as the statement that a register plus a displacement is such a pointer. */
 struct binding {

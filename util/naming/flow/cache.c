@@ -4,8 +4,8 @@
 #include "util/naming/flow/callers.h"
 #include "util/naming/flow/calls.h"
 #include "util/naming/flow/origin.h"
-#include "util/symbols/types/die.h"
-#include "util/symbols/types/roles.h"
+#include "util/program/types/die.h"
+#include "util/program/types/roles.h"
 
 struct flow_cache *flow_cache_new(void)
 {

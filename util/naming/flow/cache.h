@@ -2,9 +2,9 @@
 /* The catalogs, decoded functions and data flows of a recording's objects, each made once. */
 #pragma once
 
-#include "util/callchain/stacks.h"
-#include "util/code.h"
 #include "util/naming/flow/pass.h"
+#include "util/program/callchain/stacks.h"
+#include "util/program/code.h"
 
 struct flow_cache {
 	struct x86_functions *functions;

@@ -6,7 +6,7 @@
 #include "util/naming/flow/calls.h"
 #include "util/naming/flow/origin.h"
 #include "util/naming/flow/state.h"
-#include "util/symbols/types/roles.h"
+#include "util/program/types/roles.h"
 
 #define MAX_DEPTH 6
 /* A function with more callers than this serves more than one field. */

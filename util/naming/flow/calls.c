@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/flow/calls.h"
 
-#include "util/symbols/types/die.h"
-#include "util/symbols/types/roles.h"
+#include "util/program/types/die.h"
+#include "util/program/types/roles.h"
 
 /* Enough to allocate, check and initialize. A longer function may return something else. */
 #define MAX_WRAPPER_SIZE 128

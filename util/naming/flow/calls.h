@@ -2,8 +2,8 @@
 /* What a call does, as far as a glance at the function that it calls can tell. */
 #pragma once
 
-#include "util/symbols/types/catalog.h"
-#include "util/x86/function.h"
+#include "util/arch/x86/function.h"
+#include "util/program/types/catalog.h"
 
 /* The name of the function or PLT stub that starts at the link address @address; else "". */
 const char *function_name_at(struct dso *dso, u64 address);

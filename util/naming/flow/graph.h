@@ -2,8 +2,8 @@
 /* The basic blocks of a function and the ways between them. */
 #pragma once
 
-#include "util/symbols/types/catalog.h"
-#include "util/x86/function.h"
+#include "util/arch/x86/function.h"
+#include "util/program/types/catalog.h"
 
 struct flow_block {
 	size_t first, count; /* of the function's instructions */

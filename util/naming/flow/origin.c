@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/flow/origin.h"
 
-#include "util/symbols/languages/language.h"
-#include "util/symbols/types/catalog.h"
-#include "util/symbols/types/die.h"
-#include "util/symbols/types/roles.h"
+#include "util/program/languages/language.h"
+#include "util/program/types/catalog.h"
+#include "util/program/types/die.h"
+#include "util/program/types/roles.h"
 
 static guint hash_origin(const void *key)
 {

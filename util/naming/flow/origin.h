@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/naming/flow/pointee.h"
-#include "util/symbols/types/path.h"
+#include "util/program/types/path.h"
 
 /* The variable or member through which data was reached: it names data whose type says little. */
 struct origin {

@@ -2,9 +2,9 @@
 /* A data-flow pass over one x86-64 function: what each address and each argument points to. */
 #pragma once
 
+#include "util/arch/x86/function.h"
 #include "util/naming/flow/value.h"
-#include "util/symbols/types/catalog.h"
-#include "util/x86/function.h"
+#include "util/program/types/catalog.h"
 
 #define NR_ARGUMENTS 6
 

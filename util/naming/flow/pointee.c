@@ -2,8 +2,8 @@
 #include "util/naming/flow/pointee.h"
 
 #include "util/naming/flow/origin.h"
-#include "util/symbols/languages/language.h"
-#include "util/symbols/types/die.h"
+#include "util/program/languages/language.h"
+#include "util/program/types/die.h"
 
 /* No index is taken to be skewed by a larger constant than this. */
 #define MAX_SKEW 16

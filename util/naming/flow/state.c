@@ -4,9 +4,9 @@
 #include "util/naming/flow/bindings.h"
 #include "util/naming/flow/calls.h"
 #include "util/naming/flow/origin.h"
-#include "util/symbols/types/die.h"
-#include "util/symbols/types/globals.h"
-#include "util/symbols/types/roles.h"
+#include "util/program/types/die.h"
+#include "util/program/types/globals.h"
+#include "util/program/types/roles.h"
 
 /* Linux maps nothing below this. */
 #define LOWEST_ADDRESS 0x10000

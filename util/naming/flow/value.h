@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/symbols/types/type.h"
+#include "util/program/types/type.h"
 
 /* Why the offset may lie outside the array that an unknown index runs through. */
 enum skew {

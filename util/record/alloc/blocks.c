@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "util/numbering.h"
+#include "util/base/numbering.h"
 #include "util/record/alloc/shadow.h"
 #include "util/record/recorder/live-sites.h"
 #include "util/record/recorder/observer.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 /*
  * Forks a guardian, which releases the threads if this process dies. Call it before opening

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#include "util/numbering.h"
+#include "util/base/numbering.h"
 
 /* A register keeps its meaning within about this much code. */
 #define CODE_SHIFT 8

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "util/data/attachments.h"
-#include "util/x86/registers.h"
+#include "util/arch/x86/registers.h"
+#include "util/perfdata/attachments.h"
 
 enum company {
 	TOGETHER,

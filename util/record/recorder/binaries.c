@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/base/regular-file.h"
+#include "util/program/symbols/formats/build-id.h"
 #include "util/record/recorder/cache.h"
 #include "util/record/recorder/kernel.h"
-#include "util/regular-file.h"
-#include "util/symbols/formats/build-id.h"
 
 /* Programs may map any number of data files; so many of them are remembered. */
 #define MAX_KNOWN_FILES 65536

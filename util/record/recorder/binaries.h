@@ -2,8 +2,8 @@
 /* The ELF files that recorded processes map, and perf's cache of them by build id. */
 #pragma once
 
-#include "util/data/encode.h"
-#include "util/notes.h"
+#include "util/base/notes.h"
+#include "util/perfdata/encode.h"
 
 struct binary {
 	char *path; /* as the process named it */

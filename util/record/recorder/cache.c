@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/symbols/formats/build-id.h"
+#include "util/program/symbols/formats/build-id.h"
 
 static char *cache_root(void)
 {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/data/format.h"
+#include "util/perfdata/format.h"
 
 /* Where the entry for @id has, or would have, the @file: "elf", "vdso" or "kallsyms". */
 char *cache_path(const struct build_id *id, const char *file);

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "util/base.h"
+#include "util/base/base.h"
 
 struct command {
 	int signal_fd; /* readable when command_take_signals() has work */

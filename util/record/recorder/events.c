@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "util/machine/id-list.h"
+#include "util/program/machine/id-list.h"
 #include "util/record/recorder/proc.h"
 
 /* A ring of 2 MB holds half a second of samples at 20 kHz, and one of 8 MB 1,000 stacks. */

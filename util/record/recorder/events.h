@@ -4,8 +4,8 @@
 
 #include <poll.h>
 
-#include "util/data/sample.h"
-#include "util/data/writer.h"
+#include "util/perfdata/sample.h"
+#include "util/perfdata/writer.h"
 #include "util/record/recorder/options.h"
 
 /* What every event samples, so that all records end in the same fields. */

@@ -2,7 +2,7 @@
 /* The header features that describe this machine. */
 #pragma once
 
-#include "util/data/bytes.h"
+#include "util/perfdata/bytes.h"
 
 /* Puts the content of the feature @number. False if it is not about the machine, or unknown. */
 bool put_machine_feature(struct bytes *out, unsigned int number);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "util/numbering.h"
+#include "util/base/numbering.h"
 #include "util/record/recorder/live-code.h"
 #include "util/record/recorder/observer.h"
 

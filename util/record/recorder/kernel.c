@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "util/program/symbols/formats/elf-file.h"
 #include "util/record/recorder/cache.h"
 #include "util/record/recorder/proc.h"
-#include "util/symbols/formats/elf-file.h"
 
 /* On x86-64 the kernel's image ends below this. */
 #define IMAGE_LIMIT UINT64_C(0xffffffffc0000000)

@@ -2,8 +2,8 @@
 /* What a recording needs to name the running kernel's functions. */
 #pragma once
 
-#include "util/data/encode.h"
-#include "util/symbols/dsos.h"
+#include "util/perfdata/encode.h"
+#include "util/program/symbols/dsos.h"
 
 /* Their size is 0 if they are unknown. */
 struct build_id kernel_build_id(void);

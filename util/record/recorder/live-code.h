@@ -2,8 +2,8 @@
 /* Reads the code that a running process has at an address, without stopping it. */
 #pragma once
 
+#include "util/program/symbols/dso.h"
 #include "util/record/recorder/tasks.h"
-#include "util/symbols/dso.h"
 
 /* A block of code, with as much of its margins as its map has. */
 struct live_code {

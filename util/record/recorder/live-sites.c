@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/record/recorder/live-sites.h"
 
-#include "util/numbering.h"
+#include "util/base/numbering.h"
 #include "util/record/recorder/live-code.h"
 #include "util/record/recorder/observer.h"
 

@@ -2,8 +2,8 @@
 /* Works out, while the program runs, which memory a sample was on. */
 #pragma once
 
+#include "util/arch/x86/site.h"
 #include "util/record/recorder/tasks.h"
-#include "util/x86/site.h"
 
 struct live_sites *live_sites_new(void);
 void live_sites_free(struct live_sites *sites);

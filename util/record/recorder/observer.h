@@ -8,8 +8,8 @@
 
 #include <sys/resource.h>
 
-#include "util/data/attachments.h"
-#include "util/data/sample.h"
+#include "util/perfdata/attachments.h"
+#include "util/perfdata/sample.h"
 #include "util/record/recorder/events.h"
 #include "util/record/recorder/recorder.h"
 #include "util/record/recorder/tasks.h"

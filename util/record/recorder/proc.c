@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "util/machine/id-list.h"
+#include "util/program/machine/id-list.h"
 
 char *proc_read(const char *format, ...)
 {

@@ -2,7 +2,7 @@
 /* What /proc and /sys say of running tasks and of this machine. A task may be gone at any time. */
 #pragma once
 
-#include "util/data/encode.h"
+#include "util/perfdata/encode.h"
 
 /* The file's text without white space at its end, or NULL. */
 char *proc_read(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "util/data/live.h"
+#include "util/perfdata/live.h"
 #include "util/record/recorder/command.h"
 #include "util/record/recorder/kernel.h"
 #include "util/record/recorder/observer.h"

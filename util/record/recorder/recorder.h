@@ -2,7 +2,7 @@
 /* Records timer samples with perf_event_open() into a perf.data. observer.h extends it. */
 #pragma once
 
-#include "util/notes.h"
+#include "util/base/notes.h"
 #include "util/record/recorder/options.h"
 
 struct recorder_setup {

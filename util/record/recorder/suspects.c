@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "util/numbering.h"
+#include "util/base/numbering.h"
 
 /* When there are this many, the lines with a single sample go, and the others count half. */
 #define MAX_SUSPECTS 8192

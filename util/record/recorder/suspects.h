@@ -2,7 +2,7 @@
 /* The cache lines on which samples stall, and which of them is most worth a look. */
 #pragma once
 
-#include "util/table.h"
+#include "util/base/table.h"
 
 #define SUSPECT_LINE_SIZE 64
 #define WORDS_IN_LINE 8

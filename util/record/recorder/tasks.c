@@ -3,9 +3,9 @@
 
 #include <sys/mman.h>
 
+#include "util/arch/x86/registers.h"
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/proc.h"
-#include "util/x86/registers.h"
 
 /* Where mmap() and mremap() put memory unless told otherwise. Few plain numbers lie there. */
 #define FIRST_MAPPED_ADDRESS BIT(40)

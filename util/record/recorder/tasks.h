@@ -2,7 +2,7 @@
 /* The recorded threads and processes as they are now, kept from the kernel's records and /proc. */
 #pragma once
 
-#include "util/data/sample.h"
+#include "util/perfdata/sample.h"
 #include "util/record/recorder/maps.h"
 
 struct live_process {

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "util/machine/id-list.h"
+#include "util/program/machine/id-list.h"
 #include "util/record/recorder/proc.h"
 
 /* All that x86-64 can sample but the vector registers: it has no ds, es, fs or gs. */

@@ -9,12 +9,12 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
+#include "util/evidence/blind-hardware.h"
+#include "util/evidence/holders.h"
 #include "util/record/recorder/live-sites.h"
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/suspects.h"
 #include "util/record/recorder/timer.h"
-#include "util/samples/blind-hardware.h"
-#include "util/samples/holders.h"
 
 /* Long enough for a few dozen traps, of which each takes about TRAP_TIME in a virtual machine. */
 #define BURST_TIME (MILLISECOND * 6 / 10)

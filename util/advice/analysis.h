@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The one analysis of a recording, which every front end asks: so a line has one verdict wherever
+ * it is shown. It is lazy, as naming data is costly. Not thread-safe.
+ */
+#pragma once
+
+#include "util/evidence/contention/contention.h"
+#include "util/program/symbols/debug-info.h"
+#include "util/verdict/findings.h"
+
+/* What takes time to add to findings. */
+enum {
+	WITH_PATCHES = 1, /* reads the source */
+	WITH_CHAINS = 2,
+	WITH_WAITS = 4, /* who waited for whom, and when: pairs, threads, nodes and the timeline */
+};
+
+/* Reads nothing yet. @source must outlive the result. */
+struct analysis *analysis_new(struct access_source *source, bool double_lines);
+/* The same with a source of its own, which has the recording's call chains. */
+struct analysis *analysis_of_session(struct session *session, bool double_lines, GError **error);
+void analysis_free(struct analysis *analysis);
+DEFINE_AUTO(struct analysis, analysis_free)
+
+/* Gathers the contended lines, unless it has. They last as long as @analysis. */
+const struct contention *analysis_load(struct analysis *analysis, GError **error);
+
+/*
+ * The top @limit (1 or more) findings, with a copy of the session's notes. They are the caller's,
+ * and may outlive @analysis.
+ */
+struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsigned int extras,
+				   GError **error);
+
+/*
+ * For the line @id of @view, which may have been gathered by other rules: its own fields and
+ * counts, with the verdict of the finding that it belongs to. It lasts as long as @analysis.
+ */
+const struct finding *analysis_line(struct analysis *analysis, const struct contention *view,
+				    size_t id);
+
+/* The innermost line at @code that is not a library's. Its path is NULL if unknown. */
+struct source_line analysis_user_line(struct analysis *analysis, const struct code *code);
+
+/*
+ * If @access is in a lock's own code and its chain tells: where the call of that returns to. Else
+ * NULL.
+ */
+const struct code *analysis_lock_taker(struct analysis *analysis, const struct access *access);

@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What to change. */
+#include "util/advice/describe/parts.h"
+
+#include "util/advice/describe/true-sharing.h"
+#include "util/advice/layout.h"
+#include "util/base/numbering.h"
+#include "util/naming/flow/origin.h"
+#include "util/program/types/homes.h"
+#include "util/program/types/remedy.h"
+
+/* How many of a finding's lines the new layout is made for. */
+#define LAYOUT_LINES 16
+/* Bytes with less than this share of a line's samples, and no contention, need not move. */
+#define NEGLIGIBLE_SHARE 0.01
+
+static void add_layout_uses(GArray *uses, const struct study *study)
+{
+	for (u32 i = 0; i < study->nr_spots; i++) {
+		const struct span *span = study_span(study, &study->spots[i]);
+		struct layout_use use = { study->spots[i].field, span->group,
+					  study->spots[i].first->tid };
+		bool negligible = (double)span->nr_samples <
+				  NEGLIGIBLE_SHARE * (double)study->line->nr_accesses;
+
+		if (span->nr_contended || !negligible)
+			g_array_append_val(uses, use);
+	}
+}
+
+static void add_change(GString *advice, GString *code, const struct layout_change *change)
+{
+	say(advice, "%s", change->summary);
+	if (change->reminder && !strstr(advice->str, change->reminder))
+		say(advice, "%s", change->reminder);
+	if (!change->code)
+		return;
+	if (change->declared.path)
+		g_string_append_printf(code, "/* %s:%u */\n", change->declared.file,
+				       change->declared.line);
+	g_string_append(code, change->code);
+	if (!g_str_has_suffix(code->str, "\n"))
+		g_string_append_c(code, '\n');
+}
+
+static void advise_debug_information(GString *advice, const struct code *code)
+{
+	g_autofree char *remedy = types_remedy(code->dso, code->offset);
+
+	if (remedy)
+		say(advice, "%s", remedy);
+}
+
+static struct runtime_party party_of(const struct finding_field *field)
+{
+	const struct data_field *data = field->top_spot->field;
+
+	return (struct runtime_party){ data->name, data->object->name, data->member,
+				       data->object->address };
+}
+
+static bool advise_as_runtime(GString *advice, const struct describer *describer,
+			      const struct subject *subject)
+{
+	const struct language *language = language_of_field(describer, subject->culprit);
+	g_autofree char *text = NULL;
+
+	if (language->advise_parting)
+		text = language->advise_parting(party_of(subject->culprit),
+						party_of(subject->neighbour ?: subject->culprit),
+						describer->contention->line_size);
+	if (text)
+		say(advice, "%s", text);
+	return text;
+}
+
+/* No layout of the program's changes what a runtime does with its own data. */
+static const char *own_data_advice(const struct describer *describer,
+				   const struct finding_field *field)
+{
+	const struct data_field *data = field ? field->top_spot->field : NULL;
+
+	if (!data || !data->object->layout)
+		return NULL;
+	return language_of_field(describer, field)
+		->own_data_advice[data->member ? data->member->role : data->object->layout->role];
+}
+
+/* Where nothing is known of the data's declaration, or it is not the user's. */
+static void advise_in_general(GString *advice, const struct describer *describer,
+			      const struct subject *subject)
+{
+	const struct data_field *data = subject->culprit->top_spot->field;
+	const struct data_object *object = data->object;
+	const char *culprit = subject_name(subject, subject->culprit);
+	const char *neighbour =
+		subject->neighbour ? subject_name(subject, subject->neighbour) : NULL;
+	u32 line_size = describer->contention->line_size;
+
+	if (data->purpose == PURPOSE_ALLOCATOR)
+		say(advice,
+		    "This is the allocator's own data, beside blocks of other threads. Let each thread allocate and free its own blocks, or align them to %u bytes.",
+		    line_size);
+	else if (object->kind <= DATA_SYMBOL && object->dso &&
+		 !declaration_is_editable(object->dso,
+					  object->origin ? &object->origin->die : NULL))
+		say(advice,
+		    "%s is a library's own, so its place is not yours to change: call on it less often.",
+		    culprit);
+	else if (!neighbour || !strcmp(culprit, neighbour))
+		say(advice, "Give each %s cache lines of its own, of %u bytes: %s.", culprit,
+		    line_size, language_of_field(describer, subject->culprit)->remedies.pad_value);
+	else
+		say(advice,
+		    "Move %s to a cache line of its own, away from %s: align and pad it to %u bytes.",
+		    culprit, neighbour, line_size);
+	if (!subject->culprit->type && !object->layout)
+		advise_debug_information(advice, subject->culprit->top_spot->code);
+}
+
+/* Half a change would be worse than none. Returns why there is no patch, or NULL. */
+static const char *merge_patches(struct patch *patch, const GPtrArray *changes)
+{
+	for (guint i = 0; i < changes->len; i++) {
+		const struct layout_change *change = changes->pdata[i];
+
+		if (!change->patch)
+			return change->why_no_patch ?: "there is no one place to change";
+		if (!patch_merge(patch, change->patch))
+			return "its changes touch the same text";
+	}
+	return NULL;
+}
+
+static void offer_patch(GString *advice, const struct describer *describer,
+			const GPtrArray *changes, struct finding *finding)
+{
+	AUTO(patch_free) struct patch *patch = patch_new(patch_sources(describer->patch));
+	const char *obstacle = merge_patches(patch, changes);
+	g_autoptr(GString) diff = NULL;
+	g_autofree char *text = NULL;
+
+	if (obstacle)
+		say(advice, "There is no patch: %s.", obstacle);
+	if (obstacle || patch_is_empty(patch))
+		return;
+	text = patch_diff(patch);
+	diff = g_string_new(text);
+	g_string_replace(diff, "\r\n", "\n", 0);
+	finding->patch = findings_escape_code(describer->owner, diff->str);
+	if (finding->strength != STRENGTH_HINT && !patch_merge(describer->patch, patch))
+		say(advice,
+		    "--patch leaves this out, as an earlier finding changes the same text.");
+}
+
+static void advise_parting(GString *advice, const struct describer *describer,
+			   const struct line_set *set, const struct subject *subject,
+			   struct finding *finding)
+{
+	const struct layout_context context = { describer->contention->line_size, describer->naming,
+						describer->patch ? patch_sources(describer->patch)
+								 : NULL };
+	g_autoptr(GArray) uses = cleared_array_new(struct layout_use);
+	g_autoptr(GString) code = g_string_new(NULL);
+	g_autoptr(GPtrArray) changes = NULL;
+
+	for (guint i = 0; i < MIN(set->studies->len, LAYOUT_LINES); i++)
+		add_layout_uses(uses, line_set_study(set, i));
+	changes = layout_advise((struct layout_use *)uses->data, uses->len, &context);
+	for (guint i = 0; i < changes->len; i++)
+		add_change(advice, code, changes->pdata[i]);
+	finding->code = findings_text(describer->owner, code->len ? code->str : NULL);
+	if (!changes->len && !advise_as_runtime(advice, describer, subject))
+		advise_in_general(advice, describer, subject);
+	else if (changes->len && describer->patch)
+		offer_patch(advice, describer, changes, finding);
+}
+
+static bool lacks_takers(const struct study *study, const struct finding_field *shared)
+{
+	for (size_t i = 0; i < shared->nr_sites; i++) {
+		if (shared->sites[i].caller)
+			return false;
+	}
+	return shared->lock && study_top_spot(study)->function->locks;
+}
+
+static void word_advice(GString *advice, const struct describer *describer,
+			const struct line_set *set, const struct subject *subject,
+			struct finding *finding)
+{
+	const char *own = own_data_advice(describer, finding->verdict == VERDICT_TRUE_SHARING
+							     ? subject->shared
+							     : subject->culprit);
+
+	if (own) {
+		say(advice, "%s", own);
+		return;
+	}
+	if (finding->verdict == VERDICT_UNKNOWN) {
+		say(advice,
+		    "Find the code that writes this line: if it writes other bytes than those shown, "
+		    "padding helps. A longer recording of all threads, stores included, may show it.");
+		if (finding->nr_threads == 1)
+			say(advice,
+			    "If this thread is alone on it, it moves between CPUs: pin it.");
+		return;
+	}
+	if (finding->verdict == VERDICT_TRUE_SHARING)
+		say(advice, "Padding will not help.");
+	else
+		advise_parting(advice, describer, set, subject, finding);
+	if (finding->verdict == VERDICT_MIXED)
+		say(advice, "Padding will not help with the %.0f%% that is true sharing of %s.",
+		    100 * finding->true_share, subject_name(subject, subject->shared));
+	if (finding->verdict != VERDICT_FALSE_SHARING)
+		advise_sharing_less(advice, describer, subject);
+	if (lacks_takers(line_set_study(set, 0), subject->shared))
+		say(advice, "Record with --call-graph dwarf to see who takes the lock.");
+}
+
+void advise(const struct describer *describer, const struct line_set *set,
+	    const struct subject *subject, struct finding *finding)
+{
+	g_autoptr(GString) advice = g_string_new(NULL);
+
+	word_advice(advice, describer, set, subject, finding);
+	finding->advice = findings_escape(describer->owner, advice->str);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns judged lines into a finding. The other files here each fill some of its members. */
+#pragma once
+
+#include "util/advice/describe/locator.h"
+#include "util/advice/patch/patch.h"
+#include "util/verdict/sets.h"
+
+struct describer {
+	struct findings *owner; /* of all that is made */
+	const struct contention *contention;
+	struct naming *naming;
+	struct locator *locator;
+	struct cost total;
+	struct patch *patch; /* takes the patch of each finding; NULL if none are wanted */
+	bool keeps_chains, counts_waits;
+};
+
+/* Fills all of @finding. */
+void describe_finding(const struct describer *describer, const struct line_set *set,
+		      struct finding *finding);
+
+/*
+ * Sets *@kept to the gain of removing @cost, or NULL. Returns why the experiment failed, or NULL.
+ */
+const char *describe_gain(const struct describer *describer, const struct cost *cost,
+			  const struct gain **kept);
+
+/* Fills all of describer->owner but its findings. It copies the notes, so it comes last. */
+void summarize(const struct describer *describer);

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What findings say of the recording as a whole. */
+#include "util/advice/describe/describe.h"
+
+#include "util/base/text.h"
+#include "util/program/symbols/problems.h"
+
+static void copy_notes(struct findings *findings, const struct notes *notes)
+{
+	findings->nr_notes = notes->lines->len;
+	findings->notes = findings_alloc(findings, findings->nr_notes, sizeof(*findings->notes));
+	for (size_t i = 0; i < findings->nr_notes; i++)
+		findings->notes[i] = findings_text(findings, notes->lines->pdata[i]);
+}
+
+static void name_nearest(const struct describer *describer)
+{
+	const struct coverage *coverage = &describer->contention->coverage;
+	struct findings *findings = describer->owner;
+
+	findings->nr_nearest = coverage->nr_nearest;
+	findings->nearest =
+		findings_alloc(findings, coverage->nr_nearest, sizeof(*findings->nearest));
+	for (size_t i = 0; i < findings->nr_nearest; i++) {
+		struct named_access named;
+
+		naming_name_line(describer->naming, &coverage->nearest[i].access, 1, &named);
+		findings->nearest[i] = (struct finding_near_miss){
+			findings_text(findings, named.field->name),
+			MIN((double)coverage->nearest[i].nr_samples * coverage->time_unit, 1),
+		};
+	}
+}
+
+static void say_how_much(GString *text, const struct findings *findings)
+{
+	bool is_bound = !evidence_kind(findings->evidence)->samples_time;
+
+	if (isnan(findings->time_share))
+		g_string_append_printf(
+			text, "%s of the loads are contended",
+			share_text(percent_of(findings->contended,
+					      MAX(findings->loads, findings->contended)) /
+				   100)
+				.text);
+	else
+		g_string_append_printf(text, "%s%s of the CPU time is spent on contended lines",
+				       is_bound ? "At most " : "",
+				       share_text(findings->time_share).text);
+	text->str[0] = g_ascii_toupper(text->str[0]);
+}
+
+static void say_what_is_worth_it(GString *text, const struct findings *findings)
+{
+	const struct finding *best = NULL;
+	size_t nr_unclear = 0;
+
+	for (size_t i = 0; i < findings->nr_findings; i++) {
+		const struct finding *finding = &findings->findings[i];
+
+		nr_unclear += finding->worth == WORTH_UNCLEAR && finding->strength != STRENGTH_HINT;
+		if (finding->worth == WORTH_FIXING &&
+		    (!best || finding->gain->estimate > best->gain->estimate))
+			best = finding;
+	}
+	if (best)
+		g_string_append_printf(text, ", and finding %td is worth fixing: it gains %.1fx.",
+				       best - findings->findings + 1, best->gain->estimate);
+	else if (!nr_unclear)
+		g_string_append(text, findings->conclusive
+					      ? ", and nothing here is worth your time."
+					      : "; what could be seen is not worth your time.");
+	else if (findings->gain)
+		g_string_append_printf(text, ", but removing all of it gains only %.1fx to %.1fx.",
+				       findings->gain->low, findings->gain->high);
+	else if (findings->why_no_gain || !evidence_kind(findings->evidence)->samples_time)
+		g_string_append(text, ", which may be worth fixing.");
+	else
+		g_string_append(text, "; 'record --cost' tells whether that is worth fixing.");
+}
+
+static const char *make_summary(struct findings *findings)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!findings->nr_findings)
+		return NULL;
+	say_how_much(text, findings);
+	say_what_is_worth_it(text, findings);
+	return findings_text(findings, text->str);
+}
+
+void summarize(const struct describer *describer)
+{
+	const struct contention *contention = describer->contention;
+	const struct coverage *coverage = &contention->coverage;
+	const struct access_totals *totals = &contention->totals;
+	const struct session *session = contention->session;
+	struct findings *findings = describer->owner;
+
+	findings->recording = findings_escape(findings, session->recording->name);
+	findings->evidence = contention->evidence;
+	findings->conclusive = !coverage->doubt;
+	findings->doubt = coverage->doubt;
+	findings->doubt_text = findings_text(findings, coverage->doubt_text);
+	findings->ranked_by = cost_ranking(&describer->total);
+	findings->line_size = contention->line_size;
+	findings->duration = (double)(totals->last_time - totals->first_time) / 1e9;
+	findings->period = coverage->period;
+	findings->samples = coverage->nr_samples;
+	findings->contended = describer->total.contended;
+	findings->loads = totals->counts.of[COUNT_LOADS];
+	findings->parallel = coverage->nr_parallel;
+	findings->cpu_time = coverage->cpu_time;
+	findings->detection_limit = coverage->detection_limit;
+	findings->unseen = coverage->unseen;
+	findings->time_share = cost_time_share(&describer->total, contention);
+	findings->why_no_gain = describe_gain(describer, &describer->total, &findings->gain);
+	findings->summary = make_summary(findings);
+	name_nearest(describer);
+
+	if (findings->why_no_gain && findings->nr_findings)
+		notes_add(session->notes, "no gain was measured: %s", findings->why_no_gain);
+	if (coverage->doubt)
+		notes_add(session->notes, "%s", coverage->doubt_text);
+	dsos_note_missing(session->dsos, session->notes);
+	copy_notes(findings, session->notes);
+}

@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The editor of Go, which has no alignment and so adds fields of padding. Its debug information
+ * gives types no place, so a struct is the one in its package with the same name and fields.
+ */
+#include "util/advice/patch/members.h"
+#include "util/program/languages/language.h"
+#include "util/program/types/homes.h"
+
+struct field {
+	const struct token *name;
+	const struct token *first, *type, *last; /* of its declaration, which may have more names */
+};
+
+static const char *skip_raw_string(const char *text)
+{
+	const char *end = *text == '`' ? strchrnul(text + 1, '`') : NULL;
+
+	return end && *end ? end + 1 : end;
+}
+
+static const struct lexicon lexicon = { .skip_raw_string = skip_raw_string };
+
+static const struct token *last_of_declaration(const struct token *token)
+{
+	for (;;) {
+		const struct token *next = token_after(token);
+
+		if (next->kind == TOKEN_EDGE || token_is(next, "; }") ||
+		    (next->line > next[-1].line && !token_is(next - 1, ",")))
+			return next - 1;
+		token = next;
+	}
+}
+
+static GArray *read_fields(const struct token *open)
+{
+	GArray *fields = g_array_new(false, false, sizeof(struct field));
+
+	for (const struct token *first = open + 1; first < open->partner;) {
+		struct field field = { first, first, first, last_of_declaration(first) };
+		const struct token *type = first + 1;
+
+		while (type < field.last && token_is(type, ","))
+			type += 2;
+		/* An embedded field goes by the name of its type. */
+		if (token_is(first, "*") || type > field.last || token_is(type, ".") ||
+		    type->kind == TOKEN_LITERAL) {
+			field.name += token_is(first, "*");
+			field.name += token_is(field.name + 1, ".") ? 2 : 0;
+			g_array_append_val(fields, field);
+		} else {
+			for (field.type = type; field.name < type; field.name += 2)
+				g_array_append_val(fields, field);
+		}
+		first = field.last + 1 + token_is(field.last + 1, ";");
+	}
+	return fields;
+}
+
+static bool has_fields(const struct token *open, const struct type *type)
+{
+	g_autoptr(GArray) fields = read_fields(open);
+
+	for (guint i = 0; i < fields->len; i++)
+		if (i >= type->nr_members ||
+		    !token_is(g_array_index(fields, struct field, i).name, type->members[i].name))
+			return false;
+	return fields->len == type->nr_members;
+}
+
+/* As in `Name struct`, `Name[T any] struct` and `name = [4]struct`. */
+static bool is_called(const struct token *keyword, const char *name)
+{
+	const struct token *token = keyword - 1;
+
+	while (token_is(token, "] = : & *"))
+		token = (token->partner ?: token) - 1;
+	return token_is(token, name);
+}
+
+static const struct token *find_body(struct members *members, const GPtrArray *files,
+				     const char *name, GError **error)
+{
+	const struct token *found = NULL;
+
+	for (guint i = 0; i < files->len; i++) {
+		for_each_token(token, (const struct source *)files->pdata[i])
+		{
+			if (!token_is(token, "struct") || !token_is(token + 1, "{") ||
+			    !token[1].partner || !is_called(token, name) ||
+			    !has_fields(token + 1, members->layout->type))
+				continue;
+			if (found) {
+				fail(error, "its package defines %s more than once", name);
+				return NULL;
+			}
+			found = token + 1;
+			members->source = files->pdata[i];
+		}
+	}
+	if (!found)
+		fail(error, "its package has no struct %s with the recorded fields", name);
+	return found;
+}
+
+/* In a list of them, the literals leave out their type. */
+static bool lacks_keys(const struct token *open, bool is_list)
+{
+	if (!is_list)
+		return !token_is(open + 1, "}") && !token_is(open + 2, ":");
+	for (const struct token *token = open + 1; token->parent == open;
+	     token = token_after(token))
+		if (token_is(token, "{") && token_is(token - 1, "{ , :") &&
+		    lacks_keys(token, token_is(token + 1, "{")))
+			return true;
+	return false;
+}
+
+static bool starts_function_body(const struct token *type)
+{
+	while (token_is(type - 1, "* ] ."))
+		type = type[-1].partner ?: type - 1;
+	return token_is(type - 1, ")") && type[-1].line == type->line;
+}
+
+/* A literal without keys must list every field, padding too. */
+static bool check_literals(const GPtrArray *files, const char *name, const struct token *body,
+			   GError **error)
+{
+	for (guint i = 0; i < files->len; i++) {
+		const struct source *source = files->pdata[i];
+
+		for_each_token(token, source)
+		{
+			const struct token *open = token + 1, *type = token;
+
+			if (token == body->partner)
+				type = body - 1;
+			else if (!token_is(token, name) || token_is(token - 1, ". range"))
+				continue;
+			else if (token_is(open, "["))
+				open = token_after(open);
+			if (token_is(open, "{") && open->line == open[-1].line &&
+			    !starts_function_body(type) &&
+			    lacks_keys(open, token_is(type - 1 - token_is(type - 1, "*"), "]")))
+				return fail(error,
+					    "%s:%u lists the fields of %s without their names",
+					    source->name, open->line, name);
+		}
+	}
+	return true;
+}
+
+/* gofmt lines the types of fields up. */
+static char *spell_padding(const struct source *source, const struct field *model, u64 size)
+{
+	bool has_own_line = source_starts_line(source, model->first);
+	int column = has_own_line && model->type->line == model->first->line
+			     ? (int)(model->type->text - model->first->text)
+			     : 0;
+
+	return g_strdup_printf("%-*s[%" PRIu64 "]byte%s", MAX(column, 2), "_", size,
+			       has_own_line ? "" : ";");
+}
+
+/* Makes `a, b int` two declarations, with the padding between them. */
+static void split_declaration(const struct members *members, const struct placement *placement,
+			      const struct field *field)
+{
+	g_autofree char *type = tokens_text(field->type, field->last);
+	g_autofree char *indent = source_indent(members->source, field->first);
+	g_autofree char *comment = members_comment(members, placement);
+
+	if (source_starts_line(members->source, field->first))
+		patch_replace(members->patch, members->source, field->name[-1].text,
+			      field->name->text, " %s\n%s%s\n%s_ [%" PRIu64 "]byte\n%s", type,
+			      indent, comment, indent, placement->padding, indent);
+	else
+		patch_replace(members->patch, members->source, field->name[-1].text,
+			      field->name->text, " %s; _ [%" PRIu64 "]byte; ", type,
+			      placement->padding);
+}
+
+static void pad_end(const struct members *members, const struct field *last,
+		    const struct token *close)
+{
+	u64 size = members->layout->end_padding;
+	g_autofree char *padding = spell_padding(members->source, last, size);
+
+	if (source_starts_line(members->source, close))
+		members_pad_end(members, last->first, close, padding);
+	else
+		patch_insert(members->patch, members->source, token_end(last->last),
+			     "; _ [%" PRIu64 "]byte", size);
+}
+
+static bool lay_out_struct(struct patch *patch, const struct struct_layout *layout, GError **error)
+{
+	AUTO_MEMBERS struct members members = { patch, NULL, layout, "// ", "", NULL };
+	g_autofree char *name = bare_name(layout->name);
+	g_autoptr(GPtrArray) files =
+		sources_read_folder(patch_sources(patch), type_home(layout->type, layout->name),
+				    language_go.suffixes, false, &lexicon, error);
+	const struct token *open = files ? find_body(&members, files, name, error) : NULL;
+	g_autoptr(GArray) fields = open ? read_fields(open) : NULL;
+
+	if (!open || !source_check_age(members.source, layout->type->catalog, error) ||
+	    !check_literals(files, name, open, error))
+		return false;
+	members_start(&members);
+	for (size_t i = 0; i < fields->len; i++) {
+		const struct placement *placement = &layout->placements[i];
+		const struct field *field = &g_array_index(
+			fields, struct field, placement->member - layout->type->members);
+		struct member_text *text = members_text(&members, placement);
+
+		*text = (struct member_text){ field->first, field->last, NULL, NULL };
+		if (placement->avoids && token_is(field->name - 1, ","))
+			split_declaration(&members, placement, field);
+		else if (placement->avoids)
+			text->padding = spell_padding(members.source, field, placement->padding);
+	}
+	if (!members_rewrite(&members, error))
+		return false;
+	if (layout->end_padding)
+		pad_end(&members, &g_array_index(fields, struct field, fields->len - 1),
+			open->partner);
+	return true;
+}
+
+const struct edit_operations go_edits = { .lay_out_struct = lay_out_struct };

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/advice/patch/members.h"
+
+void members_start(struct members *members)
+{
+	members->texts = g_new0(struct member_text, members->layout->type->nr_members);
+}
+
+void members_clear(struct members *members)
+{
+	for (size_t i = 0; members->texts && i < members->layout->type->nr_members; i++) {
+		g_free(members->texts[i].padding);
+		g_free(members->texts[i].prefix);
+	}
+	g_clear_pointer(&members->texts, g_free);
+}
+
+char *members_comment(const struct members *members, const struct placement *placement)
+{
+	if (!placement)
+		return g_strconcat(members->comment_start,
+				   "Keeps the next object off these cache lines.",
+				   members->comment_end, NULL);
+	return g_strdup_printf("%sKeeps %s off the cache line of %s.%s", members->comment_start,
+			       placement->member->name ?: "what follows",
+			       placement->avoids->name ?: "what comes before",
+			       members->comment_end);
+}
+
+static char *padding_lines(const struct members *members, const struct placement *placement,
+			   const struct token *model, const char *padding)
+{
+	g_autofree char *indent = source_indent(members->source, model);
+	g_autofree char *comment = padding ? members_comment(members, placement) : NULL;
+
+	return padding ? g_strdup_printf("%s%s\n%s%s\n", indent, comment, indent, padding)
+		       : g_strdup("");
+}
+
+static void insert_padding(const struct members *members, const struct placement *placement,
+			   const struct token *model, const struct token *before,
+			   const char *padding)
+{
+	const struct source *source = members->source;
+	g_autofree char *lines = padding_lines(members, placement, model, padding);
+
+	if (source_starts_line(source, before))
+		patch_insert(members->patch, source,
+			     placement ? source_above_comment(source, before)
+				       : source_line_start(source, before->text),
+			     "%s", lines);
+	else
+		patch_insert(members->patch, source, before->text, "%s ", padding);
+}
+
+void members_pad_end(const struct members *members, const struct token *model,
+		     const struct token *close, const char *padding)
+{
+	insert_padding(members, NULL, model, close, padding);
+}
+
+/* The comment after it must end on its line, too. */
+static bool has_own_lines(const struct members *members, size_t index)
+{
+	const struct member_text *text = &members->texts[index];
+	const char *after = token_end(text->last);
+	const char *comment = g_strstr_len(after, source_next_line(after) - after, "/*");
+
+	return source_starts_line(members->source, text->first) &&
+	       text->last[1].line > text->last->line &&
+	       (!comment || g_strstr_len(comment, source_next_line(after) - comment, "*/")) &&
+	       (!index || text[-1].last + 1 == text->first);
+}
+
+static void move_member(const struct members *members, const struct member_text *slot,
+			const struct placement *placement)
+{
+	const struct source *source = members->source;
+	const struct member_text *text = members_text(members, placement);
+	const char *start = source_above_comment(source, text->first), *first = text->first->text;
+	const char *end = source_next_line(token_end(text->last));
+	g_autofree char *padding = padding_lines(members, placement, text->first, text->padding);
+
+	patch_replace(members->patch, source, source_above_comment(source, slot->first),
+		      source_next_line(token_end(slot->last)), "%s%.*s%s%.*s", padding,
+		      (int)(first - start), start, text->prefix ?: "", (int)(end - first), first);
+}
+
+bool members_rewrite(const struct members *members, GError **error)
+{
+	const struct struct_layout *layout = members->layout;
+
+	for (size_t i = 0; layout->is_reordered && i < layout->type->nr_members; i++)
+		if (!has_own_lines(members, i))
+			return fail(error, "the members of %s cannot be moved line by line",
+				    layout->name);
+	for (size_t i = 0; i < layout->type->nr_members; i++) {
+		const struct placement *placement = &layout->placements[i];
+		const struct member_text *text = members_text(members, placement);
+
+		if (text != &members->texts[i]) {
+			move_member(members, &members->texts[i], placement);
+			continue;
+		}
+		if (text->padding)
+			insert_padding(members, placement, text->first, text->first, text->padding);
+		if (text->prefix)
+			patch_insert(members->patch, members->source, text->first->text, "%s",
+				     text->prefix);
+	}
+	return true;
+}
+
+char *bare_name(const char *name)
+{
+	const char *word = name;
+	size_t length = 0;
+	int depth = 0;
+
+	for (const char *at = name; *at; at++) {
+		depth += !!strchr("<[", *at) - !!strchr(">]", *at);
+		if (depth || !(g_ascii_isalpha(*at) || *at == '_') ||
+		    (at > name && !strchr(" .:", at[-1])))
+			continue;
+		word = at;
+		length = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+	}
+	return g_strndup(word, length);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The edits to a struct's members that are alike in all languages. */
+#pragma once
+
+#include "util/advice/patch/editor.h"
+
+/* One member's declaration, and what is to come before it. */
+struct member_text {
+	const struct token *first, *last;
+	char *padding; /* a whole declaration, or NULL */
+	char *prefix;  /* for its own declaration, or NULL */
+};
+
+struct members {
+	struct patch *patch;
+	const struct source *source;
+	const struct struct_layout *layout;
+	const char *comment_start, *comment_end;
+	struct member_text *texts; /* in the declared order */
+};
+
+/* Gives @members empty texts. */
+void members_start(struct members *members);
+void members_clear(struct members *members);
+#define AUTO_MEMBERS __attribute__((cleanup(members_clear)))
+
+static inline struct member_text *members_text(const struct members *members,
+					       const struct placement *placement)
+{
+	return &members->texts[placement->member - members->layout->type->members];
+}
+
+/*
+ * Adds the paddings and prefixes. If the layout is reordered, every member needs its tokens, and
+ * moves with its comments.
+ */
+bool members_rewrite(const struct members *members, GError **error);
+
+/* The comment for the padding before @placement; for that at the end if it is NULL. Free it. */
+char *members_comment(const struct members *members, const struct placement *placement);
+
+/* Puts the declaration @padding before the brace @close, indented like the member at @model. */
+void members_pad_end(const struct members *members, const struct token *model,
+		     const struct token *close, const char *padding);
+
+/* The last word of a name such as "struct app::Ring<int>" or "main.stats[]". Free it. */
+char *bare_name(const char *name);

@@ -1,0 +1,315 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/arch/x86/site.h"
+
+#include <stdlib.h>
+
+#define REACH (X86_MAX_RUN / 2) /* instructions on each side */
+#define MAX_ACCESSES (2 * X86_MAX_RUN + 2)
+#define MAX_LOOP_LENGTH 256
+
+/* The interrupt waits for the stalled instruction, and a few more retire along with that. */
+#define MAX_SKID 4
+
+struct builder {
+	const struct x86_function *function;
+	const struct x86_instruction *run[X86_MAX_RUN];
+	int length;
+	int here; /* the place in run of the first instruction that has not run yet */
+
+	struct x86_values values;
+	bool wanted[X86_MAX_VALUES];
+	struct x86_knowledge known[X86_MAX_VALUES];
+
+	struct x86_access accesses[MAX_ACCESSES]; /* in the order of the run */
+	int places[MAX_ACCESSES];
+	int nr_accesses;
+};
+
+static bool is_in_run(const struct builder *builder, const struct x86_instruction *instruction)
+{
+	for (int i = 0; i < builder->length; i++) {
+		if (builder->run[i] == instruction)
+			return true;
+	}
+	return false;
+}
+
+/* Calls and string instructions end the run: there is no telling how long they take. */
+static void find_run(struct builder *builder, const struct x86_instruction *here)
+{
+	const struct x86_function *function = builder->function;
+	const struct x86_instruction *before[REACH], *at = here;
+
+	while (builder->here < REACH && !here->repeats &&
+	       (at = x86_function_previous(function, at)) && at != here &&
+	       at->flow != X86_FLOW_CALL && !at->repeats)
+		before[builder->here++] = at;
+	for (int i = builder->here; i--;)
+		builder->run[builder->length++] = before[i];
+	for (at = here; at && builder->length < builder->here + REACH && !is_in_run(builder, at);
+	     at = at->repeats ? NULL : x86_function_next(function, at))
+		builder->run[builder->length++] = at;
+}
+
+static enum x86_join join_after(const struct x86_function *function,
+				const struct x86_instruction *instruction)
+{
+	const struct x86_instruction *join = x86_function_next(function, instruction),
+				     *at = instruction;
+
+	if (instruction->flow != X86_FLOW_NEXT || !join || x86_function_previous(function, join))
+		return X86_NO_JOIN;
+	for (int i = 0; i < MAX_LOOP_LENGTH && at && at->target != join->address; i++) {
+		if (at == join)
+			return X86_BEFORE_LOOP_ENTRY;
+		at = x86_function_previous(function, at);
+	}
+	return X86_BEFORE_JOIN;
+}
+
+/* Adds an access with the registers as they stand. */
+static struct x86_access *add_access(struct builder *builder, int place,
+				     const struct x86_instruction *instruction,
+				     unsigned int operand)
+{
+	struct x86_access *access = &builder->accesses[builder->nr_accesses];
+
+	builder->places[builder->nr_accesses++] = place;
+	*access = (struct x86_access){
+		.instruction = instruction,
+		.memory = &instruction->memory[operand],
+		.address = x86_values_address(&builder->values, &instruction->memory[operand]),
+		.join = join_after(builder->function, instruction),
+	};
+	builder->wanted[access->address] = true;
+	return access;
+}
+
+static bool changes_own_address(const struct x86_instruction *instruction)
+{
+	const struct x86_memory *memory = &instruction->memory[0];
+
+	return instruction->changes & (BIT(memory->base) | BIT(memory->index));
+}
+
+/* Whether the run is a loop without other branches, which it enters at its head. */
+static bool is_whole_loop(const struct builder *builder)
+{
+	const struct x86_instruction *last = builder->run[builder->length - 1];
+
+	return last->flow != X86_FLOW_CALL && last->target == builder->run[0]->address;
+}
+
+/* If only a branch leads to @above, the flags may still show which way that went. */
+static u8 condition_for(const struct builder *builder, const struct x86_instruction *above)
+{
+	const struct x86_instruction *at = above, *branch;
+
+	for (int place = 0; place < builder->here; place++) {
+		if (builder->run[place]->changes_flags)
+			return X86_NO_CONDITION;
+	}
+	for (int i = 0; i < REACH && at && !at->changes_flags && at->flow == X86_FLOW_NEXT;
+	     i++, at = branch) {
+		branch = x86_function_previous(builder->function, at);
+		if (branch && branch->condition)
+			return branch->condition ^ (branch->target != at->address);
+	}
+	return X86_NO_CONDITION;
+}
+
+static void guess_before_join(struct builder *builder)
+{
+	const struct x86_instruction *above;
+	struct x86_access *access;
+
+	if (builder->run[0] == builder->function->instructions || builder->run[0]->repeats ||
+	    is_whole_loop(builder))
+		return;
+	above = builder->run[0] - 1;
+	if (above->nr_accesses != 1 || !join_after(builder->function, above))
+		return;
+	access = add_access(builder, -1, above, 0);
+	access->guessed = true;
+	access->condition = condition_for(builder, above);
+	if (changes_own_address(above))
+		access->address = x86_values_address(&builder->values,
+						     &(struct x86_memory){ .opaque = true });
+}
+
+static void trace_places(struct builder *builder, int first, int end)
+{
+	for (int place = first; place < end; place++) {
+		for (unsigned int i = 0; i < builder->run[place]->nr_accesses; i++)
+			add_access(builder, place, builder->run[place], i);
+		x86_values_run(&builder->values, builder->run[place]);
+	}
+}
+
+/* The last access before @end, if it is within the skid. */
+static int access_before(const struct builder *builder, int end)
+{
+	for (int i = builder->nr_accesses; i--;) {
+		if (builder->places[i] < MIN(end, builder->length))
+			return end - builder->places[i] <= MAX_SKID ? i : -1;
+	}
+	return -1;
+}
+
+/*
+ * A load such as `p = p->next` or `i = table[i]` loses its address. In a short loop the registers
+ * show that of the next round, which stands in for it.
+ */
+static void follow_chain(struct builder *builder)
+{
+	int stalled = access_before(builder, builder->here);
+	int place = stalled < 0 ? -1 : builder->places[stalled];
+
+	if (place < 0 || !is_whole_loop(builder) || builder->length + place > X86_MAX_RUN ||
+	    builder->run[place]->nr_accesses != 1 || !changes_own_address(builder->run[place]))
+		return;
+	for (int i = 0; i < place; i++)
+		x86_values_run(&builder->values, builder->run[i]);
+	add_access(builder, builder->length, builder->run[place], 0);
+}
+
+static void trace_run(struct builder *builder, struct x86_solution *solution)
+{
+	x86_values_init(&builder->values);
+	guess_before_join(builder);
+	trace_places(builder, 0, builder->here);
+	memcpy(solution->registers, builder->values.registers, sizeof(solution->registers));
+	trace_places(builder, builder->here, builder->length);
+	follow_chain(builder);
+}
+
+static int find_stalled(const struct builder *builder)
+{
+	int stalled;
+
+	/* A string instruction is interrupted halfway. */
+	if (builder->run[builder->here]->repeats)
+		return access_before(builder, builder->here + 1);
+	stalled = access_before(builder, builder->here);
+	/*
+	 * Near a loop's head the wait was in the last round. That round may not exist, and its
+	 * address may be a neighbour's, so the same instruction in this round stands in for it.
+	 */
+	if (stalled < 0 && is_whole_loop(builder))
+		return access_before(builder, builder->length + builder->here);
+	return stalled;
+}
+
+/* An update made of a load and a store is blamed on the load, wherever in it the thread waited. */
+static int find_blamed(const struct builder *builder)
+{
+	int stalled = find_stalled(builder);
+
+	if (stalled < 0 || builder->accesses[stalled].memory->reads)
+		return stalled;
+	for (int i = stalled; i--;) {
+		if (builder->accesses[i].address == builder->accesses[stalled].address &&
+		    !builder->accesses[i].guessed)
+			return builder->accesses[i].memory->writes ? stalled : i;
+	}
+	return stalled;
+}
+
+static bool is_known(const struct builder *builder, u16 value)
+{
+	return builder->known[value].size == sizeof(u64);
+}
+
+static void keep_accesses(const struct builder *builder, struct x86_site *site)
+{
+	struct x86_access kept[MAX_ACCESSES];
+	int blamed = find_blamed(builder), end = builder->nr_accesses;
+
+	site->follows_access = blamed >= 0;
+	if (blamed >= 0 && builder->places[end - 1] == builder->length) {
+		if (is_known(builder, builder->accesses[blamed].address) &&
+		    !builder->known[builder->accesses[blamed].address].recalls)
+			end--;
+		else
+			blamed = end - 1;
+	}
+	for (int rank = -1; rank <= REACH; rank++) {
+		for (int i = 0; i < end; i++) {
+			struct x86_access access = builder->accesses[i];
+
+			access.blamed = i == blamed;
+			access.recalls = builder->known[access.address].recalls;
+			if (rank != (access.blamed ? -1
+						   : abs(builder->places[i] - builder->here)) ||
+			    !is_known(builder, access.address) ||
+			    (access.guessed && !access.blamed))
+				continue;
+
+			kept[site->nr_accesses++] = access;
+		}
+	}
+	site->accesses = g_memdup2(kept, site->nr_accesses * sizeof(*kept));
+}
+
+static void keep_sightings(const struct builder *builder, struct x86_site *site)
+{
+	struct x86_sighting kept[MAX_ACCESSES];
+
+	for (u16 i = 0; i < builder->values.count; i++) {
+		const struct x86_value *value = &builder->values.all[i];
+
+		if (value->formula == X86_IS_LOADED && value->size >= sizeof(u32) &&
+		    is_known(builder, i) && is_known(builder, value->a) &&
+		    !(builder->known[i].recalls | builder->known[value->a].recalls))
+			kept[site->nr_sightings++] = (struct x86_sighting){ value->a, i };
+	}
+	site->sightings = g_memdup2(kept, site->nr_sightings * sizeof(*kept));
+}
+
+static void find_inputs(struct x86_site *site)
+{
+	struct x86_solution *solution = &site->solution;
+	bool is_read[X86_MAX_VALUES] = { 0 };
+
+	for (size_t i = 0; i < solution->nr_steps; i++) {
+		const struct x86_step *step = &solution->steps[i];
+
+		is_read[step->index] = is_read[step->value.a] = is_read[step->value.b] = true;
+	}
+	for (unsigned int i = 0; i < site->nr_accesses; i++)
+		is_read[site->accesses[i].address] = true;
+	for (unsigned int i = 0; i < site->nr_sightings; i++)
+		is_read[site->sightings[i].address] = is_read[site->sightings[i].content] = true;
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		solution->inputs |= (u32)is_read[solution->registers[reg]] << reg;
+}
+
+struct x86_site *x86_site_new(const struct x86_function *function, u64 address)
+{
+	const struct x86_instruction *here = x86_function_find(function, address);
+	g_autofree struct builder *builder = NULL;
+	struct x86_site *site;
+
+	if (!here)
+		return NULL;
+	builder = g_new0(struct builder, 1);
+	site = g_new0(struct x86_site, 1);
+	site->function = builder->function = function;
+	site->above = here > function->instructions ? here - 1 : NULL;
+
+	find_run(builder, here);
+	trace_run(builder, &site->solution);
+	x86_solve(&builder->values, builder->wanted, &site->solution, builder->known);
+	keep_accesses(builder, site);
+	keep_sightings(builder, site);
+	find_inputs(site);
+	return site;
+}
+
+void x86_site_free(struct x86_site *site)
+{
+	g_free(site->solution.steps);
+	g_free(site->accesses);
+	g_free(site->sightings);
+	g_free(site);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/base/memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+void *allocate_aligned(size_t size, size_t alignment)
+{
+	void *memory = aligned_alloc(alignment, size);
+
+	if (!memory)
+		g_error("failed to allocate %zu bytes", size);
+	return memory;
+}
+
+void *allocate_large(size_t count, size_t size)
+{
+	size_t whole = (count * size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
+	void *memory;
+
+	if (count * size < HUGE_PAGE_SIZE / 2)
+		return g_malloc(MAX(count * size, 1));
+	memory = allocate_aligned(whole, HUGE_PAGE_SIZE);
+	madvise(memory, whole, MADV_HUGEPAGE);
+	return memory;
+}
+
+void memory_discard(const void *memory, size_t size)
+{
+	size_t page = (size_t)getpagesize(), before = -(uintptr_t)memory % page;
+
+	if (size > before)
+		madvise((u8 *)memory + before, (size - before) / page * page, MADV_DONTNEED);
+}
+
+void *arena_allocate(struct arena *arena, size_t size)
+{
+	size = (MAX(size, 1) + sizeof(u64) - 1) & ~(sizeof(u64) - 1);
+	if (size > arena->left) {
+		arena->left = MAX(size, CLAMP(arena->total, SMALLEST_PAGE, HUGE_PAGE_SIZE));
+		arena->total += arena->left;
+		arena->next = allocate_large(1, arena->left);
+		arena->chunks = g_slist_prepend(arena->chunks, arena->next);
+	}
+	arena->next += size;
+	arena->left -= size;
+	return arena->next - size;
+}
+
+void *arena_copy(struct arena *arena, const void *data, size_t size)
+{
+	return size ? memcpy(arena_allocate(arena, size), data, size) : NULL;
+}
+
+void arena_clear(struct arena *arena)
+{
+	g_slist_free_full(arena->chunks, free);
+	*arena = (struct arena){ 0 };
+}

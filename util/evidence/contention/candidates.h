@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The first scan of gathering: the lines that are contended, or that the rules may keep anyway. */
+#pragma once
+
+#include "util/evidence/contention/placer.h"
+
+#define NOT_KEPT UINT32_MAX
+
+struct candidate {
+	u64 nr_counted;
+	u32 line; /* index in the contention's lines, or NOT_KEPT */
+	bool contended;
+};
+
+struct candidates {
+	struct table keys;
+	GArray *all; /* struct candidate, by index in keys */
+	u64 nr_counted;
+
+	u64 *filter; /* a bit for the hash of each of the keys */
+	unsigned int filter_bits;
+};
+
+/* Scans @source, and fills @candidates but for their `line`. Clear them even if it fails. */
+bool candidates_scan(struct candidates *candidates, struct access_source *source,
+		     struct placer *placers, GError **error);
+void candidates_clear(struct candidates *candidates);
+
+/*
+ * Of the @count @keys, at most ACCESS_BATCH, sets @places to those that are candidates, and
+ * @indexes to theirs. Returns how many.
+ */
+size_t candidates_find(const struct candidates *candidates, const struct table_key *keys,
+		       size_t count, u32 *places, u32 *indexes);
+
+static inline struct candidate *candidate_at(const struct candidates *candidates, u32 index)
+{
+	return &g_array_index(candidates->all, struct candidate, index);
+}

@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The second scan of timer samples: works out the addresses that each used. */
+#include "util/evidence/timer/decoder.h"
+
+#include "util/base/numbering.h"
+#include "util/base/parallel.h"
+#include "util/evidence/timer/sorter.h"
+#include "util/program/callchain/stacks.h"
+
+/* Outside these lies no user memory: the instruction was about to fault, or was masked off. */
+#define FIRST_ADDRESS SMALLEST_PAGE
+#define LAST_ADDRESS (BIT(56) - 1)
+
+struct found_trap {
+	struct trap trap;
+	u32 block;
+};
+
+struct finder {
+	struct map_cache maps;
+	struct observation observation;
+	GArray *traps; /* struct found_trap */
+} WORKER_LOCAL;
+
+struct search {
+	const struct decoder *decoder;
+	struct stacks *stacks;
+	struct finder *finders; /* by worker */
+	struct sorter *sorter;
+};
+
+/* Works out the values at the site of @sample. False if it tells nothing. */
+static bool evaluate(const struct decoder *decoder, const struct sample *sample,
+		     const struct timer_place *place, struct observation *observation)
+{
+	if (!observe(decoder, sample, place, observation))
+		return false;
+	decoder_read_state(decoder, sample, place, observation);
+	hints_evaluate(decoder->hints, observation);
+	return true;
+}
+
+/* An access that crosses into the next line is on both. */
+static void add_access(struct unsorted_sample *tick, const struct observation *observation,
+		       u8 index)
+{
+	const struct x86_access *access = &observation->site->accesses[index];
+	u64 start = observation->values[access->address];
+	u64 end = start + CLAMP(access->memory->size, 1, X86_LINE_SIZE);
+
+	if (start < FIRST_ADDRESS || start > LAST_ADDRESS)
+		return;
+	for (u64 at = start; at < end; at = (at | (X86_LINE_SIZE - 1)) + 1)
+		tick->accesses[tick->sample.nr_accesses++] = (struct timer_access){
+			.address = at,
+			.in_site = index,
+			.size = MIN(end - at, X86_LINE_SIZE - at % X86_LINE_SIZE),
+			.blamed = access->blamed && at == start,
+			.writes = access->memory->writes,
+		};
+}
+
+static void add_accesses(const struct decoder *decoder, const struct sample *sample,
+			 struct observation *observation, struct unsorted_sample *tick)
+{
+	const struct timer_place *place =
+		place_at(&decoder->samples->places->known, tick->sample.place);
+	const struct x86_site *site = place->site;
+	bool lacks_address = site && site->follows_access;
+
+	if (site && site->nr_accesses && evaluate(decoder, sample, place, observation)) {
+		for (u8 i = 0; i < site->nr_accesses; i++) {
+			enum certainty made =
+				hints_confirm(decoder->hints, observation, &site->accesses[i]);
+
+			if (made == ACCESS_MADE)
+				add_access(tick, observation, i);
+			if (made != ACCESS_UNKNOWN && site->accesses[i].blamed)
+				lacks_address = false;
+		}
+	}
+	tick->sample.lacks_address = lacks_address;
+}
+
+/* Narrows @trap from the watched word to the very bytes, if the registers still tell them. */
+static void narrow_trap(struct trap *trap, const struct observation *observation)
+{
+	const struct x86_site *site = observation->site;
+	u64 word = trap->address, line = word - word % X86_LINE_SIZE;
+
+	for (u8 i = 0; i < site->nr_accesses; i++) {
+		const struct x86_access *access = &site->accesses[i];
+		u64 start = observation->values[access->address],
+		    end = start + access->memory->size;
+
+		if (access->instruction != site->above ||
+		    access->recalls & observation->failed_recalls || start >= word + sizeof(u64) ||
+		    end <= word)
+			continue;
+		trap->address = MAX(start, line);
+		trap->size = MIN(end, line + X86_LINE_SIZE) - trap->address;
+		return;
+	}
+}
+
+static u32 find_place(const struct decoder *decoder, struct finder *finder,
+		      const struct sample *sample)
+{
+	const struct place_list *known = &decoder->samples->places->known;
+	u32 place = table_find(&known->keys,
+			       place_key(code_map(decoder, &finder->maps, sample), sample->ip));
+
+	if (place == TABLE_NONE ||
+	    (sample->user_regs_abi != PERF_SAMPLE_REGS_ABI_64 && place_at(known, place)->site))
+		return NO_PLACE;
+	return place;
+}
+
+static u16 cpu_of(const struct sample *sample)
+{
+	return sample->cpu < MAX_CPUS ? sample->cpu : ACCESS_NO_CPU;
+}
+
+/* A trap comes after its instruction. After a jump, or amid a string, that is not the one above. */
+static void decode_trap(const struct search *search, unsigned int worker, u32 block,
+			const struct sample *sample, u32 thread)
+{
+	const struct decoder *decoder = search->decoder;
+	struct finder *finder = &search->finders[worker];
+	u32 index = find_place(decoder, finder, sample);
+	const struct timer_place *place = place_at(&decoder->samples->places->known, index);
+	const struct x86_instruction *above = place->site ? place->site->above : NULL;
+	struct found_trap found = { .block = block };
+
+	if (!above || above->nr_accesses != 1 || above->flow != X86_FLOW_NEXT ||
+	    x86_function_next(place->site->function, above)->repeats || sample->addr % sizeof(u64))
+		return;
+	found.trap = (struct trap){
+		.time = sample->time,
+		.address = sample->addr,
+		.stack = search->stacks ? stacks_capture(search->stacks, worker, sample) : NULL,
+		.place = index,
+		.thread = thread,
+		.cpu = cpu_of(sample),
+		.size = sizeof(u64),
+		.writes = above->memory[0].writes,
+	};
+	if (evaluate(decoder, sample, place, &finder->observation))
+		narrow_trap(&found.trap, &finder->observation);
+	g_array_append_val(finder->traps, found);
+}
+
+static void decode_tick(const struct search *search, unsigned int worker, u32 block,
+			const struct sample *sample, u32 thread)
+{
+	const struct decoder *decoder = search->decoder;
+	struct finder *finder = &search->finders[worker];
+	struct unsorted_sample *tick = sorter_room(search->sorter, worker);
+	const struct stack *stack = NULL;
+
+	tick->sample = (struct timer_sample){
+		sample->time,
+		.place = find_place(decoder, finder, sample),
+		.thread = thread,
+		.cpu = cpu_of(sample),
+		.is_alone = is_within(decoder->alone_edges, sample->time),
+	};
+	add_accesses(decoder, sample, &finder->observation, tick);
+	if (search->stacks && tick->sample.nr_accesses)
+		stack = stacks_capture(search->stacks, worker, sample);
+	sorter_add(search->sorter, worker, block, stack);
+}
+
+static void decode_block(void *context, unsigned int worker, struct block *block)
+{
+	const struct search *search = context;
+	const struct decoder *decoder = search->decoder;
+	struct sample sample;
+
+	while (block_next_sample(block, &sample)) {
+		u32 thread = table_find(&decoder->samples->threads, sample_thread_key(&sample));
+
+		if (sample.mode != PERF_RECORD_MISC_USER || thread == TABLE_NONE)
+			continue;
+		if (is_tick(decoder, &sample))
+			decode_tick(search, worker, block->index, &sample, thread);
+		else if (is_trap(decoder, &sample))
+			decode_trap(search, worker, block->index, &sample, thread);
+	}
+}
+
+static int compare_traps(const void *left, const void *right)
+{
+	const struct found_trap *a = left, *b = right;
+
+	return COMPARE(a->trap.time, b->trap.time) ?: COMPARE(a->block, b->block);
+}
+
+static void collect_traps(const struct search *search)
+{
+	g_autoptr(GArray) all = cleared_array_new(struct found_trap);
+
+	for (unsigned int i = 0; i < search->decoder->session->nr_workers; i++) {
+		g_autoptr(GArray) traps = search->finders[i].traps;
+
+		g_array_append_vals(all, traps->data, traps->len);
+	}
+	g_array_sort(all, compare_traps); /* it is stable */
+	for (guint i = 0; i < all->len; i++)
+		g_array_append_val(search->decoder->samples->traps,
+				   g_array_index(all, struct found_trap, i).trap);
+}
+
+bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks, GError **error)
+{
+	struct session *session = decoder->session;
+	g_autofree struct finder *finders = workers_new(struct finder, session->nr_workers);
+	AUTO(sorter_free)
+	struct sorter *sorter = sorter_new(session->nr_workers, decoder->nr_ticks,
+					   decoder->first_time, decoder->last_time, stacks);
+	struct search search = { decoder, stacks, finders, sorter };
+	bool done;
+
+	for (unsigned int i = 0; i < session->nr_workers; i++)
+		finders[i].traps = cleared_array_new(struct found_trap);
+	done = session_scan(session, decode_block, &search, error);
+	collect_traps(&search);
+	if (done && !sorter_finish(sorter, decoder->samples))
+		return fail(
+			error,
+			"%s has over %d timer samples or accesses in them; record a shorter run",
+			session->recording->name, MAX_TIMER_ACCESSES);
+	return done;
+}

@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Judges how much a run's timer samples could have shown. */
+#include "util/evidence/timer/run.h"
+
+#include "util/evidence/timer/watched.h"
+#include "util/program/function.h"
+
+/* The parallel samples must be this share of all, unless there are this many in any case. */
+#define MIN_PARALLEL_SHARE 0.1
+#define AMPLE_PARALLEL 4000
+
+/*
+ * Of the samples in user code. Ordinary programs lose up to a fifth of their addresses, to loads
+ * that overwrite their own pointer.
+ */
+#define MAX_UNDECODED_SHARE 0.25
+#define MAX_UNSEEN_SHARE (1.0 / 3)
+/* Contention has two sides, so one thread that hides most of its samples may hide all of it. */
+#define MAX_UNSEEN_OF_THREAD (2.0 / 3)
+#define BUSY_THREAD_SHARE 0.02
+#define BUSY_THREAD_SAMPLES 100
+/* Of the CPU time. */
+#define MAX_KERNEL_SHARE 0.5
+
+/* A line takes three coincidences. Where 6.3 are to be expected, it gets them 19 times in 20. */
+#define SURE_COINCIDENCES 6.3
+
+/* In nanoseconds of threads side by side. The recorder suspects a line, and watches it twice. */
+#define MIN_WATCHED_TIME 60e6
+/* About what the timer alone finds in MIN_PARALLEL_SAMPLES. */
+#define MAX_WATCHED_LIMIT 0.15
+
+/* Gaps of up to this many periods are examined, to within this share of one. */
+#define MAX_MISSED_TICKS 32
+#define TICK_JITTER 0.05
+
+#define NAMED_KERNEL_FUNCTIONS 3
+
+struct thread_count {
+	u64 nr_samples, nr_unseen;
+	u64 last_time;
+};
+
+struct survey {
+	u64 nr_together;     /* not held to one CPU */
+	u64 nr_lacking;	     /* an address */
+	double worst_thread; /* the largest unseen share of a busy thread */
+	double missed_ticks;
+};
+
+/*
+ * A timer that leaves out the kernel keeps its beat there, but stops while its thread sleeps. So
+ * gaps of whole periods, beyond those that sleeps give by chance, are ticks in the kernel.
+ */
+static double ticks_missed_in(u64 gap, u64 period)
+{
+	double periods = (double)gap / (double)period, whole = round(periods);
+
+	if (whole < 2 || whole > MAX_MISSED_TICKS)
+		return 0;
+	return (whole - 1) * (fabs(periods - whole) <= TICK_JITTER
+				      ? 1
+				      : -2 * TICK_JITTER / (1 - 2 * TICK_JITTER));
+}
+
+static struct survey survey_samples(const struct timer_run *run, struct coverage *coverage)
+{
+	const struct timer_samples *samples = run->samples;
+	g_autofree struct thread_count *threads =
+		g_new0(struct thread_count, samples->threads.count);
+	double busy = MAX(BUSY_THREAD_SHARE * (double)samples->count, BUSY_THREAD_SAMPLES);
+	struct survey survey = { 0 };
+
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct timer_sample *sample = &samples->all[i];
+		struct thread_count *thread = &threads[sample->thread];
+
+		prefetch(sample + 128);
+		coverage->nr_alone += sample->is_alone;
+		coverage->nr_addressed += !!sample->nr_accesses;
+		coverage->nr_undecoded += !timer_sample_site(samples, sample);
+		coverage->nr_threads += !thread->nr_samples;
+		survey.nr_lacking += sample->lacks_address;
+		if (thread->nr_samples++ && sample->time - thread->last_time > run->period * 3 / 2)
+			survey.missed_ticks +=
+				ticks_missed_in(sample->time - thread->last_time, run->period);
+		thread->nr_unseen += !timer_sample_site(samples, sample) || sample->lacks_address;
+		thread->last_time = sample->time;
+	}
+	survey.nr_together = samples->count - coverage->nr_alone;
+	for (u32 i = 0; i < samples->threads.count; i++) {
+		if ((double)threads[i].nr_samples >= busy)
+			survey.worst_thread =
+				MAX(survey.worst_thread,
+				    (double)threads[i].nr_unseen / (double)threads[i].nr_samples);
+	}
+	return survey;
+}
+
+/*
+ * By the best measure that the recording has. The last is rough, so it counts only if it is large.
+ */
+static double kernel_share(const struct timer_run *run, const struct survey *survey)
+{
+	double in_user = (double)survey->nr_together,
+	       in_kernel = (double)run->samples->nr_in_kernel;
+	double guess = survey->missed_ticks / (survey->missed_ticks + in_user);
+	u64 user, system;
+
+	if (!(run->event->attr.flags & ATTR_EXCLUDE_KERNEL) && in_user + in_kernel > 0)
+		return in_kernel / (in_user + in_kernel);
+	if (machine_cpu_time(run->session->machine, &user, &system) && user + system)
+		return (double)system / ((double)user + (double)system);
+	return survey->missed_ticks > 0 && guess > MAX_KERNEL_SHARE ? guess : NAN;
+}
+
+static void find_shares(const struct timer_run *run, const struct survey *survey,
+			struct coverage *coverage)
+{
+	const struct session *session = run->session;
+	double kernel = kernel_share(run, survey), count = (double)coverage->nr_samples;
+	double lost = percent_of(session->losses.nr_samples,
+				 session->nr_samples + session->losses.nr_samples) /
+		      100;
+	double unit = (1 - (isnan(kernel) ? 0 : kernel)) / MAX(count, 1);
+	u64 user, system;
+
+	coverage->time_unit = unit * count / (double)MAX(survey->nr_together, 1);
+	coverage->unseen = (struct unseen){
+		.kernel = kernel * (1 - lost),
+		.unreadable_code = (double)coverage->nr_undecoded * unit * (1 - lost),
+		.no_address = (double)survey->nr_lacking * unit * (1 - lost),
+		.lost = lost,
+	};
+	if (machine_cpu_time(session->machine, &user, &system))
+		coverage->cpu_time = ((double)user + (double)system) / 1e9;
+	else if (count && unit > 0 && lost < 1)
+		coverage->cpu_time = (double)run->period / unit / (1 - lost) / 1e9;
+}
+
+/* The least share of the parallel samples at which watchpoints find a line; or INFINITY. */
+static double watched_limit(const struct timer_run *run)
+{
+	const struct recording *recording = run->session->recording;
+	double count = (double)run->nr_parallel;
+	bool has_watchpoints = false;
+
+	for (unsigned int i = 0; i < recording->nr_events; i++)
+		has_watchpoints |= recording->events[i]->attr.type == PERF_TYPE_BREAKPOINT;
+	if (!has_watchpoints ||
+	    count * (double)run->period / (run->others_running + 1) < MIN_WATCHED_TIME)
+		return INFINITY;
+	return (double)watched_lines_limit(run->samples) / count;
+}
+
+/*
+ * If all threads spend the share p of their time on a line, each of n parallel samples meets
+ * another on it with the chance p * p for each other thread that runs. If just two of them do, the
+ * same share of the CPU time meets about half as often, and each meeting takes two samples.
+ */
+static void find_detection_limit(const struct timer_run *run, struct coverage *coverage)
+{
+	double count = (double)run->nr_parallel;
+	double share = sqrt(4 * SURE_COINCIDENCES / (count * (run->others_running + 1)));
+
+	share = MIN(share, watched_limit(run));
+	if (count && share <= 1)
+		coverage->detection_limit = share * count * coverage->time_unit;
+}
+
+static int compare_busy(const void *a, const void *b, void *counts)
+{
+	const struct function *left = a, *right = b;
+
+	return COMPARE(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, right)),
+		       GPOINTER_TO_SIZE(g_hash_table_lookup(counts, left)))
+		       ?: COMPARE(left->id, right->id);
+}
+
+static void doubt_kernel(const struct timer_run *run, struct coverage *coverage)
+{
+	GHashTable *counts = run->samples->kernel_functions;
+	g_autoptr(GList) busiest =
+		g_list_sort_with_data(g_hash_table_get_keys(counts), compare_busy, counts);
+	double all = (double)(run->samples->nr_in_kernel + coverage->nr_samples);
+	g_autoptr(GString) named = g_string_new(NULL);
+	unsigned int nr_named = 0;
+
+	for (const GList *at = busiest; at && nr_named < NAMED_KERNEL_FUNCTIONS; at = at->next) {
+		const struct function *function = at->data;
+
+		if (function->symbol)
+			g_string_append_printf(named, "%s%s (%.0f%%)", nr_named++ ? ", " : "",
+					       function->stable_name,
+					       100 *
+						       (double)GPOINTER_TO_SIZE(g_hash_table_lookup(
+							       counts, function)) /
+						       all);
+	}
+	coverage_doubt(
+		coverage, DOUBT_KERNEL,
+		"%.0f%% of the CPU time is in the kernel, where timer samples show no contention; %s%s",
+		100 * coverage->unseen.kernel,
+		nr_named ? "its busiest functions are "
+			 : "run 'perf-c2c record' as root to see its busiest functions",
+		named->str);
+}
+
+static void doubt_unseen(const struct survey *survey, struct coverage *coverage)
+{
+	double samples = (double)coverage->nr_samples, undecoded = (double)coverage->nr_undecoded;
+	double lacking = (double)survey->nr_lacking;
+	bool much = undecoded + lacking > MAX_UNSEEN_SHARE * samples ||
+		    survey->worst_thread > MAX_UNSEEN_OF_THREAD;
+
+	if (undecoded > MAX_UNDECODED_SHARE * samples || (much && undecoded > lacking))
+		coverage_doubt(
+			coverage, DOUBT_UNREADABLE_CODE,
+			"the code of %.0f%% of the samples could not be read; the notes on it say why, and what to do",
+			100 * undecoded / samples);
+	if (much)
+		coverage_doubt(
+			coverage, DOUBT_NO_ADDRESS,
+			"%.0f%% of the samples waited for memory whose address they do not show, such as thread-local data in a recording by perf, or a load that overwrites its own pointer; only memory-sampling hardware shows them all",
+			100 * lacking / samples);
+}
+
+static void find_doubt(const struct timer_run *run, const struct survey *survey,
+		       struct coverage *coverage)
+{
+	double samples = (double)survey->nr_together, parallel = (double)coverage->nr_parallel;
+	bool in_kernel = coverage->unseen.kernel > MAX_KERNEL_SHARE;
+
+	if (!coverage->nr_samples && !run->samples->nr_in_kernel)
+		coverage_doubt(coverage, DOUBT_NO_SAMPLES,
+			       "no sample fell in user code; record a longer run");
+	coverage_count_lost(coverage, coverage->unseen.lost);
+	/* Where user code is the lesser part, what it hides is not the main thing to say. */
+	if (in_kernel)
+		doubt_kernel(run, coverage);
+	doubt_unseen(survey, coverage);
+	if (coverage->nr_threads == 1)
+		coverage_doubt(
+			coverage, DOUBT_ONE_THREAD,
+			"only one thread was sampled; record a run in which several are busy");
+	if (parallel < MIN_PARALLEL_SHARE * samples && coverage->nr_parallel < AMPLE_PARALLEL)
+		coverage_doubt(
+			coverage, DOUBT_NOT_PARALLEL,
+			"the threads hardly ran at the same time (%.0f%% of the samples); give them more work, and a free CPU each",
+			100 * parallel / samples);
+	if (coverage->nr_parallel < MIN_PARALLEL_SAMPLES && watched_limit(run) > MAX_WATCHED_LIMIT)
+		coverage_doubt(
+			coverage, DOUBT_FEW_SAMPLES,
+			"only %" PRIu64
+			" samples were taken while threads ran at the same time; record a longer run, or raise -F",
+			coverage->nr_parallel);
+}
+
+void timer_assess(const struct timer_run *run, struct coverage *coverage)
+{
+	struct survey survey = survey_samples(run, coverage);
+
+	coverage->period = (double)run->period;
+	coverage->nr_samples = run->samples->count;
+	coverage->nr_parallel = run->nr_parallel;
+	find_shares(run, &survey, coverage);
+	find_detection_limit(run, coverage);
+	find_doubt(run, &survey, coverage);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* When threads ran at the same time, whatever memory they used. */
+#pragma once
+
+#include "util/evidence/timer/neighbours.h"
+
+/*
+ * The time around a sample is this many times as long as "the same time": enough samples to predict
+ * from, and shorter than the phases of most programs.
+ */
+#define AROUND 64
+
+/* Two samples this close were taken at the same time: each thread that runs has one in reach. */
+static inline u64 same_time_reach(u64 period)
+{
+	return period / 2;
+}
+
+struct concurrency {
+	/*
+	 * For each sample: of the others' samples around it, the share at the same time. That is
+	 * 1 / AROUND, and more in a burst. For free().
+	 */
+	float *shares_now;
+	u64 nr_parallel; /* samples taken while another thread ran on another CPU */
+	u64 nr_others;	 /* how many did, summed over those */
+};
+
+/* Also sets `parallel` and `steady` in each of the crowd's samples. */
+struct concurrency concurrency_find(const struct crowd *crowd);

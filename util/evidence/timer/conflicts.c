@@ -1,0 +1,446 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Two samples coincide if they are on one line at the same time, and one of them writes. Those of
+ * threads that use a line side by side coincide as often as their samples in the time around
+ * predict. Those of threads that take turns do so only as the turn passes, far less often. Each
+ * coincidence counts for both sides.
+ */
+#include "util/evidence/timer/conflicts.h"
+
+#include <math.h>
+
+#include "util/base/memory.h"
+#include "util/base/numbering.h"
+#include "util/base/parallel.h"
+#include "util/base/sort.h"
+
+/* The least ratio of coincidences to their prediction. Turns of 1.5 periods score this. */
+#define MIN_SCORE (1.0 / 3)
+
+/* Three, since each counts twice: one or two happen whenever a thread hands data to another. */
+#define MIN_LINE_COINCIDENCES 6
+
+/*
+ * Below this prediction, a third of it is less than the least count above. Such a line cannot be
+ * cleared alone, so its samples are also pooled.
+ */
+#define SPARSE_LINE 16
+
+/* Five: a pool has many lines, and so more chances of a stray one. */
+#define MIN_POOL_COINCIDENCES 10
+
+/*
+ * Plain accesses to the same bytes may be a hand-over, which any pipeline has. It counts if this
+ * share of the samples coincide, as in a queue of a few hundred lines.
+ */
+#define MIN_HAND_OVER_SHARE 0.002
+
+/*
+ * Threads keep to their own bytes if chance predicts at least this many overlaps, so that having
+ * none has odds of under 1%, and they have at most this share of those.
+ */
+#define MIN_CHANCE_OVERLAPS 5.0
+#define MAX_OVERLAP_RATIO 0.1
+
+/* 4 MB of lines: an array that is much larger does not stay in a core's own caches anyway. */
+#define REGION_SHIFT 16
+
+#define PREFETCH_DISTANCE 16
+
+struct coincidences {
+	u64 now, around;
+	double predicted;
+};
+
+/* A busy scheduler makes threads take turns, so the steady samples are also counted alone. */
+struct tallies {
+	struct coincidences all, steady;
+};
+
+/* The samples of one piece of code on sparse lines which other threads use too. */
+struct pool {
+	struct tallies on_line, in_region;
+	u64 nr_overlaps; /* samples to bytes that are written, and that another thread uses */
+	double chance_overlaps;
+	bool locked;
+};
+
+/* Uses in time order: those of one line, or of one region. */
+struct group {
+	struct line_use *uses;
+	size_t count;
+};
+
+struct judge {
+	const struct crowd *crowd;
+	const struct timer_samples *samples;
+	const struct concurrency *concurrency;
+	bool *is_sparse; /* by line */
+
+	/* For each thread, on the line at hand; zeros between two lines. */
+	u64 *thread_bytes;
+	u32 *thread_samples;
+
+	struct table codes; /* -> index in pools */
+	GArray *pools;
+	GArray *pooled; /* struct line_use: those that are in a pool, line by line */
+};
+
+/* The two windows that give a use's tallies. */
+struct sweep {
+	struct window now, around;
+};
+
+/* What a use of a sparse line is judged by. */
+struct touch {
+	u64 bytes; /* BIT(offset) of each */
+	bool locked;
+};
+
+static struct group group_of_line(const struct judge *judge, size_t index)
+{
+	const struct sampled_line *line = timer_line(judge->samples, (u32)index);
+
+	return (struct group){ judge->samples->uses + line->first_use, line->nr_uses };
+}
+
+static const struct timer_sample *sample_of(const struct judge *judge, struct line_use use)
+{
+	return &judge->samples->all[use.sample];
+}
+
+static struct timer_access *access_of(const struct judge *judge, struct line_use use)
+{
+	return &judge->samples->accesses[use.access];
+}
+
+static struct touch touch_of(const struct judge *judge, struct line_use use)
+{
+	const struct timer_sample *sample = sample_of(judge, use);
+	const struct x86_site *site = timer_sample_site(judge->samples, sample);
+	const struct timer_access *first = access_of(judge, use);
+	struct touch touch = { 0 };
+
+	for (const struct timer_access *access = first;
+	     access < timer_access_at(judge->samples, sample, sample->nr_accesses); access++) {
+		if (access->line != first->line)
+			continue;
+		touch.locked |= site->accesses[access->in_site].instruction->locked;
+		touch.bytes |= UINT64_MAX >> (X86_LINE_SIZE - access->size)
+						     << access->address % X86_LINE_SIZE;
+	}
+	return touch;
+}
+
+/* The copies of an instruction in an unrolled loop differ only in their displacements. */
+static u64 job_of(const struct x86_function *function, const struct x86_access *access)
+{
+	const struct x86_memory *memory = access->memory;
+
+	if (memory->rip_relative || function->is_excerpt)
+		return access->instruction->address;
+	return (uintptr_t)function ^ (u64)memory->base << 56 ^ (u64)memory->writes << 63;
+}
+
+static struct pool *pool_of(struct judge *judge, struct line_use use)
+{
+	const struct x86_site *site = timer_sample_site(judge->samples, sample_of(judge, use));
+	u64 job = job_of(site->function, &site->accesses[access_of(judge, use)->in_site]);
+
+	return numbered_item(judge->pools, struct pool, number_of(&judge->codes, job, 0));
+}
+
+static void add_coincidences(struct coincidences *sum, struct coincidences more)
+{
+	sum->now += more.now;
+	sum->around += more.around;
+	sum->predicted += more.predicted;
+}
+
+static void add_tallies(struct tallies *sum, const struct tallies *more)
+{
+	add_coincidences(&sum->all, more->all);
+	add_coincidences(&sum->steady, more->steady);
+}
+
+static ALWAYS_INLINE struct window window_over(const struct judge *judge, unsigned int worker,
+					       unsigned int number, struct group group, u64 reach)
+{
+	return window_open(judge->crowd, crowd_tallies(judge->crowd, worker, number), TRACK_USES,
+			   group.uses, group.count, reach);
+}
+
+static ALWAYS_INLINE struct sweep sweep_open(const struct judge *judge, unsigned int worker,
+					     struct group group)
+{
+	u64 reach = same_time_reach(judge->crowd->period);
+
+	return (struct sweep){ window_over(judge, worker, 0, group, reach),
+			       window_over(judge, worker, 1, group, reach * AROUND) };
+}
+
+static ALWAYS_INLINE void sweep_close(struct sweep *sweep)
+{
+	window_close(&sweep->now);
+	window_close(&sweep->around);
+}
+
+/* Call it for each use of the group in turn. */
+static ALWAYS_INLINE struct tallies tallies_of(const struct judge *judge, struct sweep *sweep,
+					       size_t index)
+{
+	const struct line_use *uses = sweep->now.uses;
+	size_t last = sweep->now.count - 1;
+	struct neighbours around = window_count(&sweep->around, index);
+	struct neighbours now = window_count(&sweep->now, index);
+	double share = judge->concurrency->shares_now[uses[index].sample];
+	struct tallies tallies = { .all = { now.all, around.all, around.all * share } };
+
+	prefetch(
+		&judge->concurrency->shares_now[uses[MIN(index + PREFETCH_DISTANCE, last)].sample]);
+	if (sample_of(judge, uses[index])->steady)
+		tallies.steady =
+			(struct coincidences){ now.steady, around.steady, around.steady * share };
+	return tallies;
+}
+
+/* For each use of @line, how many of the others are at odds with it at any time. For g_free(). */
+static u32 *count_others(const struct judge *judge, struct group line)
+{
+	struct window window = window_over(judge, 0, 0, line, UINT64_MAX);
+	u32 *counts = g_new(u32, line.count);
+
+	for (size_t i = 0; i < line.count; i++)
+		counts[i] = window_count(&window, i).all;
+	window_close(&window);
+	return counts;
+}
+
+/* A standard deviation, since a coincidence counts twice. */
+static double noise(struct coincidences counts)
+{
+	return sqrt(2 * (double)MAX(counts.now, 2));
+}
+
+static bool proves(struct coincidences counts, u64 at_least)
+{
+	return counts.now >= at_least &&
+	       (double)counts.now - noise(counts) >= MIN_SCORE * counts.predicted;
+}
+
+static bool disproves(struct coincidences counts)
+{
+	return (double)counts.now + noise(counts) < MIN_SCORE * counts.predicted;
+}
+
+static bool side_by_side(const struct tallies *tallies, u64 at_least)
+{
+	return proves(tallies->all, at_least) || proves(tallies->steady, at_least);
+}
+
+struct line_bytes {
+	u64 used, shared, written;
+};
+
+/* Also fills judge->thread_bytes. */
+static struct line_bytes survey_bytes(struct judge *judge, struct group line)
+{
+	struct line_bytes bytes = { 0 };
+
+	for (size_t i = 0; i < line.count; i++) {
+		u64 *own = &judge->thread_bytes[sample_of(judge, line.uses[i])->thread];
+		u64 touched = touch_of(judge, line.uses[i]).bytes;
+
+		bytes.shared |= touched & bytes.used & ~*own;
+		bytes.used |= touched;
+		bytes.written |= line.uses[i].writes ? touched : 0;
+		*own |= touched;
+	}
+	return bytes;
+}
+
+/*
+ * Whether the threads have so many samples on the line that many would coincide if they came at
+ * random times. Then few do because a task moves between threads, and not for want of samples.
+ */
+static bool is_busy_in_turns(const struct judge *judge, struct group line, const u32 *nr_others)
+{
+	u64 period = judge->crowd->period;
+	double length = (double)(sample_of(judge, line.uses[line.count - 1])->time -
+				 sample_of(judge, line.uses[0])->time + period);
+	double nr_pairs = 0;
+
+	for (size_t i = 0; i < line.count; i++)
+		nr_pairs += nr_others[i];
+	return nr_pairs * (double)period / length >= SPARSE_LINE;
+}
+
+static void pool_line(struct judge *judge, struct group line)
+{
+	g_autofree u32 *nr_others = count_others(judge, line);
+	struct line_bytes bytes;
+	struct sweep sweep;
+
+	if (is_busy_in_turns(judge, line, nr_others))
+		return;
+	bytes = survey_bytes(judge, line);
+	sweep = sweep_open(judge, 0, line);
+	for (size_t i = 0; i < line.count; i++) {
+		struct tallies tallies = tallies_of(judge, &sweep, i);
+		struct touch touch = touch_of(judge, line.uses[i]);
+		u64 own = judge->thread_bytes[sample_of(judge, line.uses[i])->thread];
+		struct pool *pool;
+
+		if (!nr_others[i])
+			continue;
+		g_array_append_val(judge->pooled, line.uses[i]);
+		pool = pool_of(judge, line.uses[i]);
+		add_tallies(&pool->on_line, &tallies);
+		pool->nr_overlaps += !!(touch.bytes & bytes.shared & bytes.written);
+		pool->chance_overlaps +=
+			(double)count_bits(bytes.shared | (bytes.used & ~own)) / X86_LINE_SIZE;
+		pool->locked |= touch.locked;
+	}
+	sweep_close(&sweep);
+	for (size_t i = 0; i < line.count; i++)
+		judge->thread_bytes[sample_of(judge, line.uses[i])->thread] = 0;
+}
+
+static void judge_line(void *context, unsigned int worker, size_t index)
+{
+	const struct judge *judge = context;
+	struct group line = group_of_line(judge, index);
+	struct tallies sum = { 0 };
+	struct sweep sweep;
+
+	if (!line.count)
+		return;
+	sweep = sweep_open(judge, worker, line);
+	for (size_t i = 0; i < line.count; i++) {
+		struct tallies tallies = tallies_of(judge, &sweep, i);
+
+		add_tallies(&sum, &tallies);
+		line.uses[i].coincides = tallies.all.now;
+	}
+	sweep_close(&sweep);
+	for (size_t i = 0, count = side_by_side(&sum, MIN_LINE_COINCIDENCES) ? line.count : 0;
+	     i < count; i++) {
+		prefetch(access_of(judge, line.uses[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)]));
+		access_of(judge, line.uses[i])->conflict = line.uses[i].coincides;
+	}
+	judge->is_sparse[index] = sum.all.predicted < SPARSE_LINE;
+}
+
+static void survey_region(struct judge *judge, struct group region)
+{
+	struct sweep sweep = sweep_open(judge, 0, region);
+
+	for (size_t i = 0; i < region.count; i++) {
+		struct tallies tallies = tallies_of(judge, &sweep, i);
+
+		add_tallies(&pool_of(judge, region.uses[i])->in_region, &tallies);
+	}
+	sweep_close(&sweep);
+}
+
+static void survey_regions(struct judge *judge)
+{
+	size_t count = judge->pooled->len;
+	g_autofree struct keyed *order = allocate_large(2 * count, sizeof(*order));
+	g_autofree struct line_use *uses = allocate_large(count, sizeof(*uses));
+	SCOPED_TABLE(regions);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct line_use *use = &g_array_index(judge->pooled, struct line_use, i);
+		struct table_key key =
+			timer_line(judge->samples, access_of(judge, *use)->line)->key;
+		u64 region = number_of(regions, key.a >> REGION_SHIFT, key.b);
+
+		order[i] = (struct keyed){ region << 32 | use->access, use };
+	}
+	sort_keyed(order, order + count, count);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		for (; end < count && order[end].key >> 32 == order[first].key >> 32; end++)
+			uses[end] = *(const struct line_use *)order[end].item;
+		survey_region(judge, (struct group){ uses + first, end - first });
+	}
+}
+
+static bool keeps_to_own_bytes(const struct pool *pool)
+{
+	return pool->chance_overlaps >= MIN_CHANCE_OVERLAPS &&
+	       (double)pool->nr_overlaps <= MAX_OVERLAP_RATIO * pool->chance_overlaps;
+}
+
+static bool pool_is_contended(const struct pool *pool, u64 nr_parallel)
+{
+	if (!pool->locked && !keeps_to_own_bytes(pool))
+		return side_by_side(&pool->on_line, MIN_POOL_COINCIDENCES) &&
+		       (double)pool->on_line.all.now >= MIN_HAND_OVER_SHARE * (double)nr_parallel;
+	/*
+	 * In a large array threads are rarely caught on one line. It is enough that they come to
+	 * the same lines shortly after each other, and are in the array at the same time.
+	 */
+	return pool->on_line.all.around >= MIN_POOL_COINCIDENCES &&
+	       !disproves(pool->on_line.steady) &&
+	       side_by_side(&pool->in_region, MIN_POOL_COINCIDENCES);
+}
+
+/*
+ * Where a pool is contended, a thread's samples on a line are conflicts, but no more of them than
+ * the others have samples there: a rare reader cannot take the line away more often than it comes.
+ */
+static void mark_pooled_line(struct judge *judge, struct group line)
+{
+	g_autofree u32 *nr_others = count_others(judge, line);
+	double owed = 0.5; /* so that it rounds */
+
+	for (size_t i = 0; i < line.count; i++)
+		judge->thread_samples[sample_of(judge, line.uses[i])->thread]++;
+	for (size_t i = 0; i < line.count; i++) {
+		const struct timer_sample *sample = sample_of(judge, line.uses[i]);
+		struct timer_access *access = access_of(judge, line.uses[i]);
+
+		if (!sample->parallel || !pool_is_contended(pool_of(judge, line.uses[i]),
+							    judge->concurrency->nr_parallel))
+			continue;
+		owed += MIN(nr_others[i] / (double)judge->thread_samples[sample->thread], 1);
+		access->conflict |= owed >= 1;
+		owed -= access->conflict;
+	}
+	for (size_t i = 0; i < line.count; i++)
+		judge->thread_samples[sample_of(judge, line.uses[i])->thread] = 0;
+}
+
+static void mark_pooled_lines(struct judge *judge)
+{
+	struct line_use *uses = (struct line_use *)judge->pooled->data;
+
+	for (size_t first = 0, end = 0; first < judge->pooled->len; first = end) {
+		while (end < judge->pooled->len &&
+		       access_of(judge, uses[end])->line == access_of(judge, uses[first])->line)
+			end++;
+		mark_pooled_line(judge, (struct group){ uses + first, end - first });
+	}
+}
+
+void conflicts_find(const struct crowd *crowd, const struct concurrency *concurrency)
+{
+	const struct timer_samples *samples = crowd->samples;
+	g_autofree bool *is_sparse = g_new0(bool, samples->lines->len);
+	g_autofree u64 *thread_bytes = g_new0(u64, samples->threads.count);
+	g_autofree u32 *thread_samples = g_new0(u32, samples->threads.count);
+	g_autoptr(GArray) pools = cleared_array_new(struct pool);
+	g_autoptr(GArray) pooled = cleared_array_new(struct line_use);
+	struct judge judge = { crowd,	     samples,	     concurrency,    is_sparse,
+			       thread_bytes, thread_samples, .pools = pools, .pooled = pooled };
+
+	parallel_for(crowd->nr_workers, samples->lines->len, judge_line, &judge);
+	for (u32 i = 0; i < samples->lines->len; i++) {
+		if (is_sparse[i])
+			pool_line(&judge, group_of_line(&judge, i));
+	}
+	survey_regions(&judge);
+	mark_pooled_lines(&judge);
+	table_clear(&judge.codes);
+}

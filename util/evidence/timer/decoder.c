@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/evidence/timer/decoder.h"
+
+#include "util/base/numbering.h"
+#include "util/program/callchain/stacks.h"
+
+static u32 register_offset(u64 mask, unsigned int number)
+{
+	return mask & BIT(number) ? sizeof(u64) * count_bits(mask & (BIT(number) - 1)) : NO_FIELD;
+}
+
+/* Once for the event: sample_user_register() would search for each register of each sample. */
+static void place_registers(struct decoder *decoder)
+{
+	u64 mask = decoder->event->attr.sample_regs_user;
+
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		decoder->register_offsets[reg] = register_offset(mask, x86_perf_register(reg));
+	decoder->flags_offset = register_offset(mask, X86_PERF_FLAGS);
+	decoder->registers_size = sizeof(u64) * count_bits(mask);
+}
+
+void decoder_read_state(const struct decoder *decoder, const struct sample *sample,
+			const struct timer_place *place, struct observation *observation)
+{
+	const struct cursor registers = sample->user_regs;
+
+	observation->state.bias = place->bias;
+	observation->state.thread_pointer =
+		machine_thread_pointer(decoder->session->machine, sample->tid, sample->time);
+	observation->state.flags = cursor_peek_u64(&registers, decoder->flags_offset);
+	for (u32 left = place->site->solution.inputs | BIT(X86_RSP); left; left &= left - 1) {
+		int reg = __builtin_ctz(left);
+
+		observation->state.registers[reg] =
+			cursor_peek_u64(&registers, decoder->register_offsets[reg]);
+	}
+}
+
+/* False if the stretch is out of order, as in a damaged file. */
+static bool add_edges(GArray *edges, u64 start, u64 end)
+{
+	if (end <= start || (edges->len && start < g_array_index(edges, u64, edges->len - 1)))
+		return false;
+	g_array_append_val(edges, start);
+	g_array_append_val(edges, end);
+	return true;
+}
+
+static void read_bursts(struct decoder *decoder)
+{
+	const GArray *stored = machine_attachments(decoder->session->machine, ATTACHMENT_BURST);
+
+	for (guint i = 0; i < stored->len; i++) {
+		struct attachment attachment = g_array_index(stored, struct attachment, i);
+		struct burst burst = { attachment.time, .end = cursor_u64(&attachment.data) };
+
+		cursor_u64(&attachment.data); /* the line: each trap gives it too */
+		burst.words = (u8)cursor_u64(&attachment.data);
+		if (add_edges(decoder->burst_edges, burst.start, burst.end))
+			g_array_append_val(decoder->samples->bursts, burst);
+	}
+}
+
+static void read_times_alone(struct decoder *decoder)
+{
+	const GArray *stored = machine_attachments(decoder->session->machine, ATTACHMENT_ALONE);
+
+	for (guint i = 0; i < stored->len; i++) {
+		const struct attachment *attachment = &g_array_index(stored, struct attachment, i);
+
+		add_edges(decoder->alone_edges, attachment->time,
+			  cursor_peek_u64(&attachment->data, 0));
+	}
+}
+
+struct timer_samples *timer_samples_decode(struct session *session, const struct event *event,
+					   struct stacks *stacks, GError **error)
+{
+	AUTO(timer_samples_free) struct timer_samples *samples = timer_samples_new();
+	AUTO(hints_free) struct hints *hints = hints_new();
+	g_autoptr(GArray) burst_edges = cleared_array_new(u64);
+	g_autoptr(GArray) alone_edges = cleared_array_new(u64);
+	struct decoder decoder = { samples,
+				   session,
+				   event,
+				   .burst_edges = burst_edges,
+				   .alone_edges = alone_edges,
+				   .hints = hints };
+
+	if (!session_load(session, error) || (stacks && !stacks_prepare(stacks, error)))
+		return NULL;
+	place_registers(&decoder);
+	read_bursts(&decoder);
+	read_times_alone(&decoder);
+	if (!decoder_learn(&decoder, error) || !decoder_find_addresses(&decoder, stacks, error))
+		return NULL;
+	timer_places_note_unreadable(samples->places, samples->count, session->notes);
+	return g_steal_pointer(&samples);
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the two scans of timer samples share: the first learns, and the second finds addresses. */
+#pragma once
+
+#include "util/base/sort.h"
+#include "util/evidence/timer/hints.h"
+#include "util/evidence/timer/samples.h"
+#include "util/program/machine/map-cache.h"
+
+struct decoder {
+	struct timer_samples *samples;
+	struct session *session;
+	const struct event *event;
+	/* In a sample's user_regs. */
+	u32 register_offsets[X86_NR_REGISTERS], flags_offset, registers_size;
+	GArray *burst_edges; /* u64, rising: the start and the end of each */
+	GArray *alone_edges; /* the same of the times on one CPU */
+
+	/* From the first scan. */
+	struct hints *hints;
+	u64 nr_ticks, first_time, last_time; /* in user code */
+};
+
+/* The first scan. It finds the places and the threads, learns hints, and counts kernel time. */
+bool decoder_learn(struct decoder *decoder, GError **error);
+
+/* The second. It fills the samples, their accesses and the traps, but for their lines. */
+bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks, GError **error);
+
+static inline bool is_trap(const struct decoder *decoder, const struct sample *sample)
+{
+	const struct event_attr *attr = &sample->event->attr;
+
+	return attr->type == PERF_TYPE_BREAKPOINT && decoder->burst_edges->len &&
+	       attr->sample_regs_user == decoder->event->attr.sample_regs_user;
+}
+
+static inline bool is_within(const GArray *edges, u64 time)
+{
+	return count_up_to((const u64 *)edges->data, edges->len, time) % 2;
+}
+
+static inline bool is_tick(const struct decoder *decoder, const struct sample *sample)
+{
+	return sample->event == decoder->event && !is_within(decoder->burst_edges, sample->time);
+}
+
+static inline struct table_key sample_thread_key(const struct sample *sample)
+{
+	return (struct table_key){ (u32)sample->pid, (u32)sample->tid };
+}
+
+static inline const struct map *code_map(const struct decoder *decoder, struct map_cache *maps,
+					 const struct sample *sample)
+{
+	return map_cache_find(maps, decoder->session->machine, sample->mode, sample->pid,
+			      sample->time, sample->ip);
+}
+
+/*
+ * Fills all of @observation but its state and values. False if @sample and its @place tell nothing.
+ */
+static inline bool observe(const struct decoder *decoder, const struct sample *sample,
+			   const struct timer_place *place, struct observation *observation)
+{
+	observation->site = place->site;
+	observation->pid = sample->pid;
+	observation->tid = sample->tid;
+	return place->site && sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_64 &&
+	       sample->user_regs.left >= decoder->registers_size;
+}
+
+/* Fills the state of an @observation that tells something. */
+void decoder_read_state(const struct decoder *decoder, const struct sample *sample,
+			const struct timer_place *place, struct observation *observation);

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sums up what `record --cost` stored. */
+#include "util/evidence/timer/run.h"
+
+/* Fewer windows, or samples in them, are mostly noise. */
+#define MIN_WINDOWS 3
+#define MIN_ALONE_SAMPLES 40
+
+/* Threads without a measure are taken to last as long as the others, if these have this share. */
+#define MIN_MEASURED_SHARE 0.4
+
+/* Signs that on one CPU threads burn their turns waiting for one that is not running. */
+#define MAX_SPINNING_SHARE 0.2
+#define MAX_PAUSING_SHARE 0.1
+#define LEAST_SPEEDUP 0.7
+
+/* Of each CPU's time: `make bench BENCH=recording-overhead`. */
+#define RECORDING_SHARE 0.04
+
+struct sums {
+	double all, measured, spinning;
+	double alone, least_alone, most_alone; /* what the measured time would take on one CPU */
+};
+
+static struct sums add_up(const GArray *stored)
+{
+	struct sums sums = { 0 };
+
+	for (guint i = 0; i < stored->len; i++) {
+		struct cursor data = g_array_index(stored, struct attachment, i).data;
+		double time = (double)cursor_u64(&data), speedup = (double)cursor_u64(&data);
+		double low = (double)cursor_u64(&data), high = (double)cursor_u64(&data);
+
+		sums.all += time;
+		sums.spinning += cursor_u64(&data) ? time : 0;
+		if (!(low > 0 && low <= speedup && speedup <= high))
+			continue;
+		sums.measured += time;
+		sums.alone += time * SPEEDUP_UNIT / speedup;
+		sums.least_alone += time * SPEEDUP_UNIT / high;
+		sums.most_alone += time * SPEEDUP_UNIT / low;
+	}
+	return sums;
+}
+
+static u64 count_pausing(const struct timer_samples *samples)
+{
+	u64 count = 0;
+
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct x86_site *site = timer_sample_site(samples, &samples->all[i]);
+
+		count += samples->all[i].is_alone && site && site->above &&
+			 site->above->operation == X86_PAUSE;
+	}
+	return count;
+}
+
+/*
+ * While recording holds one of two threads up, the other runs as fast as on one CPU, which makes
+ * contention look cheaper. Among more threads the loss of one matters less.
+ */
+static double undisturbed(const struct timer_run *run, double speedup)
+{
+	double share = RECORDING_SHARE / MAX(run->others_running * run->others_running, 1);
+
+	return (1 - share) / MAX(1 / speedup - share, 0.5 / speedup);
+}
+
+void timer_assess_experiment(const struct timer_run *run, struct coverage *coverage)
+{
+	const struct machine *machine = run->session->machine;
+	const GArray *progress = machine_attachments(machine, ATTACHMENT_PROGRESS);
+	guint nr_windows = machine_attachments(machine, ATTACHMENT_ALONE)->len;
+	struct experiment *experiment = &coverage->experiment;
+	struct sums sums = add_up(progress);
+	double in_user, nr_together = (double)(coverage->nr_samples - coverage->nr_alone);
+
+	*experiment = (struct experiment){
+		.was_run = nr_windows || progress->len,
+		.speedup = NAN,
+		.counts_kernel = !(run->event->attr.flags & ATTR_EXCLUDE_KERNEL),
+	};
+	if (!experiment->was_run)
+		return;
+	in_user = sums.all / (double)run->period * nr_together /
+		  MAX(nr_together + (double)run->samples->nr_in_kernel, 1);
+	experiment->nr_together = (u64)MIN(MAX(in_user, (double)run->nr_parallel), nr_together);
+	if (sums.measured > 0 && sums.measured >= MIN_MEASURED_SHARE * sums.all) {
+		experiment->speedup = undisturbed(run, sums.measured / sums.alone);
+		experiment->low = undisturbed(run, sums.measured / sums.most_alone);
+		experiment->high = undisturbed(run, sums.measured / sums.least_alone);
+	}
+	if (nr_windows < MIN_WINDOWS || coverage->nr_alone < MIN_ALONE_SAMPLES ||
+	    !experiment->nr_together)
+		experiment->failure =
+			"the threads did not run side by side for long enough; it takes half a second";
+	else if (sums.spinning > MAX_SPINNING_SHARE * sums.all ||
+		 experiment->speedup < LEAST_SPEEDUP ||
+		 (double)count_pausing(run->samples) >
+			 MAX_PAUSING_SHARE * (double)coverage->nr_alone)
+		experiment->failure =
+			"on one CPU the threads spin for each other, so that says nothing of their speed; time the fix itself";
+}

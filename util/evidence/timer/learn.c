@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The first scan of timer samples. Workers go through blocks side by side, and then add what is new
+ * in file order, so that all numbers are the same with any number of workers.
+ */
+#include "util/evidence/timer/decoder.h"
+
+#include "util/base/numbering.h"
+#include "util/base/parallel.h"
+#include "util/program/function.h"
+
+struct learner {
+	struct map_cache maps;
+	struct observation observation;
+	/* What this worker knows already. It counts the ticks in its copy of the places. */
+	struct place_list places;
+	struct table threads;
+	u64 nr_ticks, first_time, last_time, nr_alone_in_kernel;
+
+	/* Of the block at hand. */
+	struct pile lessons;
+	struct pile put_off;   /* struct sample: those at new places, or of new threads */
+	struct pile in_kernel; /* struct table_key: the address and the map of each tick there */
+} WORKER_LOCAL;
+
+struct learning {
+	struct decoder *decoder;
+	struct learner *learners;
+	struct table kernel_places;
+	GArray *kernel_counts; /* u64, by kernel_places */
+};
+
+static void learn_from(const struct decoder *decoder, struct learner *learner,
+		       const struct sample *sample, struct timer_place *place)
+{
+	if (sample->event == decoder->event) {
+		place->nr_samples++;
+		learner->nr_ticks++;
+		learner->first_time = MIN(learner->first_time, sample->time);
+		learner->last_time = MAX(learner->last_time, sample->time);
+	}
+	if (!observe(decoder, sample, place, &learner->observation))
+		return;
+	if (hints_need_state(place->site))
+		decoder_read_state(decoder, sample, place, &learner->observation);
+	hints_draw_lessons(&learner->observation, &learner->lessons);
+}
+
+static void see_user_code(const struct decoder *decoder, struct learner *learner,
+			  const struct sample *sample)
+{
+	u32 place = table_find(&learner->places.keys,
+			       place_key(code_map(decoder, &learner->maps, sample), sample->ip));
+
+	if (place == TABLE_NONE ||
+	    table_find(&learner->threads, sample_thread_key(sample)) == TABLE_NONE)
+		*pile_add(&learner->put_off, struct sample) = *sample;
+	else
+		learn_from(decoder, learner, sample, place_at(&learner->places, place));
+}
+
+static void see_kernel(const struct decoder *decoder, struct learner *learner,
+		       const struct sample *sample)
+{
+	if (is_within(decoder->alone_edges, sample->time))
+		learner->nr_alone_in_kernel++;
+	else
+		*pile_add(&learner->in_kernel, struct table_key) =
+			(struct table_key){ sample->ip,
+					    (uintptr_t)code_map(decoder, &learner->maps, sample) };
+}
+
+static void study_block(void *context, unsigned int worker, struct block *block)
+{
+	const struct learning *learning = context;
+	const struct decoder *decoder = learning->decoder;
+	struct sample sample;
+
+	while (block_next_sample(block, &sample)) {
+		if (sample.mode == PERF_RECORD_MISC_USER &&
+		    (is_tick(decoder, &sample) || is_trap(decoder, &sample)))
+			see_user_code(decoder, &learning->learners[worker], &sample);
+		else if (sample.mode == PERF_RECORD_MISC_KERNEL && sample.tid > 0 &&
+			 is_tick(decoder, &sample))
+			see_kernel(decoder, &learning->learners[worker], &sample);
+	}
+}
+
+static void commit_block(void *context, unsigned int worker, struct block *block G_GNUC_UNUSED)
+{
+	struct learning *learning = context;
+	const struct decoder *decoder = learning->decoder;
+	struct learner *learner = &learning->learners[worker];
+	struct timer_places *places = decoder->samples->places;
+	const struct table_key *in_kernel = learner->in_kernel.items;
+	const struct sample *put_off = learner->put_off.items;
+
+	for (size_t i = 0; i < learner->put_off.count; i++) {
+		const struct sample *sample = &put_off[i];
+		u32 place = timer_places_add(places, code_map(decoder, &learner->maps, sample),
+					     sample->ip);
+
+		place_list_update(&learner->places, &places->known);
+		table_add(&decoder->samples->threads, sample_thread_key(sample));
+		table_add(&learner->threads, sample_thread_key(sample));
+		learn_from(decoder, learner, sample, place_at(&learner->places, place));
+	}
+	for (size_t i = 0; i < learner->in_kernel.count; i++)
+		++*numbered_item(learning->kernel_counts, u64,
+				 table_number(&learning->kernel_places, in_kernel[i]));
+	hints_learn(decoder->hints, &learner->lessons);
+	learner->put_off.count = learner->lessons.count = learner->in_kernel.count = 0;
+}
+
+static void count_kernel_functions(const struct learning *learning)
+{
+	struct timer_samples *samples = learning->decoder->samples;
+
+	for (u32 i = 0; i < learning->kernel_places.count; i++) {
+		struct table_key key = learning->kernel_places.keys[i];
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer */
+		const struct map *map = (const struct map *)(uintptr_t)key.b;
+		const struct function *function = code_function(codes_find(
+			learning->decoder->session->codes, map, PERF_RECORD_MISC_KERNEL, key.a));
+		u64 more = g_array_index(learning->kernel_counts, u64, i);
+		size_t count =
+			GPOINTER_TO_SIZE(g_hash_table_lookup(samples->kernel_functions, function));
+
+		g_hash_table_insert(samples->kernel_functions, (void *)function,
+				    GSIZE_TO_POINTER(count + more));
+		samples->nr_in_kernel += more;
+	}
+}
+
+static void finish_learner(struct decoder *decoder, struct learner *learner)
+{
+	for (u32 i = 0; i < learner->places.keys.count; i++)
+		place_at(&decoder->samples->places->known, i)->nr_samples +=
+			place_at(&learner->places, i)->nr_samples;
+	decoder->nr_ticks += learner->nr_ticks;
+	decoder->first_time = MIN(decoder->first_time, learner->first_time);
+	decoder->last_time = MAX(decoder->last_time, learner->last_time);
+	decoder->samples->nr_alone_in_kernel += learner->nr_alone_in_kernel;
+
+	place_list_clear(&learner->places);
+	table_clear(&learner->threads);
+	g_free(learner->lessons.items);
+	g_free(learner->put_off.items);
+	g_free(learner->in_kernel.items);
+}
+
+bool decoder_learn(struct decoder *decoder, GError **error)
+{
+	unsigned int nr_workers = decoder->session->nr_workers;
+	g_autofree struct learner *learners = workers_new(struct learner, nr_workers);
+	g_autoptr(GArray) kernel_counts = cleared_array_new(u64);
+	struct learning learning = { decoder, learners, .kernel_counts = kernel_counts };
+	bool done;
+
+	decoder->first_time = UINT64_MAX;
+	for (unsigned int i = 0; i < nr_workers; i++)
+		learners[i].first_time = UINT64_MAX;
+	done = session_scan_in_order(decoder->session, study_block, commit_block, &learning, error);
+	for (unsigned int i = 0; i < nr_workers; i++)
+		finish_learner(decoder, &learners[i]);
+	decoder->first_time = MIN(decoder->first_time, decoder->last_time);
+	if (done)
+		count_kernel_functions(&learning);
+	table_clear(&learning.kernel_places);
+	return done;
+}

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/evidence/timer/places.h"
+
+#include "util/base/numbering.h"
+
+/* Code that cannot be read gets a note if it holds this share of the samples. */
+#define NOTEWORTHY_SHARE 0.01
+
+static void free_site(void *site)
+{
+	if (site)
+		x86_site_free(site);
+}
+
+struct timer_places *timer_places_new(void)
+{
+	struct timer_places *places = g_new0(struct timer_places, 1);
+
+	places->functions = x86_functions_new();
+	places->sites = g_ptr_array_new_with_free_func(free_site);
+	places->known.all = g_array_set_size(cleared_array_new(struct timer_place), NO_PLACE + 1);
+	number_of(&places->known.keys, UINT64_MAX, 0);
+	return places;
+}
+
+void timer_places_free(struct timer_places *places)
+{
+	place_list_clear(&places->known);
+	table_clear(&places->site_keys);
+	g_ptr_array_unref(places->sites);
+	x86_functions_free(places->functions);
+	g_free(places);
+}
+
+static const struct x86_site *find_site(struct timer_places *places, struct dso *dso,
+					u64 link_address)
+{
+	u32 index = number_of(&places->site_keys, (uintptr_t)dso, link_address);
+
+	if (index == places->sites->len) {
+		const struct x86_function *function =
+			x86_functions_find(places->functions, dso, link_address);
+
+		g_ptr_array_add(places->sites,
+				function ? x86_site_new(function, link_address) : NULL);
+	}
+	return places->sites->pdata[index];
+}
+
+u32 timer_places_add(struct timer_places *places, const struct map *map, u64 ip)
+{
+	u32 index = table_number(&places->known.keys, place_key(map, ip));
+	struct timer_place place = { .dso = map ? map->dso : NULL };
+	u64 link_address;
+
+	if (index < places->known.all->len)
+		return index;
+	if (map && dso_link_address(map->dso, map_offset(map, ip), &link_address)) {
+		place.site = find_site(places, map->dso, link_address);
+		place.bias = ip - link_address;
+	}
+	g_array_append_val(places->known.all, place);
+	return index;
+}
+
+void place_list_update(struct place_list *copy, const struct place_list *original)
+{
+	copy->all = copy->all ?: cleared_array_new(struct timer_place);
+	for (u32 i = copy->keys.count; i < original->keys.count; i++) {
+		table_add(&copy->keys, original->keys.keys[i]);
+		g_array_append_vals(copy->all, place_at(original, i), 1);
+	}
+}
+
+void place_list_clear(struct place_list *list)
+{
+	table_clear(&list->keys);
+	g_clear_pointer(&list->all, g_array_unref);
+}
+
+static const char *why_unreadable(struct dso *dso)
+{
+	if (!dso)
+		return "the recording does not say what was mapped there";
+	if (dso->origin.kind == DSO_JIT)
+		return "the recording lacks generated code; 'perf-c2c record' saves it, unless perf records for it";
+	if (!dso_elf(dso))
+		return "the file is missing or has changed; put the recorded one back, or give --symfs";
+	return "it is not x86-64 code, or has changed";
+}
+
+void timer_places_note_unreadable(const struct timer_places *places, u64 nr_samples,
+				  struct notes *notes)
+{
+	g_autofree struct timer_place *sums = g_new0(struct timer_place, places->known.all->len);
+	struct table objects = { 0 };
+
+	for (guint i = NO_PLACE + 1; i < places->known.all->len; i++) {
+		const struct timer_place *place = place_at(&places->known, i);
+		struct timer_place *sum = &sums[table_add(
+			&objects, (struct table_key){ .a = (uintptr_t)place->dso })];
+
+		sum->dso = place->dso;
+		sum->nr_samples += place->site ? 0 : place->nr_samples;
+	}
+	for (u32 i = 0; i < objects.count; i++) {
+		double share = (double)sums[i].nr_samples / (double)nr_samples;
+
+		if (share >= NOTEWORTHY_SHARE)
+			notes_add(
+				notes,
+				"No accesses can be inferred from %.0f%% of the samples, in %s: %s.",
+				100 * share, sums[i].dso ? sums[i].dso->long_name : "unknown code",
+				why_unreadable(sums[i].dso));
+	}
+	table_clear(&objects);
+}

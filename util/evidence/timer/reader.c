@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Memory accesses inferred from timer samples with registers: Documentation/timer-samples.md.
+ *
+ * A sample gives at most one blamed instruction (weight 1), and the accesses around it whose
+ * addresses the registers still tell (weight 0). At most one of them is a conflict. The others
+ * still tell who reads and writes what.
+ */
+#include "util/evidence/reader.h"
+
+#include <elf.h>
+
+#include "util/base/parallel.h"
+#include "util/evidence/timer/run.h"
+
+#define SECOND UINT64_C(1000000000)
+
+/* The kernel's timer runs no faster; a slower one tells nothing. */
+#define MIN_PERIOD 10000
+#define MAX_PERIOD (10 * SECOND)
+
+/* A worker takes so many, and so gives up their memory in large pieces. */
+#define RUNS_AT_ONCE 8
+
+/* Any line that is handed from thread to thread may get a sample or two. */
+#define MIN_NEAR_SAMPLES 3
+
+#define HOW_TO_RECORD "record again with 'perf-c2c record --timer'"
+
+static const struct event *find_timer(const struct recording *recording)
+{
+	for (unsigned int i = 0; i < recording->nr_events; i++) {
+		const struct event_attr *attr = &recording->events[i]->attr;
+
+		if (attr->type == PERF_TYPE_SOFTWARE && attr->sample_period &&
+		    (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+		     attr->config == PERF_COUNT_SW_TASK_CLOCK) &&
+		    (attr->sample_type & PERF_SAMPLE_REGS_USER))
+			return recording->events[i];
+	}
+	return NULL;
+}
+
+static bool has_timer(const struct recording *recording)
+{
+	return find_timer(recording);
+}
+
+static bool check_timer(const struct recording *recording, const struct event *timer,
+			GError **error)
+{
+	const u64 fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+
+	if (recording->machine.arch && recording_elf_machine(recording) != EM_X86_64)
+		return fail(
+			error,
+			"%s: timer samples from %s cannot be read, only those from x86-64; record memory samples there instead",
+			recording->name, recording->machine.arch);
+	if ((timer->attr.sample_type & fields) != fields)
+		return fail(
+			error,
+			"%s: its timer samples lack code addresses, threads or times; " HOW_TO_RECORD,
+			recording->name);
+	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++) {
+		if (!(timer->attr.sample_regs_user & BIT(x86_perf_register(reg))))
+			return fail(
+				error,
+				"%s: its timer samples lack some general registers; " HOW_TO_RECORD,
+				recording->name);
+	}
+	if (!(timer->attr.sample_type & PERF_SAMPLE_CPU))
+		notes_add(
+			recording->notes,
+			"the timer samples name no CPUs, so threads that shared one may seem to conflict; " HOW_TO_RECORD);
+	return true;
+}
+
+static u64 period_of(const struct event *timer)
+{
+	u64 period = timer->attr.sample_period;
+
+	if (timer->attr.flags & ATTR_FREQ)
+		period = SECOND / period;
+	return CLAMP(period, MIN_PERIOD, MAX_PERIOD);
+}
+
+/* A sample's time goes to its conflict if it has one, and else to what it is blamed on. */
+static bool is_timed(const struct timer_samples *samples, const struct timer_sample *sample,
+		     const struct timer_access *access)
+{
+	for (unsigned int i = 0;
+	     sample->nr_accesses > 1 && access->blamed && i < sample->nr_accesses; i++) {
+		if (timer_access_at(samples, sample, i)->conflict)
+			return access->conflict;
+	}
+	return access->blamed | access->conflict;
+}
+
+static u32 counters_of(const struct x86_instruction *instruction, const struct x86_memory *memory)
+{
+	return COUNTS_AS(COUNT_RECORDS) | (memory->reads ? COUNTS_AS(COUNT_LOADS) : 0) |
+	       (memory->writes ? COUNTS_AS(COUNT_STORES) : 0) |
+	       (instruction->locked ? COUNTS_AS(COUNT_LOCKED) : 0);
+}
+
+static struct access access_of_trap(const struct timer_run *timer, const struct trap *trap)
+{
+	const struct timer_place *place = place_at(&timer->samples->places->known, trap->place);
+	const struct x86_instruction *instruction = place->site->above;
+	struct table_key thread = timer->samples->threads.keys[trap->thread];
+
+	return (struct access){
+		.time = trap->time,
+		.ip = instruction->address + place->bias,
+		.address = trap->address,
+		.stack = trap->stack,
+		.pid = (s32)thread.a,
+		.tid = (s32)thread.b,
+		.counters = counters_of(instruction, &instruction->memory[0]),
+		.cpu = access_cpu(timer->session->topology, trap->cpu),
+		.size = trap->size,
+		.mode = PERF_RECORD_MISC_USER,
+		.evidence = EVIDENCE_WATCHPOINT,
+	};
+}
+
+/* In place: a copy from the stack would wait for each of its small fields. */
+static ALWAYS_INLINE void fill_access(struct access *access, const struct timer_run *timer,
+				      const struct timer_sample *sample,
+				      const struct timer_access *inferred)
+{
+	const struct timer_samples *samples = timer->samples;
+	const struct timer_place *place = place_at(&samples->places->known, sample->place);
+	const struct x86_access *decoded = &place->site->accesses[inferred->in_site];
+	struct table_key thread = samples->threads.keys[sample->thread];
+	u32 counters = counters_of(decoded->instruction, decoded->memory) |
+		       (inferred->conflict ? COUNTS_AS(COUNT_CONFLICTS) : 0);
+	bool timed = is_timed(samples, sample, inferred);
+
+	access->time = sample->time;
+	access->ip = decoded->instruction->address + place->bias;
+	access->address = inferred->address;
+	access->physical = 0;
+	access->stack = samples->stacks ? samples->stacks[sample - samples->all] : NULL;
+	access->pid = (s32)thread.a;
+	access->tid = (s32)thread.b;
+	access->counters = counters;
+	access->weight = inferred->blamed;
+	access->cpu = access_cpu(timer->session->topology, sample->cpu);
+	access->size = inferred->size;
+	access->mode = PERF_RECORD_MISC_USER;
+	access->evidence = EVIDENCE_TIMER;
+	access->is_timed = timed;
+	access->is_alone = sample->is_alone;
+}
+
+/* Accesses that were only nearby are evidence of sharing: on other lines they are left out. */
+static bool is_wanted(const struct timer_access *access, enum access_filter filter)
+{
+	return filter == CONTENDED_ACCESSES ? access->conflict
+					    : access->blamed || access->is_shared;
+}
+
+struct timer_scan {
+	const struct timer_run *timer;
+	enum access_filter filter;
+	access_visitor *visit;
+	void *context;
+};
+
+static void visit_run(const struct timer_scan *scan, unsigned int worker, size_t run)
+{
+	const struct timer_samples *samples = scan->timer->samples;
+	const struct timer_sample *end = samples->all + timer_run_start(samples, run + 1);
+	struct access_batch batch;
+
+	access_batch_start(&batch, worker, (u32)run);
+	for (const struct timer_sample *sample = samples->all + timer_run_start(samples, run);
+	     sample < end; sample++) {
+		timer_prefetch(samples, sample);
+		for (unsigned int number = 0; number < sample->nr_accesses; number++) {
+			const struct timer_access *inferred =
+				timer_access_at(samples, sample, number);
+
+			if (is_wanted(inferred, scan->filter))
+				fill_access(access_batch_add(&batch, scan->visit, scan->context),
+					    scan->timer, sample, inferred);
+		}
+	}
+	access_batch_flush(&batch, scan->visit, scan->context);
+}
+
+static void visit_runs(void *context, unsigned int worker, size_t number)
+{
+	const struct timer_scan *scan = context;
+	const struct timer_samples *samples = scan->timer->samples;
+	size_t first = number * RUNS_AT_ONCE,
+	       end = MIN(first + RUNS_AT_ONCE, timer_nr_runs(samples));
+
+	for (size_t run = first; run < end; run++)
+		visit_run(scan, worker, run);
+	if (scan->filter == EVERY_ACCESS_ONCE)
+		timer_samples_discard(samples, timer_run_start(samples, first),
+				      timer_run_start(samples, end));
+}
+
+static bool scan_timer(void *state, enum access_filter filter, access_visitor *visit, void *context,
+		       GError **error G_GNUC_UNUSED)
+{
+	const struct timer_run *timer = state;
+	const struct timer_samples *samples = timer->samples;
+	size_t nr_runs = timer_nr_runs(samples);
+	struct access_batch batch;
+
+	parallel_for(timer->session->nr_workers, (nr_runs + RUNS_AT_ONCE - 1) / RUNS_AT_ONCE,
+		     visit_runs, &(struct timer_scan){ timer, filter, visit, context });
+	access_batch_start(&batch, 0, (u32)nr_runs);
+	for (guint i = 0; filter != CONTENDED_ACCESSES && i < samples->traps->len; i++) {
+		const struct trap *trap = &g_array_index(samples->traps, struct trap, i);
+
+		if (timer_line(samples, trap->line)->is_contended)
+			*access_batch_add(&batch, visit, context) = access_of_trap(timer, trap);
+	}
+	access_batch_flush(&batch, visit, context);
+	return true;
+}
+
+static void keep_if_near(struct coverage *coverage, struct near_miss miss)
+{
+	unsigned int at = coverage->nr_nearest;
+
+	coverage->nr_nearest = MIN(at + 1, MAX_NEAREST);
+	for (; at && coverage->nearest[at - 1].nr_samples < miss.nr_samples; at--) {
+		if (at < MAX_NEAREST)
+			coverage->nearest[at] = coverage->nearest[at - 1];
+	}
+	if (at < MAX_NEAREST)
+		coverage->nearest[at] = miss;
+}
+
+static void find_nearest(const struct timer_run *timer, struct coverage *coverage)
+{
+	const struct timer_samples *samples = timer->samples;
+
+	for (guint index = 0; index < samples->lines->len; index++) {
+		const struct sampled_line *line = timer_line(samples, index);
+		struct near_miss miss = { 0 };
+
+		if (line->is_contended || line->nr_uses < MIN_NEAR_SAMPLES)
+			continue;
+		for (u32 i = line->first_use; i < line->first_use + line->nr_uses; i++) {
+			const struct timer_access *access =
+				&samples->accesses[samples->uses[i].access];
+
+			if (access->blamed && !miss.nr_samples++)
+				fill_access(&miss.access, timer,
+					    &samples->all[samples->uses[i].sample], access);
+		}
+		if (miss.nr_samples >= MIN_NEAR_SAMPLES)
+			keep_if_near(coverage, miss);
+	}
+}
+
+static void *open_timer(struct session *session, struct stacks *stacks, GError **error)
+{
+	struct timer_run timer = { session, .event = find_timer(session->recording) };
+
+	if (!check_timer(session->recording, timer.event, error))
+		return NULL;
+	timer.samples = timer_samples_decode(session, timer.event, stacks, error);
+	if (!timer.samples)
+		return NULL;
+	timer.period = period_of(timer.event);
+	timer_infer_conflicts(&timer);
+
+	/* Now, since a scan may use the samples up. */
+	coverage_init(&timer.coverage);
+	timer_assess(&timer, &timer.coverage);
+	find_nearest(&timer, &timer.coverage);
+	timer_assess_experiment(&timer, &timer.coverage);
+	g_clear_pointer(&timer.samples->uses, free);
+	return g_memdup2(&timer, sizeof(timer));
+}
+
+static void close_timer(void *state)
+{
+	struct timer_run *timer = state;
+
+	coverage_clear(&timer->coverage);
+	timer_samples_free(timer->samples);
+	g_free(timer);
+}
+
+static void assess_timer(void *state, const struct access_totals *totals G_GNUC_UNUSED,
+			 struct coverage *coverage)
+{
+	*coverage = ((const struct timer_run *)state)->coverage;
+	coverage->doubt_text = g_strdup(coverage->doubt_text);
+}
+
+const struct access_reader timer_reader = {
+	.evidence = EVIDENCE_TIMER,
+	.is_present = has_timer,
+	.open = open_timer,
+	.close = close_timer,
+	.scan = scan_timer,
+	.assess = assess_timer,
+};

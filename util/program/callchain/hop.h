@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A call chain before it has names. Private to util/program/callchain. */
+#pragma once
+
+#include "util/base/table.h"
+#include "util/program/session.h"
+
+/* As in perf, each part of a chain is cut to this many addresses. */
+#define MAX_CHAIN_DEPTH 127
+
+struct hop {
+	u64 ip;
+	const struct map *map; /* or NULL */
+};
+
+/* The hop at @ip as @sample's process saw it, in the address space @mode. */
+static inline struct hop hop_at(const struct session *session, const struct sample *sample, u8 mode,
+				u64 ip)
+{
+	return (struct hop){ ip, machine_find_map(session->machine, mode, sample->pid, sample->time,
+						  ip) };
+}

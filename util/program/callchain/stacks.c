@@ -1,0 +1,303 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/program/callchain/stacks.h"
+
+#include "util/base/memory.h"
+#include "util/base/numbering.h"
+#include "util/base/parallel.h"
+#include "util/perfdata/branch-kinds.h"
+#include "util/program/callchain/deferred.h"
+#include "util/program/callchain/path.h"
+#include "util/program/callchain/stitch.h"
+#include "util/program/callchain/unwind.h"
+#include "util/program/callchain/walk.h"
+
+/* A path mostly lies just before its stack, and a short one takes this much. */
+#define CLOSE_PATH_SIZE 40
+#define PREFETCHED_HOPS 8
+
+struct known_hop {
+	struct hop hop;
+	/* Of its first sample, to look its address up by. */
+	s32 pid;
+	u64 time;
+};
+
+struct capturer {
+	struct walk *walk;
+	struct table hop_numbers;
+	struct pile hops;  /* struct known_hop */
+	struct pile names; /* const struct named_hop *, by hop: NULL until it is asked for */
+	GHashTable *paths; /* a set */
+	struct path *wanted;
+	struct arena arena; /* of paths and stacks */
+	u32 nr_stacks;
+} WORKER_LOCAL;
+
+struct stacks {
+	struct chain_sources sources;
+	bool prepared;
+	struct frames *frames;
+	struct capturer *workers;
+};
+
+static guint hash_path(gconstpointer path)
+{
+	return ((const struct path *)path)->hash;
+}
+
+static gboolean same_path(gconstpointer path_a, gconstpointer path_b)
+{
+	const struct path *a = path_a, *b = path_b;
+
+	return a->nr_hops == b->nr_hops && !memcmp(a->hops, b->hops, a->nr_hops * sizeof(*a->hops));
+}
+
+static bool has_chains(const struct recording *recording, const struct callchain_options *options)
+{
+	u64 wanted =
+		PERF_SAMPLE_CALLCHAIN | (options->branch_counts ? PERF_SAMPLE_BRANCH_STACK : 0);
+
+	return recording->sample_types & wanted;
+}
+
+static struct unwinder *start_unwinder(struct session *session)
+{
+	const struct recording *recording = session->recording;
+	struct unwinder *unwinder;
+
+	if (!(recording->sample_types & PERF_SAMPLE_REGS_USER))
+		return NULL;
+	unwinder = unwinder_new(session);
+	if (!unwinder && recording->sample_types & PERF_SAMPLE_STACK_USER)
+		notes_add(
+			session->notes,
+			"the user stacks in %s are not unwound: that works on x86-64 and arm64 only; record with --call-graph fp",
+			recording->name);
+	return unwinder;
+}
+
+struct stacks *stacks_new(struct session *session, const struct callchain_options *options)
+{
+	const struct recording *recording = session->recording;
+	bool stitch = options->stitch_lbr && stitches_possible(recording, session->notes);
+	struct stacks *stacks;
+
+	if (options->style == CALLCHAIN_NONE)
+		return NULL;
+	if (!has_chains(recording, options)) {
+		if (options->asked_for)
+			notes_add(session->notes, "%s has no call chains: record with -g",
+				  recording->name);
+		return NULL;
+	}
+
+	stacks = g_new0(struct stacks, 1);
+	stacks->sources.session = session;
+	stacks->sources.options = *options;
+	stacks->sources.options.stitch_lbr = stitch;
+	stacks->sources.unwinder = start_unwinder(session);
+	stacks->frames = frames_new(session, &stacks->sources.options);
+	stacks->workers = workers_new(struct capturer, session->nr_workers);
+	for (unsigned int i = 0; i < session->nr_workers; i++) {
+		stacks->workers[i].walk = walk_new(&stacks->sources, i);
+		stacks->workers[i].paths = g_hash_table_new(hash_path, same_path);
+		stacks->workers[i].wanted =
+			g_malloc(sizeof(struct path) + UINT16_MAX * sizeof(u32));
+	}
+	return stacks;
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	for (unsigned int i = 0; i < stacks->sources.session->nr_workers; i++) {
+		walk_free(stacks->workers[i].walk);
+		g_hash_table_unref(stacks->workers[i].paths);
+		table_clear(&stacks->workers[i].hop_numbers);
+		g_free(stacks->workers[i].hops.items);
+		g_free(stacks->workers[i].names.items);
+		g_free(stacks->workers[i].wanted);
+		arena_clear(&stacks->workers[i].arena);
+	}
+	free(stacks->workers);
+	frames_free(stacks->frames);
+	g_clear_pointer(&stacks->sources.unwinder, unwinder_free);
+	g_clear_pointer(&stacks->sources.stitches, stitches_free);
+	g_clear_pointer(&stacks->sources.deferred, deferred_chains_free);
+	g_free(stacks);
+}
+
+const struct callchain_options *stacks_options(const struct stacks *stacks)
+{
+	return &stacks->sources.options;
+}
+
+bool stacks_prepare(struct stacks *stacks, GError **error)
+{
+	struct chain_sources *sources = &stacks->sources;
+
+	if (stacks->prepared)
+		return true;
+	stacks->prepared = true;
+	if (sources->options.stitch_lbr) {
+		sources->stitches = stitches_read(sources->session, error);
+		if (!sources->stitches)
+			return false;
+	}
+	if (!deferred_chains_present(sources->session->recording))
+		return true;
+	sources->deferred = deferred_chains_read(sources->session, error);
+	return sources->deferred != NULL;
+}
+
+static u32 number_hop(struct capturer *capturer, struct hop hop)
+{
+	const struct sample *sample = capturer->walk->sample;
+	u32 number = number_of(&capturer->hop_numbers, hop.ip, (uintptr_t)hop.map);
+
+	if (number == capturer->hops.count) {
+		*pile_add(&capturer->hops, struct known_hop) =
+			(struct known_hop){ hop, sample->pid, sample->time };
+		*pile_add(&capturer->names, const struct named_hop *) = NULL;
+	}
+	return number;
+}
+
+static struct path *intern_path(struct capturer *capturer)
+{
+	const GArray *hops = capturer->walk->hops;
+	struct path *wanted = capturer->wanted, *path;
+
+	*wanted = (struct path){ .worker = capturer->walk->worker,
+				 .nr_hops = MIN(hops->len, UINT16_MAX) };
+	for (u32 i = 0; i < wanted->nr_hops; i++) {
+		struct hop hop = g_array_index(hops, struct hop, i);
+
+		table_prefetch(&capturer->hop_numbers,
+			       (struct table_key){ hop.ip, (uintptr_t)hop.map });
+	}
+	for (u32 i = 0; i < wanted->nr_hops; i++) {
+		wanted->hops[i] = number_hop(capturer, g_array_index(hops, struct hop, i));
+		wanted->hash = hash_bits((u64)wanted->hash << 32 | (wanted->hops[i] + 1), 32);
+	}
+	path = g_hash_table_lookup(capturer->paths, wanted);
+	if (!path) {
+		path = arena_copy(&capturer->arena, wanted,
+				  sizeof(*wanted) + wanted->nr_hops * sizeof(u32));
+		g_hash_table_add(capturer->paths, path);
+	}
+	return path;
+}
+
+static struct branch_note note_branch(const struct history_branch *entry)
+{
+	return (struct branch_note){
+		.kinds = branch_kinds(&entry->branch),
+		.loop_cycles = entry->loop_cycles,
+		.cycles = entry->branch.cycles,
+		.is_empty = !entry->branch.from,
+		.follows_loop = entry->follows_loop,
+		.predicted = entry->branch.predicted,
+		.aborted = entry->branch.aborted,
+	};
+}
+
+const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
+				   const struct sample *sample)
+{
+	struct capturer *capturer = &stacks->workers[worker];
+	struct walk *walk = capturer->walk;
+	struct stack *stack;
+	struct path *path;
+	size_t nr_branches;
+
+	walk_sample(walk, sample);
+	path = intern_path(capturer);
+	nr_branches = stacks->sources.options.branch_counts ? walk->nr_branches : 0;
+	stack = path->stacks;
+	if (stack && stack->period == sample->period && !stack->nr_branches && !nr_branches)
+		return stack;
+
+	stack = arena_allocate(&capturer->arena,
+			       sizeof(*stack) + nr_branches * sizeof(*stack->branches));
+	stack->path = path;
+	stack->next = path->stacks;
+	stack->period = sample->period;
+	stack->number = capturer->nr_stacks++;
+	stack->first_branch = walk->first_branch;
+	stack->nr_branches = nr_branches;
+	for (size_t i = 0; i < nr_branches; i++)
+		stack->branches[i] = note_branch(&walk->branches[i]);
+	path->stacks = stack;
+	return stack;
+}
+
+const void *stack_identity(const struct stack *stack)
+{
+	return stack ? stack->path : NULL;
+}
+
+u32 stack_number(const struct stack *stack)
+{
+	return stack->number;
+}
+
+u64 stack_period(const struct stack *stack)
+{
+	return stack->period;
+}
+
+static const struct named_hop **name_of(const struct stacks *stacks, const struct path *path,
+					size_t index)
+{
+	return (const struct named_hop **)stacks->workers[path->worker].names.items +
+	       path->hops[index];
+}
+
+const struct named_hop *stacks_name(struct stacks *stacks, const struct path *path, size_t index)
+{
+	const struct named_hop **name = name_of(stacks, path, index);
+	const struct known_hop *known =
+		(struct known_hop *)stacks->workers[path->worker].hops.items + path->hops[index];
+
+	if (!*name)
+		*name = frames_name(stacks->frames, &known->hop, known->pid, known->time);
+	return *name;
+}
+
+void stack_prefetch(const struct stacks *stacks, const struct stack *stack, enum stack_step step)
+{
+	if (!stack)
+		return;
+	if (step == STACK_STEP_ITSELF) {
+		prefetch(stack);
+		prefetch((const u8 *)stack - CLOSE_PATH_SIZE);
+		return;
+	}
+	for (size_t i = 0; i < MIN(stack->path->nr_hops, PREFETCHED_HOPS); i++) {
+		const struct named_hop **name = name_of(stacks, stack->path, i);
+
+		prefetch(step == STACK_STEP_ADDRESSES ? (const void *)name : *name);
+	}
+}
+
+void stack_list_frames(struct stacks *stacks, const struct stack *stack, GPtrArray *frames)
+{
+	g_ptr_array_set_size(frames, 0);
+	for (u32 i = 0; i < stack->path->nr_hops; i++) {
+		const struct named_hop *hop = stacks_name(stacks, stack->path, i);
+
+		for (size_t k = 0; k < hop->nr_frames; k++)
+			g_ptr_array_add(frames, (gpointer)&hop->frames[k]);
+	}
+}
+
+const struct code *stack_code_at(struct stacks *stacks, const struct stack *stack, size_t depth)
+{
+	const struct path *path = stack->path;
+
+	if (depth >= path->nr_hops)
+		return NULL;
+	if (stacks->sources.options.callers_first)
+		depth = path->nr_hops - 1 - depth;
+	return stacks_name(stacks, path, depth)->frames->code;
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The call chains of samples: captured cheaply during a scan, and named later. */
+#pragma once
+
+#include "util/program/callchain/options.h"
+#include "util/program/session.h"
+
+/* One sample's chain, which may be empty, and its period. It lasts as long as its stacks. */
+struct stack;
+
+/*
+ * NULL if the recording has no chains, or @options, which are copied, turn them off. Adds a note
+ * if they ask for what the recording cannot give. @session must outlive the result.
+ */
+struct stacks *stacks_new(struct session *session, const struct callchain_options *options);
+void stacks_free(struct stacks *stacks);
+DEFINE_AUTO(struct stacks, stacks_free)
+
+const struct callchain_options *stacks_options(const struct stacks *stacks);
+
+/*
+ * Call it before the scan that captures; further calls do nothing. It scans the recording itself
+ * where chains depend on other records: stitched LBRs, and user chains that the kernel deferred.
+ */
+bool stacks_prepare(struct stacks *stacks, GError **error);
+
+/*
+ * Never NULL. Needs session->machine. Workers may call it side by side, but no other thread may be
+ * in a dso_*() function meanwhile: unwinding reads objects, under a lock of its own.
+ */
+const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
+				   const struct sample *sample);
+
+/* Equal for stacks that one worker captured with the same addresses. @stack may be NULL. */
+const void *stack_identity(const struct stack *stack);
+
+/*
+ * A stack leads to its addresses, and those to their names: each is a miss in the cache. A loop
+ * over many stacks takes these steps for those that come later. @stack may be NULL.
+ */
+enum stack_step {
+	STACK_STEP_ITSELF,
+	STACK_STEP_ADDRESSES,
+	STACK_STEP_NAMES,
+};
+
+void stack_prefetch(const struct stacks *stacks, const struct stack *stack, enum stack_step step);
+
+/* Counts from 0 the different stacks that one worker captured. */
+u32 stack_number(const struct stack *stack);
+
+u64 stack_period(const struct stack *stack);
+
+/* Sets @frames to the chain's (const struct frame *), in the options' order. Not thread-safe. */
+void stack_list_frames(struct stacks *stacks, const struct stack *stack, GPtrArray *frames);
+
+/*
+ * The code @depth calls above the sampled function, whatever the options' order and without regard
+ * to inlining; NULL past the chain's end. Not thread-safe.
+ */
+const struct code *stack_code_at(struct stacks *stacks, const struct stack *stack, size_t depth);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The identity of a function, the same in every view. Not thread-safe. */
+#pragma once
+
+#include "util/program/code.h"
+
+/*
+ * One function is one pointer. Copies of one object, as in containers, have their functions in
+ * common. Without a symbol or an unwind table, a stretch of nearby code stands in for a function.
+ */
+struct function {
+	u32 id;			     /* from 0, in the order in which they were found */
+	const struct symbol *symbol; /* or NULL */
+	/* Its symbol's name, or else its object's: what stays the same in another build. */
+	const char *stable_name;
+	u64 start; /* without a symbol: where it starts in its object, if has_start */
+	bool has_start;
+	bool locks; /* it is a lock's own code, in the C library or the kernel */
+};
+
+/* It lasts as long as the session. */
+const struct function *code_function(const struct code *code);
+
+/* The functions that have been found, which struct codes owns. */
+struct functions *functions_new(void);
+void functions_free(struct functions *functions);

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* C, with POSIX threads, OpenMP and the kernel. */
+#include <dwarf.h>
+
+#include "util/program/languages/language.h"
+
+/* These are newer than elfutils 0.188's <dwarf.h>. */
+#define CODE_OF_C17 0x2c
+#define CODE_OF_C23 0x3e
+
+static const struct type_rule types[] = {
+	{ "pthread_mutex_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "pthread_rwlock_t", ROLE_LOCK, PURPOSE_READ_WRITE_LOCK },
+	{ "pthread_spinlock_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "pthread_cond_t", ROLE_LOCK, PURPOSE_MEETING },
+	{ "pthread_barrier_t", ROLE_LOCK, PURPOSE_MEETING },
+	{ "sem_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "mtx_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "cnd_t", ROLE_LOCK, PURPOSE_MEETING },
+	{ "__libc_lock_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "_IO_lock_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "omp_lock_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "omp_nest_lock_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "atomic_flag", ROLE_ATOMIC, PURPOSE_DATA },
+	{ "malloc_chunk", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
+	{ "malloc_state", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
+	{ "tcache_entry", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
+	{ "tcache_perthread_struct", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
+
+	{ "spinlock_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "raw_spinlock_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "raw_spinlock", ROLE_LOCK, PURPOSE_LOCK },
+	{ "qspinlock", ROLE_LOCK, PURPOSE_LOCK },
+	{ "qrwlock", ROLE_LOCK, PURPOSE_READ_WRITE_LOCK },
+	{ "rwlock_t", ROLE_LOCK, PURPOSE_READ_WRITE_LOCK },
+	{ "seqlock_t", ROLE_LOCK, PURPOSE_LOCK },
+	{ "mutex", ROLE_LOCK, PURPOSE_LOCK },
+	{ "rt_mutex", ROLE_LOCK, PURPOSE_LOCK },
+	{ "semaphore", ROLE_LOCK, PURPOSE_LOCK },
+	{ "rw_semaphore", ROLE_LOCK, PURPOSE_READ_WRITE_LOCK },
+	{ "atomic_t", ROLE_ATOMIC, PURPOSE_DATA },
+	{ "atomic64_t", ROLE_ATOMIC, PURPOSE_DATA },
+	{ "refcount_t", ROLE_ATOMIC, PURPOSE_REFERENCE_COUNT },
+	{ 0 },
+};
+
+const struct language language_c = {
+	.name = "C",
+	.dwarf_codes = (const int[]){ DW_LANG_C, DW_LANG_C89, DW_LANG_C99, DW_LANG_C11, CODE_OF_C17,
+				      CODE_OF_C23, 0 },
+	.suffixes = LIST("*.c"),
+	.types = types,
+	.library_sources = LIST("/usr/include/*", "/usr/lib/*", "*include/asm*",
+				"*include/linux/atomic*"),
+	.runtime_libraries = LIST("libc.so*", "libc-2*", "libm.so*", "libpthread*", "ld-linux*",
+				  "libgcc_s*", "libgomp*", "libomp*", "libjemalloc*",
+				  "libtcmalloc*"),
+	.lock_functions = LIST("lll_*", "GI___lll_*", "new_sem_*", "mutex_lock*", "mutex_unlock*",
+			       "mutex_trylock*", "spin_lock*", "spin_unlock*", "spinlock_*",
+			       "gomp_mutex_*", "GOMP_critical_*", "omp_set_lock*",
+			       "omp_unset_lock*"),
+	.aligns_types = true,
+	.declares_like_c = true,
+	.remedies = {
+		.pad_type = "put _Alignas on its first member",
+		.pad_value = "put each in a struct that _Alignas aligns",
+		.align_block = "use aligned_alloc(), with the size rounded up",
+		.own_copy = "a local or _Thread_local variable",
+		.borrow = "pass a plain pointer",
+		.wait = "wait on a condition variable",
+	},
+};

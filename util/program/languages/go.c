@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Go, as its own compiler describes it. */
+#include <dwarf.h>
+
+#include "util/program/languages/language.h"
+#include "util/program/types/die.h"
+
+/* The name of a type starts with its package's path. */
+static const struct type_rule types[] = {
+	{ "sync.Mutex", ROLE_LOCK, PURPOSE_LOCK },
+	{ "internal/sync.Mutex", ROLE_LOCK, PURPOSE_LOCK },
+	{ "sync.RWMutex", ROLE_LOCK, PURPOSE_READ_WRITE_LOCK },
+	{ "sync.WaitGroup", ROLE_LOCK, PURPOSE_MEETING },
+	{ "sync.Cond", ROLE_LOCK, PURPOSE_MEETING },
+	{ "runtime.mutex", ROLE_LOCK, PURPOSE_LOCK },
+	{ "runtime.hchan", ROLE_LIBRARY, PURPOSE_MEETING },
+	{ "hchan<*", ROLE_LIBRARY, PURPOSE_MEETING },
+	{ "runtime.mheap", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
+	{ "runtime.mcentral", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
+	{ "runtime.mspan", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
+	{ "sync/atomic.*", ROLE_ATOMIC, PURPOSE_DATA },
+	{ "runtime/internal/atomic.*", ROLE_ATOMIC, PURPOSE_DATA },
+	{ "internal/runtime/atomic.*", ROLE_ATOMIC, PURPOSE_DATA },
+	{ "[]*", ROLE_LIBRARY, PURPOSE_DATA },
+	{ "string", ROLE_LIBRARY, PURPOSE_DATA },
+	{ "sync.*", ROLE_LIBRARY, PURPOSE_DATA },
+	{ "runtime.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "internal/*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "bufio.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "bytes.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "container/*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "context.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "database/sql.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "expvar.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "log.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "math/*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "net.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "net/*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "os.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "strings.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "time.*", ROLE_FOREIGN, PURPOSE_DATA },
+	{ 0 },
+};
+
+/* A unit has the name of its package, and its functions tell the files. */
+static const char *package_folder(Dwarf_Die *unit, const char *name)
+{
+	const char *package = dwarf_diename(unit);
+
+	if (!package || !g_str_has_prefix(name, package) || name[strlen(package)] != '.')
+		return NULL;
+	for_each_child(child, unit) {
+		struct source_line place = die_declared(&child);
+
+		if (place.path && g_str_has_suffix(place.path, ".go") &&
+		    g_str_has_prefix(dwarf_diename(&child) ?: "", package))
+			return intern_take(g_strndup(place.path, place.file - place.path));
+	}
+	return NULL;
+}
+
+const struct language language_go = {
+	.name = "Go",
+	.dwarf_codes = (const int[]){ DW_LANG_Go, 0 },
+	.suffixes = LIST("*.go"),
+	.types = types,
+	.library_sources = LIST("*/src/runtime/*.go", "*/src/runtime/*.s", "*/src/sync/*.go",
+				"*/src/internal/runtime/*.go", "*/src/internal/sync/*.go",
+				"*/pkg/mod/*", "/usr/local/go/*", "/usr/share/go*"),
+	.lock_functions = LIST("sync.(*Mutex).*", "internal/sync.(*Mutex).*", "runtime.lock2",
+			       "runtime.unlock2"),
+	.content_members = LIST("array"),
+	.array_containers = LIST("[]*"),
+	.package_folder = package_folder,
+	.remedies = {
+		.pad_type = "end it with a field of padding, as in `_ [64]byte`",
+		.pad_value = "put each in a struct with padding, as in `_ [64]byte`",
+		.align_block = "give make() a line more capacity than is needed",
+		.own_copy = "a local variable of each goroutine",
+		.borrow = "pass a plain pointer",
+		.wait = "block on a channel",
+	},
+};

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/program/languages/language.h"
+
+#include "util/program/types/die.h"
+
+static const struct language *const languages[] = {
+	&language_c, &language_cxx, &language_rust, &language_go, &language_fortran, &language_java,
+};
+
+/* Nothing is known of it, so the advice has only general words. */
+static const struct language unknown_language = {
+	.name = "this language",
+	.remedies = {
+		.pad_type = "add padding to the type",
+		.pad_value = "put a line of padding on both sides",
+		.align_block = "allocate a line more than is needed",
+		.own_copy = "a local variable",
+		.borrow = "pass a plain reference",
+		.wait = "wait on a condition variable",
+	},
+};
+
+const struct language *language_of(const Dwarf_Die *die)
+{
+	int wanted = die_language_code(die);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		for (const int *code = languages[i]->dwarf_codes; code && *code; code++)
+			if (*code == wanted)
+				return languages[i];
+	return wanted < 0 ? &language_c : &unknown_language;
+}
+
+const struct language *language_named(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		if (!strcmp(languages[i]->name, name))
+			return languages[i];
+	return &unknown_language;
+}
+
+const struct language *language_of_file(const char *path)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		if (matches_any(languages[i]->suffixes, path))
+			return languages[i];
+	return &language_c;
+}
+
+/* GLib's patterns allocate for each match, and take ? for a wildcard. */
+static bool matches(const char *pattern, const char *text)
+{
+	const char *after_star = NULL, *retry = NULL;
+
+	while (*text) {
+		if (*pattern == '*') {
+			after_star = ++pattern;
+			retry = text;
+		} else if (*pattern == *text) {
+			pattern++;
+			text++;
+		} else if (after_star) {
+			pattern = after_star;
+			text = ++retry;
+		} else {
+			return false;
+		}
+	}
+	return !pattern[strspn(pattern, "*")];
+}
+
+bool matches_any(const char *const *patterns, const char *text)
+{
+	for (; text && patterns && *patterns; patterns++)
+		if (matches(*patterns, text))
+			return true;
+	return false;
+}
+
+const struct type_rule *language_type_rule(const struct language *language, const char *name)
+{
+	static const struct type_rule plain = { "*", ROLE_PLAIN, PURPOSE_DATA };
+
+	for (; language; language = language->base)
+		for (const struct type_rule *rule = language->types; rule && rule->pattern; rule++)
+			if (matches(rule->pattern, name))
+				return rule;
+	return &plain;
+}
+
+bool is_library_source(const char *path)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		if (matches_any(languages[i]->library_sources, path))
+			return true;
+	return false;
+}
+
+bool is_runtime_library(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		if (matches_any(languages[i]->runtime_libraries, name))
+			return true;
+	return false;
+}
+
+bool is_lock_function(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		if (matches_any(languages[i]->lock_functions, name + strspn(name, "_")))
+			return true;
+	return false;
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Rust, with its standard library and the usual crates for locks. */
+#include <dwarf.h>
+
+#include "util/program/languages/language.h"
+#include "util/program/types/die.h"
+
+/* A Mutex<T> holds the user's T, so it is no sealed lock. The modules move between releases. */
+static const struct type_rule types[] = {
+	{ "core::sync::atomic::Atomic*", ROLE_ATOMIC, PURPOSE_DATA },
+	{ "std::sync::mutex::Mutex<*", ROLE_LIBRARY, PURPOSE_LOCK },
+	{ "std::sync::poison::mutex::Mutex<*", ROLE_LIBRARY, PURPOSE_LOCK },
+	{ "lock_api::mutex::Mutex<*", ROLE_LIBRARY, PURPOSE_LOCK },
+	{ "std::sync::rwlock::RwLock<*", ROLE_LIBRARY, PURPOSE_READ_WRITE_LOCK },
+	{ "std::sync::poison::rwlock::RwLock<*", ROLE_LIBRARY, PURPOSE_READ_WRITE_LOCK },
+	{ "lock_api::rwlock::RwLock<*", ROLE_LIBRARY, PURPOSE_READ_WRITE_LOCK },
+	{ "std::sys*::Mutex", ROLE_LOCK, PURPOSE_LOCK },
+	{ "std::sys*::RwLock", ROLE_LOCK, PURPOSE_READ_WRITE_LOCK },
+	{ "parking_lot::raw_mutex::RawMutex", ROLE_LOCK, PURPOSE_LOCK },
+	{ "parking_lot::raw_rwlock::RawRwLock", ROLE_LOCK, PURPOSE_READ_WRITE_LOCK },
+	{ "std::*::Condvar", ROLE_LOCK, PURPOSE_MEETING },
+	{ "std::sync::barrier::Barrier", ROLE_LOCK, PURPOSE_MEETING },
+	{ "std::sync::mpmc::*", ROLE_LIBRARY, PURPOSE_MEETING },
+	{ "std::sync::mpsc::*", ROLE_LIBRARY, PURPOSE_MEETING },
+	{ "core::*", ROLE_LIBRARY, PURPOSE_DATA },
+	{ "alloc::*", ROLE_LIBRARY, PURPOSE_DATA },
+	{ "std::*", ROLE_LIBRARY, PURPOSE_DATA },
+	{ "(*)", ROLE_FOREIGN, PURPOSE_DATA },
+	{ "&[*]", ROLE_LIBRARY, PURPOSE_DATA },
+	{ "&mut [*]", ROLE_LIBRARY, PURPOSE_DATA },
+	{ 0 },
+};
+
+/* A unit is called "src/main.rs/@/crate.hash", after the root of its crate. */
+static const char *package_folder(Dwarf_Die *unit, const char *name)
+{
+	const char *path = source_line_in(unit, dwarf_diename(unit), 0).path;
+	const char *mark = path ? strstr(path, "/@/") : NULL;
+	size_t length = strcspn(name, ":");
+	g_autofree char *root = mark ? g_strndup(path, mark - path) : NULL;
+	g_autofree char *folder = root ? g_path_get_dirname(root) : NULL;
+	bool is_its_crate = mark && !strncmp(mark + 3, name, length) && mark[3 + length] == '.';
+
+	/*
+	 * The units of an incremental build have only a hash, but start with their crate's names.
+	 */
+	if (mark && !strchr(mark, '.')) {
+		g_autofree char *crate = g_strndup(name, length);
+
+		for_each_child(child, unit)
+			is_its_crate |= !g_strcmp0(dwarf_diename(&child), crate) &&
+					!is_library_source(path);
+	}
+	return is_its_crate ? intern_take(g_strconcat(folder, "/", NULL)) : NULL;
+}
+
+static bool heap_aligns(G_GNUC_UNUSED const struct type *type)
+{
+	return true;
+}
+
+const struct language language_rust = {
+	.name = "Rust",
+	.dwarf_codes = (const int[]){ DW_LANG_Rust, 0 },
+	.suffixes = LIST("*.rs"),
+	.types = types,
+	.library_sources = LIST("*/rustc/*", "*/library/core/src/*", "*/library/alloc/src/*",
+				"*/library/std/src/*", "/rust/deps/*", "*/.cargo/registry/*",
+				"*/.cargo/git/*"),
+	.lock_functions = LIST("*std::sys*::Mutex*::*lock*", "*std::sys*::Mutex*::spin",
+			       "*std::sys*::RwLock*::*_contended", "*parking_lot::raw_*"),
+	.content_members = LIST("data_ptr"),
+	.count_members = LIST("strong", "weak"),
+	.array_containers = LIST("&[*]", "&mut [*]"),
+	.package_folder = package_folder,
+	.aligns_types = true,
+	.heap_aligns = heap_aligns,
+	.orders_members = true,
+	.remedies = {
+		.pad_type = "give it #[repr(align)]",
+		.pad_value = "wrap each in a struct with #[repr(align)], such as crossbeam's "
+			     "CachePadded",
+		.align_block = "reserve a line more than is needed",
+		.own_copy = "a local variable or thread_local!",
+		.borrow = "clone the Arc once for each thread, and pass &T",
+		.wait = "use a Condvar or a channel",
+	},
+};

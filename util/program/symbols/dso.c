@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/program/symbols/dso.h"
+
+#include "util/program/symbols/demangle.h"
+#include "util/program/symbols/formats/elf-symbols.h"
+#include "util/program/symbols/formats/got.h"
+#include "util/program/symbols/load.h"
+#include "util/program/symbols/saved-code.h"
+
+#define for_each_segment(segment, object)                                                      \
+	for (const struct segment *segment = (const struct segment *)(object)->segments->data, \
+				  *first = (segment);                                          \
+	     (segment) && (segment) < first + (object)->segments->len; (segment)++)
+
+bool dso_link_address(struct dso *dso, u64 offset, u64 *address)
+{
+	const struct object *object = object_load(dso);
+	const struct segment *found = NULL;
+
+	/* The last match: .bss takes no room in the file, so the next segment may overlap it. */
+	for_each_segment(segment, object) {
+		if (offset - segment->offset < segment->size)
+			found = segment;
+	}
+	if (found)
+		*address = found->address + (offset - found->offset);
+	return found;
+}
+
+bool dso_code_map_address(struct dso *dso, u64 offset, u64 *address)
+{
+	const struct object *object = object_load(dso);
+
+	for_each_segment(segment, object) {
+		if (!segment->is_data &&
+		    (offset < segment->offset || offset - segment->offset < segment->size)) {
+			*address = segment->address + (offset - segment->offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+static const struct segment *segment_at(const struct object *object, u64 address)
+{
+	for_each_segment(segment, object) {
+		if (address - segment->address < segment->size)
+			return segment;
+	}
+	return NULL;
+}
+
+bool dso_offset(struct dso *dso, u64 address, u64 *offset)
+{
+	const struct segment *segment = segment_at(object_load(dso), address);
+
+	if (segment)
+		*offset = segment->offset + (address - segment->address);
+	return segment;
+}
+
+const u8 *dso_bytes(struct dso *dso, u64 address, size_t *size)
+{
+	const struct segment *segment = segment_at(object_load(dso), address);
+
+	if (!segment || address - segment->address >= segment->nr_bytes)
+		return NULL;
+	*size = segment->nr_bytes - (address - segment->address);
+	return segment->bytes + (address - segment->address);
+}
+
+static bool file_code_around(struct object *object, u64 address, struct code_bytes *code)
+{
+	const struct segment *segment = segment_at(object, address);
+	u64 end;
+
+	if (object->code->header.e_machine != EM_X86_64 || !segment ||
+	    address - segment->address >= segment->nr_bytes)
+		return false;
+	code->is_function = dso_function_bounds(&object->dso, address, &code->start, &end) &&
+			    code->start >= segment->address;
+	if (!code->is_function) {
+		code->start = address - MIN(address - segment->address, CODE_MARGIN);
+		end = address + CODE_MARGIN;
+	}
+	code->bytes = segment->bytes + (code->start - segment->address);
+	code->size = MIN(end - code->start, segment->nr_bytes - (code->start - segment->address));
+	return code->is_function || !segment->is_data;
+}
+
+bool dso_code_around(struct dso *dso, u64 address, struct code_bytes *code)
+{
+	struct object *object = object_load(dso);
+	u64 offset;
+
+	if (object->code)
+		return file_code_around(object, address, code);
+	if (!dso_offset(dso, address, &offset) || !saved_code_around(object, offset, code))
+		return false;
+	code->start += address - offset;
+	return true;
+}
+
+static struct symbol *new_symbol(struct object *object, const struct range *entry, u64 start)
+{
+	g_autofree char *name = symtab_name(entry);
+	g_autofree char *brief = entry->flags & SYMBOL_MANGLED ? demangle_brief(entry->what) : NULL;
+	struct symbol *symbol = g_new(struct symbol, 1);
+
+	symbol->dso = &object->dso;
+	symbol->name = dsos_escape(object->dsos, name);
+	symbol->brief = brief ? dsos_escape(object->dsos, brief) : symbol->name;
+	symbol->start = start;
+	symbol->end = start + (entry->end - entry->start);
+	symbol->is_data = entry->flags & SYMBOL_DATA;
+	return symbol;
+}
+
+/* The one struct symbol for @entry, which may be NULL. */
+static const struct symbol *symbol_of(struct object *object, const struct range *entry)
+{
+	struct symbol *symbol;
+	u64 start;
+
+	if (!entry || !dso_offset(&object->dso, entry->start, &start))
+		return NULL;
+	if (!object->symbols)
+		object->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	symbol = g_hash_table_lookup(object->symbols, entry);
+	if (!symbol) {
+		symbol = new_symbol(object, entry, start);
+		g_hash_table_insert(object->symbols, (void *)entry, symbol);
+	}
+	return symbol;
+}
+
+static const struct range *find_entry(const struct object *object, u64 address)
+{
+	const struct range *stub = ranges_find(object->stubs, address);
+
+	if (stub)
+		return stub;
+	return object->jit ? jit_map_find(object->jit, address)
+			   : symtab_find(object->symtab, address, 0);
+}
+
+const struct symbol *dso_find_symbol(struct dso *dso, u64 offset)
+{
+	struct object *object = object_load(dso);
+	const struct symbol *symbol = NULL;
+	u64 address;
+
+	if (object->piece)
+		return saved_code_symbol(object, offset);
+	if (dso_link_address(dso, offset, &address))
+		symbol = symbol_of(object, find_entry(object, address));
+	object->asked = true;
+	object->missed |= !symbol;
+	return symbol;
+}
+
+const struct symbol *dso_find_variable(struct dso *dso, u64 address, u64 *start)
+{
+	struct object *object = object_load(dso);
+	u32 flags = SYMBOL_DATA | (object->source == FROM_KALLSYMS ? 0 : SYMBOL_SIZED);
+	const struct range *entry = symtab_find(object->symtab, address, flags);
+
+	if (entry)
+		*start = entry->start;
+	return symbol_of(object, entry);
+}
+
+GArray *dso_functions_with_prefix(struct dso *dso, const char *prefix)
+{
+	const GArray *symtab = object_load(dso)->symtab;
+	GArray *starts = g_array_new(false, false, sizeof(u64));
+	size_t length = strlen(prefix);
+
+	for (guint i = 0; i < symtab->len; i++) {
+		const struct range *entry = &g_array_index(symtab, struct range, i);
+
+		if (!(entry->flags & SYMBOL_DATA) && !strncmp(entry->what, prefix, length))
+			g_array_append_val(starts, entry->start);
+	}
+	return starts;
+}
+
+const char *dso_imported_variable(struct dso *dso, u64 slot)
+{
+	struct object *object = object_load(dso);
+	const struct got_slot *found;
+
+	if (!object->code)
+		return NULL;
+	if (!object->got)
+		object->got = elf_got_slots(object->code);
+	found = got_find_slot(object->got, slot);
+	return found && found->is_variable ? found->name : NULL;
+}
+
+bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end)
+{
+	struct object *object = object_load(dso);
+	const struct range *function = symtab_find(object->symtab, address, SYMBOL_SIZED);
+
+	if (!function && object->code) {
+		if (!object->unwind_ranges)
+			object->unwind_ranges = elf_unwind_ranges(object->code);
+		function = ranges_find(object->unwind_ranges, address);
+	}
+	if (!function || function->flags & SYMBOL_DATA)
+		return false;
+	*start = function->start;
+	*end = function->end;
+	return true;
+}
+
+bool dso_is_folded(struct dso *dso, u64 address)
+{
+	return symtab_is_folded(object_load(dso)->symtab, address);
+}
+
+bool dso_symbol_range(struct dso *dso, u64 *start, u64 *end)
+{
+	const GArray *symtab = object_load(dso)->symtab;
+	/* Not the first symbol: the kernel's per-CPU variables are linked at address 0. */
+	const struct range *first = symtab_first_function(symtab), *last;
+
+	if (!first || !dso_offset(dso, first->start, start))
+		return false;
+	last = range_at(symtab, symtab->len - 1);
+	*end = *start + MIN(last->end - first->start, UINT64_MAX - *start);
+	return true;
+}
+
+char dso_symbol_source(struct dso *dso)
+{
+	enum symbol_source source = object_load(dso)->source;
+
+	/* perf gives a module the letter of its recorded path until it finds another file. */
+	if (dso->origin.kind == DSO_MODULE && (source == FROM_NOWHERE || source == FROM_KALLSYMS))
+		return (char)source_of_module(dso->origin.path);
+	return (char)source;
+}
+
+const char *dso_verbose_name(struct dso *dso)
+{
+	if (dso->origin.kind == DSO_KERNEL && object_load(dso)->full)
+		return dsos_escape(object_of(dso)->dsos, object_of(dso)->full->path);
+	return dso->long_name;
+}
+
+Elf *dso_elf(struct dso *dso)
+{
+	const struct elf_file *code = object_load(dso)->code;
+
+	return code ? code->elf : NULL;
+}
+
+const char *dso_elf_path(struct dso *dso)
+{
+	const struct elf_file *code = object_load(dso)->code;
+
+	return code ? code->path : NULL;
+}

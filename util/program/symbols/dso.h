@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * An object that a recording maps, and the names of places in it. Files are opened on first
+ * use. Nothing here is thread-safe, but the public fields of a dso never change.
+ *
+ * A place in an object is an offset, as map_offset() gives it: the file offset in a user object,
+ * the distance from its start in a module or a kernel-made function, and the run-time address in
+ * the kernel and in JIT code. A link address is one that the object's ELF file and DWARF use.
+ */
+#pragma once
+
+#include <libelf.h>
+
+#include "util/perfdata/recording.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+enum dso_kind {
+	DSO_USER, /* any mapped file, and memory such as //anon, [heap] and [stack] */
+	DSO_VDSO,
+	DSO_JIT, /* executable anonymous memory; its path is /tmp/perf-PID.map */
+	DSO_KERNEL,
+	DSO_MODULE,
+	DSO_KERNEL_SYMBOL, /* a function that the kernel made (BPF, ftrace), named by its path */
+};
+
+/* What the record of a mapping says of its object. */
+struct dso_origin {
+	enum dso_kind kind;
+	const char *path; /* not escaped; KERNEL_NAME for the kernel */
+	struct build_id build_id;
+	u32 major, minor;
+	u64 inode, generation;
+
+	/* DSO_KERNEL: the symbol ("_text") that was at @address. The two undo KASLR. */
+	const char *anchor;
+	/* That, or where a DSO_MODULE was loaded; 0 if unknown. */
+	u64 address;
+};
+
+struct dso {
+	struct dso_origin origin;
+	const char *name;	  /* as perf shows it: "libc.so.6", "[ext4]", "[JIT] tid 7" */
+	const char *long_name;	  /* the path; both are escaped */
+	struct build_id build_id; /* the origin's, or else from the recording's table */
+};
+
+struct symbol {
+	const struct dso *dso;
+	const char *name;  /* demangled and escaped, as perf shows it: "queue::push(int)" */
+	const char *brief; /* the same without parameters or version: "queue::push" */
+	u64 start, end;	   /* offsets */
+	bool is_data;	   /* STT_OBJECT */
+};
+
+/* Whether it stands for a user's file, and not for memory such as [heap] or //anon. */
+static inline bool dso_is_file(const struct dso *dso)
+{
+	const char *path = dso->origin.path;
+
+	return dso->origin.kind == DSO_USER && path[0] == '/' && path[1] != '/';
+}
+
+/* The symbol that holds @offset, or NULL. One symbol is always the same pointer. */
+const struct symbol *dso_find_symbol(struct dso *dso, u64 offset);
+
+/*
+ * The variable (.bss included) that holds the link address @address, or NULL. Sets @start to its
+ * link address; its size is end - start. Of kallsyms, which has no sizes, the nearest one before.
+ */
+const struct symbol *dso_find_variable(struct dso *dso, u64 address, u64 *start);
+
+/* The link addresses (u64) of the functions whose raw names start with @prefix. */
+GArray *dso_functions_with_prefix(struct dso *dso, const char *prefix);
+
+/* The raw name of the variable whose address is put at the link address @slot; or NULL. */
+const char *dso_imported_variable(struct dso *dso, u64 slot);
+
+/* The link addresses of the function that holds @address, from a sized symbol or .eh_frame. */
+bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end);
+
+/* Whether the code that starts at the link address @address serves as several functions. */
+bool dso_is_folded(struct dso *dso, u64 address);
+
+/* The offsets from the object's first function to the end of its last symbol; false if none. */
+bool dso_symbol_range(struct dso *dso, u64 *start, u64 *end);
+
+/* The letter by which `perf report -v` says where the symbols came from. */
+char dso_symbol_source(struct dso *dso);
+
+/* The object's name under -v: long_name, but the path of the vmlinux if one is in use. */
+const char *dso_verbose_name(struct dso *dso);
+
+/* Between offsets and link addresses. False if unknown. */
+bool dso_link_address(struct dso *dso, u64 offset, u64 *address);
+bool dso_offset(struct dso *dso, u64 address, u64 *offset);
+
+/*
+ * The link address of the first byte of a map of the object's code, which is at @offset. That byte
+ * may belong to the segment before: lld and mold do not start segments on pages of their own.
+ */
+bool dso_code_map_address(struct dso *dso, u64 offset, u64 *address);
+
+/* The file with the object's code, and its path; NULL if not found. */
+Elf *dso_elf(struct dso *dso);
+const char *dso_elf_path(struct dso *dso);
+
+/* Code without known functions is taken in blocks, each with a margin on both sides. */
+#define CODE_BLOCK UINT64_C(1024)
+#define CODE_MARGIN UINT64_C(256)
+
+struct code_bytes {
+	const u8 *bytes;
+	u64 start; /* their link address */
+	size_t size;
+	bool is_function; /* else an instruction need not start at either end */
+};
+
+/* The x86-64 code around the link address @address, from the file or as the recording saved it. */
+bool dso_code_around(struct dso *dso, u64 address, struct code_bytes *code);
+
+/* The object's bytes from the link address @address to the end of its segment, or NULL. */
+const u8 *dso_bytes(struct dso *dso, u64 address, size_t *size);

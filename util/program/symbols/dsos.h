@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The set of objects that a recording maps: their identities, names and build ids. */
+#pragma once
+
+#include "util/program/symbols/dso.h"
+
+struct symbol_options {
+	const char *vmlinux, *kallsyms, *symfs; /* NULL or empty if not given */
+};
+
+/* All objects of one recording. @recording and the strings of @options must outlive it. */
+struct dsos *dsos_new(const struct recording *recording, const struct symbol_options *options);
+void dsos_free(struct dsos *dsos);
+DEFINE_AUTO(struct dsos, dsos_free)
+
+/* The object for @origin, which is copied. Equal origins give the same object. Opens nothing. */
+struct dso *dsos_get(struct dsos *dsos, const struct dso_origin *origin);
+
+/* Says that process @pid mapped @dso. While it runs, its files are found through /proc. */
+void dso_add_mapper(struct dso *dso, s32 pid, u64 time);

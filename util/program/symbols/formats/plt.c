@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Stubs in the procedure linkage table have no symbols. Each is named after its relocation. */
+
+#include "util/program/symbols/demangle.h"
+#include "util/program/symbols/formats/got.h"
+#include "util/program/symbols/symtab.h"
+
+struct plt {
+	const struct elf_file *file;
+	const GArray *symtab;
+	GArray *slots, *stubs;
+};
+
+static char *target_of(const struct plt *plt, const struct got_slot *slot)
+{
+	const struct range *resolver;
+
+	if (!slot)
+		return NULL;
+	if (slot->name)
+		return demangle(slot->name);
+	resolver = symtab_find(plt->symtab, slot->resolver, 0);
+	return resolver && resolver->start == slot->resolver ? symtab_name(resolver) : NULL;
+}
+
+/* Adds the stub that is @at bytes into @section. @slot may be NULL. */
+static void add_stub(struct plt *plt, const GElf_Shdr *section, u64 at, u64 size,
+		     const struct got_slot *slot)
+{
+	g_autofree char *target = target_of(plt, slot);
+
+	if (!target)
+		target = g_strdup_printf("offset_%#" PRIx64, section->sh_offset + at);
+	ranges_add(plt->stubs, section->sh_addr + at, section->sh_addr + at + size,
+		   g_strconcat(target, "@plt", NULL), 0);
+}
+
+/* The slot that the x86-64 stub at @address jumps through, with jmp *disp32(%rip). */
+static const struct got_slot *slot_of_jump(const struct plt *plt, struct cursor stub, u64 address)
+{
+	const u8 *start = stub.at, *jump = memmem(stub.at, stub.left, "\xff\x25", 2);
+
+	if (!jump)
+		return NULL;
+	cursor_take(&stub, jump + 2 - start);
+	address += (s32)cursor_u32(&stub);
+	return got_find_slot(plt->slots, address + (stub.at - start));
+}
+
+static void add_x86_64_stubs(struct plt *plt, const char *section_name)
+{
+	struct cursor code = elf_file_contents(plt->file, section_name);
+	struct elf_section section;
+	u64 size;
+
+	if (!elf_file_section(plt->file, section_name, &section))
+		return;
+	size = section.header.sh_entsize ? section.header.sh_entsize : section.header.sh_addralign;
+	size = size == 8 ? 8 : 16;
+	for (u64 at = 0; code.left >= size; at += size) {
+		const struct got_slot *slot = slot_of_jump(plt, cursor_slice(&code, 1, size),
+							   section.header.sh_addr + at);
+
+		/* The rest of .plt is the code for lazy binding. */
+		if (slot || strcmp(section_name, ".plt") != 0)
+			add_stub(plt, &section.header, at, size, slot);
+	}
+}
+
+/* Elsewhere, stubs of one size follow a header, in the order of their slots. */
+static void add_stubs_in_order(struct plt *plt, const GElf_Shdr *section)
+{
+	static const struct {
+		u16 machine, header, stub;
+	} layouts[] = {
+		{ EM_386, 16, 16 },   { EM_AARCH64, 32, 16 }, { EM_ARM, 20, 12 },
+		{ EM_RISCV, 32, 16 }, { EM_S390, 32, 32 },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+		u64 size = layouts[i].stub;
+		u64 at = plt->slots->len * size == section->sh_size ? 0 : layouts[i].header;
+
+		if (layouts[i].machine != plt->file->header.e_machine)
+			continue;
+		for (guint n = 0; n < plt->slots->len && at + size <= section->sh_size;
+		     n++, at += size)
+			add_stub(plt, section, at, size,
+				 &g_array_index(plt->slots, struct got_slot, n));
+	}
+}
+
+static void free_name(void *stub)
+{
+	g_free((void *)((struct range *)stub)->what);
+}
+
+GArray *elf_plt_stubs(const struct elf_file *file, const GArray *symtab)
+{
+	g_autoptr(GArray) slots = elf_got_slots(file);
+	struct plt plt = { file, symtab, slots, ranges_new() };
+	struct elf_section section;
+
+	g_array_set_clear_func(plt.stubs, free_name);
+	if (!elf_file_section(file, ".plt", &section))
+		return plt.stubs;
+	ranges_add(plt.stubs, section.header.sh_addr,
+		   section.header.sh_addr + section.header.sh_size, g_strdup(".plt"), 0);
+	if (file->header.e_machine == EM_X86_64) {
+		add_x86_64_stubs(&plt, ".plt");
+		add_x86_64_stubs(&plt, ".plt.sec");
+		add_x86_64_stubs(&plt, ".plt.got");
+	} else {
+		add_stubs_in_order(&plt, &section.header);
+	}
+	ranges_index(plt.stubs);
+	return plt.stubs;
+}

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The data types of one object, read from its DWARF as they are asked for. Not thread-safe. Names
+ * are escaped and interned, and everything lasts as long as the catalog.
+ */
+#pragma once
+
+#include "util/program/symbols/debug-info.h"
+
+enum type_kind {
+	TYPE_OPAQUE, /* void, a function, a struct that is only declared */
+	TYPE_SCALAR,
+	TYPE_POINTER, /* references too */
+	TYPE_ARRAY,
+	TYPE_STRUCT, /* classes too */
+	TYPE_UNION,
+};
+
+/* What a programmer takes a type for, whatever it is made of. */
+enum type_role {
+	ROLE_PLAIN,
+	ROLE_LOCK,
+	ROLE_ATOMIC,
+	ROLE_ARRAY,   /* std::array */
+	ROLE_LIBRARY, /* any other type of a language's library whose members are private */
+	ROLE_FOREIGN, /* its members have names to show, but it is not the user's: std::pair */
+};
+
+/* Why threads share it, which decides how they can share it less. */
+enum purpose {
+	PURPOSE_DATA,
+	PURPOSE_LOCK,
+	PURPOSE_READ_WRITE_LOCK,
+	PURPOSE_MEETING, /* a condition variable, a barrier or a channel */
+	PURPOSE_REFERENCE_COUNT,
+	PURPOSE_ALLOCATOR, /* the heap's own records */
+};
+
+/* Fortran's allocatable and pointer arrays are structs of this name, with these two members. */
+#define DESCRIPTOR_NAME "array descriptor"
+#define DESCRIPTOR_ELEMENTS "elements"
+#define DESCRIPTOR_BIAS "bias" /* what is added to an index, to count from 0 */
+
+struct member {
+	const char *name; /* NULL for a base class and an anonymous struct or union */
+	const struct type *type;
+	u64 offset, size;    /* the bytes that hold it; a flexible array has size 0 */
+	u32 first_bit, bits; /* of a bit field, from offset */
+	u32 alignment;	     /* what its declaration asks for, or 0 */
+	bool is_base;
+	Dwarf_Die die;
+};
+
+/* A typedef or a qualified type has the fields of what it stands for, but its own die and tag. */
+struct type {
+	struct catalog *catalog;
+	Dwarf_Die die;
+	int tag; /* DW_TAG_*; 0 for void */
+
+	enum type_kind kind;
+	enum type_role role;
+	enum purpose purpose;
+	/* "struct worker", or the typedef of a struct without a tag; NULL if there is neither. */
+	const char *name;
+	u64 size;
+	u32 alignment;
+	bool is_packed;
+	Dwarf_Die definition; /* under the typedefs and qualifiers */
+
+	const struct type *element; /* of an array */
+	u64 count;		    /* 0 for a flexible array */
+	s64 first_index;
+	const struct member *members; /* as declared; virtual bases are left out */
+	size_t nr_members;
+};
+
+/* The type of the variable, member, function or derived type @die. Never NULL: void is opaque. */
+const struct type *type_of(struct catalog *catalog, const Dwarf_Die *die);
+
+/* What a pointer points to, or NULL if @type is no pointer. */
+const struct type *type_pointee(const struct type *type);
+
+/* The definition of a struct that its own unit only declares; else @type. May read every unit. */
+const struct type *type_complete(const struct type *type);
+
+/* Every unit has its own copy of a type: this tells whether two are the same to the programmer. */
+bool type_equal(const struct type *a, const struct type *b);
+
+static inline bool type_has_members(const struct type *type)
+{
+	return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+}
+
+/* A struct or union whose members the programmer knows by name. */
+static inline bool type_is_record(const struct type *type)
+{
+	return type_has_members(type) && (type->role == ROLE_PLAIN || type->role == ROLE_FOREIGN);
+}
+
+/* One that is not of the language's own library, as std::pair is. */
+static inline bool type_is_users(const struct type *type)
+{
+	return type_has_members(type) && type->role == ROLE_PLAIN;
+}
+
+/* Where the array starts that ends @type and may run past it; UINT64_MAX if there is none. */
+u64 type_open_end(const struct type *type);

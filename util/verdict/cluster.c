@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/verdict/cluster.h"
+
+#include "util/base/memory.h"
+#include "util/base/numbering.h"
+#include "util/base/parallel.h"
+#include "util/base/sort.h"
+#include "util/program/function.h"
+#include "util/program/machine/map-cache.h"
+
+/* Two lines have the same code if this share of the samples of each is in functions of both. */
+#define SAME_CODE 0.75
+/* A line with fewer samples shows only some of its functions, so half a match will do. */
+#define THIN_SAMPLES 16
+#define SAME_CODE_IF_THIN 0.5
+/* How many of the clusters in which a function is busy are tried, the most costly first. */
+#define MAX_CANDIDATES 16
+#define BUSY_SHARE 0.02
+/* A line's clusters are sought through this many of its functions, the busiest. */
+#define LEADING_FUNCTIONS 3
+
+/* The samples of one instruction, or later of one function, on one line. */
+struct user {
+	u32 number;
+	u32 nr_samples;
+};
+
+struct signature {
+	const struct contended_line *line;
+	struct table_key key; /* the line's */
+	u64 weight;
+	struct user *users; /* in the end, the busiest first */
+	u32 nr_users;
+	unsigned int worker;
+	guint cluster;
+};
+
+/* The instructions that one worker has seen. Only those need the symbols, which are serial. */
+struct sightings {
+	struct table places; /* by object and offset */
+	GArray *accesses;    /* const struct access *: one for each */
+	u32 *functions;
+	struct map_cache maps;
+	struct arena users;
+	struct pile merged; /* struct user, of the line in hand */
+	GArray *places_of;  /* u32 by a user's number: its place there plus 1, or else 0 */
+} WORKER_LOCAL;
+
+struct clustering {
+	const struct contention *contention;
+	const u64 *weights;
+	struct signature *signatures;
+	struct sightings *sightings; /* by worker */
+	GArray *clusters;
+	/* By function: the signatures that began clusters in which it is busy. */
+	GPtrArray *founders;
+	GArray *samples; /* u32 by function: those of the line in hand, else 0 */
+};
+
+static u32 sight(struct sightings *sightings, const struct map *map, const struct access *access)
+{
+	u32 number = number_of(&sightings->places, map ? (uintptr_t)map->dso : 0,
+			       map ? map_offset(map, access->ip) : access->ip);
+
+	if (number == sightings->accesses->len)
+		g_array_append_val(sightings->accesses, access);
+	return number;
+}
+
+static void add_user(struct sightings *sightings, struct user user)
+{
+	u32 *place = numbered_item(sightings->places_of, u32, user.number);
+
+	if (*place) {
+		((struct user *)sightings->merged.items)[*place - 1].nr_samples += user.nr_samples;
+		return;
+	}
+	*pile_add(&sightings->merged, struct user) = user;
+	*place = (u32)sightings->merged.count;
+}
+
+/* Moves the users that were added to @signature, which has room for them. */
+static void take_users(struct sightings *sightings, struct signature *signature)
+{
+	signature->nr_users = (u32)sightings->merged.count;
+	memcpy(signature->users, sightings->merged.items,
+	       signature->nr_users * sizeof(struct user));
+	for (u32 i = 0; i < signature->nr_users; i++)
+		g_array_index(sightings->places_of, u32, signature->users[i].number) = 0;
+	sightings->merged.count = 0;
+}
+
+static void sign_line(void *context, unsigned int worker, size_t index)
+{
+	struct clustering *clustering = context;
+	struct signature *signature = &clustering->signatures[index];
+	const struct contended_line *line = &clustering->contention->lines[index];
+	struct sightings *sightings = &clustering->sightings[worker];
+
+	for (size_t i = 0; i < line->nr_accesses; i++) {
+		const struct access *access = access_in_turn(line->accesses, i);
+		const struct map *map =
+			map_cache_find(&sightings->maps, clustering->contention->session->machine,
+				       access->mode, access->pid, access->time, access->ip);
+
+		add_user(sightings, (struct user){ sight(sightings, map, access), 1 });
+	}
+	*signature =
+		(struct signature){ line, line->key, clustering->weights[index],
+				    arena_allocate(&sightings->users,
+						   sightings->merged.count * sizeof(struct user)),
+				    .worker = worker };
+	take_users(sightings, signature);
+}
+
+static void find_functions(struct sightings *sightings, struct session *session)
+{
+	sightings->functions = g_new(u32, sightings->accesses->len);
+	for (guint i = 0; i < sightings->accesses->len; i++) {
+		const struct access *access =
+			g_array_index(sightings->accesses, const struct access *, i);
+
+		sightings->functions[i] = code_function(access_code(session, access))->id;
+	}
+}
+
+static int compare_users(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+	return COMPARE(((const struct user *)right)->nr_samples,
+		       ((const struct user *)left)->nr_samples);
+}
+
+/* Leaves one user for each function. */
+static void merge_users(void *context, unsigned int worker, size_t index)
+{
+	struct clustering *clustering = context;
+	struct signature *signature = &clustering->signatures[index];
+	const u32 *function_of = clustering->sightings[signature->worker].functions;
+	struct user *users = signature->users;
+
+	for (u32 i = 0; i < signature->nr_users; i++)
+		add_user(&clustering->sightings[worker],
+			 (struct user){ function_of[users[i].number], users[i].nr_samples });
+	take_users(&clustering->sightings[worker], signature);
+	/* This sort is stable, so ties do not depend on which worker had the line. */
+	g_qsort_with_data(users, (int)signature->nr_users, sizeof(*users), compare_users, NULL);
+}
+
+static void sign_lines(struct clustering *clustering)
+{
+	struct session *session = clustering->contention->session;
+	struct sightings *sightings = workers_new(struct sightings, session->nr_workers);
+
+	clustering->sightings = sightings;
+	for (unsigned int i = 0; i < session->nr_workers; i++) {
+		sightings[i].accesses = cleared_array_new(const struct access *);
+		sightings[i].places_of = cleared_array_new(u32);
+	}
+	parallel_for(session->nr_workers, clustering->contention->nr_lines, sign_line, clustering);
+	for (unsigned int i = 0; i < session->nr_workers; i++)
+		find_functions(&sightings[i], session);
+	parallel_for(session->nr_workers, clustering->contention->nr_lines, merge_users,
+		     clustering);
+}
+
+static void free_sightings(struct sightings *all, unsigned int count)
+{
+	for (struct sightings *sightings = all; sightings < all + count; sightings++) {
+		table_clear(&sightings->places);
+		g_array_unref(sightings->accesses);
+		g_free(sightings->functions);
+		arena_clear(&sightings->users);
+		g_free(sightings->merged.items);
+		g_array_unref(sightings->places_of);
+	}
+	free(all);
+}
+
+static u32 *samples_of(struct clustering *clustering, u32 function)
+{
+	return numbered_item(clustering->samples, u32, function);
+}
+
+static bool has_same_code(struct clustering *clustering, const struct signature *in_hand,
+			  const struct signature *founder)
+{
+	double ours = 0, theirs = 0;
+
+	for (u32 i = 0; i < founder->nr_users; i++) {
+		const struct user *user = &founder->users[i];
+		u32 samples = *samples_of(clustering, user->number);
+
+		ours += samples;
+		theirs += samples ? user->nr_samples : 0;
+	}
+	ours /= (double)in_hand->line->nr_accesses;
+	theirs /= (double)founder->line->nr_accesses;
+	if (in_hand->line->nr_accesses < THIN_SAMPLES)
+		return ours >= SAME_CODE_IF_THIN;
+	return ours >= SAME_CODE && theirs >= SAME_CODE;
+}
+
+static GPtrArray *founders_of(struct clustering *clustering, u32 function)
+{
+	while (clustering->founders->len <= function)
+		g_ptr_array_add(clustering->founders, g_ptr_array_new());
+	return clustering->founders->pdata[function];
+}
+
+static const struct signature *find_founder(struct clustering *clustering,
+					    const struct signature *signature)
+{
+	for (u32 i = 0; i < MIN(signature->nr_users, LEADING_FUNCTIONS); i++) {
+		GPtrArray *founders = founders_of(clustering, signature->users[i].number);
+
+		for (guint j = 0; j < founders->len; j++) {
+			if (has_same_code(clustering, signature, founders->pdata[j]))
+				return founders->pdata[j];
+		}
+	}
+	return NULL;
+}
+
+static void found_cluster(struct clustering *clustering, struct signature *signature)
+{
+	struct cluster cluster = { .lines = g_ptr_array_new() };
+
+	signature->cluster = clustering->clusters->len;
+	g_array_append_val(clustering->clusters, cluster);
+	for (u32 i = 0; i < signature->nr_users; i++) {
+		const struct user *user = &signature->users[i];
+		GPtrArray *founders = founders_of(clustering, user->number);
+
+		if (user->nr_samples >= BUSY_SHARE * (double)signature->line->nr_accesses &&
+		    founders->len < MAX_CANDIDATES)
+			g_ptr_array_add(founders, signature);
+	}
+}
+
+static void place_line(struct clustering *clustering, struct signature *signature)
+{
+	const struct signature *founder;
+	struct cluster *cluster;
+
+	for (u32 i = 0; i < signature->nr_users; i++)
+		*samples_of(clustering, signature->users[i].number) =
+			signature->users[i].nr_samples;
+	founder = find_founder(clustering, signature);
+	for (u32 i = 0; i < signature->nr_users; i++)
+		*samples_of(clustering, signature->users[i].number) = 0;
+	if (founder)
+		signature->cluster = founder->cluster;
+	else
+		found_cluster(clustering, signature);
+
+	cluster = &g_array_index(clustering->clusters, struct cluster, signature->cluster);
+	g_ptr_array_add(cluster->lines, (void *)signature->line);
+	cluster->weight += signature->weight;
+}
+
+static int compare_signatures(const void *left, const void *right)
+{
+	const struct signature *a = left, *b = right;
+
+	return COMPARE(b->weight, a->weight) ?: COMPARE(a->key.b, b->key.b) ?: COMPARE(a->key.a, b->key.a);
+}
+
+static int compare_clusters(const void *left, const void *right)
+{
+	return COMPARE(((const struct cluster *)right)->weight,
+		       ((const struct cluster *)left)->weight);
+}
+
+static void clear_cluster(void *cluster)
+{
+	g_ptr_array_unref(((struct cluster *)cluster)->lines);
+}
+
+GArray *cluster_lines(const struct contention *contention, const u64 *weights)
+{
+	unsigned int nr_workers = contention->session->nr_workers;
+	g_autofree struct signature *signatures =
+		allocate_large(contention->nr_lines, sizeof(struct signature));
+	g_autoptr(GPtrArray) founders =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GArray) samples = cleared_array_new(u32);
+	GArray *clusters = cleared_array_new(struct cluster);
+	struct clustering clustering = { contention, weights,  signatures, NULL,
+					 clusters,   founders, samples };
+
+	g_array_set_clear_func(clusters, clear_cluster);
+	sign_lines(&clustering);
+	sort_in_parallel(nr_workers, signatures, contention->nr_lines, sizeof(*signatures),
+			 compare_signatures);
+	for (size_t i = 0; i < contention->nr_lines; i++)
+		place_line(&clustering, &signatures[i]);
+	free_sightings(clustering.sightings, nr_workers);
+	g_array_sort(clusters, compare_clusters);
+	return clusters;
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/verdict/cost.h"
+
+#include "util/evidence/holders.h"
+
+#define REMOTE (COUNTS_AS(COUNT_REMOTE_HITM) | COUNTS_AS(COUNT_REMOTE_PEER))
+
+/*
+ * A thread may be on a line all the time for its own sake. Unless they are conflicts, no more of
+ * its samples count than this many for each that the others have there.
+ */
+#define MOST_TIME_FOR_A_VISIT 20
+
+/* Finds in one pass the thread with more than half of some samples, if there is one; else any. */
+struct vote {
+	s32 leader;
+	u64 lead;
+};
+
+static void cast_vote(struct vote *vote, s32 tid)
+{
+	vote->leader = vote->lead ? vote->leader : tid;
+	vote->lead += tid == vote->leader ? 1 : -1;
+}
+
+static void discount_owner(struct cost *cost, const struct contended_line *line, s32 owner)
+{
+	u64 own = 0, own_conflicts = 0, visits = 0, counted;
+
+	for (size_t i = 0; i < line->nr_accesses; i++) {
+		const struct access *access = &line->accesses[i];
+
+		if (access->is_alone || evidence_kind(access->evidence)->is_probe)
+			continue;
+		visits += access->tid != owner;
+		own += access->tid == owner && access->is_timed;
+		own_conflicts += access->tid == owner && is_contended(access);
+	}
+	counted = cost->timed - own + MIN(own, MAX(own_conflicts, MOST_TIME_FOR_A_VISIT * visits));
+	cost->timed_alone = cost->timed_alone * counted / cost->timed;
+	cost->timed = counted;
+}
+
+struct cost cost_of_line(const struct contended_line *line)
+{
+	const struct evidence_kind *kinds[NR_EVIDENCE_KINDS];
+	u64 nr_atomic = 0, nr_plain = 0;
+	struct line_holders holders = { 0 };
+	struct cost cost = { 0 };
+	struct vote vote = { 0 };
+
+	for (enum evidence evidence = 0; evidence < NR_EVIDENCE_KINDS; evidence++)
+		kinds[evidence] = evidence_kind(evidence);
+	for (size_t i = 0; i < line->nr_accesses; i++) {
+		const struct access *access = access_in_turn(line->accesses, i);
+		bool is_atomic = access->counters & COUNTS_AS(COUNT_LOCKED);
+
+		cost.traps += kinds[access->evidence]->is_probe;
+		cost.transfers += kinds[access->evidence]->is_probe &&
+				  line_holders_access(&holders, access->cpu,
+						      access->counters & COUNTS_AS(COUNT_STORES));
+		cost.timed += access->is_timed && !access->is_alone;
+		cost.timed_alone += access->is_timed && access->is_alone;
+		if (access->is_timed && !access->is_alone)
+			cast_vote(&vote, access->tid);
+		nr_atomic += is_atomic;
+		nr_plain += !is_atomic && access->counters & COUNTS_AS(COUNT_STORES);
+		if (!is_contended(access))
+			continue;
+		cost.contended++;
+		cost.remote += !!(access->counters & REMOTE);
+		cost.latency += kinds[access->evidence]->has_latency ? access->weight : 0;
+	}
+	cost.samples = line->nr_accesses - cost.traps;
+	/* With a smaller lead, the others have a quarter of the samples or more. */
+	if (2 * vote.lead > cost.timed)
+		discount_owner(&cost, line, vote.leader);
+	cost.timed_plain = nr_plain > nr_atomic ? cost.timed : 0;
+	return cost;
+}
+
+void cost_add(struct cost *sum, const struct cost *more)
+{
+	sum->samples += more->samples;
+	sum->contended += more->contended;
+	sum->remote += more->remote;
+	sum->latency += more->latency;
+	sum->traps += more->traps;
+	sum->transfers += more->transfers;
+	sum->timed += more->timed;
+	sum->timed_alone += more->timed_alone;
+	sum->timed_plain += more->timed_plain;
+}
+
+double cost_share(const struct cost *cost, const struct cost *total)
+{
+	if (total->latency)
+		return (double)cost->latency / (double)total->latency;
+	return total->contended ? (double)cost->contended / (double)total->contended : 0;
+}
+
+double cost_time_share(const struct cost *cost, const struct contention *contention)
+{
+	bool by_time = evidence_kind(contention->evidence)->samples_time;
+	double share =
+		(double)(by_time ? cost->timed : cost->latency) * contention->coverage.time_unit;
+
+	if (!by_time && cost->contended && !cost->latency)
+		return NAN;
+	return share > 1 ? 1 : share;
+}

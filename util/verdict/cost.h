@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What contention costs, and so how lines rank. */
+#pragma once
+
+#include "util/evidence/contention/contention.h"
+#include "util/verdict/findings.h"
+
+/* The contention on one line or on several. */
+struct cost {
+	u64 samples, contended, remote, latency;
+	u64 traps;
+	u64 transfers; /* those of the traps that took the line from another CPU */
+
+	/* Timer samples whose time is laid to the lines. */
+	u64 timed;
+	u64 timed_alone; /* those while the program was held to one CPU, which `timed` leaves out */
+	u64 timed_plain; /* of `timed`: on lines that are written without atomics */
+};
+
+struct cost cost_of_line(const struct contended_line *line);
+void cost_add(struct cost *sum, const struct cost *more);
+
+/* In proportion to its time, as far as the evidence tells. */
+static inline u64 cost_weight(const struct cost *cost, enum ranking ranking)
+{
+	return ranking == RANKED_BY_LATENCY ? cost->latency : cost->timed ?: cost->contended;
+}
+
+static inline enum ranking cost_ranking(const struct cost *total)
+{
+	return total->latency ? RANKED_BY_LATENCY : RANKED_BY_SAMPLES;
+}
+
+/* Its part of all contention, which is @total. */
+double cost_share(const struct cost *cost, const struct cost *total);
+
+/* Its part of the CPU time; NAN if the recording cannot tell. */
+double cost_time_share(const struct cost *cost, const struct contention *contention);

@@ -1,0 +1,301 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Findings: which data is contended, how, by whom, and what to change. The model holds plain
+ * numbers and escaped strings and points into no session, so it can be saved and read back.
+ * A string is NULL only where its comment says so. Every access counts once.
+ */
+#pragma once
+
+#include "util/evidence/coverage.h"
+#include "util/evidence/evidence.h"
+
+enum verdict {
+	VERDICT_UNKNOWN,
+	VERDICT_FALSE_SHARING,
+	VERDICT_TRUE_SHARING,
+	VERDICT_MIXED,
+	NR_VERDICTS
+};
+
+enum strength {
+	STRENGTH_HINT, /* so few samples that another run may not show it */
+	STRENGTH_FAIR,
+	STRENGTH_STRONG,
+	NR_STRENGTHS
+};
+
+enum worth {
+	WORTH_UNCLEAR, /* it may be: nothing measured the gain, or that is small */
+	WORTH_FIXING,
+	WORTH_TRIFLE,
+	NR_WORTHS
+};
+
+/* CPU time now, over CPU time without some contention. */
+struct gain {
+	double estimate, low, high;
+};
+
+/* Bounds on what would grow with the input. A count beside each list says what is left out. */
+#define MAX_FINDINGS 50 /* unless the user asks for more */
+#define MAX_FINDING_LINES 1024
+#define MAX_FINDING_SITES 8
+#define MAX_FINDING_PAIRS 32
+#define MAX_FINDING_PARTIES 16
+#define MAX_FINDING_CALLERS 5
+#define MAX_TIME_SLICES 50
+
+/* One function at one source line, and what it did to a field. */
+struct finding_site {
+	const char *function; /* without a symbol, the object and offset: "libfoo.so+0x1a2b" */
+	const char *object;
+	const char *inlined; /* the innermost function that is inlined there, or NULL */
+	const char *caller;  /* who called a lock's code, if a call chain tells; or NULL */
+	const char *source;  /* "file.c:12", of the call if there is a caller; or NULL */
+	u64 reads, writes;   /* samples; one that does both is a write */
+	u64 contended;
+};
+
+struct finding_allocation {
+	const char *function; /* that called the allocator */
+	const char *source;   /* of that call, or NULL */
+	u64 size;
+};
+
+/* The sampled bytes of a line that have one name. */
+struct finding_field {
+	const char *name; /* "stats[3].hits", "struct worker.sum", "[heap]+0x2c0" */
+	/* The name less what changes from run to run: "stats[].hits", "[heap]". */
+	const char *key;
+	bool named;	      /* by a type, a symbol or an allocation; not just by its mapping */
+	const char *type;     /* or NULL */
+	const char *declared; /* "file.c:12", or NULL */
+	const struct finding_allocation *allocated; /* of its heap object, if that was recorded */
+	u64 line;				    /* the address of its cache line */
+	u64 offset, size; /* of its part in that line; the size is 0 if unknown */
+
+	u64 reads, writes, contended;	    /* as in a site */
+	u64 nr_threads, nr_writing_threads; /* the first counts readers and writers */
+	u64 owner;			    /* the id of its thread, if it has only one; else 0 */
+	/* Fields of a line that the same threads use in the same way have one number, from 0. */
+	u64 group;
+	bool shared; /* one thread writes bytes of it that another uses: true sharing */
+	bool lock;
+	bool in_verdict; /* the reason or the advice speaks of it */
+
+	/* Function names, the busiest first. One that reads and writes is in both lists. */
+	const char **readers, **writers;
+	size_t nr_readers, nr_writers;
+	struct finding_site *sites; /* the busiest first */
+	size_t nr_sites;
+	u64 nr_sites_left_out;
+
+	/* Not saved: the ids of the functions that write it, by which views are joined. */
+	u32 *writer_ids;
+	size_t nr_writer_ids;
+	/*
+	 * Nor this, which is valid only while the finding is made: the spot with most of its
+	 * samples.
+	 */
+	const struct spot *top_spot;
+};
+
+/* @reader waited for a line that @writer, on another thread, had written. */
+struct finding_pair {
+	/* Function names; for code without a symbol just its object, as offsets change. */
+	const char *reader;
+	const char *writer; /* NULL if no writer was sampled */
+	u64 contended;
+};
+
+struct finding_frame {
+	const char *function;
+	const char *path; /* or NULL */
+	u64 line;
+};
+
+/* The samples that came by one call chain to one field. */
+struct finding_chain {
+	const struct finding_frame *frames; /* the innermost first, inlined ones too */
+	size_t nr_frames;
+	const char *field; /* its key */
+	u64 contended;
+	u64 weight; /* timer samples of time, or cycles of latency */
+};
+
+/* The last few calls into a reader or writer. */
+struct finding_caller {
+	const char **chain; /* function names, the innermost first */
+	size_t nr_chain;
+	double share; /* of the finding's contended samples and writes */
+};
+
+/* A thread or a NUMA node. */
+struct finding_party {
+	u64 id;
+	const char *name; /* a thread's, or NULL */
+};
+
+/* Who contends with whom. */
+struct finding_matrix {
+	struct finding_party *parties; /* the busiest, by rising id */
+	size_t nr_parties;
+	u64 nr_parties_left_out;
+	/* cells[i * nr_parties + j]: contended samples of party i for which j had the line. */
+	u64 *cells;
+	size_t nr_cells;
+};
+
+struct finding {
+	enum verdict verdict;
+	enum strength strength;
+	const char *title;  /* the data, in a few words: "conf.hits, conf.limit" */
+	const char *reason; /* the verdict's grounds, in a sentence or two */
+
+	/* Of all contention in the recording, 0 to 1, in the unit that findings.ranked_by names. */
+	double share;
+	/* The part of this finding's contention that padding would leave, 0 to 1. */
+	double true_share;
+	/* Of the CPU time, spent on its lines; from latencies, an upper bound. NAN if unknown. */
+	double time_share;
+	const struct gain *gain; /* NULL unless it was measured */
+	double padding_gain;	 /* the gain that padding alone gives; or NAN */
+	enum worth worth;
+	u64 samples;   /* on its lines */
+	u64 contended; /* of them: HITMs and peer snoops, or conflicts for timer evidence */
+	u64 remote;    /* of those: served by another node */
+	u64 latency;   /* cycles, summed over the contended samples; 0 for timer evidence */
+	u64 nr_threads;
+	u64 nr_processes; /* 0 in an old file */
+
+	u64 *lines; /* addresses, the most contended first */
+	size_t nr_lines;
+	u64 nr_lines_left_out;
+	size_t *line_ids; /* not saved: for each address, the id of its contended line */
+
+	/* Those of lines[0] by offset; then, from the other lines, one for each further key. */
+	struct finding_field *fields;
+	size_t nr_fields;
+	u64 nr_fields_left_out;
+
+	struct finding_pair *pairs; /* over all its lines, the most contended first */
+	size_t nr_pairs;
+	u64 nr_pairs_left_out;
+
+	struct finding_caller *callers; /* the busiest first; none without call chains */
+	size_t nr_callers;
+	struct finding_chain *chains; /* not saved, and only on request */
+	size_t nr_chains;
+
+	struct finding_matrix threads, nodes;
+	u64 *timeline; /* contended samples in equal slices of the duration; empty without times */
+	size_t nr_slices;
+
+	const char *advice; /* prose, on one line */
+	const char *code;   /* C to paste, in lines that each end in '\n'; or NULL */
+	const char *patch;  /* the same of a unified diff that makes the whole change; or NULL */
+};
+
+enum ranking {
+	RANKED_BY_LATENCY,
+	RANKED_BY_SAMPLES, /* timer evidence, or hardware that gives no latency */
+	NR_RANKINGS
+};
+
+/* A shared line that was not found contended. */
+struct finding_near_miss {
+	const char *name;
+	double time_share;
+};
+
+struct findings {
+	const char
+		*summary; /* the answer in a sentence; NULL without findings, or in an old file */
+	const char *recording; /* its name */
+	enum evidence evidence;
+	/* False if the lack of a finding proves nothing. */
+	bool conclusive;
+	enum doubt doubt;
+	/* Why, and what to do; NULL if it is conclusive. One of the notes is this very pointer. */
+	const char *doubt_text;
+	const char **notes;
+	size_t nr_notes;
+
+	enum ranking ranked_by;
+	u64 line_size;
+	double duration; /* seconds from the first access to the last */
+	/*
+	 * What one sample that could be contended stands for, on average: loads (or operations) for
+	 * hardware evidence, nanoseconds of CPU time for timer evidence. 0 if unknown.
+	 */
+	double period;
+	/* Memory samples, or timer samples with and without an address; and those contended. */
+	u64 samples, contended;
+	u64 loads;    /* the samples that read memory */
+	u64 parallel; /* timer samples taken while another thread ran; 0 for hardware */
+
+	/* As in struct coverage. */
+	double cpu_time, detection_limit;
+	struct unseen unseen;
+	struct finding_near_miss *nearest;
+	size_t nr_nearest;
+
+	/* Of all contention, as in a finding. */
+	double time_share;
+	const struct gain *gain;
+	const char *why_no_gain; /* if `record --cost` could not tell; else NULL */
+
+	struct finding *findings; /* the most time first */
+	size_t nr_findings;
+	u64 nr_findings_left_out; /* at least: the cheapest lines are not judged */
+
+	/*
+	 * Not saved, nor escaped: the patches of all findings but hints, as one diff. It may be
+	 * empty.
+	 */
+	const char *raw_patch;
+	bool patch_is_local; /* its paths start in the current folder, and not at the root */
+
+	struct findings_storage *storage; /* private: all that the model points to */
+};
+
+/* An empty model. What the functions below return lasts as long as it does. */
+struct findings *findings_new(void);
+void findings_free(struct findings *findings);
+DEFINE_AUTO(struct findings, findings_free)
+
+/* @count zeroed items of @size bytes. */
+void *findings_alloc(struct findings *findings, size_t count, size_t size);
+/* A copy of the first @count items of @array. */
+void *findings_keep(struct findings *findings, GArray *array, size_t count);
+/* A copy of @text, which is escaped already; NULL for NULL. */
+const char *findings_text(struct findings *findings, const char *text);
+const char *findings_escape(struct findings *findings, const char *raw);
+/* The same, but tabs and newlines stay. */
+const char *findings_escape_code(struct findings *findings, const char *raw);
+const char *findings_format(struct findings *findings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The words of the JSON: "false-sharing", "hint", "latency". Each list ends in NULL. */
+extern const char *const verdict_words[], *const strength_words[];
+extern const char *const ranking_words[], *const worth_words[];
+
+/* For prose: "false sharing", "true sharing", "mixed sharing", "unknown sharing". */
+const char *verdict_title(enum verdict verdict);
+
+/* For prose: "only a hint", "fair evidence", "strong evidence". */
+const char *strength_title(enum strength strength);
+
+/* What contends in @finding: "thread", or "process" if no two of its threads are in one. */
+const char *finding_actor(const struct finding *finding);
+
+/* The ending of @count of those. */
+const char *finding_actor_plural(const struct finding *finding, u64 count);
+
+/* The share of the contention that no listed finding has. */
+double findings_share_left_out(const struct findings *findings);
+
+/* How many of @finding's fields, from the first, are in lines[0]. */
+size_t finding_nr_first_fields(const struct finding *finding);
+
+/* The field of lines[0] that holds the byte at @offset, or NULL. */
+const struct finding_field *finding_field_at(const struct finding *finding, u64 offset);

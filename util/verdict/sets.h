@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Lines that the same code contends on in the same way: each such set becomes a finding. */
+#pragma once
+
+#include "util/verdict/cost.h"
+#include "util/verdict/study.h"
+
+struct line_set {
+	GPtrArray *lines;   /* const struct contended_line *, the most costly first; at least one */
+	GPtrArray *studies; /* struct study *, judged, in that order. Of many lines, only some have
+			       one. */
+	struct causes causes;
+	struct cost cost;
+};
+
+static inline const struct study *line_set_study(const struct line_set *set, size_t index)
+{
+	return set->studies->pdata[index];
+}
+
+/*
+ * Naming is costly, so lines are judged only once their set is wanted, and a
+ * sample speaks for thousands of lines with the same code, provided that it is all of one set.
+ */
+struct line_sets *line_sets_new(const struct contention *contention, struct naming *naming);
+void line_sets_free(struct line_sets *sets);
+
+/* From now on every line gets a study, for callers that count something in each. */
+void line_sets_study_all(struct line_sets *sets);
+
+/* The cost of all lines. */
+const struct cost *line_sets_total(const struct line_sets *sets);
+
+/*
+ * The @limit (1 or more) most costly sets, in order. They belong to @sets. @nr_left_out is a lower
+ * bound, as lines that were not judged may fall into several sets.
+ */
+GPtrArray *line_sets_top(struct line_sets *sets, size_t limit, u64 *nr_left_out);
+
+/* Both give a set of one line, for line_set_free(). An excerpt has the causes of its whole set. */
+struct line_set *line_sets_excerpt(struct line_sets *sets, size_t line_id);
+struct line_set *line_set_alone(const struct contention *contention,
+				const struct contended_line *line, struct naming *naming);
+void line_set_free(struct line_set *set);
+
+/* In a loop over the lines of @set and their accesses, which is now at the line @index. */
+static inline void line_set_prefetch(const struct line_set *set, guint index)
+{
+	const struct contended_line *const *lines = (const void *)set->lines->pdata;
+	const guint ahead = 8;
+
+	if (index + 2 * ahead < set->lines->len) {
+		prefetch(lines[index + 2 * ahead]);
+		accesses_prefetch(lines[index + ahead]->accesses,
+				  lines[index + ahead]->nr_accesses);
+	}
+}

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "util/verdict/study.h"
+
+#include "util/base/memory.h"
+#include "util/base/numbering.h"
+#include "util/program/machine/map-cache.h"
+
+/* In nanoseconds: a few times as long as a trap takes, and far less than lies between bursts. */
+#define MAX_TURN_GAP 100000
+/* Comparing two turns takes the product of their lengths. */
+#define MAX_TURN_TRAPS 64
+
+#define MAX_WRITES_AN_EXCHANGE 20
+
+/* The maps that hold a line's code. Most accesses are in the same one as the access before. */
+struct code_places {
+	struct table maps; /* with their processes */
+	struct map_cache_slot latest;
+	u32 latest_number;
+};
+
+static u32 map_number(struct code_places *places, const struct machine *machine,
+		      const struct access *access)
+{
+	if (!map_slot_has(&places->latest, access->mode, access->pid, access->time, access->ip))
+		places->latest_number =
+			number_of(&places->maps,
+				  (uintptr_t)map_slot_find(&places->latest, machine, access->mode,
+							   access->pid, access->time, access->ip),
+				  (u32)access->pid);
+	return places->latest_number;
+}
+
+/* Another object may be loaded where one was before, so an address alone names no instruction. */
+static u32 spot_number(struct table *spots, struct code_places *places,
+		       const struct contention *contention, const struct access *access)
+{
+	u64 kind = (u64)access->size << 1 | !!(access->counters & WRITING);
+	u64 owner = map_number(places, contention->session->machine, access);
+
+	return number_of(spots, access->ip,
+			 owner << 32 | kind << 15 | contention_offset(contention, access));
+}
+
+static void add_to_spot(struct spot *spot, const struct access *access)
+{
+	if (!spot->nr_samples++)
+		spot->first = access;
+	spot->nr_contended += is_contended(access);
+	spot->changes_cpus |= (access->cpu == ACCESS_NO_CPU) | (access->cpu != spot->first->cpu);
+	spot->changes_threads |= access->tid != spot->first->tid;
+}
+
+/*
+ * Traps miss no access, so what a thread touches in the middle of its turn on the line is never
+ * next to another thread's trap, and would look private. Hence a whole turn counts as one sample.
+ */
+static bool continues_sample(const struct access *access, size_t nr_before)
+{
+	const struct evidence_kind *kind = evidence_kind(access->evidence);
+	const struct access *before = access - 1;
+	u64 gap = access->time - before->time;
+
+	if (thread_key(before) != thread_key(access) || before->evidence != access->evidence)
+		return false;
+	return kind->is_probe ? gap <= MAX_TURN_GAP && nr_before < MAX_TURN_TRAPS
+			      : !gap && kind->samples_time;
+}
+
+struct study *study_new(const struct contention *contention, const struct contended_line *line)
+{
+	struct study *study = g_new0(struct study, 1);
+	GArray *spots = cleared_array_new(struct spot);
+	u64 cpus[MAX_CPUS / 64] = { 0 };
+	SCOPED_TABLE(spot_numbers);
+	SCOPED_TABLE(threads);
+	struct code_places places = { 0 };
+
+	study->contention = contention;
+	study->line = line;
+	study->visits = allocate_large(line->nr_accesses, sizeof(struct visit));
+	for (size_t i = 0, sample = 0; i < line->nr_accesses; i++) {
+		const struct access *access = access_in_turn(line->accesses, i);
+		u32 spot = spot_number(spot_numbers, &places, contention, access);
+
+		if (i && !continues_sample(access, i - sample))
+			sample = i;
+		study->visits[i] = (struct visit){ spot, number_of(threads, 0, thread_key(access)),
+						   is_contended(access), sample != i };
+		add_to_spot(numbered_item(spots, struct spot, spot), access);
+		if (access->cpu < MAX_CPUS && !(cpus[access->cpu / 64] & BIT(access->cpu % 64))) {
+			cpus[access->cpu / 64] |= BIT(access->cpu % 64);
+			study->nr_cpus++;
+		}
+	}
+	table_clear(&places.maps);
+	study->nr_threads = threads->count;
+	study->nr_spots = spots->len;
+	study->spots = (struct spot *)g_array_free(spots, false);
+	return study;
+}
+
+void study_free(struct study *study)
+{
+	g_free(study->spots);
+	g_free(study->spans);
+	free(study->visits);
+	g_free(study);
+}
+
+void study_place_field(const struct study *study, const struct data_field *field, u32 *start,
+		       u32 *end)
+{
+	s64 line_size = study->contention->line_size;
+	s64 offset = (s64)(field->address - study->line->address);
+
+	*start = (u32)CLAMP(offset, 0, line_size - 1);
+	*end = (u32)CLAMP(offset + field->size, (s64)*start, line_size);
+}
+
+/* A lock is one thing, whichever of its bytes are touched. Without a size, the offset must do. */
+static void find_bytes(const struct study *study, const struct spot *spot, u32 size, u32 *start,
+		       u32 *end)
+{
+	u32 offset = contention_offset(study->contention, spot->first);
+
+	study_place_field(study, spot->field, start, end);
+	if (spot->field->is_lock && *end > offset)
+		return;
+	*start = offset;
+	*end = size ? MIN(offset + size, study->contention->line_size) : MAX(*end, offset + 1);
+}
+
+static void add_to_span(struct span *span, const struct spot *spots, u32 index,
+			const struct named_access *named)
+{
+	const struct spot *spot = &spots[index], *top = &spots[span->top_spot];
+
+	if (!span->nr_samples ||
+	    (COMPARE(spot->atomic, top->atomic) ?: COMPARE(spot->nr_samples, top->nr_samples)) > 0)
+		span->top_spot = index;
+	span->nr_samples += spot->nr_samples;
+	span->nr_writes += spot->writes ? spot->nr_samples : 0;
+	span->nr_contended += spot->nr_contended;
+	span->nr_exchanges += named->exchanges ? spot->nr_samples : 0;
+	span->plainly_stored |= named->size && spot->writes && !spot->atomic;
+	span->atomically_changed |= named->size && spot->atomic && !named->exchanges;
+	span->lock |= spot->field->is_lock || spot->function->locks;
+}
+
+/*
+ * A program's own lock is taken by an exchange, and given back by a store or a subtraction. A
+ * counter may see a rare exchange too, as from an interpreter before its code is compiled.
+ */
+static bool is_used_as_lock(const struct study *study, const struct span *span)
+{
+	return span->nr_exchanges * MAX_WRITES_AN_EXCHANGE > span->nr_writes &&
+	       (span->plainly_stored || span->atomically_changed) &&
+	       study->spots[span->top_spot].field->purpose != PURPOSE_REFERENCE_COUNT;
+}
+
+/* One access for each spot: naming costs more than all else that is done to an access. */
+static struct access *first_accesses(const struct study *study)
+{
+	struct access *firsts = g_new(struct access, study->nr_spots);
+
+	for (u32 i = 0; i < study->nr_spots; i++)
+		firsts[i] = *study->spots[i].first;
+	return firsts;
+}
+
+void study_name(struct study *study, struct naming *naming)
+{
+	g_autofree struct named_access *names = g_new(struct named_access, study->nr_spots);
+	g_autofree struct access *firsts = first_accesses(study);
+	GArray *spans = cleared_array_new(struct span);
+	SCOPED_TABLE(span_numbers);
+
+	naming_name_line(naming, firsts, study->nr_spots, names);
+	for (u32 i = 0; i < study->nr_spots; i++) {
+		struct spot *spot = &study->spots[i];
+		struct span *span;
+		u32 start, end;
+
+		spot->code = access_code(study->contention->session, spot->first);
+		spot->function = code_function(spot->code);
+		spot->field = names[i].field;
+		spot->atomic = names[i].is_atomic;
+		spot->writes = spot->atomic || names[i].writes || spot->first->counters & WRITING;
+
+		find_bytes(study, spot, names[i].size, &start, &end);
+		spot->span = number_of(span_numbers, start, end);
+		span = numbered_item(spans, struct span, spot->span);
+		span->start = start;
+		span->end = end;
+		add_to_span(span, study->spots, i, &names[i]);
+	}
+	study->nr_spans = spans->len;
+	study->spans = (struct span *)g_array_free(spans, false);
+	for (u32 i = 0; i < study->nr_spans; i++)
+		study->spans[i].lock |= is_used_as_lock(study, &study->spans[i]);
+}
+
+GPtrArray *study_list_fields(const struct study *study, struct naming *naming)
+{
+	g_autofree struct named_access *names = g_new0(struct named_access, study->nr_spots);
+	g_autofree struct access *firsts = first_accesses(study);
+
+	for (u32 i = 0; i < study->nr_spots; i++)
+		names[i].field = study->spots[i].field;
+	return naming_list_fields(naming, firsts, names, study->nr_spots, study->line->address,
+				  study->contention->line_size);
+}
+
+const struct spot *study_top_spot(const struct study *study)
+{
+	const struct spot *top = study->spots;
+
+	for (u32 i = 1; i < study->nr_spots; i++) {
+		if (study->spots[i].nr_contended > top->nr_contended)
+			top = &study->spots[i];
+	}
+	return top;
+}
