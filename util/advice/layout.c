@@ -137,7 +137,7 @@ static void isolate(struct advisor *advisor, const struct data_field *field,
 		   path->steps[depth].offset % context->line_size == 0) {
 		add_once(advisor->variables, object);
 	} else if (fills_lines && on_heap && !depth &&
-		   language_of(&type->definition)->declares_like_c) {
+		   advice_for(language_of(&type->definition))->declares_like_c) {
 		add_change(advisor, advise_spaced_blocks(object, true, context));
 	} else if (wrapped == type && type->kind == TYPE_STRUCT) {
 		isolate_struct(advisor, object, path, depth);

@@ -2,7 +2,7 @@
 #include "util/naming/allocations.h"
 
 #include "util/base/numbering.h"
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 
 /*
  * A block is listed under the one or two stretches that hold it: of 4 kB, 256 kB, 16 MB and so on.

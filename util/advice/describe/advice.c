@@ -7,7 +7,6 @@
 #include "util/base/numbering.h"
 #include "util/naming/flow/origin.h"
 #include "util/program/types/homes.h"
-#include "util/program/types/remedy.h"
 
 /* How many of a finding's lines the new layout is made for. */
 #define LAYOUT_LINES 16
@@ -65,10 +64,11 @@ static bool advise_as_runtime(GString *advice, const struct describer *describer
 	const struct language *language = language_of_field(describer, subject->culprit);
 	g_autofree char *text = NULL;
 
-	if (language->advise_parting)
-		text = language->advise_parting(party_of(subject->culprit),
-						party_of(subject->neighbour ?: subject->culprit),
-						describer->contention->line_size);
+	if (advice_for(language)->advise_parting)
+		text = advice_for(language)->advise_parting(
+			party_of(subject->culprit),
+			party_of(subject->neighbour ?: subject->culprit),
+			describer->contention->line_size);
 	if (text)
 		say(advice, "%s", text);
 	return text;
@@ -82,7 +82,7 @@ static const char *own_data_advice(const struct describer *describer,
 
 	if (!data || !data->object->layout)
 		return NULL;
-	return language_of_field(describer, field)
+	return advice_for(language_of_field(describer, field))
 		->own_data_advice[data->member ? data->member->role : data->object->layout->role];
 }
 
@@ -109,7 +109,8 @@ static void advise_in_general(GString *advice, const struct describer *describer
 		    culprit);
 	else if (!neighbour || !strcmp(culprit, neighbour))
 		say(advice, "Give each %s cache lines of its own, of %u bytes: %s.", culprit,
-		    line_size, language_of_field(describer, subject->culprit)->remedies.pad_value);
+		    line_size,
+		    advice_for(language_of_field(describer, subject->culprit))->remedies.pad_value);
 	else
 		say(advice,
 		    "Move %s to a cache line of its own, away from %s: align and pad it to %u bytes.",

@@ -35,3 +35,10 @@ enum field_use {
 /* Fills the sites, the readers, the writers and the counts of samples. @uses is by spot. */
 void describe_sites(const struct describer *describer, const struct study *study,
 		    const enum field_use *uses, struct finding_field *field);
+
+/*
+ * A sentence on what would give types to the data of the code at @offset in @dso, which may be
+ * NULL; free it. NULL if the code has all its debug information, if none can be had, or if
+ * dsos_note_missing() names what is lacking.
+ */
+char *types_remedy(struct dso *dso, u64 offset);

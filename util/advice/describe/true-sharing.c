@@ -78,7 +78,8 @@ static void advise_on_data(GString *advice, const struct subject *subject,
 void advise_sharing_less(GString *advice, const struct describer *describer,
 			 const struct subject *subject)
 {
-	const struct remedies *remedies = &language_of_field(describer, subject->shared)->remedies;
+	const struct remedies *remedies =
+		&advice_for(language_of_field(describer, subject->shared))->remedies;
 
 	switch (purpose_of(subject->shared)) {
 	case PURPOSE_READ_WRITE_LOCK:

@@ -4,7 +4,7 @@
 
 #include "util/advice/describe/describe.h"
 #include "util/advice/describe/subject.h"
-#include "util/program/languages/language.h"
+#include "util/advice/language.h"
 
 /* That of the code or the data of @field. */
 const struct language *language_of_field(const struct describer *describer,

@@ -4,8 +4,8 @@
 
 #include "util/advice/layout/change.h"
 #include "util/naming/flow/origin.h"
+#include "util/program/symbols/die.h"
 #include "util/program/types/declare.h"
-#include "util/program/types/die.h"
 #include "util/program/types/homes.h"
 
 /* Padding more elements than this wastes the cache that it is meant to spare. */
@@ -134,10 +134,10 @@ static void pad_elements(struct layout_change *change, const struct padded_array
 	change->old_size = array->element->size * MAX(array->count, 1);
 	change->new_size =
 		align_up(array->element->size, context->line_size) * MAX(array->count, 1);
-	change->reminder = language->declares_like_c
+	change->reminder = advice_for(language)->declares_like_c
 				   ? print_padded(code, array, on_heap, context->line_size)
 				   : g_strdup_printf("In %s, %s.", language->name,
-						     language->remedies.pad_value);
+						     advice_for(language)->remedies.pad_value);
 	change->code = g_string_free(code, !code->len);
 	make_patch(change, array, on_heap, context);
 	if (change->patch)

@@ -45,7 +45,7 @@ struct layout_change *advise_spaced_blocks(const struct data_object *object, boo
 		g_string_append_printf(text, " (%s:%u)", call.source.file, call.source.line);
 	if (!must_align)
 		g_string_append_printf(text, ", or leave a line after it: %s",
-				       language->remedies.align_block);
+				       advice_for(language)->remedies.align_block);
 	g_string_append_c(text, '.');
 	change->summary = g_string_free(text, false);
 	if (near)

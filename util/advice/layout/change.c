@@ -51,7 +51,7 @@ bool may_be_on_heap(const struct data_object *object)
 
 bool can_align(const struct type *type, bool on_heap, u32 line_size)
 {
-	const struct language *language = language_of(&type->definition);
+	const struct language_advice *language = advice_for(language_of(&type->definition));
 
 	return language->aligns_types && (!on_heap || type->alignment >= line_size ||
 					  (language->heap_aligns && language->heap_aligns(type)));

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/advice/layout/struct-code.h"
 
+#include "util/program/symbols/die.h"
 #include "util/program/types/declare.h"
-#include "util/program/types/die.h"
 
 /* A longer struct is not printed whole, and so not reordered. */
 #define MAX_PRINTED_MEMBERS 20
@@ -22,7 +22,7 @@ bool struct_can_print_whole(const struct struct_plan *plan)
 	u64 end = 0;
 
 	if (type->kind != TYPE_STRUCT || type->nr_members > MAX_PRINTED_MEMBERS || !type->name ||
-	    !language_of(&type->definition)->declares_like_c)
+	    !advice_for(language_of(&type->definition))->declares_like_c)
 		return false;
 	for_each_child(child, &type->definition) {
 		bool is_data = die_tag(&child) == DW_TAG_member && !die_is_declaration(&child);
@@ -119,7 +119,7 @@ char *struct_code(const struct struct_plan *plan, const struct struct_layout *la
 	const struct member *first = layout->placements[0].member;
 	GString *code;
 
-	if (!language_of(&plan->type->definition)->declares_like_c)
+	if (!advice_for(language_of(&plan->type->definition))->declares_like_c)
 		return NULL;
 	code = g_string_new(NULL);
 	if (struct_can_print_whole(plan))

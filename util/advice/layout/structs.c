@@ -2,7 +2,7 @@
 #include "util/advice/layout/structs.h"
 
 #include "util/advice/layout/struct-code.h"
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 
 /* Padding comes in words, which every language can write. */
 #define WORD_BITS UINT64_C(64)
@@ -109,7 +109,7 @@ static struct struct_layout arrange(const struct struct_plan *plan, const GPtrAr
 		.line_size = line_size,
 	};
 	/* To keep padding between its members, such a struct must be told to keep their order. */
-	bool has_moved = language_of(&plan->type->definition)->orders_members &&
+	bool has_moved = advice_for(language_of(&plan->type->definition))->orders_members &&
 			 g_hash_table_size(plan->apart);
 	u64 end = 0;
 
@@ -276,8 +276,9 @@ static char *remind(const struct struct_plan *plan, const struct struct_layout *
 		g_string_append(text, " Keep any initializers.");
 	if (!change->patch && !change->code)
 		g_string_append_printf(text, " In %s, %s.", language->name,
-				       layout->parts_members ? language->remedies.pad_value
-							     : language->remedies.pad_type);
+				       layout->parts_members
+					       ? advice_for(language)->remedies.pad_value
+					       : advice_for(language)->remedies.pad_type);
 	g_strchug(text->str);
 	return g_string_free(text, !*text->str);
 }

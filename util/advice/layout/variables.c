@@ -4,8 +4,8 @@
 
 #include "util/advice/layout/change.h"
 #include "util/naming/flow/origin.h"
+#include "util/program/symbols/die.h"
 #include "util/program/types/declare.h"
-#include "util/program/types/die.h"
 
 static void print_aligned_variable(GString *code, const struct data_object *object, u32 line_size)
 {
@@ -58,7 +58,7 @@ struct layout_change *advise_aligned_variables(const GPtrArray *objects,
 			change->declared = object->declared;
 		if (object->type)
 			language = language_of(&object->origin->die);
-		if (object->type && language->declares_like_c)
+		if (object->type && advice_for(language)->declares_like_c)
 			print_aligned_variable(code, object, line_size);
 		all_typed &= object->type != NULL;
 	}
@@ -76,7 +76,7 @@ struct layout_change *advise_aligned_variables(const GPtrArray *objects,
 	else if (!change->patch && change->code)
 		change->reminder = g_strdup("Keep their initializers.");
 	else if (!change->patch)
-		change->reminder =
-			g_strdup_printf("In %s, %s.", language->name, language->remedies.pad_value);
+		change->reminder = g_strdup_printf("In %s, %s.", language->name,
+						   advice_for(language)->remedies.pad_value);
 	return change;
 }

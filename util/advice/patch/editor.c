@@ -5,7 +5,7 @@ const struct edit_operations *edits_of(const struct language *language)
 {
 	static const struct edit_operations none;
 
-	if (language->declares_like_c)
+	if (advice_for(language)->declares_like_c)
 		return &c_edits;
 	return language == &language_rust ? &rust_edits
 	       : language == &language_go ? &go_edits

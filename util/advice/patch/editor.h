@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "util/advice/language.h"
 #include "util/advice/patch/patch.h"
-#include "util/program/languages/language.h"
 
 struct placement {
 	const struct member *member;

@@ -5,7 +5,7 @@
  */
 #include "util/advice/patch/members.h"
 #include "util/program/languages/language.h"
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 #include "util/program/types/homes.h"
 
 #define WRAPPER "LineAligned"

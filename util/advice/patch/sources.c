@@ -8,7 +8,7 @@
 #include "util/base/regular-file.h"
 #include "util/base/text.h"
 #include "util/program/languages/language.h"
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 
 /* Tokens take ten times the room of their text, and a search should not be noticed. */
 #define MAX_FILE_BYTES (4 << 20)

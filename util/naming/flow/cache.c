@@ -4,7 +4,7 @@
 #include "util/naming/flow/callers.h"
 #include "util/naming/flow/calls.h"
 #include "util/naming/flow/origin.h"
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 #include "util/program/types/roles.h"
 
 struct flow_cache *flow_cache_new(void)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/flow/calls.h"
 
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 #include "util/program/types/roles.h"
 
 /* Enough to allocate, check and initialize. A longer function may return something else. */

@@ -2,8 +2,8 @@
 #include "util/naming/flow/origin.h"
 
 #include "util/program/languages/language.h"
+#include "util/program/symbols/die.h"
 #include "util/program/types/catalog.h"
-#include "util/program/types/die.h"
 #include "util/program/types/roles.h"
 
 static guint hash_origin(const void *key)

@@ -3,7 +3,7 @@
 
 #include "util/naming/flow/origin.h"
 #include "util/program/languages/language.h"
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 
 /* No index is taken to be skewed by a larger constant than this. */
 #define MAX_SKEW 16

@@ -50,23 +50,13 @@ const struct language language_c = {
 				      CODE_OF_C23, 0 },
 	.suffixes = LIST("*.c"),
 	.types = types,
-	.library_sources = LIST("/usr/include/*", "/usr/lib/*", "*include/asm*",
-				"*include/linux/atomic*"),
-	.runtime_libraries = LIST("libc.so*", "libc-2*", "libm.so*", "libpthread*", "ld-linux*",
-				  "libgcc_s*", "libgomp*", "libomp*", "libjemalloc*",
-				  "libtcmalloc*"),
-	.lock_functions = LIST("lll_*", "GI___lll_*", "new_sem_*", "mutex_lock*", "mutex_unlock*",
-			       "mutex_trylock*", "spin_lock*", "spin_unlock*", "spinlock_*",
-			       "gomp_mutex_*", "GOMP_critical_*", "omp_set_lock*",
-			       "omp_unset_lock*"),
-	.aligns_types = true,
-	.declares_like_c = true,
-	.remedies = {
-		.pad_type = "put _Alignas on its first member",
-		.pad_value = "put each in a struct that _Alignas aligns",
-		.align_block = "use aligned_alloc(), with the size rounded up",
-		.own_copy = "a local or _Thread_local variable",
-		.borrow = "pass a plain pointer",
-		.wait = "wait on a condition variable",
-	},
+	.library_sources =
+		LIST("/usr/include/*", "/usr/lib/*", "*include/asm*", "*include/linux/atomic*"),
+	.runtime_libraries =
+		LIST("libc.so*", "libc-2*", "libm.so*", "libpthread*", "ld-linux*", "libgcc_s*",
+		     "libgomp*", "libomp*", "libjemalloc*", "libtcmalloc*"),
+	.lock_functions =
+		LIST("lll_*", "GI___lll_*", "new_sem_*", "mutex_lock*", "mutex_unlock*",
+		     "mutex_trylock*", "spin_lock*", "spin_unlock*", "spinlock_*", "gomp_mutex_*",
+		     "GOMP_critical_*", "omp_set_lock*", "omp_unset_lock*"),
 };

@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "util/program/languages/language.h"
-#include "util/program/types/die.h"
 
 /* These are newer than elfutils 0.188's <dwarf.h>. */
 #define CODE_OF_CXX17 0x2a
@@ -30,32 +29,6 @@ static const struct type_rule types[] = {
 	{ 0 },
 };
 
-/* What needs no constructor may well come from malloc(). */
-static bool needs_constructor(const struct type *type)
-{
-	if (type->kind == TYPE_ARRAY)
-		return needs_constructor(type->element);
-	if (type->name && g_str_has_prefix(type->name, "std::"))
-		return true;
-	for (size_t i = 0; i < type->nr_members; i++)
-		if (needs_constructor(type->members[i].type))
-			return true;
-	for_each_child(child, &type->definition)
-		if (die_tag(&child) == DW_TAG_subprogram)
-			return true;
-	return false;
-}
-
-/* `new` aligns from C++17 on. Only gcc says which standard it followed. */
-static bool heap_aligns(const struct type *type)
-{
-	Dwarf_Die die = type->definition, unit;
-
-	return dwarf_diecu(&die, &unit, NULL, NULL) &&
-	       matches_any(LIST("GNU C++17 *", "GNU C++2*"), die_string(&unit, DW_AT_producer)) &&
-	       needs_constructor(type);
-}
-
 const struct language language_cxx = {
 	.name = "C++",
 	.dwarf_codes = (const int[]){ DW_LANG_C_plus_plus, DW_LANG_C_plus_plus_03,
@@ -69,18 +42,7 @@ const struct language language_cxx = {
 	/* libstdc++'s, and then libc++'s. */
 	.content_members = LIST("_M_start", "_M_head_impl", "_M_ptr", "_M_current", "_M_data",
 				"__begin_", "__ptr_"),
-	.count_members = LIST("_M_use_count", "_M_weak_count", "__shared_owners_",
-			      "__shared_weak_owners_"),
+	.count_members =
+		LIST("_M_use_count", "_M_weak_count", "__shared_owners_", "__shared_weak_owners_"),
 	.array_containers = LIST("std::vector<*", "std::unique_ptr<*[],*"),
-	.aligns_types = true,
-	.heap_aligns = heap_aligns,
-	.declares_like_c = true,
-	.remedies = {
-		.pad_type = "declare it with alignas",
-		.pad_value = "put each in a struct that is declared with alignas",
-		.align_block = "allocate a line more than is needed",
-		.own_copy = "a local or thread_local variable",
-		.borrow = "pass the shared_ptr by const reference, or move it",
-		.wait = "use a condition_variable, or atomic::wait()",
-	},
 };

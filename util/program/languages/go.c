@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "util/program/languages/language.h"
-#include "util/program/types/die.h"
 
 /* The name of a type starts with its package's path. */
 static const struct type_rule types[] = {
@@ -72,12 +71,4 @@ const struct language language_go = {
 	.content_members = LIST("array"),
 	.array_containers = LIST("[]*"),
 	.package_folder = package_folder,
-	.remedies = {
-		.pad_type = "end it with a field of padding, as in `_ [64]byte`",
-		.pad_value = "put each in a struct with padding, as in `_ [64]byte`",
-		.align_block = "give make() a line more capacity than is needed",
-		.own_copy = "a local variable of each goroutine",
-		.borrow = "pass a plain pointer",
-		.wait = "block on a channel",
-	},
 };

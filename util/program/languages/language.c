@@ -1,24 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/languages/language.h"
 
-#include "util/program/types/die.h"
+/* This is newer than elfutils 0.188's <dwarf.h>. */
+#define CODE_OF_FORTRAN18 0x2d
+
+const struct language language_fortran = {
+	.name = "Fortran",
+	.dwarf_codes = (const int[]){ DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95,
+				      DW_LANG_Fortran03, DW_LANG_Fortran08, CODE_OF_FORTRAN18, 0 },
+	.suffixes = LIST("*.f", "*.F", "*.f90", "*.F90", "*.f03", "*.F03", "*.f08", "*.F08"),
+	.content_members = LIST(DESCRIPTOR_ELEMENTS),
+	.array_containers = LIST(DESCRIPTOR_NAME),
+	.column_major = true,
+};
+
+/* The JVM describes its types: see util/record/java/. */
+const struct language language_java = {
+	.name = JAVA_LANGUAGE,
+	.suffixes = LIST("*.java"),
+	.library_sources = LIST("java/*.java", "jdk/*.java", "sun/*.java"),
+};
 
 static const struct language *const languages[] = {
 	&language_c, &language_cxx, &language_rust, &language_go, &language_fortran, &language_java,
 };
 
-/* Nothing is known of it, so the advice has only general words. */
-static const struct language unknown_language = {
-	.name = "this language",
-	.remedies = {
-		.pad_type = "add padding to the type",
-		.pad_value = "put a line of padding on both sides",
-		.align_block = "allocate a line more than is needed",
-		.own_copy = "a local variable",
-		.borrow = "pass a plain reference",
-		.wait = "wait on a condition variable",
-	},
-};
+static const struct language unknown_language = { .name = "this language" };
 
 const struct language *language_of(const Dwarf_Die *die)
 {

@@ -1,41 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * All that differs by source language, in one table for each. To add a language:
+ * What it takes to read the programs of each source language: which of its types and functions are
+ * a library's, and what they are for. To add a language:
  *
- * 1. Define its struct language in a file of its own, and list it in language.c.
+ * 1. Define its struct language, and list it in language.c.
  * 2. Give its locks, atomics and library types, so that their insides stay out of names and advice.
- * 3. Word its remedies. That is enough for advice in words.
- * 4. For patches, give it struct edit_operations (util/advice/patch/editor.h), and add programs to
- *    tests/workloads/.
+ * 3. For advice in its terms, and for patches, go on in util/advice/language.h.
  *
  * In a pattern, * stands for any text. Every list ends in a zero, and may be NULL.
  */
 #pragma once
 
-#include "util/perfdata/facts.h"
-#include "util/program/types/type.h"
+#include "util/program/symbols/die.h"
+
+/* What a programmer takes a type for, whatever it is made of. */
+enum type_role {
+	ROLE_PLAIN,
+	ROLE_LOCK,
+	ROLE_ATOMIC,
+	ROLE_ARRAY,   /* std::array */
+	ROLE_LIBRARY, /* any other type of a language's library whose members are private */
+	ROLE_FOREIGN, /* its members have names to show, but it is not the user's: std::pair */
+};
+
+/* Why threads share it, which decides how they can share it less. */
+enum purpose {
+	PURPOSE_DATA,
+	PURPOSE_LOCK,
+	PURPOSE_READ_WRITE_LOCK,
+	PURPOSE_MEETING, /* a condition variable, a barrier or a channel */
+	PURPOSE_REFERENCE_COUNT,
+	PURPOSE_ALLOCATOR, /* the heap's own records */
+};
+
+/* Fortran's allocatable and pointer arrays are structs of this name, with these two members. */
+#define DESCRIPTOR_NAME "array descriptor"
+#define DESCRIPTOR_ELEMENTS "elements"
+#define DESCRIPTOR_BIAS "bias" /* what is added to an index, to count from 0 */
+
+#define JAVA_LANGUAGE "Java" /* as recordings spell it */
 
 struct type_rule {
 	const char *pattern; /* of a qualified name */
 	enum type_role role;
 	enum purpose purpose;
-};
-
-/* Each is a clause that starts in lower case, and names what the language's users would use. */
-struct remedies {
-	const char *pad_type;	 /* how to give each value of a type lines of its own */
-	const char *pad_value;	 /* the same for one member, variable or element */
-	const char *align_block; /* how to allocate memory that starts and ends with a line */
-	const char *own_copy;	 /* where a thread keeps a copy of a counter */
-	const char *borrow;	 /* how to use an object without counting a reference */
-	const char *wait;	 /* what to do in place of polling */
-};
-
-/* One of two things to be parted, in the heap of a runtime. */
-struct runtime_party {
-	const char *name, *holder;	     /* of the field, and of its object */
-	const struct runtime_member *member; /* NULL if it is unknown */
-	u64 object;			     /* that object's address */
 };
 
 struct language {
@@ -60,22 +68,6 @@ struct language {
 	 * its end, if @unit belongs to the package that the qualified @name starts with. Else NULL.
 	 */
 	const char *(*package_folder)(Dwarf_Die *unit, const char *name);
-
-	bool aligns_types; /* a type can ask for the alignment of a line */
-	/*
-	 * Whether a @type on the heap is sure to get the alignment that it asks for. NULL for
-	 * never.
-	 */
-	bool (*heap_aligns)(const struct type *type);
-	bool orders_members;  /* the compiler picks their order, unless it is told not to */
-	bool declares_like_c; /* util/program/types/declare.h can write its declarations */
-	struct remedies remedies;
-
-	/* For data that a runtime describes: sentences on how to part two, or NULL. Free them. */
-	char *(*advise_parting)(struct runtime_party culprit, struct runtime_party neighbour,
-				u32 line_size);
-	/* The same for the runtime's own data, whatever the verdict. Most roles have none. */
-	const char *own_data_advice[NR_RUNTIME_ROLES];
 };
 
 extern const struct language language_c, language_cxx, language_rust, language_go, language_fortran,

@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "util/program/languages/language.h"
-#include "util/program/types/die.h"
 
 /* A Mutex<T> holds the user's T, so it is no sealed lock. The modules move between releases. */
 static const struct type_rule types[] = {
@@ -54,11 +53,6 @@ static const char *package_folder(Dwarf_Die *unit, const char *name)
 	return is_its_crate ? intern_take(g_strconcat(folder, "/", NULL)) : NULL;
 }
 
-static bool heap_aligns(G_GNUC_UNUSED const struct type *type)
-{
-	return true;
-}
-
 const struct language language_rust = {
 	.name = "Rust",
 	.dwarf_codes = (const int[]){ DW_LANG_Rust, 0 },
@@ -73,16 +67,4 @@ const struct language language_rust = {
 	.count_members = LIST("strong", "weak"),
 	.array_containers = LIST("&[*]", "&mut [*]"),
 	.package_folder = package_folder,
-	.aligns_types = true,
-	.heap_aligns = heap_aligns,
-	.orders_members = true,
-	.remedies = {
-		.pad_type = "give it #[repr(align)]",
-		.pad_value = "wrap each in a struct with #[repr(align)], such as crossbeam's "
-			     "CachePadded",
-		.align_block = "reserve a line more than is needed",
-		.own_copy = "a local variable or thread_local!",
-		.borrow = "clone the Arc once for each thread, and pass &T",
-		.wait = "use a Condvar or a channel",
-	},
 };

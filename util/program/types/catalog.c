@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/types/catalog.h"
 
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 #include "util/program/types/globals.h"
 #include "util/program/types/mentions.h"
 

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/types/declare.h"
 
-#include "util/program/languages/language.h"
 #include "util/program/types/catalog.h"
-#include "util/program/types/die.h"
 
 /* As an indent: all on one line, without the bodies of structs and enums. */
 #define BRIEF (-1)

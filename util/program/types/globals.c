@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/types/globals.h"
 
-#include "util/program/languages/language.h"
-#include "util/program/types/die.h"
 #include "util/program/types/mentions.h"
 
 /* So much DWARF is read in a tenth of a second. */

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/types/homes.h"
 
-#include "util/program/languages/language.h"
-#include "util/program/types/die.h"
-
 const char *type_home(const struct type *type, const char *name)
 {
 	const struct language *language = language_of(&type->definition);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 
 /* What DW_OP_fbreg counts from, up to the address end. */
 struct frame_base {

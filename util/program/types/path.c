@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/types/path.h"
 
-#include "util/program/languages/language.h"
-
 #define MAX_LISTED_MEMBERS 4
 
 /* An empty base class has a size, but shares its place with what follows. */

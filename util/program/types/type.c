@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/types/type.h"
 
-#include "util/program/languages/language.h"
-#include "util/program/types/die.h"
 #include "util/program/types/globals.h"
 
 /* Larger sizes and offsets are damage; refusing them keeps all sums of them in range. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/program/symbols/debug-info.h"
+#include "util/program/languages/language.h"
 
 enum type_kind {
 	TYPE_OPAQUE, /* void, a function, a struct that is only declared */
@@ -15,31 +15,6 @@ enum type_kind {
 	TYPE_STRUCT, /* classes too */
 	TYPE_UNION,
 };
-
-/* What a programmer takes a type for, whatever it is made of. */
-enum type_role {
-	ROLE_PLAIN,
-	ROLE_LOCK,
-	ROLE_ATOMIC,
-	ROLE_ARRAY,   /* std::array */
-	ROLE_LIBRARY, /* any other type of a language's library whose members are private */
-	ROLE_FOREIGN, /* its members have names to show, but it is not the user's: std::pair */
-};
-
-/* Why threads share it, which decides how they can share it less. */
-enum purpose {
-	PURPOSE_DATA,
-	PURPOSE_LOCK,
-	PURPOSE_READ_WRITE_LOCK,
-	PURPOSE_MEETING, /* a condition variable, a barrier or a channel */
-	PURPOSE_REFERENCE_COUNT,
-	PURPOSE_ALLOCATOR, /* the heap's own records */
-};
-
-/* Fortran's allocatable and pointer arrays are structs of this name, with these two members. */
-#define DESCRIPTOR_NAME "array descriptor"
-#define DESCRIPTOR_ELEMENTS "elements"
-#define DESCRIPTOR_BIAS "bias" /* what is added to an index, to count from 0 */
 
 struct member {
 	const char *name; /* NULL for a base class and an anonymous struct or union */

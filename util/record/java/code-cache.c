@@ -221,7 +221,7 @@ static bool read_position(struct jvm *jvm, struct java_methods *methods,
 			  const struct debug_tables *tables, u32 *offset,
 			  struct java_position *position)
 {
-	u8 head[SCOPE_HEAD_SIZE];
+	u8 head[SCOPE_HEAD_SIZE] = { 0 };
 	struct cursor cursor =
 		cursor_over(head, MIN(sizeof(head), tables->scopes.size - *offset), false);
 	u64 method;

@@ -2,9 +2,8 @@
 /* Describes Java's objects as types in the log. Each is logged once; the results are their ids. */
 #pragma once
 
+#include "util/program/languages/language.h"
 #include "util/record/java/heap.h"
-
-#define JAVA_LANGUAGE "Java"
 
 struct java_layouts *java_layouts_new(struct java_heap *heap, struct runtime_log *log);
 void java_layouts_free(struct java_layouts *layouts);

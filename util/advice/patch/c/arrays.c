@@ -4,7 +4,7 @@
  */
 #include "util/advice/patch/c/c.h"
 #include "util/program/languages/language.h"
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 
 struct array_edit {
 	struct patch *patch;

@@ -2,7 +2,7 @@
 /* Changes a call of malloc(), calloc() or new[], so that its blocks share no line. */
 #include "util/advice/patch/c/c.h"
 #include "util/program/languages/language.h"
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 
 static const struct token *find_call(const struct source *source, unsigned int line)
 {

@@ -2,7 +2,7 @@
 #include "util/advice/patch/c/c.h"
 #include "util/advice/patch/members.h"
 #include "util/program/languages/language.h"
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 
 /* How many typedefs of typedefs are followed. */
 #define MAX_ALIASES 4

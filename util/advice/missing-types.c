@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/types/remedy.h"
+/* What would give types to the data that some code touches. */
+#include "util/advice/describe/parts.h"
 
 #include <dwarf.h>
 

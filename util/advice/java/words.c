@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Advice in Java's terms. */
-#include "util/program/languages/language.h"
-
-#include "util/record/java/layouts.h"
+#include "util/advice/language.h"
 
 #define CONTENDED "@jdk.internal.vm.annotation.Contended"
 #define CONTENDED_FLAGS \
@@ -75,10 +73,7 @@ static char *advise_parting(struct runtime_party culprit, struct runtime_party n
 	return NULL;
 }
 
-const struct language language_java = {
-	.name = JAVA_LANGUAGE,
-	.suffixes = LIST("*.java"),
-	.library_sources = LIST("java/*.java", "jdk/*.java", "sun/*.java"),
+const struct language_advice java_advice = {
 	.remedies = {
 		.pad_type = "annotate the class with @Contended",
 		.pad_value = "use @Contended with -XX:-RestrictContended, or pad by inheritance",

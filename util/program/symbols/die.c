@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/types/die.h"
+#include "util/program/symbols/die.h"
 
 #include "util/base/text.h"
 

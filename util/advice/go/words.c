@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Advice in Go's terms. */
+#include "util/advice/language.h"
+
+const struct language_advice go_advice = {
+	.remedies = {
+		.pad_type = "end it with a field of padding, as in `_ [64]byte`",
+		.pad_value = "put each in a struct with padding, as in `_ [64]byte`",
+		.align_block = "give make() a line more capacity than is needed",
+		.own_copy = "a local variable of each goroutine",
+		.borrow = "pass a plain pointer",
+		.wait = "block on a channel",
+	},
+};

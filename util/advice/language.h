@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What advice differs by language, in one table for each. A language's folder has its table, in
+ * words.c. To add one, word its remedies and list it in language.c: that is enough for advice in
+ * words. For patches, give it struct edit_operations too, and add programs to tests/workloads/.
+ */
+#pragma once
+
+#include "util/perfdata/facts.h"
+#include "util/program/types/type.h"
+
+/* Each is a clause that starts in lower case, and names what the language's users would use. */
+struct remedies {
+	const char *pad_type;	 /* how to give each value of a type lines of its own */
+	const char *pad_value;	 /* the same for one member, variable or element */
+	const char *align_block; /* how to allocate memory that starts and ends with a line */
+	const char *own_copy;	 /* where a thread keeps a copy of a counter */
+	const char *borrow;	 /* how to use an object without counting a reference */
+	const char *wait;	 /* what to do in place of polling */
+};
+
+/* One of two things to be parted, in the heap of a runtime. */
+struct runtime_party {
+	const char *name, *holder;	     /* of the field, and of its object */
+	const struct runtime_member *member; /* NULL if it is unknown */
+	u64 object;			     /* that object's address */
+};
+
+struct language_advice {
+	bool aligns_types; /* a type can ask for the alignment of a line */
+	/*
+	 * Whether a @type on the heap is sure to get the alignment that it asks for. NULL for
+	 * never.
+	 */
+	bool (*heap_aligns)(const struct type *type);
+	bool orders_members;  /* the compiler picks their order, unless it is told not to */
+	bool declares_like_c; /* util/program/types/declare.h can write its declarations */
+	struct remedies remedies;
+
+	/* For data that a runtime describes: sentences on how to part two, or NULL. Free them. */
+	char *(*advise_parting)(struct runtime_party culprit, struct runtime_party neighbour,
+				u32 line_size);
+	/* The same for the runtime's own data, whatever the verdict. Most roles have none. */
+	const char *own_data_advice[NR_RUNTIME_ROLES];
+};
+
+extern const struct language_advice c_advice, cxx_advice, rust_advice, go_advice, java_advice;
+
+/* Never NULL: a language without a table gets general words. */
+const struct language_advice *advice_for(const struct language *language);

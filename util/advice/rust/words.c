@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Advice in Rust's terms. */
+#include "util/advice/language.h"
+
+static bool heap_aligns(G_GNUC_UNUSED const struct type *type)
+{
+	return true;
+}
+
+const struct language_advice rust_advice = {
+	.aligns_types = true,
+	.heap_aligns = heap_aligns,
+	.orders_members = true,
+	.remedies = {
+		.pad_type = "give it #[repr(align)]",
+		.pad_value = "wrap each in a struct with #[repr(align)], such as crossbeam's "
+			     "CachePadded",
+		.align_block = "reserve a line more than is needed",
+		.own_copy = "a local variable or thread_local!",
+		.borrow = "clone the Arc once for each thread, and pass &T",
+		.wait = "use a Condvar or a channel",
+	},
+};
