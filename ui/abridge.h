@@ -2,7 +2,7 @@
 /* Long names in little room. */
 #pragma once
 
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 /*
  * A copy of escaped @name in at most @width columns (4 or more). Template arguments go first, and

@@ -2,7 +2,7 @@
 /* Sentences on findings that the text, the browser and the page share. */
 #pragma once
 
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 /* "45% of the CPU time; a fix gains 3.1x (2.6 to 3.7)". NULL if neither is known. */
 char *describe_cost(const struct finding *finding, enum evidence evidence);

@@ -2,7 +2,7 @@
 /* A cache line's bytes, drawn in plain ASCII. */
 #pragma once
 
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 /* The rows above the fields: the ruler and the bar. */
 #define LINE_PICTURE_HEAD 2

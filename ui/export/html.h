@@ -2,7 +2,7 @@
 /* The findings as one page that needs nothing but a browser. */
 #pragma once
 
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 #include "util/views/c2c/hists.h"
 
 /*

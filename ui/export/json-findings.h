@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 void json_write_findings(FILE *out, const struct findings *findings);
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/export/json.h"
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 enum schema_kind {
 	SCHEMA_COUNT,	      /* u64 */

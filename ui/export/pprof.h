@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/export/save.h"
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 extern const struct product pprof_profile;
 

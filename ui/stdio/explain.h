@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 /* Each finding fits a screen of 80 by 24, unless @whole asks that nothing be cut for that. */
 void explain_print(FILE *out, const struct findings *findings, bool whole);

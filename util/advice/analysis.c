@@ -91,7 +91,6 @@ static struct describer describer_of(struct analysis *analysis, const struct con
 		.naming = naming_of(analysis),
 		.locator = analysis->locator,
 		.counts_waits = true,
-		.total = analysis->sets ? *line_sets_total(analysis->sets) : (struct cost){ 0 },
 	};
 }
 
@@ -122,7 +121,7 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 	diff = patch_diff(patch);
 	findings->raw_patch = findings_text(findings, diff);
 	findings->patch_is_local = patch_is_local(patch);
-	summarize(&describer);
+	summarize(&describer, line_sets_overall(analysis->sets));
 	return findings;
 }
 
@@ -166,7 +165,7 @@ const struct finding *analysis_line(struct analysis *analysis, const struct cont
 	own = find_own_line(analysis, line);
 	describer = describer_of(analysis, own == TABLE_NONE ? view : analysis->contention,
 				 analysis->owner);
-	set = own == TABLE_NONE ? line_set_alone(view, line, describer.naming)
+	set = own == TABLE_NONE ? line_set_alone(analysis->sets, view, line, describer.naming)
 				: line_sets_excerpt(analysis->sets, own);
 	finding = findings_alloc(analysis->owner, 1, sizeof(*finding));
 	describe_finding(&describer, set, finding);

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "util/advice/findings.h"
 #include "util/evidence/contention/contention.h"
 #include "util/program/symbols/debug-info.h"
-#include "util/verdict/findings.h"
 
 /* What takes time to add to findings. */
 enum {

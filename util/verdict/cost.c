@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/verdict/cost.h"
 
-#include "util/evidence/holders.h"
+#include "util/evidence/transfers.h"
 
 #define REMOTE (COUNTS_AS(COUNT_REMOTE_HITM) | COUNTS_AS(COUNT_REMOTE_PEER))
 
@@ -45,7 +45,7 @@ struct cost cost_of_line(const struct contended_line *line)
 {
 	const struct evidence_kind *kinds[NR_EVIDENCE_KINDS];
 	u64 nr_atomic = 0, nr_plain = 0;
-	struct line_holders holders = { 0 };
+	struct transfers transfers = { 0 };
 	struct cost cost = { 0 };
 	struct vote vote = { 0 };
 
@@ -56,9 +56,9 @@ struct cost cost_of_line(const struct contended_line *line)
 		bool is_atomic = access->counters & COUNTS_AS(COUNT_LOCKED);
 
 		cost.traps += kinds[access->evidence]->is_probe;
-		cost.transfers += kinds[access->evidence]->is_probe &&
-				  line_holders_access(&holders, access->cpu,
-						      access->counters & COUNTS_AS(COUNT_STORES));
+		if (kinds[access->evidence]->is_probe)
+			transfers_add(&transfers, access->cpu,
+				      access->counters & COUNTS_AS(COUNT_STORES));
 		cost.timed += access->is_timed && !access->is_alone;
 		cost.timed_alone += access->is_timed && access->is_alone;
 		if (access->is_timed && !access->is_alone)
@@ -71,6 +71,7 @@ struct cost cost_of_line(const struct contended_line *line)
 		cost.remote += !!(access->counters & REMOTE);
 		cost.latency += kinds[access->evidence]->has_latency ? access->weight : 0;
 	}
+	cost.transfers = transfers.count;
 	cost.samples = line->nr_accesses - cost.traps;
 	/* With a smaller lead, the others have a quarter of the samples or more. */
 	if (2 * vote.lead > cost.timed)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/evidence/contention/contention.h"
-#include "util/verdict/findings.h"
+#include "util/verdict/verdict.h"
 
 /* The contention on one line or on several. */
 struct cost {

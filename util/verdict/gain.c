@@ -107,6 +107,8 @@ const char *gain_estimate(const struct cost *cost, const struct cost *total,
 		return experiment->failure;
 	if (!has_counter && !measure_by_the_rest(&comparison, total, &speedup))
 		return "nothing in the program's registers or memory counts its progress; time the fix itself";
+	if (!total->timed)
+		return NULL;
 	gain->estimate = gain_at(&comparison, cost, total, speedup.estimate);
 	gain->low = gain_at(&comparison, cost, total, speedup.low / (1 + METHOD_ERROR));
 	gain->high = gain_at(&comparison, cost, total, speedup.high * (1 + METHOD_ERROR));

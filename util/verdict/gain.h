@@ -6,7 +6,8 @@
 
 /*
  * The gain for the lines that @cost sums up, among all that @total does. Returns NULL, or why there
- * is none; that is also NULL, with @gain all NAN, if the experiment was not run.
+ * is none; that is also NULL, with @gain all NAN, if the experiment was not run or no line
+ * took time.
  */
 const char *gain_estimate(const struct cost *cost, const struct cost *total,
 			  const struct coverage *coverage, struct gain *gain);

@@ -18,6 +18,9 @@
 /* Shared bytes move between cores wherever they lie, so padding is credited with half at most. */
 #define LEAST_TRUE_SHARE 0.5
 
+/* Bytes with less than this share of a line's samples, and no contention, carry no verdict. */
+#define NEGLIGIBLE_SHARE 0.01
+
 #define UNSEEN (-1.0F)
 #define NO_ACCESS UINT32_MAX
 
@@ -227,5 +230,9 @@ void study_judge(struct study *study)
 {
 	group_spans(study);
 	find_causes(study);
+	for (struct span *span = study->spans; span < study->spans + study->nr_spans; span++)
+		span->carries = span->nr_contended ||
+				(double)span->nr_samples >=
+					NEGLIGIBLE_SHARE * (double)study->line->nr_accesses;
 	study->by_cpu = belongs_to_cpus(study);
 }

@@ -44,6 +44,7 @@ struct line_sets {
 	struct naming *naming;
 	bool studies_all;
 	struct cost total;
+	struct overall overall;
 	GArray *clusters;
 	struct known_cluster *judged; /* by cluster */
 	struct known_line *known;     /* by line id */
@@ -83,7 +84,19 @@ static struct study *survey_line(const struct contention *contention,
 	return study;
 }
 
-struct line_set *line_set_alone(const struct contention *contention,
+static void pass_judgement(struct line_set *set, const struct cost *total)
+{
+	u64 nr_writes = 0;
+
+	for (guint i = 0; i < set->studies->len; i++) {
+		for (u32 j = 0; j < line_set_study(set, i)->nr_spans; j++)
+			nr_writes += line_set_study(set, i)->spans[j].nr_writes;
+	}
+	set->judgement = judgement_of(line_set_study(set, 0)->contention, &set->causes, nr_writes,
+				      &set->cost, total);
+}
+
+struct line_set *line_set_alone(const struct line_sets *sets, const struct contention *contention,
 				const struct contended_line *line, struct naming *naming)
 {
 	struct line_set *set = line_set_new((GDestroyNotify)study_free);
@@ -95,6 +108,7 @@ struct line_set *line_set_alone(const struct contention *contention,
 	sharing_decide(study, pools);
 	study_judge(study);
 	line_set_add(set, study, &cost);
+	pass_judgement(set, sets ? &sets->total : &(struct cost){ 0 });
 	return set;
 }
 
@@ -127,8 +141,9 @@ struct line_sets *line_sets_new(const struct contention *contention, struct nami
 	parallel_for(contention->session->nr_workers, contention->nr_lines, find_cost, sets);
 	for (size_t id = 0; id < contention->nr_lines; id++)
 		cost_add(&sets->total, &sets->known[id].cost);
+	sets->overall = overall_of(contention, &sets->total);
 	for (size_t id = 0; id < contention->nr_lines; id++)
-		weights[id] = cost_weight(&sets->known[id].cost, cost_ranking(&sets->total));
+		weights[id] = cost_weight(&sets->known[id].cost, sets->overall.ranked_by);
 	sets->clusters = cluster_lines(contention, weights);
 	sets->judged = g_new0(struct known_cluster, sets->clusters->len);
 	for (guint i = 0; i < sets->clusters->len; i++) {
@@ -165,9 +180,9 @@ void line_sets_study_all(struct line_sets *sets)
 	sets->studies_all = true;
 }
 
-const struct cost *line_sets_total(const struct line_sets *sets)
+const struct overall *line_sets_overall(const struct line_sets *sets)
 {
-	return &sets->total;
+	return &sets->overall;
 }
 
 /* A lock's code is the same for all locks, so only their names tell them apart. */
@@ -359,7 +374,7 @@ static void judge_clusters(struct line_sets *sets, guint first, guint end)
 
 static u64 weight_of(const struct line_sets *sets, const struct line_set *set)
 {
-	return cost_weight(&set->cost, cost_ranking(&sets->total));
+	return cost_weight(&set->cost, sets->overall.ranked_by);
 }
 
 static int compare_sets(const void *left, const void *right, void *sets)
@@ -393,6 +408,8 @@ GPtrArray *line_sets_top(struct line_sets *sets, size_t limit, u64 *nr_left_out)
 	nr_kept = (guint)MIN(limit, ranked->len);
 	*nr_left_out = ranked->len - nr_kept + count - end;
 	g_ptr_array_set_size(ranked, (int)nr_kept);
+	for (guint i = 0; i < nr_kept; i++)
+		pass_judgement(ranked->pdata[i], &sets->total);
 	return ranked;
 }
 
@@ -413,5 +430,6 @@ struct line_set *line_sets_excerpt(struct line_sets *sets, size_t line_id)
 	}
 	line_set_add(excerpt, study, &known->cost);
 	excerpt->causes = known->set->causes;
+	pass_judgement(excerpt, &sets->total);
 	return excerpt;
 }

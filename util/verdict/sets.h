@@ -11,6 +11,7 @@ struct line_set {
 			       one. */
 	struct causes causes;
 	struct cost cost;
+	struct judgement judgement;
 };
 
 static inline const struct study *line_set_study(const struct line_set *set, size_t index)
@@ -28,8 +29,7 @@ void line_sets_free(struct line_sets *sets);
 /* From now on every line gets a study, for callers that count something in each. */
 void line_sets_study_all(struct line_sets *sets);
 
-/* The cost of all lines. */
-const struct cost *line_sets_total(const struct line_sets *sets);
+const struct overall *line_sets_overall(const struct line_sets *sets);
 
 /*
  * The @limit (1 or more) most costly sets, in order. They belong to @sets. @nr_left_out is a lower
@@ -39,7 +39,7 @@ GPtrArray *line_sets_top(struct line_sets *sets, size_t limit, u64 *nr_left_out)
 
 /* Both give a set of one line, for line_set_free(). An excerpt has the causes of its whole set. */
 struct line_set *line_sets_excerpt(struct line_sets *sets, size_t line_id);
-struct line_set *line_set_alone(const struct contention *contention,
+struct line_set *line_set_alone(const struct line_sets *sets, const struct contention *contention,
 				const struct contended_line *line, struct naming *naming);
 void line_set_free(struct line_set *set);
 

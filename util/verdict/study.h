@@ -8,7 +8,7 @@
 #include "util/evidence/contention/contention.h"
 #include "util/naming/naming.h"
 #include "util/program/function.h"
-#include "util/verdict/causes.h"
+#include "util/verdict/verdict.h"
 
 #define WRITING (COUNTS_AS(COUNT_STORES) | COUNTS_AS(COUNT_LOCKED))
 
@@ -61,6 +61,7 @@ struct span {
 	u32 group;
 	bool shared;
 	bool guarded; /* it is a shared lock, or is used under one */
+	bool carries; /* the verdict rests on these bytes, so a new layout may move them */
 };
 
 /* What a study needs of an access again and again, in an eighth of its size. */

@@ -11,7 +11,6 @@ struct describer {
 	const struct contention *contention;
 	struct naming *naming;
 	struct locator *locator;
-	struct cost total;
 	struct patch *patch; /* takes the patch of each finding; NULL if none are wanted */
 	bool keeps_chains, counts_waits;
 };
@@ -20,11 +19,8 @@ struct describer {
 void describe_finding(const struct describer *describer, const struct line_set *set,
 		      struct finding *finding);
 
-/*
- * Sets *@kept to the gain of removing @cost, or NULL. Returns why the experiment failed, or NULL.
- */
-const char *describe_gain(const struct describer *describer, const struct cost *cost,
-			  const struct gain **kept);
+/* A copy of @gain that @owner keeps; NULL if it was not measured. */
+const struct gain *describe_gain(struct findings *owner, const struct gain *gain);
 
 /* Fills all of describer->owner but its findings. It copies the notes, so it comes last. */
-void summarize(const struct describer *describer);
+void summarize(const struct describer *describer, const struct overall *overall);

@@ -2,9 +2,9 @@
 /* Finds the line of the user's source that an instruction stands for. Not thread-safe. */
 #pragma once
 
+#include "util/advice/findings.h"
 #include "util/program/callchain/stacks.h"
 #include "util/program/symbols/debug-info.h"
-#include "util/verdict/findings.h"
 
 struct locator *locator_new(void);
 void locator_free(struct locator *locator);

@@ -2,7 +2,7 @@
 /* What a finding's reason and advice share: the fields that they speak of. */
 #pragma once
 
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 struct subject {
 	struct findings *owner;

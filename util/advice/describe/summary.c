@@ -90,7 +90,7 @@ static const char *make_summary(struct findings *findings)
 	return findings_text(findings, text->str);
 }
 
-void summarize(const struct describer *describer)
+void summarize(const struct describer *describer, const struct overall *overall)
 {
 	const struct contention *contention = describer->contention;
 	const struct coverage *coverage = &contention->coverage;
@@ -103,19 +103,20 @@ void summarize(const struct describer *describer)
 	findings->conclusive = !coverage->doubt;
 	findings->doubt = coverage->doubt;
 	findings->doubt_text = findings_text(findings, coverage->doubt_text);
-	findings->ranked_by = cost_ranking(&describer->total);
+	findings->ranked_by = overall->ranked_by;
 	findings->line_size = contention->line_size;
 	findings->duration = (double)(totals->last_time - totals->first_time) / 1e9;
 	findings->period = coverage->period;
 	findings->samples = coverage->nr_samples;
-	findings->contended = describer->total.contended;
+	findings->contended = overall->nr_contended;
 	findings->loads = totals->counts.of[COUNT_LOADS];
 	findings->parallel = coverage->nr_parallel;
 	findings->cpu_time = coverage->cpu_time;
 	findings->detection_limit = coverage->detection_limit;
 	findings->unseen = coverage->unseen;
-	findings->time_share = cost_time_share(&describer->total, contention);
-	findings->why_no_gain = describe_gain(describer, &describer->total, &findings->gain);
+	findings->time_share = overall->time_share;
+	findings->why_no_gain = overall->why_no_gain;
+	findings->gain = describe_gain(findings, &overall->gain);
 	findings->summary = make_summary(findings);
 	name_nearest(describer);
 

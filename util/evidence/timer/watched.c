@@ -8,10 +8,8 @@
 
 #include "util/base/numbering.h"
 #include "util/base/sort.h"
-#include "util/evidence/holders.h"
+#include "util/evidence/transfers.h"
 
-/* A turn that passes, and passes back, makes two. */
-#define MIN_TRANSFERS 4
 /* One burst will do if it has this many; otherwise it takes two. */
 #define AMPLE_TRANSFERS 12
 
@@ -91,8 +89,8 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 {
 	struct watched_line *watched = watched_line(watch, line);
 	double length = (double)(burst->end - burst->start);
-	u32 by_cpu[MODEL_CPUS] = { 0 }, most = 0, second = 0, nr_transfers = 0;
-	struct line_holders holders = { 0 };
+	u32 by_cpu[MODEL_CPUS] = { 0 }, most = 0, second = 0;
+	struct transfers transfers = { 0 };
 
 	for (guint i = first; i < end; i++) {
 		const struct trap *trap = trap_at(watch, i);
@@ -100,9 +98,9 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 		if (trap->line != line)
 			continue;
 		by_cpu[trap->cpu % MODEL_CPUS]++;
-		nr_transfers += line_holders_access(&holders, trap->cpu, trap->writes);
+		transfers_add(&transfers, trap->cpu, trap->writes);
 	}
-	if (nr_transfers < MIN_TRANSFERS) {
+	if (transfers.count < MIN_TRANSFERS) {
 		if (!(watched->conflict_words & ~burst->words)) {
 			watched->nr_quiet++;
 			watched->time += length;
@@ -115,7 +113,7 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 	}
 	/* Of two CPUs that trade a line, the one that comes less often sets the pace. */
 	watched->nr_trading++;
-	watched->nr_transfers += nr_transfers;
+	watched->nr_transfers += transfers.count;
 	watched->time +=
 		MAX(length - second * watch->trap_time * TRAP_TIME_MARGIN, length / MOST_SPEEDUP);
 }

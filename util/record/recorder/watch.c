@@ -10,7 +10,7 @@
 #include <sys/utsname.h>
 
 #include "util/evidence/blind-hardware.h"
-#include "util/evidence/holders.h"
+#include "util/evidence/transfers.h"
 #include "util/record/recorder/live-sites.h"
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/suspects.h"
@@ -34,9 +34,6 @@
  */
 #define MAX_EVENTS 4096
 
-/* As in the judging of traps: a turn that passes, and passes back, makes two. */
-#define MIN_TRANSFERS 4
-
 /* How far above the stack pointer a thread's own frames are taken to lie. */
 #define FRAME_REACH (16 << 10)
 #define RED_ZONE 128
@@ -48,8 +45,7 @@ struct burst {
 	struct table_key key;
 	u64 address;
 	u8 words;
-	struct line_holders holders;
-	u32 nr_transfers;
+	struct transfers transfers;
 };
 
 struct watcher {
@@ -174,8 +170,8 @@ static void take_trap(struct watcher *watcher, const struct sample *sample,
 	if (sample->addr - burst->address >= SUSPECT_LINE_SIZE)
 		return;
 	suspect_add_use(suspect, sample->addr, sample->tid, false, false);
-	if (line_holders_access(&burst->holders, sample->cpu, writes) &&
-	    ++burst->nr_transfers == MIN_TRANSFERS)
+	if (transfers_add(&burst->transfers, sample->cpu, writes) &&
+	    burst->transfers.count == MIN_TRANSFERS)
 		suspect_confirm(suspect);
 }
 

@@ -2,7 +2,7 @@
 /* One side of a comparison: one or more runs of one build. */
 #pragma once
 
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 enum side {
 	BEFORE,

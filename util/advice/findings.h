@@ -7,34 +7,7 @@
 #pragma once
 
 #include "util/evidence/coverage.h"
-#include "util/evidence/evidence.h"
-
-enum verdict {
-	VERDICT_UNKNOWN,
-	VERDICT_FALSE_SHARING,
-	VERDICT_TRUE_SHARING,
-	VERDICT_MIXED,
-	NR_VERDICTS
-};
-
-enum strength {
-	STRENGTH_HINT, /* so few samples that another run may not show it */
-	STRENGTH_FAIR,
-	STRENGTH_STRONG,
-	NR_STRENGTHS
-};
-
-enum worth {
-	WORTH_UNCLEAR, /* it may be: nothing measured the gain, or that is small */
-	WORTH_FIXING,
-	WORTH_TRIFLE,
-	NR_WORTHS
-};
-
-/* CPU time now, over CPU time without some contention. */
-struct gain {
-	double estimate, low, high;
-};
+#include "util/verdict/verdict.h"
 
 /* Bounds on what would grow with the input. A count beside each list says what is left out. */
 #define MAX_FINDINGS 50 /* unless the user asks for more */
@@ -196,12 +169,6 @@ struct finding {
 	const char *patch;  /* the same of a unified diff that makes the whole change; or NULL */
 };
 
-enum ranking {
-	RANKED_BY_LATENCY,
-	RANKED_BY_SAMPLES, /* timer evidence, or hardware that gives no latency */
-	NR_RANKINGS
-};
-
 /* A shared line that was not found contended. */
 struct finding_near_miss {
 	const char *name;
@@ -274,16 +241,6 @@ const char *findings_escape(struct findings *findings, const char *raw);
 /* The same, but tabs and newlines stay. */
 const char *findings_escape_code(struct findings *findings, const char *raw);
 const char *findings_format(struct findings *findings, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* The words of the JSON: "false-sharing", "hint", "latency". Each list ends in NULL. */
-extern const char *const verdict_words[], *const strength_words[];
-extern const char *const ranking_words[], *const worth_words[];
-
-/* For prose: "false sharing", "true sharing", "mixed sharing", "unknown sharing". */
-const char *verdict_title(enum verdict verdict);
-
-/* For prose: "only a hint", "fair evidence", "strong evidence". */
-const char *strength_title(enum strength strength);
 
 /* What contends in @finding: "thread", or "process" if no two of its threads are in one. */
 const char *finding_actor(const struct finding *finding);

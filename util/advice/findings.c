@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/verdict/findings.h"
+#include "util/advice/findings.h"
 
 #include "util/base/text.h"
 
@@ -7,57 +7,6 @@ struct findings_storage {
 	GPtrArray *blocks;
 	GStringChunk *strings;
 };
-
-const char *const verdict_words[] = {
-	[VERDICT_UNKNOWN] = "unknown",
-	[VERDICT_FALSE_SHARING] = "false-sharing",
-	[VERDICT_TRUE_SHARING] = "true-sharing",
-	[VERDICT_MIXED] = "mixed",
-	[NR_VERDICTS] = NULL,
-};
-
-const char *const strength_words[] = {
-	[STRENGTH_HINT] = "hint",
-	[STRENGTH_FAIR] = "fair",
-	[STRENGTH_STRONG] = "strong",
-	[NR_STRENGTHS] = NULL,
-};
-
-const char *const ranking_words[] = {
-	[RANKED_BY_LATENCY] = "latency",
-	[RANKED_BY_SAMPLES] = "samples",
-	[NR_RANKINGS] = NULL,
-};
-
-const char *const worth_words[] = {
-	[WORTH_UNCLEAR] = "unclear",
-	[WORTH_FIXING] = "worth-fixing",
-	[WORTH_TRIFLE] = "trifle",
-	[NR_WORTHS] = NULL,
-};
-
-const char *verdict_title(enum verdict verdict)
-{
-	static const char *const titles[] = {
-		[VERDICT_UNKNOWN] = "unknown sharing",
-		[VERDICT_FALSE_SHARING] = "false sharing",
-		[VERDICT_TRUE_SHARING] = "true sharing",
-		[VERDICT_MIXED] = "mixed sharing",
-	};
-
-	return titles[verdict];
-}
-
-const char *strength_title(enum strength strength)
-{
-	static const char *const titles[] = {
-		[STRENGTH_HINT] = "only a hint",
-		[STRENGTH_FAIR] = "fair evidence",
-		[STRENGTH_STRONG] = "strong evidence",
-	};
-
-	return titles[strength];
-}
 
 struct findings *findings_new(void)
 {
