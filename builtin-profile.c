@@ -95,7 +95,6 @@ static bool complete_options(struct request *request, GError **error)
 	request->text.empty_ipc =
 		profile->sort ? strstr(profile->sort, "symbol") != NULL : profile->branch_history;
 	profile->children = !request->no_children;
-	profile->as_perf = !request->json && !wants_browser(request);
 	profile->callchain = &request->callchain;
 	request->callchain.omit_trunk_start = g_str_has_prefix(profile->sort ?: "", "sym");
 	request->callchain.callers_first = profile->children;

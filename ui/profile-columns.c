@@ -110,7 +110,7 @@ static void append_function(enum sort_key key, const struct profile_spot *spot, 
 {
 	const struct code *code = sort_key_code(key, spot);
 
-	g_string_append_printf(cell, "[%c] ", sort_key_level(key, spot));
+	g_string_append_printf(cell, "[%c] ", code_level(sort_key_code(key, spot)));
 	if (spot->inlined)
 		g_string_append_printf(cell, "%s (inlined)", spot->inlined);
 	else if (code->symbol)
@@ -347,9 +347,9 @@ char *profile_branch_statistics(const struct profile *profile)
 	GString *text = g_string_new(NULL);
 
 	for (enum branch_kind kind = 0; kind < NR_BRANCH_KINDS; kind++) {
-		if (profile->kinds_by_row.of[kind])
+		if (profile->kinds.of[kind])
 			g_string_append_printf(text, "%8s: %5.1f%%\n", branch_kind_name(kind),
-					       kind_percent(&profile->kinds_by_row, kind));
+					       kind_percent(&profile->kinds, kind));
 	}
 	return g_string_free(text, !text->len);
 }

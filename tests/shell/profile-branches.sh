@@ -74,15 +74,15 @@ test_a_branch_that_crosses_2M_does_not_count_for_4K() {
 		'CROSS_4K: 25.0% CROSS_2M: 50.0% CALL: 100.0%'
 }
 
-test_the_text_counts_a_row_under_its_first_type_as_perf_does() {
+test_the_branches_of_one_row_count_under_their_own_types() {
 	need jq
 	printf '%s\n' 'event cycles sample=+branches' start \
 		'sample ip=main branches=emit/main/1/ret,emit+8/main/1/call' | record_app mixed.data
 	c2c profile -i mixed.data
-	assert_equal "$(tail -n 2 out | xargs)" '# RET: 100.0%'
-	assert_contains err '--json has the exact counts too'
+	assert_equal "$(tail -n 3 out | xargs)" '# CALL: 50.0% RET: 50.0%'
+	assert_empty err
 	c2c profile -i mixed.data --json
-	assert_equal "$(query -c '[.branch_statistics[] | .type, .count, .exact_count]' out)" '["CALL",0,1,"RET",2,1]'
+	assert_equal "$(query -c '[.branch_statistics[] | .type, .count, .exact_count]' out)" '["CALL",1,1,"RET",1,1]'
 }
 
 test_history() {
@@ -138,13 +138,15 @@ test_a_group_counts_no_other_cycles() {
 	assert_equal "$(rows | head -n 1)" '100.00% 1.5K 100.00% 50 [app.c:200 -> app.c:203] app'
 }
 
-test_the_blocks_of_one_event_are_those_of_perf() {
+test_the_blocks_of_one_event_are_its_own() {
 	c2c profile --total-cycles --no-group
-	assert_contains err 'the table of one event counts the cycles of all events'
+	assert_empty err
 	sed -i '/Branch Statistics/,$d' out
 	assert_rows <<-'END'
-		80.00% 400 100.00% 100 [app.c:201 -> app.c:203] app
-		80.00% 400 100.00% 100 [app.c:201 -> app.c:203] app
+		83.33% 300 83.33% 100 [app.c:201 -> app.c:203] app
+		16.67% 60 16.67% 20 [app.c:300 -> app.c:302] app
+		71.43% 100 71.43% 100 [app.c:202 -> app.c:203] app
+		28.57% 40 28.57% 40 [app.c:400 -> app.c:404] app
 	END
 }
 

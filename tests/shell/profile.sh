@@ -245,30 +245,30 @@ test_the_children_of_a_hierarchy_count_a_sample_once_a_row() {
 	END
 }
 
-test_the_text_of_a_hierarchy_has_the_children_of_perf() {
+test_the_text_of_a_hierarchy_has_the_same_children() {
 	record_kernel_callers
 	c2c profile -i kernel.data -H -s dso,sym -g none
-	assert_contains err 'the Children in a hierarchy are no sums'
+	assert_empty err
 	assert_matches out '^# +Children +Overhead +Shared Object / Symbol'
 	assert_rows <<-'END'
-		10.00% 30.00% [kernel.kallsyms]
-		20.00% 20.00% [k] helper
-		10.00% 10.00% [k] tick
-		0.00% 70.00% app
+		100.00% 70.00% app
+		100.00% 0.00% [.] main
+		80.00% 0.00% [.] parse
 		70.00% 70.00% [.] emit
-		0.00% 0.00% [.] main
-		0.00% 0.00% [.] parse
+		30.00% 30.00% [kernel.kallsyms]
+		30.00% 10.00% [k] tick
+		20.00% 20.00% [k] helper
 	END
 	c2c profile -i kernel.data -H -s dso,sym -g none --percent-limit 75
-	assert_equal "$(rows | xargs)" '0.00% 70.00% app 0.00% 0.00% [.] main 0.00% 0.00% [.] parse'
+	assert_equal "$(rows | xargs)" '100.00% 70.00% app 100.00% 0.00% [.] main 80.00% 0.00% [.] parse'
 }
 
-test_only_the_text_takes_a_kernel_caller_for_user_code() {
+test_a_caller_in_the_kernel_is_marked_so() {
 	need jq
 	printf '%s\n' 'event cycles sample=+callchain' start 'kernel tick helper' \
 		'sample ip=helper callers=tick+16' | record_app caller.data
 	c2c profile -i caller.data -s sym -g none
-	assert_contains out '[.] tick'
+	assert_contains out '[k] tick'
 	c2c profile -i caller.data -s sym --json
 	assert_equal "$(query -c '[.tables[0].rows[].symbol | [.name, .mode]] | sort' out)" \
 		'[["helper","k"],["tick","k"]]'

@@ -8,7 +8,7 @@ static json_t *function_to_json(enum sort_key key, const struct profile_spot *sp
 {
 	const struct code *code = sort_key_code(key, spot);
 	const char *name = code->symbol ? code->symbol->name : NULL;
-	const char mode[] = { sort_key_level(key, spot), '\0' };
+	const char mode[] = { code_level(sort_key_code(key, spot)), '\0' };
 
 	return json_pack("{s:o, s:o, s:s, s:b}", "name", json_text(spot->inlined ?: name),
 			 "address", json_address(code->symbol ? code->symbol->start : code->offset),
@@ -205,18 +205,19 @@ static json_t *table_to_json(const struct profile_table *table)
 
 static json_t *statistics_to_json(const struct profile *profile)
 {
-	const struct kind_counts *by_row = &profile->kinds_by_row, *exact = &profile->exact_kinds;
 	json_t *list = json_array();
 
 	for (enum branch_kind kind = 0; kind < NR_BRANCH_KINDS; kind++) {
-		if (exact->of[kind])
-			json_array_append_new(
-				list, json_pack("{s:s, s:o, s:f, s:o, s:f}", "type",
-						branch_kind_name(kind), "count",
-						json_count(by_row->of[kind]), "share",
-						kind_percent(by_row, kind) / 100, "exact_count",
-						json_count(exact->of[kind]), "exact_share",
-						kind_percent(exact, kind) / 100));
+		u64 count = profile->kinds.of[kind];
+		double share = kind_percent(&profile->kinds, kind) / 100;
+
+		/* Scripts may read either pair of keys. */
+		if (count)
+			json_array_append_new(list, json_pack("{s:s, s:o, s:f, s:o, s:f}", "type",
+							      branch_kind_name(kind), "count",
+							      json_count(count), "share", share,
+							      "exact_count", json_count(count),
+							      "exact_share", share));
 	}
 	return list;
 }

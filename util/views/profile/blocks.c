@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/views/profile/blocks.h"
 
+/* The program blocks of `--total-cycles`. */
 #include "util/program/symbols/debug-info.h"
 #include "util/views/profile/rows.h"
 
@@ -46,28 +46,13 @@ static GArray *gather_blocks(struct profile_table *table, const GPtrArray *talli
 	for (guint i = 0; i < tallies->len; i++) {
 		const struct tally *tally = tallies->pdata[i];
 
-		if (!tally->is_block ||
-		    (table->is_group && profile_table_member(table, tally->event) < 0))
+		if (!tally->is_block || profile_table_member(table, tally->event) < 0)
 			continue;
 		table->cycles += tally->period;
 		add_runs(table->profile->session, &ends, blocks, tally);
 	}
 	table_clear(&ends);
 	return blocks;
-}
-
-/* For each function (struct symbol *), the number of rows whose branch goes to it. */
-static GHashTable *count_arrivals(const GPtrArray *rows)
-{
-	GHashTable *arrivals = g_hash_table_new(NULL, NULL);
-
-	for (guint i = 0; i < rows->len; i++) {
-		void *symbol = (void *)((struct profile_row *)rows->pdata[i])->spot.code->symbol;
-		guint count = GPOINTER_TO_UINT(g_hash_table_lookup(arrivals, symbol));
-
-		g_hash_table_insert(arrivals, symbol, GUINT_TO_POINTER(count + 1));
-	}
-	return arrivals;
 }
 
 static u64 rounded_share(const struct profile_block *block, const struct profile_table *table)
@@ -97,18 +82,12 @@ static void show_block(struct profile_table *table, struct profile_block block)
 void profile_table_fill_blocks(struct profile_table *table, const GPtrArray *tallies)
 {
 	g_autoptr(GArray) blocks = gather_blocks(table, tallies);
-	g_autoptr(GHashTable) arrivals = count_arrivals(table->rows);
 
 	for (guint i = 0; i < blocks->len; i++) {
 		const struct profile_block *block = &g_array_index(blocks, struct profile_block, i);
-		/* perf adds a block's average to the base once for each row that reaches it. */
-		u64 times = table->is_group ? 1
-					    : GPOINTER_TO_UINT(g_hash_table_lookup(
-						      arrivals, block->end->symbol));
 
-		table->average_cycles += times * profile_block_average(block);
-		if (times &&
-		    percent_of(block->cycles, table->cycles) >= table->profile->percent_limit)
+		table->average_cycles += profile_block_average(block);
+		if (percent_of(block->cycles, table->cycles) >= table->profile->percent_limit)
 			show_block(table, *block);
 	}
 	g_array_sort_with_data(table->blocks, by_falling_cycles, table);

@@ -56,11 +56,6 @@ const struct code *sort_key_code(enum sort_key key, const struct profile_spot *s
 	return keys[key].inputs & READS_SOURCE ? spot->from : spot->code;
 }
 
-char sort_key_level(enum sort_key key, const struct profile_spot *spot)
-{
-	return keys[key].inputs & READS_SOURCE ? code_level(spot->from) : spot->level;
-}
-
 const char *code_source_file(const struct code *code)
 {
 	struct source_line line;
@@ -200,21 +195,8 @@ static int compare_texts(const char *a, const char *b)
 	return a == b ? 0 : g_strcmp0(a, b);
 }
 
-static struct value address_value_of(enum sort_key key, const struct profile_spot *spot)
-{
-	const struct code *code = spot->code;
-
-	if (key == SORT_SYMBOL && code->symbol)
-		return (struct value){ .text = code->dso->name,
-				       .number = (s64)code->symbol->start };
-	if (key == SORT_SRCLINE || key == SORT_SRCFILE)
-		return (struct value){ .number = (s64)code->offset };
-	return value_of(key, spot);
-}
-
-static inline int compare_values(const struct sort_order *order, unsigned int level,
-				 const struct profile_spot *a, const struct profile_spot *b,
-				 struct value (*read)(enum sort_key, const struct profile_spot *))
+int spot_compare(const struct sort_order *order, unsigned int level, const struct profile_spot *a,
+		 const struct profile_spot *b)
 {
 	int last_resort = 0;
 
@@ -225,8 +207,8 @@ static inline int compare_values(const struct sort_order *order, unsigned int le
 
 		if (order->levels[i] != level)
 			continue;
-		x = read(key, keys[key].falling ? b : a);
-		y = read(key, keys[key].falling ? a : b);
+		x = value_of(key, keys[key].falling ? b : a);
+		y = value_of(key, keys[key].falling ? a : b);
 		result = COMPARE(x.unknown, y.unknown) ?: compare_texts(x.text, y.text);
 		result = result ?: COMPARE(x.number, y.number);
 		if (result)
@@ -235,16 +217,4 @@ static inline int compare_values(const struct sort_order *order, unsigned int le
 			last_resort = compare_texts(x.scope, y.scope) ?: COMPARE(x.place, y.place);
 	}
 	return last_resort;
-}
-
-int spot_compare(const struct sort_order *order, unsigned int level, const struct profile_spot *a,
-		 const struct profile_spot *b)
-{
-	return compare_values(order, level, a, b, value_of);
-}
-
-int spot_compare_by_address(const struct sort_order *order, unsigned int level,
-			    const struct profile_spot *a, const struct profile_spot *b)
-{
-	return compare_values(order, level, a, b, address_value_of);
 }

@@ -53,7 +53,6 @@ struct profile_spot {
 	s32 pid, tid;
 	u32 cpu;
 	const struct code *code; /* of a branch, its target */
-	char level;		 /* what is put in brackets before it: see code_level() */
 	const char *inlined;	 /* the function of a frame that was inlined at code; or NULL */
 	const struct code *from; /* NULL unless it is a branch */
 	struct branch branch;
@@ -71,9 +70,8 @@ bool sort_order_parse(struct sort_order *order, const char *text, bool hierarchy
 
 const char *sort_key_name(enum sort_key key);
 
-/* The one of @spot's two addresses that @key looks at, and its level. */
+/* The one of @spot's two addresses that @key looks at. */
 const struct code *sort_key_code(enum sort_key key, const struct profile_spot *spot);
-char sort_key_level(enum sort_key key, const struct profile_spot *spot);
 
 /* The base name of @code's source file; NULL if unknown. */
 const char *code_source_file(const struct code *code);
@@ -83,7 +81,3 @@ guint spot_hash(const struct sort_order *order, unsigned int level,
 		const struct profile_spot *spot);
 int spot_compare(const struct sort_order *order, unsigned int level, const struct profile_spot *a,
 		 const struct profile_spot *b);
-
-/* The order in which perf stores rows: the same, except that functions and lines go by address. */
-int spot_compare_by_address(const struct sort_order *order, unsigned int level,
-			    const struct profile_spot *a, const struct profile_spot *b);

@@ -2,8 +2,6 @@
 /* Chooses the view and the tables that a recording gets. */
 #include "util/views/profile/profile.h"
 
-#include "util/views/profile/blocks.h"
-#include "util/views/profile/quirks.h"
 #include "util/views/profile/rows.h"
 
 #define NO_BRANCHES "%s has no branch stacks: record with -b"
@@ -234,7 +232,6 @@ struct profile *profile_new(struct session *session, const struct profile_option
 
 	profile->session = session;
 	profile->hierarchy = options->hierarchy;
-	profile->as_perf = options->as_perf;
 	profile->percent_limit = options->percent_limit;
 	profile->tables = g_ptr_array_new_with_free_func(table_free);
 	profile->names = g_string_chunk_new(256);
@@ -246,7 +243,6 @@ struct profile *profile_new(struct session *session, const struct profile_option
 		return NULL;
 	add_tables(profile, tallies, options->group);
 	note_gaps(profile, tallies);
-	quirks_note(profile);
 	return g_steal_pointer(&profile);
 }
 

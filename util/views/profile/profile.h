@@ -19,7 +19,6 @@ struct profile_options {
 	enum choice branches; /* a row is a branch, not a sample */
 	bool hierarchy, total_cycles, branch_history;
 	bool children; /* callers get rows too */
-	bool as_perf;  /* their rows have perf's faults, for text: see quirks.h */
 	double percent_limit;
 	const struct callchain_options *callchain; /* or NULL */
 };
@@ -39,7 +38,6 @@ struct profile_weight {
 	u64 children; /* the period of the samples that have the row in their chain */
 
 	/* Private. */
-	u64 first_kinds;	/* branch_kinds() of the earliest branch */
 	const void *last_tally; /* the last one that added to children */
 };
 
@@ -97,12 +95,10 @@ struct profile {
 	struct session *session;
 	enum profile_view view;
 	struct sort_order order;
-	bool hierarchy, children, shows_chains, as_perf;
+	bool hierarchy, children, shows_chains;
 	double percent_limit;
-	GPtrArray *tables; /* struct profile_table * */
-
-	/* perf's statistics take each branch for the kind of the earliest in its row. */
-	struct kind_counts kinds_by_row, exact_kinds;
+	GPtrArray *tables;	  /* struct profile_table * */
+	struct kind_counts kinds; /* of the branches of all events */
 
 	/* Private. */
 	struct stacks *stacks;

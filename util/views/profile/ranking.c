@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which rows of a profile are shown, and in what order. */
-#include "util/views/profile/quirks.h"
 #include "util/views/profile/rows.h"
 
 /* Of two with the same children in a flat table, the caller comes first. */
@@ -60,8 +59,6 @@ void profile_rank_rows(const struct profile *profile, GPtrArray *rows)
 		if (row->rows)
 			profile_rank_rows(profile, row->rows);
 		row->is_shown = reaches_limit(row);
-		if (quirks_break_children(profile))
-			quirks_set_children(row);
 	}
 	g_ptr_array_sort(rows, by_falling_weight);
 }

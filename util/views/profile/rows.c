@@ -2,7 +2,6 @@
 #include "util/views/profile/rows.h"
 
 #include "util/base/numbering.h"
-#include "util/views/profile/quirks.h"
 
 #define PREFETCH_DISTANCE 16U
 #define BATCH_SIZE 32U
@@ -24,7 +23,6 @@ struct row_chains {
 
 struct filler {
 	struct profile_table *table;
-	struct kind_counts *kinds;
 	struct arena *chains;
 	GHashTable *rows;    /* a set, found by parent and keys */
 	struct table places; /* a task, and what place_of() gives or an inlined frame */
@@ -130,7 +128,6 @@ static struct profile_spot spot_of(const struct profile *profile, const struct t
 		.tid = tally->tid,
 		.cpu = tally->cpu,
 		.code = code,
-		.level = code_level(code),
 	};
 
 	if (profile->view != PROFILE_SAMPLES) {
@@ -195,18 +192,7 @@ static uintptr_t place_of(const struct filler *filler, const struct code *code,
 									      : (uintptr_t)code;
 }
 
-static char level_of_frame(const struct filler *filler, const struct code *sampled, guint index)
-{
-	char level = code_level(sampled);
-
-	for (guint i = 0; i <= index; i++)
-		level = quirks_caller_level(filler->table->profile,
-					    ((const struct frame *)filler->frames->pdata[i])->code,
-					    level);
-	return level;
-}
-
-static void add_callers(struct filler *filler, const struct code *sampled)
+static void add_callers(struct filler *filler)
 {
 	const struct profile *profile = filler->table->profile;
 
@@ -222,7 +208,6 @@ static void add_callers(struct filler *filler, const struct code *sampled)
 
 			spot.code = frame->code;
 			spot.inlined = frame->inlined ? frame->function : NULL;
-			spot.level = level_of_frame(filler, sampled, i);
 			g_ptr_array_add(filler->leaves, get_leaf(filler, &spot));
 		}
 		add_chain(filler, filler->leaves->pdata[index], i);
@@ -249,15 +234,6 @@ static struct profile_row *get_own_leaf(struct filler *filler, const struct code
 	return leaf;
 }
 
-static void count_kinds(struct filler *filler, struct profile_weight *weight)
-{
-	struct branch branch = tally_branch(filler->tally);
-
-	if (weight->count == filler->tally->count)
-		weight->first_kinds = branch_kinds(&branch);
-	kind_counts_add(filler->kinds, weight->first_kinds, filler->tally->count);
-}
-
 static void add_tally(struct filler *filler, const struct code *code)
 {
 	const struct profile *profile = filler->table->profile;
@@ -269,25 +245,19 @@ static void add_tally(struct filler *filler, const struct code *code)
 		row->weights[filler->member].period += tally->period;
 		row->weights[filler->member].count += tally->count;
 	}
-	if (profile->view != PROFILE_SAMPLES)
-		count_kinds(filler, &leaf->weights[filler->member]);
 	if (!profile->stacks)
 		return;
 	if (profile->children)
 		stack_list_frames(profile->stacks, tally->stack, filler->frames);
 	add_chain(filler, leaf, 0);
-	add_callers(filler, code);
+	add_callers(filler);
 }
 
 static void start_filler(struct filler *filler, struct profile *profile,
 			 struct profile_table *table)
 {
-	*filler = (struct filler){ table,
-				   &profile->kinds_by_row,
-				   &profile->chains,
-				   g_hash_table_new(hash_row, same_row),
-				   .leaves = g_ptr_array_new(),
-				   .frames = g_ptr_array_new() };
+	*filler = (struct filler){ table, &profile->chains, g_hash_table_new(hash_row, same_row),
+				   .leaves = g_ptr_array_new(), .frames = g_ptr_array_new() };
 }
 
 static void finish_filler(struct filler *filler)

@@ -313,7 +313,7 @@ static void finish_worker(struct scan *scan, struct worker *worker, struct talli
 	for (unsigned int i = 0; i < profile->session->recording->nr_events; i++)
 		tallies->nr_samples[i] += worker->nr_samples[i];
 	for (enum branch_kind kind = 0; kind < NR_BRANCH_KINDS; kind++)
-		profile->exact_kinds.of[kind] += worker->kinds.of[kind];
+		profile->kinds.of[kind] += worker->kinds.of[kind];
 	tallies->skipped_trace |= worker->saw_trace;
 	free(worker->nr_samples);
 	table_clear(&worker->tasks);

@@ -77,7 +77,7 @@ struct tallies *tallies_new(unsigned int nr_events);
 /* Fills the list from the arrays. */
 void tallies_list_by_time(struct tallies *all);
 
-/* Scans @profile's recording, and counts profile->exact_kinds on the way. */
+/* Scans @profile's recording, and counts profile->kinds on the way. */
 struct tallies *tallies_collect(struct profile *profile, GError **error);
 void tallies_free(struct tallies *tallies);
 DEFINE_AUTO(struct tallies, tallies_free)
