@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/export/json-findings.h"
 
-#include "ui/export/json-load.h"
 #include "ui/export/json-schema.h"
+#include "util/perfdata/input-file.h"
 #include "util/program/machine/topology.h"
 
 /* These describe a member of the struct that TYPE names at the time. */
@@ -18,11 +18,8 @@
 #define LIST(member, what, ...) COUNTED_LIST(member, nr_##member, what, __VA_ARGS__)
 #define LEFT_OUT(member) NAMED(#member "_left_out", nr_##member##_left_out, COUNT)
 
-/* Files that the first release saved lack it. */
-#define LATER .may_be_missing = true
-#define GAIN                                                                                     \
-	VALUE(gain, OPTIONAL_OBJECT, .members = gain_schema, .object_size = sizeof(struct gain), \
-	      LATER)
+#define GAIN \
+	VALUE(gain, OPTIONAL_OBJECT, .members = gain_schema, .object_size = sizeof(struct gain))
 
 #define TYPE struct gain
 static const struct schema gain_schema[] = {
@@ -53,15 +50,9 @@ static const struct schema near_miss_schema[] = {
 
 #define TYPE struct finding_site
 static const struct schema site_schema[] = {
-	VALUE(function, TEXT),
-	VALUE(object, TEXT),
-	VALUE(inlined, OPTIONAL_TEXT),
-	VALUE(caller, OPTIONAL_TEXT, .may_be_missing = true),
-	VALUE(source, OPTIONAL_TEXT),
-	VALUE(reads, COUNT),
-	VALUE(writes, COUNT),
-	VALUE(contended, COUNT),
-	{ 0 },
+	VALUE(function, TEXT),	      VALUE(object, TEXT),	    VALUE(inlined, OPTIONAL_TEXT),
+	VALUE(caller, OPTIONAL_TEXT), VALUE(source, OPTIONAL_TEXT), VALUE(reads, COUNT),
+	VALUE(writes, COUNT),	      VALUE(contended, COUNT),	    { 0 },
 };
 #undef TYPE
 
@@ -94,7 +85,7 @@ static const struct schema field_schema[] = {
 	VALUE(type, OPTIONAL_TEXT),
 	VALUE(declared, OPTIONAL_TEXT),
 	VALUE(allocated, OPTIONAL_OBJECT, .members = allocation_schema,
-	      .object_size = sizeof(struct finding_allocation), LATER),
+	      .object_size = sizeof(struct finding_allocation)),
 	VALUE(line, ADDRESS),
 	VALUE(reads, COUNT),
 	VALUE(writes, COUNT),
@@ -104,8 +95,8 @@ static const struct schema field_schema[] = {
 	VALUE(group, COUNT),
 	VALUE(shared, FLAG),
 	VALUE(lock, FLAG),
-	VALUE(owner, COUNT, LATER),
-	VALUE(in_verdict, FLAG, LATER),
+	VALUE(owner, COUNT),
+	VALUE(in_verdict, FLAG),
 	LIST(sites, OBJECT, .members = site_schema),
 	LEFT_OUT(sites),
 	{ 0 },
@@ -147,25 +138,25 @@ static const struct schema finding_schema[] = {
 	VALUE(time_share, MEASURE),
 	GAIN,
 	VALUE(padding_gain, MEASURE),
-	VALUE(worth, WORD, .words = worth_words, LATER),
+	VALUE(worth, WORD, .words = worth_words),
 	VALUE(strength, WORD, .words = strength_words),
 	VALUE(reason, TEXT),
 	VALUE(advice, TEXT),
 	VALUE(code, CODE),
-	VALUE(patch, CODE, LATER),
+	VALUE(patch, CODE),
 	VALUE(samples, COUNT),
 	VALUE(contended, COUNT),
 	VALUE(remote, COUNT),
 	VALUE(latency, COUNT),
 	NAMED("thread_count", nr_threads, COUNT),
-	NAMED("process_count", nr_processes, COUNT, LATER),
+	NAMED("process_count", nr_processes, COUNT),
 	LIST(lines, ADDRESS),
 	LEFT_OUT(lines),
 	LIST(fields, OBJECT, .members = field_schema),
 	LEFT_OUT(fields),
 	LIST(pairs, OBJECT, .members = pair_schema),
 	LEFT_OUT(pairs),
-	LIST(callers, OBJECT, .members = caller_schema, LATER),
+	LIST(callers, OBJECT, .members = caller_schema),
 	VALUE(threads, OBJECT, .members = matrix_schema),
 	VALUE(nodes, OBJECT, .members = matrix_schema),
 	COUNTED_LIST(timeline, nr_slices, COUNT),
@@ -175,11 +166,11 @@ static const struct schema finding_schema[] = {
 
 #define TYPE struct findings
 static const struct schema findings_schema[] = {
-	VALUE(summary, OPTIONAL_TEXT, LATER),
+	VALUE(summary, OPTIONAL_TEXT),
 	VALUE(evidence, WORD, .words = evidence_words),
 	VALUE(conclusive, FLAG),
 	NAMED("doubt", doubt_text, OPTIONAL_TEXT),
-	NAMED("doubt_cause", doubt, WORD, .words = doubt_words, LATER),
+	NAMED("doubt_cause", doubt, WORD, .words = doubt_words),
 	LIST(notes, TEXT),
 	VALUE(recording, TEXT),
 	VALUE(ranked_by, WORD, .words = ranking_words),
@@ -193,10 +184,10 @@ static const struct schema findings_schema[] = {
 	VALUE(cpu_time, MEASURE),
 	VALUE(time_share, MEASURE),
 	GAIN,
-	VALUE(why_no_gain, OPTIONAL_TEXT, LATER),
+	VALUE(why_no_gain, OPTIONAL_TEXT),
 	VALUE(detection_limit, MEASURE),
-	VALUE(unseen, OBJECT, .members = unseen_schema, LATER),
-	LIST(nearest, OBJECT, .members = near_miss_schema, LATER),
+	VALUE(unseen, OBJECT, .members = unseen_schema),
+	LIST(nearest, OBJECT, .members = near_miss_schema),
 	LIST(findings, OBJECT, .members = finding_schema),
 	LEFT_OUT(findings),
 	{ 0 },
@@ -209,23 +200,6 @@ void json_write_findings(FILE *out, const struct findings *findings)
 
 	json_object_update_new(root, schema_write(findings_schema, findings));
 	json_print(out, root);
-}
-
-static bool check_format(const char *path, json_t *root, GError **error)
-{
-	json_int_t format = json_integer_value(json_object_get(root, "format"));
-
-	if (format > JSON_FORMAT)
-		return fail(
-			error,
-			"%s has format %lld, and this perf-c2c reads format %d; use a newer one",
-			path, (long long)format, JSON_FORMAT);
-	/* The output of `diff --json` has findings too. */
-	if (format < JSON_FORMAT || !json_object_get(root, "findings") ||
-	    json_object_get(root, "outcome"))
-		return fail(error, "%s is JSON, but not the output of 'perf-c2c explain --json'",
-			    path);
-	return true;
 }
 
 /* What front ends take for granted, beyond the type of each value. NULL if all is well. */
@@ -267,18 +241,16 @@ static bool check_findings(const struct findings *findings, GError **error)
 struct findings *json_read_findings(const char *path, GError **error)
 {
 	AUTO(findings_free) struct findings *findings = findings_new();
-	g_autoptr(json_t) root = json_load_saved(path, error);
+	g_autoptr(json_t) root = json_load_findings(path, error);
 	g_autoptr(GError) cause = NULL;
 
 	path = input_file_name(path);
-	if (!root || !check_format(path, root, error))
+	if (!root)
 		return NULL;
 	if (!schema_read(findings_schema, findings, root, findings, &cause) ||
 	    !check_findings(findings, &cause)) {
 		fail(error, "%s: %s; " SAVE_AGAIN, path, cause->message);
 		return NULL;
 	}
-	if (!findings->conclusive && !findings->doubt)
-		findings->doubt = DOUBT_UNSTATED;
 	return g_steal_pointer(&findings);
 }

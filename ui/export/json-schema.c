@@ -129,7 +129,7 @@ static bool read_value(struct reader *reader, const struct schema *schema, json_
 		return (number >= 0 && number <= 1) || refuse(reader, "a number from 0 to 1");
 	case SCHEMA_MEASURE:
 		*(double *)target = number >= 0 ? number : NAN;
-		return number >= 0 || !value || json_is_null(value) ||
+		return number >= 0 || json_is_null(value) ||
 		       refuse(reader, "a number of 0 or more, or null");
 	case SCHEMA_OPTIONAL_OBJECT:
 		if (json_is_null(value))
@@ -179,9 +179,7 @@ static bool read_object(struct reader *reader, const struct schema *members, jso
 
 		g_string_append_printf(g_string_truncate(reader->path, path_length), "%s%s",
 				       path_length ? "." : "", schema->key);
-		if (!member && schema->may_be_missing)
-			continue;
-		if (!member && schema->kind != SCHEMA_MEASURE)
+		if (!member)
 			return fail(reader->error, "%s is missing", reader->path->str);
 		if (!(schema->item_size ? read_list(reader, schema, member, object)
 					: read_value(reader, schema, member,

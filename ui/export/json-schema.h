@@ -10,7 +10,7 @@ enum schema_kind {
 	SCHEMA_ADDRESS,	      /* u64 */
 	SCHEMA_REAL,	      /* double, not negative */
 	SCHEMA_SHARE,	      /* double, 0 to 1 */
-	SCHEMA_MEASURE,	      /* double, not negative; NAN is null, and may be missing */
+	SCHEMA_MEASURE,	      /* double, not negative; NAN is null */
 	SCHEMA_FLAG,	      /* bool */
 	SCHEMA_WORD,	      /* an enum */
 	SCHEMA_TEXT,	      /* const char * */
@@ -24,7 +24,6 @@ enum schema_kind {
 struct schema {
 	const char *key;
 	enum schema_kind kind;
-	bool may_be_missing; /* from files that an older version saved */
 	size_t offset;
 	/* For a list, the member is a pointer to items of this size; else it is 0. */
 	size_t item_size;

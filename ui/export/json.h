@@ -31,3 +31,11 @@ json_t *json_text(const char *text);
 
 /* Writes @value, indented, and a newline. Takes @value over. Errors show in ferror(@out). */
 void json_print(FILE *out, json_t *value);
+
+#define SAVE_AGAIN "save it again with 'perf-c2c explain --json'"
+
+/*
+ * The output of `explain --json` in @path, which is "-" for standard input, with every key that
+ * this version writes. The error says what else is there.
+ */
+json_t *json_load_findings(const char *path, GError **error);

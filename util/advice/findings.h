@@ -139,7 +139,7 @@ struct finding {
 	u64 remote;    /* of those: served by another node */
 	u64 latency;   /* cycles, summed over the contended samples; 0 for timer evidence */
 	u64 nr_threads;
-	u64 nr_processes; /* 0 in an old file */
+	u64 nr_processes; /* 0 if unknown */
 
 	u64 *lines; /* addresses, the most contended first */
 	size_t nr_lines;
@@ -176,8 +176,7 @@ struct finding_near_miss {
 };
 
 struct findings {
-	const char
-		*summary; /* the answer in a sentence; NULL without findings, or in an old file */
+	const char *summary;   /* the answer in a sentence; or NULL */
 	const char *recording; /* its name */
 	enum evidence evidence;
 	/* False if the lack of a finding proves nothing. */

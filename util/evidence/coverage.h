@@ -9,7 +9,7 @@
 /* Why the lack of a finding would prove nothing. */
 enum doubt {
 	DOUBT_NONE,
-	DOUBT_UNSTATED,	  /* findings that an older version saved give only a text */
+	DOUBT_UNSTATED,	  /* only its text says why */
 	DOUBT_NO_SAMPLES, /* none of the kind that could show contention */
 	DOUBT_BLIND_HARDWARE,
 	DOUBT_NO_ADDRESS,
