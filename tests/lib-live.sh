@@ -6,9 +6,6 @@
 # A thread that shares its CPU with one other busy process still runs for half of the time.
 readonly MIN_PERCENT_TOGETHER=40
 readonly RECORDING_TRIES=3
-# A busy machine may also starve the recorder, whose watchpoints then come too late.
-# shellcheck disable=SC2034 # for run_tests
-readonly CASE_TRIES=3
 
 # percent_together FILE: of the wall time in this output of run-timed, the least share in which two
 # threads ran at once. Whatever CPU time exceeds the wall time was spent beside another thread.
@@ -37,4 +34,22 @@ record_together() {
 	done
 	touch "$TMPDIR/machine-was-busy"
 	skip "no two CPUs were free: the threads ran together for $percent% of the time"
+}
+
+# seek CHECK...: looks for a result that a run may lack by chance, as when a busy machine starves
+# the recorder. If CHECK fails, the case starts again, up to SEARCH_TRIES times in all. Any other
+# failure is final, so check first, and without seek, that nothing wrong has happened.
+seek() {
+	touch "$HOME/$SEEKING"
+	"$@"
+	rm "$HOME/$SEEKING"
+}
+
+has_finding() {
+	grep -qE '^ *"strength": "(fair|strong)"' out || fail 'there is no finding but hints:' "$(head -n 40 out)"
+}
+
+# seek_finding: seeks more than a hint in `out`, which `explain --json` wrote.
+seek_finding() {
+	seek has_finding
 }

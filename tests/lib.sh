@@ -9,6 +9,8 @@
 : "${PERF_C2C:?run this through tests/run}"
 
 readonly SKIP_STATUS=77
+# A case that fails while its folder has this file is tried again: see seek in lib-live.sh.
+readonly SEEKING=.seeking SEARCH_TRIES=3
 
 fail() {
 	local i
@@ -170,14 +172,15 @@ run_tests() {
 	fi
 	for name in $(compgen -A function test_); do
 		[[ $name == *${TEST_CASES:-}* ]] || continue
-		for ((try = 0; try < ${CASE_TRIES:-1}; try++)); do
+		for ((try = 1; ; try++)); do
 			rm -rf "$name"
 			cp -a setup "$name"
 			run_in "$top/$name" "$name" >"$name.log" 2>&1
 			status=$?
-			((status && status != SKIP_STATUS)) || break
-			# Or a fault that strikes every other run would pass for a busy machine.
-			((try + 1 == ${CASE_TRIES:-1})) || echo "# RETRY ${name#test_}: $(head -n 1 "$name.log")"
+			[[ -e $name/$SEEKING ]] || break
+			((status && status != SKIP_STATUS && try < SEARCH_TRIES)) || break
+			# Or a result that every other run lacks would pass for a busy machine.
+			echo "# RETRY ${name#test_}: $(head -n 1 "$name.log")"
 		done
 		print_result "${name#test_}" $status "$name.log"
 	done

@@ -35,6 +35,7 @@ assert_first() {
 # check CASE JAVA FLAG...
 check() {
 	record "$@"
+	[[ $1 =~ ^(contended|spaced)$ ]] || seek_finding
 	case $1 in
 	fields | collections)
 		assert_first false-sharing 'Sharing\$Pair.a,Sharing\$Pair.b'
@@ -85,12 +86,14 @@ test_wide_pointers() {
 
 test_another_collector_gets_a_note_and_no_names() {
 	record fields java -XX:+UseZGC
+	seek_finding
 	assert_value '.findings[0] | .verdict, ([.fields[].named] | any)' 'false-sharing false'
 	assert_contains out 'cannot be read in full'
 }
 
 test_the_interpreter_is_labelled() {
 	record fields java -Xint
+	seek_finding
 	assert_value '.findings[0].fields[0].sites[0].function' '[Java interpreter]'
 }
 

@@ -27,6 +27,7 @@ check_patch() {
 	[[ ! $1 =~ ^(faint|seldom|amid|twice)$ ]] || seconds=1
 	copy_workload "$1"
 	build_and_record "$1" $seconds
+	seek_finding
 	if [[ ${UNPATCHED[$1]:-} ]]; then
 		assert_value '.findings[0].patch' null
 		assert_contains out "${UNPATCHED[$1]}"

@@ -16,6 +16,7 @@ setup() {
 explain_live() {
 	record_together --timer -N "$@"
 	c2c explain --json
+	seek_finding
 }
 
 test_generated_code_is_saved() {
@@ -98,7 +99,7 @@ is_caught_confining() {
 
 test_threads_get_their_cpus_back_when_the_recorder_is_killed() {
 	local program own
-	explain_live -- ./relocate stay 0.1
+	record_together --timer -N -- ./relocate stay 0.1
 	./relocate stay 60 &
 	program=$!
 	# shellcheck disable=SC2064 # this process

@@ -31,6 +31,19 @@ test_a_failure_of_record_is_no_skip() {
 	assert_contains out '0 passed, 1 failed'
 }
 
+# Each check counts its tries in a file, and holds from the second on.
+test_only_a_search_is_tried_again() {
+	run_sample 1 TRIES="$PWD" <<-'END'
+		holds_at_last() { echo >>"$TRIES/$1"; (($(wc -l <"$TRIES/$1") > 1)); }
+		test_search() { seek holds_at_last search; }
+		test_alarm() { seek true; holds_at_last alarm; }
+		test_vain() { echo >>"$TRIES/vain"; seek false; }
+	END
+	assert_contains out '1 passed, 2 failed'
+	assert_contains out 'not ok - alarm'
+	assert_equal "$(wc -l <search) $(wc -l <alarm) $(wc -l <vain)" '2 1 3'
+}
+
 test_record_is_refused_only_where_the_probe_is() {
 	need_x86_64
 	need_perf

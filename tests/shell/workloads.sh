@@ -14,21 +14,17 @@ setup() {
 	need_recording
 }
 
-# record NAME SECONDS. A fast timer keeps the runs short.
+# record NAME SECONDS: with the default options, but for the choice of the timer. It leaves the
+# findings in `out`.
 record() {
-	record_together --timer -q -N -F 10000 -- "$BUILD/workloads/$1" "$2"
-	c2c report --function
-	assert_statistics Conclusive yes
+	record_together --timer -q -N -- "$BUILD/workloads/$1" "$2"
+	c2c explain --json
 }
 
-# check_contended NAME READERS WRITERS
-check_contended() {
-	local seconds=0.2
-	# In these, few samples meet.
-	[[ ! $1 =~ ^(array|brief|mutex|amid|seldom|columns)$ ]] || seconds=0.5
-	[[ $1 != faint ]] || seconds=1
-	record "$1" $seconds
-	if [[ $2 == - ]]; then
+assert_in_function_view() {
+	c2c report --function
+	assert_statistics Conclusive yes
+	if [[ $1 == - ]]; then
 		# Without a reader the function view has no row.
 		c2c report --stdio
 		pareto_rows | awk '{ print "writer", $10 }' >listed
@@ -36,35 +32,39 @@ check_contended() {
 		awk '$2 ~ /%$/ && $5 == "[.]" { print "reader", $6 }
 			$2 == "-" && $3 == "[.]" { print "writer", $4 }' out >listed
 	fi
-	assert_listed reader "$2"
-	assert_listed writer "$3"
-	[[ $1 =~ ^(array|twice|columns|blocks)$ ]] || assert_statistics 'Total Shared Cache Lines' 1
-	c2c explain --json
-	assert_truth "$1"
+	assert_listed reader "$1"
+	assert_listed writer "$2"
 }
 
-check_quiet() {
-	record "$1" 0.15
-	assert_statistics 'Inferred Conflicts' 0 'Total Shared Cache Lines' 0
+# check_contended NAME VERDICT READERS WRITERS
+check_contended() {
+	local seconds=0.2
+	# In these, few samples meet.
+	[[ ! $1 =~ ^(array|brief|mutex|amid|seldom|columns|faint)$ ]] || seconds=1
+	record "$1" $seconds
+	assert_value "[.findings[:1][] | select(.strength != \"hint\").verdict] - [\"$2\", \"unknown\"]" '[]'
+	[[ $1 =~ ^(array|twice|columns|blocks)$ ]] || assert_value '[.findings[].lines[]] | length <= 1' true
+	seek assert_truth "$1"
+	seek assert_in_function_view "$3" "$4"
 }
 
 # check_without NAME FILTER: no finding passes the jq FILTER.
 check_without() {
-	record "$1" 0.3
-	c2c explain --json
+	record "$1" 0.25
 	assert_value "[.findings[] | select($2) | .title]" '[]'
+	seek assert_value .conclusive true
 }
 
 while IFS=$'\t' read -r name verdict _ readers writers; do
 	case $verdict in
-	none) eval "test_$name() { check_quiet $name; }" ;;
+	none) eval "test_$name() { check_without $name true; }" ;;
 	hint) eval "test_$name() { check_without $name '.strength != \"hint\"'; }" ;;
 	mixed)
 		eval "test_${name}_padded() { check_without $name-padded '.true_share < 0.85'; }"
-		eval "test_$name() { check_contended $name '$readers' '$writers'; }"
+		eval "test_$name() { check_contended $name $verdict '$readers' '$writers'; }"
 		;;
-	false-sharing) eval "test_${name}_padded() { check_quiet $name-padded; }" ;&
-	true-sharing) eval "test_$name() { check_contended $name '$readers' '$writers'; }" ;;
+	false-sharing) eval "test_${name}_padded() { check_without $name-padded true; }" ;&
+	true-sharing) eval "test_$name() { check_contended $name $verdict '$readers' '$writers'; }" ;;
 	esac
 done <"$SOURCE/tests/workloads/truth.tsv"
 
