@@ -6,9 +6,9 @@
 #include "ui/cli/output.h"
 #include "ui/data-columns.h"
 #include "ui/export/documents.h"
-#include "ui/stdio/c2c.h"
+#include "ui/stdio/print.h"
 #include "util/program/callchain/stacks.h"
-#include "util/program/symbols/problems.h"
+#include "util/program/symbols/dsos.h"
 
 struct report {
 	struct session_options session;

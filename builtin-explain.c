@@ -3,11 +3,9 @@
 #include "builtin.h"
 #include "ui/cli/options.h"
 #include "ui/cli/output.h"
-#include "ui/export/html.h"
-#include "ui/export/json-findings.h"
-#include "ui/export/pprof.h"
+#include "ui/export/documents.h"
 #include "ui/export/save.h"
-#include "ui/stdio/explain.h"
+#include "ui/stdio/print.h"
 #include "util/advice/analysis.h"
 #include "util/perfdata/input-file.h"
 

@@ -5,8 +5,8 @@
 #include "ui/cli/options.h"
 #include "ui/cli/output.h"
 #include "ui/export/documents.h"
-#include "ui/stdio/profile.h"
-#include "util/program/symbols/problems.h"
+#include "ui/stdio/print.h"
+#include "util/program/symbols/dsos.h"
 
 #define CHAIN_THRESHOLD 0.5
 
@@ -78,11 +78,6 @@ static bool parse_command_line(struct request *request, int argc, char **argv, i
 	return cli_parse(&command, argc, argv, status);
 }
 
-static bool wants_browser(const struct request *request)
-{
-	return !request->stdio && !request->json && cli_can_browse();
-}
-
 static bool complete_options(struct request *request, GError **error)
 {
 	struct profile_options *profile = &request->profile;
@@ -112,7 +107,7 @@ static int show(const struct request *request, const struct profile *profile)
 		return cli_output_close(stdout);
 	}
 #ifdef HAVE_SLANG
-	if (wants_browser(request) && profile->tables->len) {
+	if (!request->stdio && cli_can_browse() && profile->tables->len) {
 		g_autoptr(GError) error = NULL;
 
 		return profile_browse(profile, request->text.figures, &error) ? STATUS_DONE

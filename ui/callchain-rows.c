@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/callchain-rows.h"
-
+/* A call tree as rows that a browser can fold. */
 #include "ui/callchain-view.h"
 
 static void row_free(gpointer data)

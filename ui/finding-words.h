@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sentences on findings that the text, the browser and the page share. */
+/* Sentences and pictures of findings that the text, the browser and the page share. */
 #pragma once
 
 #include "util/advice/findings.h"
@@ -12,3 +12,14 @@ char *describe_limits(const struct findings *findings);
 
 /* A sentence on field->allocated. Free it. */
 char *describe_allocation(const struct finding_field *field);
+
+/* The rows above the fields: the ruler and the bar. */
+#define LINE_PICTURE_HEAD 2
+
+/*
+ * The first line of @finding as rows of text (char *), none wider than @width columns (40 or more):
+ * a ruler, a bar with a letter for each field (a capital if it is written), and at most @max_rows
+ * (2 or more) rows with the fields, their readers and their writers. The verdict is the caller's.
+ */
+GPtrArray *line_picture(const struct finding *finding, u64 line_size, size_t width,
+			size_t max_rows);

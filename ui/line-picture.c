@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/line-picture.h"
+/* A cache line's bytes, drawn in plain ASCII. */
+#include "ui/finding-words.h"
 
 #include "ui/abridge.h"
 #include "ui/column.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/node-info.h"
+/* The column of the NUMA nodes that made a row's accesses. */
+#include "ui/c2c-columns.h"
 
 #include "ui/column.h"
 #include "util/program/machine/id-list.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Any bytes as saved findings. What is read must be written and read again. */
 #include "tests/fuzz/fuzz.h"
-#include "ui/export/json-findings.h"
+#include "ui/export/documents.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {

@@ -3,7 +3,7 @@
 #include "tests/unit.h"
 
 #include "tests/generator/script.h"
-#include "ui/callchain-rows.h"
+#include "ui/callchain-view.h"
 #include "util/views/c2c/call-trees.h"
 #include "util/views/c2c/function.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Whether a file is the mapped one, on file systems that a test cannot count on having. */
 #include "tests/unit.h"
-#include "util/program/symbols/search/identity.h"
+#include "util/program/symbols/search/search.h"
 
 #define RECORDED 1000
 #define OLD .born = 900, .modified = 900, .changed = 900, .nr_links = 1

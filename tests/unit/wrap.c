@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tests/unit.h"
 
-#include "ui/wrap.h"
+#include "ui/fit.h"
 
 TEST(prose_wraps_at_blanks)
 {

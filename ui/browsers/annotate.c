@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/browsers/annotate.h"
+/* The annotation view: a function's instructions, with source lines and samples. */
+#include "ui/browsers/c2c-browser.h"
 
 #include "ui/browsers/dialog.h"
 #include "ui/browsers/hist-browser.h"

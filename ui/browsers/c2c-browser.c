@@ -3,7 +3,7 @@
 #include "ui/browsers/c2c-browser.h"
 
 #include "ui/browsers/profile.h"
-#include "ui/callchain-rows.h"
+#include "ui/callchain-view.h"
 #include "util/views/c2c/call-trees.h"
 
 struct c2c_jump c2c_browse_line(void *context, const struct c2c_line *line)

@@ -8,6 +8,7 @@
 #include "c2c.h"
 #include "ui/browsers/c2c-filter.h"
 #include "util/advice/analysis.h"
+#include "util/views/annotate/annotation.h"
 
 struct c2c_browser {
 	const struct c2c_hists *hists;
@@ -45,3 +46,6 @@ struct c2c_details_view *c2c_details_view_new(struct c2c_browser *browser,
 					      const struct c2c_line *line);
 void c2c_details_view_free(struct c2c_details_view *view);
 struct c2c_jump c2c_details_view_run(struct c2c_details_view *view);
+
+/* Shows the instructions around @target until the user leaves, or else says why it cannot. */
+void annotate_browse(const struct annotate_target *target, const struct annotate_options *options);

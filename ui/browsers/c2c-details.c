@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The details of one cache line: a picture of its bytes, and who touched which. */
-#include "ui/browsers/annotate.h"
 #include "ui/browsers/c2c-browser.h"
 #include "ui/browsers/dialog.h"
 #include "ui/data-columns.h"
 #include "ui/finding-words.h"
-#include "ui/line-picture.h"
-#include "ui/stdio/explain.h"
+#include "ui/stdio/print.h"
 
 #define MIN_PICTURE_WIDTH 43
 #define MAX_PROSE_WIDTH 100

@@ -2,7 +2,7 @@
 #include "ui/browsers/dialog.h"
 
 #include "ui/browsers/hist-browser.h"
-#include "ui/wrap.h"
+#include "ui/fit.h"
 #include "util/base/text.h"
 
 #define WAIT_DELAY_US 200000

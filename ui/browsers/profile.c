@@ -3,7 +3,7 @@
 
 #include "ui/browsers/dialog.h"
 #include "ui/browsers/hist-browser.h"
-#include "ui/callchain-rows.h"
+#include "ui/callchain-view.h"
 #include "util/base/text.h"
 
 #define LEVELS_COLUMN "levels"

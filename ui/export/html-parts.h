@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "ui/export/html.h"
+#include "ui/export/documents.h"
 
 struct page {
 	GString *out;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/export/html.h"
+/* The page of findings as a whole. */
+#include "ui/export/documents.h"
 
 #include "ui/export/html-parts.h"
 #include "ui/export/save.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/export/json-findings.h"
+/* Findings as JSON, both ways. */
+#include "ui/export/documents.h"
 
 #include "ui/export/json-schema.h"
 #include "util/perfdata/input-file.h"

@@ -16,21 +16,42 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* A hex string, since JSON numbers lose kernel addresses. */
-json_t *json_address(u64 address);
+static inline json_t *json_address(u64 address)
+{
+	return json_sprintf("0x%" PRIx64, address);
+}
 
-json_t *json_count(u64 count);
+static inline json_t *json_count(u64 count)
+{
+	return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
 
 /* From 0 to 1; 0 if @whole is. */
-json_t *json_share(u64 part, u64 whole);
+static inline json_t *json_share(u64 part, u64 whole)
+{
+	return json_real(whole ? (double)part / (double)whole : 0);
+}
 
 /* null for NAN and infinity, which JSON lacks. */
-json_t *json_measure(double value);
+static inline json_t *json_measure(double value)
+{
+	return json_real(value) ?: json_null();
+}
 
 /* null for NULL. @text is escaped already. */
-json_t *json_text(const char *text);
+static inline json_t *json_text(const char *text)
+{
+	return text ? json_string(text) : json_null();
+}
 
 /* Writes @value, indented, and a newline. Takes @value over. Errors show in ferror(@out). */
-void json_print(FILE *out, json_t *value);
+static inline void json_print(FILE *out, json_t *value)
+{
+	g_autofree char *text = json_dumps(value, JSON_INDENT(2) | JSON_DIGITS);
+
+	fprintf(out, "%s\n", text);
+	json_decref(value);
+}
 
 #define SAVE_AGAIN "save it again with 'perf-c2c explain --json'"
 

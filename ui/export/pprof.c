@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/export/pprof.h"
+/* Findings in pprof's format. */
+#include "ui/export/documents.h"
 
 #include <libdeflate.h>
 #include <unistd.h>

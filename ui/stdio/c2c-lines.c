@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/data-columns.h"
-#include "ui/stdio/c2c.h"
-#include "ui/stdio/callchain.h"
+#include "ui/stdio/print.h"
 #include "ui/stdio/table.h"
 #include "util/base/parallel.h"
 #include "util/base/text.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/stdio/c2c.h"
+#include "ui/stdio/print.h"
 #include "ui/stdio/table.h"
 
 #define LABEL_WIDTH 34

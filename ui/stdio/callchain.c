@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/stdio/callchain.h"
+/* Call chains as perf prints them. */
+#include "ui/stdio/print.h"
 
 #include "ui/callchain-view.h"
 

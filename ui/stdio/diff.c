@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/stdio/diff.h"
+/* A comparison of two runs as text. */
+#include "ui/stdio/print.h"
 
 #include "ui/abridge.h"
 #include "util/base/text.h"

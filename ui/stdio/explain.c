@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ui/stdio/explain.h"
+/* Findings as text. */
+#include "ui/stdio/print.h"
 
 #include "ui/abridge.h"
 #include "ui/finding-words.h"
-#include "ui/line-picture.h"
-#include "ui/wrap.h"
+#include "ui/fit.h"
 #include "util/base/text.h"
 
 #define WIDTH 80

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The function view as text. */
-#include "ui/stdio/c2c.h"
+#include "ui/stdio/print.h"
 #include "ui/stdio/table.h"
 #include "util/base/text.h"
 

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Widths, cuts and trailing blanks are perf's, odd as some are: scripts compare. */
-#include "ui/stdio/profile.h"
 
 #include "ui/callchain-view.h"
-#include "ui/stdio/callchain.h"
+#include "ui/stdio/print.h"
 #include "ui/stdio/table.h"
 #include "util/base/parallel.h"
 #include "util/base/text.h"

@@ -5,7 +5,7 @@
 #include <dwarf.h>
 
 #include "util/program/symbols/debug-info.h"
-#include "util/program/symbols/load.h"
+#include "util/program/symbols/object.h"
 
 #define OUTCOME ", the fields may get names."
 

@@ -7,7 +7,7 @@
 #include "util/base/text.h"
 #include "util/perfdata/reader.h"
 #include "util/program/machine/state.h"
-#include "util/program/symbols/problems.h"
+#include "util/program/symbols/dsos.h"
 
 /* Part of each scan is serial, so more workers than this only wait for each other. */
 #define DEFAULT_MAX_WORKERS 8

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Shares out the screen of a hist_browser, and draws what is around its table. */
-#include "ui/browsers/cut.h"
 #include "ui/browsers/hist-browser/private.h"
-#include "ui/wrap.h"
+#include "ui/fit.h"
 #include "util/base/text.h"
 
 #define MIN_ROWS 3 /* no banner or heading is drawn at the cost of these */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Draws the headings and the rows of a hist_browser. */
-#include "ui/browsers/cut.h"
 #include "ui/browsers/hist-browser/private.h"
+#include "ui/fit.h"
 #include "util/base/text.h"
 
 #define SIGN_WIDTH 2 /* "+ " */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/browsers/hist-browser/tree.h"
 
-#include "ui/callchain-rows.h"
+#include "ui/callchain-view.h"
 
 static void clear_node(struct hist_node *node)
 {

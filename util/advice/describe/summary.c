@@ -3,7 +3,7 @@
 #include "util/advice/describe/describe.h"
 
 #include "util/base/text.h"
-#include "util/program/symbols/problems.h"
+#include "util/program/symbols/dsos.h"
 
 static void copy_notes(struct findings *findings, const struct notes *notes)
 {

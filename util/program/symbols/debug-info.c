@@ -7,10 +7,9 @@
 #include "util/program/symbols/demangle.h"
 #include "util/program/symbols/formats/dwarf-file.h"
 #include "util/program/symbols/formats/elf-symbols.h"
-#include "util/program/symbols/load.h"
+#include "util/program/symbols/object.h"
 #include "util/program/symbols/saved-code.h"
-#include "util/program/symbols/search/elf-files.h"
-#include "util/program/symbols/search/split-dwarf.h"
+#include "util/program/symbols/search/search.h"
 
 /* Deeper nesting of DIEs is taken for damage. */
 #define MAX_DEPTH 256

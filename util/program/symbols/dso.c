@@ -4,7 +4,7 @@
 #include "util/program/symbols/demangle.h"
 #include "util/program/symbols/formats/elf-symbols.h"
 #include "util/program/symbols/formats/got.h"
-#include "util/program/symbols/load.h"
+#include "util/program/symbols/object.h"
 #include "util/program/symbols/saved-code.h"
 
 #define for_each_segment(segment, object)                                                      \

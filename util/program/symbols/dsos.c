@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "util/base/text.h"
-#include "util/program/symbols/load.h"
+#include "util/program/symbols/object.h"
 #include "util/program/symbols/saved-code.h"
 #include "util/program/symbols/search/debuginfod.h"
 

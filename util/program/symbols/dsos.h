@@ -18,3 +18,12 @@ struct dso *dsos_get(struct dsos *dsos, const struct dso_origin *origin);
 
 /* Says that process @pid mapped @dso. While it runs, its files are found through /proc. */
 void dso_add_mapper(struct dso *dso, s32 pid, u64 time);
+
+/* Checks the files that the user named in the options, before any long work. */
+bool dsos_check_options(struct dsos *dsos, GError **error);
+
+/*
+ * Notes on the files that were wanted and could not be used, with remedies. Files are opened on
+ * first use, so call it again after that; it adds only what is new.
+ */
+void dsos_note_missing(struct dsos *dsos, struct notes *notes);

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/symbols/load.h"
+/* Chooses where each kind of object gets its symbols from, and relates offsets to addresses. */
+#include "util/program/symbols/object.h"
 
 #include "util/program/symbols/debug-info.h"
 #include "util/program/symbols/formats/elf-symbols.h"
 #include "util/program/symbols/formats/got.h"
 #include "util/program/symbols/formats/unpack.h"
 #include "util/program/symbols/saved-code.h"
-#include "util/program/symbols/search/elf-files.h"
-#include "util/program/symbols/search/symbol-lists.h"
+#include "util/program/symbols/search/search.h"
 
 static struct segment *add_segment(struct object *object, u64 offset, u64 address, u64 size)
 {

@@ -146,3 +146,7 @@ void object_set_debug_problem(struct object *object, const char *format, ...) G_
 
 /* An escaped copy of @raw that lasts as long as @dsos. */
 const char *dsos_escape(struct dsos *dsos, const char *raw);
+
+/* Finds the object's symbols and segments, once. */
+struct object *object_load(struct dso *dso);
+void object_unload(struct object *object);

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/symbols/problems.h"
+/* What the user is told about symbols: bad options, and objects that have none. */
+#include "util/program/symbols/dsos.h"
 
 #include <errno.h>
 
 #include "util/program/symbols/search/debuginfod.h"
-#include "util/program/symbols/search/elf-files.h"
-#include "util/program/symbols/search/identity.h"
-#include "util/program/symbols/search/symbol-lists.h"
+#include "util/program/symbols/search/search.h"
 
 #define MAX_LISTED 8
 

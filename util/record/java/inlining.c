@@ -21,10 +21,10 @@ struct node {
 	const struct java_method *method;
 	u32 depth;	    /* of the shortest chain of calls to it */
 	u32 unlisted_depth; /* the unlisted methods at the end of that chain */
-	GArray *callers;    /* struct place */
+	GArray *callers;    /* struct bytecode_place */
 };
 
-struct place {
+struct bytecode_place {
 	struct node *node;
 	u32 index;
 };
@@ -37,7 +37,7 @@ struct raw_access {
 };
 
 struct use {
-	struct place place;
+	struct bytecode_place place;
 	struct java_bytecode bytecode;
 	struct raw_access raw; /* of a call */
 };
@@ -57,7 +57,7 @@ struct java_inlining {
 
 static GArray *new_places(void)
 {
-	return g_array_new(false, false, sizeof(struct place));
+	return g_array_new(false, false, sizeof(struct bytecode_place));
 }
 
 static void free_node(void *node)
@@ -77,7 +77,7 @@ static struct node *add_node(struct java_inlining *inlining, const struct java_m
 	return node;
 }
 
-static void add_callee(struct java_inlining *inlining, struct place call, u64 address)
+static void add_callee(struct java_inlining *inlining, struct bytecode_place call, u64 address)
 {
 	const struct java_method *method = java_methods_find(inlining->methods, address);
 	struct node *node = g_hash_table_lookup(inlining->by_method, method);
@@ -98,7 +98,7 @@ static void add_callee(struct java_inlining *inlining, struct place call, u64 ad
 }
 
 /* To inline a virtual call, the compiler checks for a class or relies on one, and lists it. */
-static void add_callees(struct java_inlining *inlining, struct place call,
+static void add_callees(struct java_inlining *inlining, struct bytecode_place call,
 			const struct java_bytecode *bytecode)
 {
 	u64 name = bytecode->name, descriptor = bytecode->descriptor;
@@ -174,7 +174,7 @@ static bool read_node(struct java_inlining *inlining, struct node *node)
 		bool is_call = use.bytecode.action == JAVA_CALL ||
 			       use.bytecode.action == JAVA_VIRTUAL_CALL;
 
-		use.place = (struct place){ node, use.bytecode.index };
+		use.place = (struct bytecode_place){ node, use.bytecode.index };
 		if (is_call && !is_raw_access(inlining, &use.bytecode, &use.raw))
 			add_callees(inlining, use.place, &use.bytecode);
 		else
@@ -213,7 +213,7 @@ static bool is_plumbing(const struct java_method *method)
 
 static bool read_nodes(struct java_inlining *inlining)
 {
-	struct place somewhere = { inlining->nodes->pdata[0], SOMEWHERE };
+	struct bytecode_place somewhere = { inlining->nodes->pdata[0], SOMEWHERE };
 	guint next_listed = 0;
 
 	for (guint i = 0; i < inlining->nodes->len; i++) {
@@ -347,7 +347,7 @@ static GArray *find_candidates(struct java_inlining *inlining, const struct java
 	return g_array_ref(likely->len ? likely : others);
 }
 
-static u32 line_of(const struct jvm *jvm, struct place place)
+static u32 line_of(const struct jvm *jvm, struct bytecode_place place)
 {
 	if (place.index == SOMEWHERE)
 		return java_method_only_line(jvm, place.node->method);
@@ -358,12 +358,12 @@ static u32 line_of(const struct jvm *jvm, struct place place)
 static bool find_common_frame(const struct jvm *jvm, const GArray *places,
 			      struct runtime_frame *frame)
 {
-	struct place first = g_array_index(places, struct place, 0);
+	struct bytecode_place first = g_array_index(places, struct bytecode_place, 0);
 
 	*frame = (struct runtime_frame){ first.node->method->function, first.node->method->path,
 					 line_of(jvm, first) };
 	for (guint i = 1; i < places->len; i++) {
-		struct place place = g_array_index(places, struct place, i);
+		struct bytecode_place place = g_array_index(places, struct bytecode_place, i);
 
 		if (place.node != first.node)
 			return false;
@@ -376,11 +376,11 @@ static bool find_common_frame(const struct jvm *jvm, const GArray *places,
 /* Puts its callers for the deepest method among @places. False if that is the compiled one. */
 static bool step_outward(GArray *places, GHashTable *passed)
 {
-	struct node *deepest = g_array_index(places, struct place, 0).node;
+	struct node *deepest = g_array_index(places, struct bytecode_place, 0).node;
 	guint kept = 0;
 
 	for (guint i = 1; i < places->len; i++) {
-		struct node *node = g_array_index(places, struct place, i).node;
+		struct node *node = g_array_index(places, struct bytecode_place, i).node;
 
 		if (node->depth > deepest->depth)
 			deepest = node;
@@ -391,10 +391,10 @@ static bool step_outward(GArray *places, GHashTable *passed)
 	g_array_append_vals(places, deepest->callers->data, deepest->callers->len);
 	/* The callers of a method that was passed before are among the places already. */
 	for (guint i = 0; i < places->len; i++) {
-		struct place place = g_array_index(places, struct place, i);
+		struct bytecode_place place = g_array_index(places, struct bytecode_place, i);
 
 		if (!g_hash_table_contains(passed, place.node))
-			g_array_index(places, struct place, kept++) = place;
+			g_array_index(places, struct bytecode_place, kept++) = place;
 	}
 	g_array_set_size(places, kept);
 	return true;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/symbols/search/elf-files.h"
+/* Where an object's ELF files may be, in perf's order. */
+#include "util/program/symbols/search/search.h"
 
 #include <errno.h>
 #include <libdeflate.h>
@@ -7,8 +8,6 @@
 #include <sys/utsname.h>
 
 #include "util/program/symbols/search/debuginfod.h"
-#include "util/program/symbols/search/identity.h"
-#include "util/program/symbols/search/live.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 #define DELETED " (deleted)"

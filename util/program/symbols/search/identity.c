@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/symbols/search/identity.h"
+/* Whether a file is the one that was mapped, judged without a build id. */
+#include "util/program/symbols/search/search.h"
 
 bool recorded_elsewhere(const struct dsos *dsos)
 {

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/symbols/search/live.h"
+/* Recorded processes that still run. In a container they see other files and pids than we do. */
+#include "util/program/symbols/search/search.h"
 
 #include <unistd.h>
-
-#include "util/program/symbols/search/identity.h"
 
 /* The first group of @pattern in a file of @process, as a number; 0 if there is none. */
 static u64 read_number(const char *process, const char *name, const char *pattern)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/symbols/search/split-dwarf.h"
+/* Where the .dwo files of -gsplit-dwarf, or their package, may be. libdw checks their ids. */
+#include "util/program/symbols/search/search.h"
 
 #include <dwarf.h>
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/symbols/search/symbol-lists.h"
-
+/* Where a kallsyms or a JIT map may be. */
 #include <errno.h>
 #include <fcntl.h>
 
 #include "util/base/regular-file.h"
 #include "util/program/symbols/formats/unpack.h"
-#include "util/program/symbols/search/live.h"
+#include "util/program/symbols/search/search.h"
 
 static char *read_list(int fd)
 {
