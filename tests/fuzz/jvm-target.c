@@ -69,7 +69,7 @@ static void read_setting(void)
 	samples = g_array_new(false, false, sizeof(struct runtime_sample));
 	for (struct runtime_sample sample = { .time = UINT32_MAX };
 	     (sample.ip = strtoull(at, &at, 16));) {
-		for (int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		for (int reg = 0; reg < arch_host()->nr_registers; reg++)
 			sample.registers[reg] = strtoull(at, &at, 16);
 		sample.tid = (s32)samples->len % 2;
 		g_array_append_val(samples, sample);

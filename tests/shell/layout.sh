@@ -45,7 +45,7 @@ test_the_front_ends_do_not_reach_through_the_model() {
 }
 
 test_only_the_readers_ask_which_evidence_they_have() {
-	grep -rE 'EVIDENCE_(HARDWARE|TIMER)' "$SOURCE"/{ui,util,builtin*.c} --exclude-dir=samples \
+	grep -rE 'EVIDENCE_(HARDWARE|TIMER)' "$SOURCE"/{ui,util,builtin*.c} --exclude-dir=evidence \
 		>found || true
 	assert_empty found
 }
@@ -66,12 +66,25 @@ test_includes_have_no_cycle() {
 	assert_contains out contention
 }
 
+# The tables of ELF machines may name x86, as may words for users.
+test_only_the_cpus_own_folder_knows_its_registers_and_instructions() {
+	local names='x86_[a-z]|X86_[A-Z]|arch_x86|arch/(x86|arm64)|Zydis|ZYDIS|__x86_64__|__builtin_ia32'
+	local words='%?[re](ax|bx|cx|dx|si|di|sp|bp|ip)|[fg]s:|(cmp)?xchg|lea|mov[sz]?[bwlqx]?|jmp|[lms]fence|rdtsc'
+	grep -qE "$names" "$SOURCE/util/arch/x86/decode.c"
+	grep -qwE "$words" "$SOURCE/util/arch/x86/x86.h"
+	(cd "$SOURCE" && find util ui preload ./*.[ch] -name '*.[ch]' ! -path 'util/arch/*/*' ! -path util/arch/arch.? \
+		-exec grep -HnE "$names|\<($words)\>" {} +) >found || true
+	assert_empty found
+}
+
 # A folder inside another is named in that one's row.
 test_the_guide_names_every_folder() {
 	local guide=$SOURCE/Documentation/development.md top folder inner
 	while IFS=/ read -r top folder inner; do
-		assert_matches "$guide" "^\|.*\`$top/$folder/\`${inner:+.*\`$inner/\`}"
-	done < <(cd "$SOURCE" && find util ui tests -mindepth 2 -type f -printf '%h\n' | sort -u)
+		grep -qE "^\|.*\`$top/$folder/\`${inner:+.*\`${inner##*/}/\`}" "$guide" ||
+			echo "$top/$folder/$inner"
+	done < <(cd "$SOURCE" && find util ui tests -mindepth 2 -type f -printf '%h\n' | sort -u) >unnamed
+	assert_empty unnamed
 }
 
 if [[ ! $SANITIZE ]]; then

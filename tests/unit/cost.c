@@ -29,7 +29,7 @@ static bool read_line(void *context, G_GNUC_UNUSED s32 tid, u64 address, void *b
 static void run_step(struct pace *pace, struct thread *thread, enum company company, u64 now,
 		     GRand *random)
 {
-	u64 registers[X86_NR_REGISTERS] = { LINE };
+	u64 registers[MAX_REGISTERS] = { LINE };
 	u64 delay = company == ALONE ? (u64)g_rand_int_range(random, 0, 3 * MILLISECOND) : 0;
 
 	for (int i = 0; i < (company == ALONE ? 6 : 12); i++) {

@@ -29,10 +29,10 @@ struct pattern {
 struct simulation {
 	struct session session;
 	struct timer_run timer;
-	struct x86_function function;
-	struct x86_instruction instructions[NR_JOBS];
-	struct x86_access accesses[NR_JOBS];
-	struct x86_site site;
+	struct decoded_function function;
+	struct instruction instructions[NR_JOBS];
+	struct site_access accesses[NR_JOBS];
+	struct sample_site site;
 	bool own_memory; /* each thread is a process */
 };
 
@@ -45,12 +45,12 @@ static struct simulation *simulation_new(size_t most, unsigned int nr_workers, b
 	machine_index(run->session.machine, 1);
 	run->timer = (struct timer_run){ &run->session, .samples = samples, .period = PERIOD };
 	for (int i = 0; i < NR_JOBS; i++) {
-		run->instructions[i] = (struct x86_instruction){ .address = i, .locked = locked };
-		run->instructions[i].memory->rip_relative = true;
-		run->accesses[i] = (struct x86_access){ .instruction = &run->instructions[i],
-							.memory = run->instructions[i].memory };
+		run->instructions[i] = (struct instruction){ .address = i, .locked = locked };
+		run->instructions[i].memory->pc_relative = true;
+		run->accesses[i] = (struct site_access){ .instruction = &run->instructions[i],
+							 .memory = run->instructions[i].memory };
 	}
-	run->site = (struct x86_site){ &run->function, .accesses = run->accesses };
+	run->site = (struct sample_site){ &run->function, .accesses = run->accesses };
 	place_at(&samples->places->known, NO_PLACE)->site = &run->site;
 	samples->all = g_new(struct timer_sample, most);
 	samples->accesses = g_new(struct timer_access, 2 * most);
@@ -83,7 +83,7 @@ static void add_access(struct simulation *run, u64 line, u32 word, bool writes, 
 	struct timer_samples *samples = run->timer.samples;
 
 	samples->accesses[samples->nr_accesses++] =
-		(struct timer_access){ ARRAY + line * X86_LINE_SIZE + word * sizeof(u64),
+		(struct timer_access){ ARRAY + line * TIMER_LINE_SIZE + word * sizeof(u64),
 				       .in_site = job, .size = sizeof(u64), .writes = writes };
 	samples->all[samples->count - 1].nr_accesses++;
 }
@@ -269,7 +269,7 @@ TEST(conflicts_are_the_same_on_any_number_of_workers)
 	for (size_t i = 0; i < a->nr_accesses; i++) {
 		assert_int_equal(a->accesses[i].conflict, b->accesses[i].conflict);
 		assert_int_equal(a->accesses[i].line, b->accesses[i].line);
-		if (a->accesses[i].address >= ARRAY + 8192 * X86_LINE_SIZE)
+		if (a->accesses[i].address >= ARRAY + 8192 * TIMER_LINE_SIZE)
 			assert_false(a->accesses[i].is_shared);
 	}
 }

@@ -7,7 +7,7 @@
 
 #include "tests/generator/script.h"
 #include "tests/unit.h"
-#include "util/arch/x86/site.h"
+#include "util/arch/site.h"
 #include "util/program/session.h"
 
 #ifdef __x86_64__
@@ -17,7 +17,7 @@
 
 struct step {
 	u64 ip;
-	struct x86_state state;
+	struct cpu_state state;
 };
 
 static struct step steps[MAX_STEPS];
@@ -25,13 +25,13 @@ static int nr_steps;
 
 static void record_step(int signal G_GNUC_UNUSED, siginfo_t *info G_GNUC_UNUSED, void *context)
 {
-	static const int slots[] = { REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
-				     REG_RSI, REG_RDI, REG_R8,	REG_R9,	 REG_R10, REG_R11,
+	static const int slots[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+				     REG_RBP, REG_RSP, REG_R8,	REG_R9,	 REG_R10, REG_R11,
 				     REG_R12, REG_R13, REG_R14, REG_R15 };
 	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
 
 	steps[nr_steps].ip = registers[REG_RIP];
-	for (int reg = 0; reg < X86_NR_REGISTERS; reg++)
+	for (int reg = 0; reg < arch_x86_64.nr_registers; reg++)
 		steps[nr_steps].state.registers[reg] = registers[slots[reg]];
 	registers[REG_EFL] &= ~TRAP_FLAG;
 	if (++nr_steps < MAX_STEPS)
@@ -43,21 +43,20 @@ static void trace_some_work(void)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct sigaction action = { .sa_sigaction = record_step, .sa_flags = SA_SIGINFO };
-	struct x86_instruction instruction;
+	struct instruction instruction;
 
 	sigaction(SIGTRAP, &action, NULL);
 	__asm__ volatile("int3");
 	for (int i = 0; i < MAX_STEPS / 100; i++) {
 		g_hash_table_add(names, g_strdup_printf("%d %g", i, i / 7.0));
-		x86_decode((const u8 *)steps, sizeof(u64), 0, &instruction);
+		arch_x86_64.decode((const u8 *)steps, sizeof(u64), 0, &instruction);
 	}
 }
 
-static struct x86_site *site_of(struct dsos *dsos, struct x86_functions *functions,
-				struct step *step)
+static struct sample_site *site_of(struct dsos *dsos, struct step *step)
 {
 	struct dso_origin origin = { .kind = DSO_USER };
-	const struct x86_function *function;
+	const struct decoded_function *function;
 	g_autofree char *path = NULL;
 	struct link_map *object;
 	Dl_info info;
@@ -69,27 +68,26 @@ static struct x86_site *site_of(struct dsos *dsos, struct x86_functions *functio
 	if (!path)
 		return NULL;
 	step->state.bias = object->l_addr;
-	function =
-		x86_functions_find(functions, dsos_get(dsos, &origin), step->ip - object->l_addr);
-	return function ? x86_site_new(function, step->ip - object->l_addr) : NULL;
+	function = dso_decode(dsos_get(dsos, &origin), step->ip - object->l_addr);
+	return function ? sample_site_new(function, step->ip - object->l_addr) : NULL;
 }
 
-static u64 real_address(const struct x86_memory *memory, const struct x86_state *at, u64 bias)
+static u64 real_address(const struct memory_operand *memory, const struct cpu_state *at, u64 bias)
 {
-	u64 address = memory->displacement + (memory->rip_relative ? bias : 0);
+	u64 address = memory->displacement + (memory->pc_relative ? bias : 0);
 
-	if (memory->base != X86_NO_REGISTER)
+	if (memory->base != NO_REGISTER)
 		address += at->registers[memory->base];
-	if (memory->index != X86_NO_REGISTER)
+	if (memory->index != NO_REGISTER)
 		address += at->registers[memory->index] * memory->scale;
 	return address;
 }
 
-static bool happened_near(int at, const struct x86_access *access, u64 address)
+static bool happened_near(int at, const struct site_access *access, u64 address)
 {
 	u64 bias = steps[at].state.bias;
 
-	for (int i = at - X86_MAX_RUN; i < at + X86_MAX_RUN; i++) {
+	for (int i = at - MAX_RUN_LENGTH; i < at + MAX_RUN_LENGTH; i++) {
 		if (steps[i].ip == access->instruction->address + bias &&
 		    real_address(access->memory, &steps[i].state, bias) == address)
 			return true;
@@ -100,24 +98,23 @@ static bool happened_near(int at, const struct x86_access *access, u64 address)
 TEST(inferred_accesses_happened)
 {
 	AUTO(notes_free) struct notes *notes = notes_new();
-	AUTO(x86_functions_free) struct x86_functions *functions = x86_functions_new();
 	AUTO(session_close) struct session *session = NULL;
-	u64 values[X86_MAX_VALUES], nr_inferred = 0, nr_wrong = 0;
+	u64 values[MAX_SITE_VALUES], nr_inferred = 0, nr_wrong = 0;
 
 	gen_write("perf.data", "without hostname\nsample l1");
 	session = session_open(&(struct session_options){ .input = "perf.data" }, notes, NULL);
 	trace_some_work();
 	assert_int_equal(nr_steps, MAX_STEPS);
 
-	for (int at = X86_MAX_RUN; at < nr_steps - X86_MAX_RUN; at += 3) {
-		AUTO(x86_site_free)
-		struct x86_site *site = site_of(session->dsos, functions, &steps[at]);
+	for (int at = MAX_RUN_LENGTH; at < nr_steps - MAX_RUN_LENGTH; at += 3) {
+		AUTO(sample_site_free)
+		struct sample_site *site = site_of(session->dsos, &steps[at]);
 
 		if (!site)
 			continue;
-		x86_solution_apply(&site->solution, &steps[at].state, NULL, values);
+		solution_apply(&site->solution, &steps[at].state, NULL, values);
 		for (unsigned int i = 0; i < site->nr_accesses; i++) {
-			const struct x86_access *access = &site->accesses[i];
+			const struct site_access *access = &site->accesses[i];
 
 			if (access->guessed || access->recalls)
 				continue;

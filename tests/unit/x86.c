@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Decoding, and which accesses a site finds and blames. */
+#include "util/arch/x86/x86.h"
 #include "tests/unit.h"
-#include "util/arch/x86/function.h"
-#include "util/arch/x86/site.h"
+#include "util/arch/site.h"
 
 #define START 0x1000
 #define BIAS 0x500000
 
-static struct x86_function *assemble(const char *hex)
+static struct decoded_function *assemble(const char *hex)
 {
 	g_auto(GStrv) words = g_strsplit(hex, " ", 0);
 	u8 bytes[64];
@@ -15,22 +15,22 @@ static struct x86_function *assemble(const char *hex)
 
 	for (; words[size]; size++)
 		bytes[size] = g_ascii_strtoull(words[size], NULL, 16);
-	return x86_function_decode(bytes, size, START);
+	return decoded_function_new(&arch_x86_64, bytes, size, START);
 }
 
-static const char *kind_of(const struct x86_memory *memory)
+static const char *kind_of(const struct memory_operand *memory)
 {
 	if (memory->writes)
 		return memory->reads ? "rw" : "w";
 	return "r";
 }
 
-static char *describe(const struct x86_instruction *instruction)
+static char *describe(const struct instruction *instruction)
 {
 	GString *text = g_string_new(instruction->locked ? "locked " : "");
 
 	for (unsigned int i = 0; i < instruction->nr_accesses; i++) {
-		const struct x86_memory *memory = &instruction->memory[i];
+		const struct memory_operand *memory = &instruction->memory[i];
 
 		g_string_append_printf(text, "%s%u%s ", kind_of(memory), memory->size,
 				       memory->opaque ? "?" : "");
@@ -71,7 +71,8 @@ TEST(instructions_tell_their_accesses)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		AUTO(x86_function_free) struct x86_function *function = assemble(cases[i].hex);
+		AUTO(decoded_function_free)
+		struct decoded_function *function = assemble(cases[i].hex);
 		g_autofree char *found = describe(function->instructions);
 
 		if (function->nr_instructions != 1 || strcmp(found, cases[i].accesses) != 0)
@@ -81,27 +82,29 @@ TEST(instructions_tell_their_accesses)
 
 TEST(bytes_that_are_no_instruction_end_the_flow)
 {
-	AUTO(x86_function_free) struct x86_function *function = assemble("06 90 48 8b");
+	AUTO(decoded_function_free) struct decoded_function *function = assemble("06 90 48 8b");
 
 	assert_int_equal(function->nr_instructions, 4);
-	assert_int_equal(function->instructions[0].flow, X86_FLOW_END);
-	assert_null(x86_function_previous(function, &function->instructions[1]));
-	assert_null(x86_site_new(function, START + 4));
+	assert_int_equal(function->instructions[0].flow, FLOW_END);
+	assert_null(instruction_previous(function, &function->instructions[1]));
+	assert_null(sample_site_new(function, START + 4));
 }
 
-/* Register n holds 0x10000 * (n + 1). A blamed access has a *, a guessed one a ? too. */
-static char *describe_site(const struct x86_site *site)
+/* The nth register below holds 0x10000 * n. A blamed access has a *, a guessed one a ? too. */
+static char *describe_site(const struct sample_site *site)
 {
-	struct x86_state sampled = { .bias = BIAS };
+	static const u8 order[] = { X86_RAX, X86_RCX, X86_RDX, X86_RBX,
+				    X86_RSP, X86_RBP, X86_RSI, X86_RDI };
+	struct cpu_state sampled = { .bias = BIAS };
 	GString *text = g_string_new("");
-	u64 values[X86_MAX_VALUES];
+	u64 values[MAX_SITE_VALUES];
 	u32 failed;
 
-	for (u64 reg = 0; reg < X86_NR_REGISTERS; reg++)
-		sampled.registers[reg] = 0x10000 * (reg + 1);
-	failed = x86_solution_apply(&site->solution, &sampled, NULL, values);
+	for (u64 i = 0; i < G_N_ELEMENTS(order); i++)
+		sampled.registers[order[i]] = 0x10000 * (i + 1);
+	failed = solution_apply(&site->solution, &sampled, NULL, values);
 	for (unsigned int i = 0; i < site->nr_accesses; i++) {
-		const struct x86_access *access = &site->accesses[i];
+		const struct site_access *access = &site->accesses[i];
 
 		if (!(access->recalls & failed))
 			g_string_append_printf(text, "%s%s%s:%" PRIx64 " ",
@@ -157,9 +160,10 @@ TEST(sites_find_addresses_and_blame)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		AUTO(x86_function_free) struct x86_function *function = assemble(cases[i].hex);
-		AUTO(x86_site_free)
-		struct x86_site *site = x86_site_new(function, START + cases[i].at);
+		AUTO(decoded_function_free)
+		struct decoded_function *function = assemble(cases[i].hex);
+		AUTO(sample_site_free)
+		struct sample_site *site = sample_site_new(function, START + cases[i].at);
 		g_autofree char *found = describe_site(site);
 
 		if (strcmp(found, cases[i].accesses) != 0)
@@ -171,21 +175,22 @@ TEST(sites_find_addresses_and_blame)
 TEST(a_boundary_is_found_without_a_symbol)
 {
 	const u8 *code = (const u8 *)sites_find_addresses_and_blame;
-	AUTO(x86_function_free) struct x86_function *function = NULL;
+	AUTO(decoded_function_free) struct decoded_function *function = NULL;
 	size_t nr_early = 0, nr_tried = 0;
 
 #ifndef __x86_64__
 	skip();
 #endif
-	function = x86_function_decode(code, 1024, START);
+	function = decoded_function_new(&arch_x86_64, code, 1024, START);
 	for (size_t i = 0; i < function->nr_instructions; i++) {
 		size_t known = function->instructions[i].address - START;
 
 		/* The bytes at hand may start anywhere in an instruction. */
 		for (size_t cut = 0; known > 220 && known < 1000 && cut < 15; cut++, nr_tried++) {
-			size_t found = cut + x86_find_boundary(code + cut, 1024 - cut, known - cut);
+			size_t found = cut + arch_x86_64.find_boundary(code + cut, 1024 - cut,
+								       known - cut);
 
-			assert_non_null(x86_function_find(function, START + found));
+			assert_non_null(instruction_at(function, START + found));
 			nr_early += found + 32 <= known;
 		}
 	}

@@ -51,7 +51,7 @@ void naming_free(struct naming *naming)
 
 static struct named_access describe_access(const struct site *site, const struct access *access)
 {
-	const struct x86_memory *memory = site_operand(site, access);
+	const struct memory_operand *memory = site_operand(site, access);
 	struct named_access named = {
 		.size = access->size,
 		.writes = access->counters & COUNTS_AS(COUNT_STORES),
@@ -188,7 +188,7 @@ void naming_name_line(struct naming *naming, const struct access *accesses, size
 		if (!site_operand(site, access) ||
 		    !needs_claim(&touch->place, touch->address, names[i].size))
 			continue;
-		on_stack |= site_operand(site, access)->base == X86_RSP;
+		on_stack |= site_operand(site, access)->base == site->function->arch->stack_pointer;
 		touch->claim = find_claim(naming, site, access, touch);
 		if (touch->claim && !g_ptr_array_find(naming->claims, touch->claim, NULL))
 			g_ptr_array_add(naming->claims, (void *)touch->claim);

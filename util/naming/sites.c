@@ -37,17 +37,17 @@ struct site *sites_find(struct sites *sites, const struct access *access)
 		return site;
 	site = g_new0(struct site, 1);
 	site->code = code;
-	site->function = flow_cache_function(sites->flows, code, &site->address);
+	site->function = code_decode(code, &site->address);
 	if (site->function)
-		site->instruction = x86_function_find(site->function, site->address);
+		site->instruction = instruction_at(site->function, site->address);
 	g_hash_table_insert(sites->by_code, (void *)code, site);
 	return site;
 }
 
-const struct x86_memory *site_operand(const struct site *site, const struct access *access)
+const struct memory_operand *site_operand(const struct site *site, const struct access *access)
 {
 	for (int i = 0; site->instruction && i < site->instruction->nr_accesses; i++) {
-		const struct x86_memory *memory = &site->instruction->memory[i];
+		const struct memory_operand *memory = &site->instruction->memory[i];
 
 		if ((memory->writes || !(access->counters & COUNTS_AS(COUNT_STORES))) &&
 		    (memory->reads || !(access->counters & COUNTS_AS(COUNT_LOADS))))
@@ -107,7 +107,7 @@ static void study(struct sites *sites, struct site *site)
 bool sites_find_pointee(struct sites *sites, struct site *site, const struct access *access,
 			struct pointee *pointee, const char **name)
 {
-	const struct x86_instruction *instruction = site->instruction;
+	const struct instruction *instruction = site->instruction;
 
 	if (!site_operand(site, access) || instruction->nr_accesses != 1 || instruction->repeats)
 		return false;

@@ -8,9 +8,9 @@
 
 struct site {
 	const struct code *code;
-	u64 address;			     /* link address; 0 if unknown */
-	const struct x86_function *function; /* NULL without the binary, or if it is not x86-64 */
-	const struct x86_instruction *instruction; /* or NULL */
+	u64 address;				 /* link address; 0 if unknown */
+	const struct decoded_function *function; /* NULL without the binary, or a decoder for it */
+	const struct instruction *instruction;	 /* or NULL */
 
 	/* Private. */
 	const struct value *pointer;
@@ -26,7 +26,7 @@ void sites_free(struct sites *sites);
 struct site *sites_find(struct sites *sites, const struct access *access);
 
 /* The operand of @site that made @access. NULL if none can have: samples may skid. */
-const struct x86_memory *site_operand(const struct site *site, const struct access *access);
+const struct memory_operand *site_operand(const struct site *site, const struct access *access);
 
 /* What @access, which @site made, points at, and the name of that. False if it is not certain. */
 bool sites_find_pointee(struct sites *sites, struct site *site, const struct access *access,

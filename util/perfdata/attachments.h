@@ -16,7 +16,7 @@ enum attachment_kind {
 	ATTACHMENT_CPU_TIME = 1,
 	/* struct attached_code: generated code that process @pid had from @time on. */
 	ATTACHMENT_CODE = 2,
-	/* u64 address: the thread pointer (on x86-64 the base of fs) of @tid from @time on. */
+	/* u64 address: the thread pointer  of @tid from @time on. */
 	ATTACHMENT_THREAD_POINTER = 3,
 	/* struct attached_file_code: a block of a file that could not be kept as a file. */
 	ATTACHMENT_FILE_CODE = 4,

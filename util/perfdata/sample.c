@@ -200,6 +200,12 @@ bool sample_user_register(const struct sample *sample, unsigned int number, u64 
 	return !registers.overrun;
 }
 
+void sample_general_registers(const struct sample *sample, const struct arch *arch, u64 *registers)
+{
+	for (unsigned int reg = 0; reg < arch->nr_registers; reg++)
+		sample_user_register(sample, arch->sampled_as[reg], &registers[reg]);
+}
+
 bool sample_next_branch(struct sample *sample, struct branch *branch)
 {
 	bool big_endian = sample->branches.swap != (G_BYTE_ORDER == G_BIG_ENDIAN);

@@ -2,6 +2,8 @@
 /* PERF_RECORD_SAMPLE in every layout. */
 #pragma once
 
+#include "util/arch/arch.h"
+
 #include "util/perfdata/block.h"
 
 #define NO_CPU UINT32_MAX
@@ -36,6 +38,9 @@ bool block_next_sample(struct block *block, struct sample *sample);
 
 /* The user register @number, as <asm/perf_regs.h> counts them. False if it was not sampled. */
 bool sample_user_register(const struct sample *sample, unsigned int number, u64 *value);
+
+/* Sets those of the MAX_REGISTERS general @registers of @arch that were sampled. */
+void sample_general_registers(const struct sample *sample, const struct arch *arch, u64 *registers);
 
 struct branch {
 	u64 from, to;

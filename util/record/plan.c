@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/record/plan.h"
 
+#include "util/arch/arch.h"
 #include "util/evidence/blind-hardware.h"
 
 #define LOADS_OR_BOTH (BIT(MEMORY_LOADS) | BIT(MEMORY_BOTH))
@@ -40,7 +41,7 @@ static void keep_chains_to_user_code(struct planner *planner)
 
 bool record_timer_works(const struct record_host *host)
 {
-	return !strcmp(host->machine, "x86_64");
+	return arch_decodes(arch_named(host->machine));
 }
 
 /* The option that only our own recorder has, or NULL. */
@@ -120,7 +121,8 @@ static bool plan_timer(struct planner *planner, const char *reason, GError **err
 	if (reason && request->hardware)
 		return fail(error, "%s; without --hardware, timer samples are recorded", reason);
 	if (!record_timer_works(planner->host))
-		return fail(error, "%s%stimer samples work only on x86_64, and this is %s",
+		return fail(error,
+			    "%s%stimer samples work only on " DECODED_CPUS ", and this is %s",
 			    reason ?: "", reason ? ", and " : "", planner->host->machine);
 	if (request->all_kernel && reason)
 		return fail(error, "%s, and timer samples cover only user code; leave out -k",

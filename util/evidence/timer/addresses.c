@@ -33,9 +33,9 @@ struct search {
 static bool evaluate(const struct decoder *decoder, const struct sample *sample,
 		     const struct timer_place *place, struct observation *observation)
 {
-	if (!observe(decoder, sample, place, observation))
+	if (!observe(decoder, sample, place, observation) ||
+	    !decoder_read_state(decoder, sample, place, observation))
 		return false;
-	decoder_read_state(decoder, sample, place, observation);
 	hints_evaluate(decoder->hints, observation);
 	return true;
 }
@@ -44,17 +44,17 @@ static bool evaluate(const struct decoder *decoder, const struct sample *sample,
 static void add_access(struct unsorted_sample *tick, const struct observation *observation,
 		       u8 index)
 {
-	const struct x86_access *access = &observation->site->accesses[index];
+	const struct site_access *access = &observation->site->accesses[index];
 	u64 start = observation->values[access->address];
-	u64 end = start + CLAMP(access->memory->size, 1, X86_LINE_SIZE);
+	u64 end = start + CLAMP(access->memory->size, 1, TIMER_LINE_SIZE);
 
 	if (start < FIRST_ADDRESS || start > LAST_ADDRESS)
 		return;
-	for (u64 at = start; at < end; at = (at | (X86_LINE_SIZE - 1)) + 1)
+	for (u64 at = start; at < end; at = (at | (TIMER_LINE_SIZE - 1)) + 1)
 		tick->accesses[tick->sample.nr_accesses++] = (struct timer_access){
 			.address = at,
 			.in_site = index,
-			.size = MIN(end - at, X86_LINE_SIZE - at % X86_LINE_SIZE),
+			.size = MIN(end - at, TIMER_LINE_SIZE - at % TIMER_LINE_SIZE),
 			.blamed = access->blamed && at == start,
 			.writes = access->memory->writes,
 		};
@@ -65,7 +65,7 @@ static void add_accesses(const struct decoder *decoder, const struct sample *sam
 {
 	const struct timer_place *place =
 		place_at(&decoder->samples->places->known, tick->sample.place);
-	const struct x86_site *site = place->site;
+	const struct sample_site *site = place->site;
 	bool lacks_address = site && site->follows_access;
 
 	if (site && site->nr_accesses && evaluate(decoder, sample, place, observation)) {
@@ -85,20 +85,20 @@ static void add_accesses(const struct decoder *decoder, const struct sample *sam
 /* Narrows @trap from the watched word to the very bytes, if the registers still tell them. */
 static void narrow_trap(struct trap *trap, const struct observation *observation)
 {
-	const struct x86_site *site = observation->site;
-	u64 word = trap->address, line = word - word % X86_LINE_SIZE;
+	const struct sample_site *site = observation->site;
+	u64 word = trap->address, line = word - word % TIMER_LINE_SIZE;
 
 	for (u8 i = 0; i < site->nr_accesses; i++) {
-		const struct x86_access *access = &site->accesses[i];
+		const struct site_access *access = &site->accesses[i];
 		u64 start = observation->values[access->address],
 		    end = start + access->memory->size;
 
-		if (access->instruction != site->above ||
+		if (access->instruction != site->trapped ||
 		    access->recalls & observation->failed_recalls || start >= word + sizeof(u64) ||
 		    end <= word)
 			continue;
 		trap->address = MAX(start, line);
-		trap->size = MIN(end, line + X86_LINE_SIZE) - trap->address;
+		trap->size = MIN(end, line + TIMER_LINE_SIZE) - trap->address;
 		return;
 	}
 }
@@ -121,7 +121,6 @@ static u16 cpu_of(const struct sample *sample)
 	return sample->cpu < MAX_CPUS ? sample->cpu : ACCESS_NO_CPU;
 }
 
-/* A trap comes after its instruction. After a jump, or amid a string, that is not the one above. */
 static void decode_trap(const struct search *search, unsigned int worker, u32 block,
 			const struct sample *sample, u32 thread)
 {
@@ -129,11 +128,10 @@ static void decode_trap(const struct search *search, unsigned int worker, u32 bl
 	struct finder *finder = &search->finders[worker];
 	u32 index = find_place(decoder, finder, sample);
 	const struct timer_place *place = place_at(&decoder->samples->places->known, index);
-	const struct x86_instruction *above = place->site ? place->site->above : NULL;
+	const struct instruction *trapped = place->site ? place->site->trapped : NULL;
 	struct found_trap found = { .block = block };
 
-	if (!above || above->nr_accesses != 1 || above->flow != X86_FLOW_NEXT ||
-	    x86_function_next(place->site->function, above)->repeats || sample->addr % sizeof(u64))
+	if (!trapped || sample->addr % sizeof(u64))
 		return;
 	found.trap = (struct trap){
 		.time = sample->time,
@@ -143,7 +141,7 @@ static void decode_trap(const struct search *search, unsigned int worker, u32 bl
 		.thread = thread,
 		.cpu = cpu_of(sample),
 		.size = sizeof(u64),
-		.writes = above->memory[0].writes,
+		.writes = trapped->memory[0].writes,
 	};
 	if (evaluate(decoder, sample, place, &finder->observation))
 		narrow_trap(&found.trap, &finder->observation);

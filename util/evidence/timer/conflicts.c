@@ -117,7 +117,7 @@ static struct timer_access *access_of(const struct judge *judge, struct line_use
 static struct touch touch_of(const struct judge *judge, struct line_use use)
 {
 	const struct timer_sample *sample = sample_of(judge, use);
-	const struct x86_site *site = timer_sample_site(judge->samples, sample);
+	const struct sample_site *site = timer_sample_site(judge->samples, sample);
 	const struct timer_access *first = access_of(judge, use);
 	struct touch touch = { 0 };
 
@@ -126,25 +126,25 @@ static struct touch touch_of(const struct judge *judge, struct line_use use)
 		if (access->line != first->line)
 			continue;
 		touch.locked |= site->accesses[access->in_site].instruction->locked;
-		touch.bytes |= UINT64_MAX >> (X86_LINE_SIZE - access->size)
-						     << access->address % X86_LINE_SIZE;
+		touch.bytes |= UINT64_MAX >> (TIMER_LINE_SIZE - access->size)
+						     << access->address % TIMER_LINE_SIZE;
 	}
 	return touch;
 }
 
 /* The copies of an instruction in an unrolled loop differ only in their displacements. */
-static u64 job_of(const struct x86_function *function, const struct x86_access *access)
+static u64 job_of(const struct decoded_function *function, const struct site_access *access)
 {
-	const struct x86_memory *memory = access->memory;
+	const struct memory_operand *memory = access->memory;
 
-	if (memory->rip_relative || function->is_excerpt)
+	if (memory->pc_relative || function->is_excerpt)
 		return access->instruction->address;
 	return (uintptr_t)function ^ (u64)memory->base << 56 ^ (u64)memory->writes << 63;
 }
 
 static struct pool *pool_of(struct judge *judge, struct line_use use)
 {
-	const struct x86_site *site = timer_sample_site(judge->samples, sample_of(judge, use));
+	const struct sample_site *site = timer_sample_site(judge->samples, sample_of(judge, use));
 	u64 job = job_of(site->function, &site->accesses[access_of(judge, use)->in_site]);
 
 	return numbered_item(judge->pools, struct pool, number_of(&judge->codes, job, 0));
@@ -298,7 +298,7 @@ static void pool_line(struct judge *judge, struct group line)
 		add_tallies(&pool->on_line, &tallies);
 		pool->nr_overlaps += !!(touch.bytes & bytes.shared & bytes.written);
 		pool->chance_overlaps +=
-			(double)count_bits(bytes.shared | (bytes.used & ~own)) / X86_LINE_SIZE;
+			(double)count_bits(bytes.shared | (bytes.used & ~own)) / TIMER_LINE_SIZE;
 		pool->locked |= touch.locked;
 	}
 	sweep_close(&sweep);

@@ -14,13 +14,14 @@ static void place_registers(struct decoder *decoder)
 {
 	u64 mask = decoder->event->attr.sample_regs_user;
 
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
-		decoder->register_offsets[reg] = register_offset(mask, x86_perf_register(reg));
-	decoder->flags_offset = register_offset(mask, X86_PERF_FLAGS);
+	for (unsigned int reg = 0; reg < decoder->arch->nr_registers; reg++)
+		decoder->register_offsets[reg] =
+			register_offset(mask, decoder->arch->sampled_as[reg]);
+	decoder->flags_offset = register_offset(mask, decoder->arch->sampled_flags);
 	decoder->registers_size = sizeof(u64) * count_bits(mask);
 }
 
-void decoder_read_state(const struct decoder *decoder, const struct sample *sample,
+bool decoder_read_state(const struct decoder *decoder, const struct sample *sample,
 			const struct timer_place *place, struct observation *observation)
 {
 	const struct cursor registers = sample->user_regs;
@@ -29,12 +30,16 @@ void decoder_read_state(const struct decoder *decoder, const struct sample *samp
 	observation->state.thread_pointer =
 		machine_thread_pointer(decoder->session->machine, sample->tid, sample->time);
 	observation->state.flags = cursor_peek_u64(&registers, decoder->flags_offset);
-	for (u32 left = place->site->solution.inputs | BIT(X86_RSP); left; left &= left - 1) {
+	for (u32 left = place->site->solution.inputs | BIT(decoder->arch->stack_pointer); left;
+	     left &= left - 1) {
 		int reg = __builtin_ctz(left);
 
 		observation->state.registers[reg] =
 			cursor_peek_u64(&registers, decoder->register_offsets[reg]);
+		if (observation->state.registers[reg] == WITHHELD_REGISTER)
+			return false;
 	}
+	return true;
 }
 
 /* False if the stretch is out of order, as in a damaged file. */
@@ -84,6 +89,8 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 	struct decoder decoder = { samples,
 				   session,
 				   event,
+				   .arch = arch_of_elf_machine(
+					   recording_elf_machine(session->recording)),
 				   .burst_edges = burst_edges,
 				   .alone_edges = alone_edges,
 				   .hints = hints };

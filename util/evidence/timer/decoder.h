@@ -11,8 +11,9 @@ struct decoder {
 	struct timer_samples *samples;
 	struct session *session;
 	const struct event *event;
+	const struct arch *arch;
 	/* In a sample's user_regs. */
-	u32 register_offsets[X86_NR_REGISTERS], flags_offset, registers_size;
+	u32 register_offsets[MAX_REGISTERS], flags_offset, registers_size;
 	GArray *burst_edges; /* u64, rising: the start and the end of each */
 	GArray *alone_edges; /* the same of the times on one CPU */
 
@@ -66,10 +67,11 @@ static inline bool observe(const struct decoder *decoder, const struct sample *s
 	observation->site = place->site;
 	observation->pid = sample->pid;
 	observation->tid = sample->tid;
-	return place->site && sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_64 &&
+	return place->site && place->site->function->arch == decoder->arch &&
+	       sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_64 &&
 	       sample->user_regs.left >= decoder->registers_size;
 }
 
-/* Fills the state of an @observation that tells something. */
-void decoder_read_state(const struct decoder *decoder, const struct sample *sample,
+/* Fills the state of an @observation that tells something. False if a register was withheld. */
+bool decoder_read_state(const struct decoder *decoder, const struct sample *sample,
 			const struct timer_place *place, struct observation *observation);

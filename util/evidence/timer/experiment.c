@@ -48,10 +48,10 @@ static u64 count_pausing(const struct timer_samples *samples)
 	u64 count = 0;
 
 	for (size_t i = 0; i < samples->count; i++) {
-		const struct x86_site *site = timer_sample_site(samples, &samples->all[i]);
+		const struct sample_site *site = timer_sample_site(samples, &samples->all[i]);
 
 		count += samples->all[i].is_alone && site && site->above &&
-			 site->above->operation == X86_PAUSE;
+			 site->above->operation == OP_PAUSE;
 	}
 	return count;
 }

@@ -115,7 +115,8 @@ static void *add_entry(struct hint_table *table, struct table_key key)
 
 static struct table_key pointer_key(const struct observation *observation, u64 address)
 {
-	u64 from_stack = address - observation->state.registers[X86_RSP] + FRAME_REACH;
+	u8 stack_pointer = observation->site->function->arch->stack_pointer;
+	u64 from_stack = address - observation->state.registers[stack_pointer] + FRAME_REACH;
 	/* Functions use the same stack slots for different things. */
 	u64 function = from_stack < 2 * FRAME_REACH ? observation->site->function->start : 0;
 
@@ -124,9 +125,9 @@ static struct table_key pointer_key(const struct observation *observation, u64 a
 
 /* A path that may be skipped is vouched for address by address. */
 static struct table_key path_key(const struct observation *observation,
-				 const struct x86_access *access)
+				 const struct site_access *access)
 {
-	return (struct table_key){ access->join == X86_BEFORE_JOIN
+	return (struct table_key){ access->join == BEFORE_JOIN
 					   ? observation->values[access->address]
 					   : 0,
 				   access->instruction->address << 32 | (u32)observation->tid };
@@ -139,7 +140,7 @@ static struct table_key function_key(const struct observation *observation)
 
 void hints_draw_lessons(struct observation *observation, struct pile *lessons)
 {
-	const struct x86_site *site = observation->site;
+	const struct sample_site *site = observation->site;
 	const u64 *values = observation->values;
 
 	*pile_add(lessons, struct lesson) =
@@ -147,14 +148,14 @@ void hints_draw_lessons(struct observation *observation, struct pile *lessons)
 	if (!hints_need_state(site))
 		return;
 	observation->failed_recalls =
-		x86_solution_apply(&site->solution, &observation->state, NULL, observation->values);
+		solution_apply(&site->solution, &observation->state, NULL, observation->values);
 	for (unsigned int i = 0; i < site->nr_sightings; i++)
 		*pile_add(lessons, struct lesson) = (struct lesson){
 			SIGHTING, pointer_key(observation, values[site->sightings[i].address]),
 			values[site->sightings[i].content]
 		};
 	for (unsigned int i = 0; i < site->nr_accesses; i++) {
-		const struct x86_access *access = &site->accesses[i];
+		const struct site_access *access = &site->accesses[i];
 
 		if (access->join && !(access->recalls & observation->failed_recalls))
 			*pile_add(lessons, struct lesson) =
@@ -217,9 +218,9 @@ static bool recall_pointer(void *context, u64 address, u64 *content)
 void hints_evaluate(const struct hints *hints, struct observation *observation)
 {
 	struct recall recall = { hints, observation };
-	struct x86_memory_reader reader = { recall_pointer, &recall };
+	struct memory_reader reader = { recall_pointer, &recall };
 
-	observation->failed_recalls = x86_solution_apply(
+	observation->failed_recalls = solution_apply(
 		&observation->site->solution, &observation->state, &reader, observation->values);
 }
 
@@ -235,22 +236,23 @@ static bool is_busy_loop(const struct hints *hints, const struct observation *ob
 }
 
 static bool is_borne_out(const struct hints *hints, const struct observation *observation,
-			 const struct x86_access *access)
+			 const struct site_access *access)
 {
 	const struct path *path = find_entry(&hints->paths, path_key(observation, access));
 
 	if (!path)
 		return false;
 	return path->nr_witnesses * MAX_GUESSES_A_WITNESS >= path->nr_guesses ||
-	       (access->join == X86_BEFORE_LOOP_ENTRY && is_busy_loop(hints, observation, path));
+	       (access->join == BEFORE_LOOP_ENTRY && is_busy_loop(hints, observation, path));
 }
 
 enum certainty hints_confirm(const struct hints *hints, const struct observation *observation,
-			     const struct x86_access *access)
+			     const struct site_access *access)
 {
+	const struct arch *arch = observation->site->function->arch;
 	bool flags_tell = access->condition && observation->state.flags;
 
-	if (flags_tell && !x86_condition_holds(access->condition, observation->state.flags))
+	if (flags_tell && !arch->condition_holds(access->condition, observation->state.flags))
 		return ACCESS_NOT_MADE;
 	if (access->recalls & observation->failed_recalls)
 		return ACCESS_UNKNOWN;

@@ -6,18 +6,18 @@
  */
 #pragma once
 
-#include "util/arch/x86/site.h"
+#include "util/arch/site.h"
 #include "util/base/memory.h"
 
 /* One sample. */
 struct observation {
-	const struct x86_site *site;
-	struct x86_state state; /* with the stack pointer, and the registers that the site reads */
+	const struct sample_site *site;
+	struct cpu_state state; /* with the stack pointer, and the registers that the site reads */
 	s32 pid, tid;
 
 	/* Filled by hints_draw_lessons() and hints_evaluate(). */
 	u32 failed_recalls;
-	u64 values[X86_MAX_VALUES];
+	u64 values[MAX_SITE_VALUES];
 };
 
 struct hints *hints_new(void);
@@ -25,7 +25,7 @@ void hints_free(struct hints *hints);
 DEFINE_AUTO(struct hints, hints_free)
 
 /* Whether a sample at @site teaches more than that it was there, and so needs its `state`. */
-static inline bool hints_need_state(const struct x86_site *site)
+static inline bool hints_need_state(const struct sample_site *site)
 {
 	bool has_join = false;
 
@@ -51,4 +51,4 @@ enum certainty {
 
 /* Whether the evaluated @observation made @access, at the address that its values give. */
 enum certainty hints_confirm(const struct hints *hints, const struct observation *observation,
-			     const struct x86_access *access);
+			     const struct site_access *access);

@@ -41,9 +41,9 @@ static void learn_from(const struct decoder *decoder, struct learner *learner,
 	}
 	if (!observe(decoder, sample, place, &learner->observation))
 		return;
-	if (hints_need_state(place->site))
-		decoder_read_state(decoder, sample, place, &learner->observation);
-	hints_draw_lessons(&learner->observation, &learner->lessons);
+	if (!hints_need_state(place->site) ||
+	    decoder_read_state(decoder, sample, place, &learner->observation))
+		hints_draw_lessons(&learner->observation, &learner->lessons);
 }
 
 static void see_user_code(const struct decoder *decoder, struct learner *learner,

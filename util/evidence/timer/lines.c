@@ -55,7 +55,7 @@ static ALWAYS_INLINE struct table_key line_key(const struct survey *survey, unsi
 					  PERF_RECORD_MISC_USER, pid, time, address),
 			   pid, address);
 
-	key.a /= X86_LINE_SIZE;
+	key.a /= TIMER_LINE_SIZE;
 	return key;
 }
 

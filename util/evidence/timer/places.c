@@ -9,14 +9,13 @@
 static void free_site(void *site)
 {
 	if (site)
-		x86_site_free(site);
+		sample_site_free(site);
 }
 
 struct timer_places *timer_places_new(void)
 {
 	struct timer_places *places = g_new0(struct timer_places, 1);
 
-	places->functions = x86_functions_new();
 	places->sites = g_ptr_array_new_with_free_func(free_site);
 	places->known.all = g_array_set_size(cleared_array_new(struct timer_place), NO_PLACE + 1);
 	number_of(&places->known.keys, UINT64_MAX, 0);
@@ -28,21 +27,19 @@ void timer_places_free(struct timer_places *places)
 	place_list_clear(&places->known);
 	table_clear(&places->site_keys);
 	g_ptr_array_unref(places->sites);
-	x86_functions_free(places->functions);
 	g_free(places);
 }
 
-static const struct x86_site *find_site(struct timer_places *places, struct dso *dso,
-					u64 link_address)
+static const struct sample_site *find_site(struct timer_places *places, struct dso *dso,
+					   u64 link_address)
 {
 	u32 index = number_of(&places->site_keys, (uintptr_t)dso, link_address);
 
 	if (index == places->sites->len) {
-		const struct x86_function *function =
-			x86_functions_find(places->functions, dso, link_address);
+		const struct decoded_function *function = dso_decode(dso, link_address);
 
 		g_ptr_array_add(places->sites,
-				function ? x86_site_new(function, link_address) : NULL);
+				function ? sample_site_new(function, link_address) : NULL);
 	}
 	return places->sites->pdata[index];
 }
@@ -86,7 +83,7 @@ static const char *why_unreadable(struct dso *dso)
 		return "the recording lacks generated code; 'perf-c2c record' saves it, unless perf records for it";
 	if (!dso_elf(dso))
 		return "the file is missing or has changed; put the recorded one back, or give --symfs";
-	return "it is not x86-64 code, or has changed";
+	return "it is not " DECODED_CPUS " code, or has changed";
 }
 
 void timer_places_note_unreadable(const struct timer_places *places, u64 nr_samples,

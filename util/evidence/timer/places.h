@@ -2,16 +2,16 @@
 /* The code addresses at which timer samples fell, each decoded once. */
 #pragma once
 
-#include "util/arch/x86/site.h"
+#include "util/arch/site.h"
 #include "util/base/notes.h"
 #include "util/program/machine/machine.h"
 
-/* The index of a place without code, for samples that are not of x86-64. */
+/* The index of a place without code, for samples that are not of 64-bit code. */
 #define NO_PLACE 0
 
 struct timer_place {
-	const struct x86_site *site; /* NULL if the code cannot be read */
-	u64 bias;		     /* as in struct x86_state */
+	const struct sample_site *site; /* NULL if the code cannot be read */
+	u64 bias;			/* as in struct cpu_state */
 	struct dso *dso;
 	u64 nr_samples; /* for timer_places_note_unreadable() */
 };
@@ -25,7 +25,6 @@ struct timer_places {
 	struct place_list known;
 
 	/* Private. */
-	struct x86_functions *functions;
 	struct table site_keys; /* an object and an offset, which many processes may map */
 	GPtrArray *sites;
 };

@@ -8,8 +8,6 @@
  */
 #include "util/evidence/reader.h"
 
-#include <elf.h>
-
 #include "util/base/parallel.h"
 #include "util/evidence/timer/run.h"
 
@@ -50,19 +48,21 @@ static bool check_timer(const struct recording *recording, const struct event *t
 			GError **error)
 {
 	const u64 fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	const struct arch *arch = arch_of_elf_machine(recording_elf_machine(recording));
 
-	if (recording->machine.arch && recording_elf_machine(recording) != EM_X86_64)
+	if (!arch_decodes(arch))
 		return fail(
 			error,
-			"%s: timer samples from %s cannot be read, only those from x86-64; record memory samples there instead",
-			recording->name, recording->machine.arch);
+			"%s: timer samples from %s cannot be read, only those from " DECODED_CPUS
+			"; record memory samples there instead",
+			recording->name, recording->machine.arch ?: "this machine");
 	if ((timer->attr.sample_type & fields) != fields)
 		return fail(
 			error,
 			"%s: its timer samples lack code addresses, threads or times; " HOW_TO_RECORD,
 			recording->name);
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++) {
-		if (!(timer->attr.sample_regs_user & BIT(x86_perf_register(reg))))
+	for (unsigned int reg = 0; reg < arch->nr_registers; reg++) {
+		if (!(timer->attr.sample_regs_user & BIT(arch->sampled_as[reg])))
 			return fail(
 				error,
 				"%s: its timer samples lack some general registers; " HOW_TO_RECORD,
@@ -96,7 +96,7 @@ static bool is_timed(const struct timer_samples *samples, const struct timer_sam
 	return access->blamed | access->conflict;
 }
 
-static u32 counters_of(const struct x86_instruction *instruction, const struct x86_memory *memory)
+static u32 counters_of(const struct instruction *instruction, const struct memory_operand *memory)
 {
 	return COUNTS_AS(COUNT_RECORDS) | (memory->reads ? COUNTS_AS(COUNT_LOADS) : 0) |
 	       (memory->writes ? COUNTS_AS(COUNT_STORES) : 0) |
@@ -106,7 +106,7 @@ static u32 counters_of(const struct x86_instruction *instruction, const struct x
 static struct access access_of_trap(const struct timer_run *timer, const struct trap *trap)
 {
 	const struct timer_place *place = place_at(&timer->samples->places->known, trap->place);
-	const struct x86_instruction *instruction = place->site->above;
+	const struct instruction *instruction = place->site->trapped;
 	struct table_key thread = timer->samples->threads.keys[trap->thread];
 
 	return (struct access){
@@ -131,7 +131,7 @@ static ALWAYS_INLINE void fill_access(struct access *access, const struct timer_
 {
 	const struct timer_samples *samples = timer->samples;
 	const struct timer_place *place = place_at(&samples->places->known, sample->place);
-	const struct x86_access *decoded = &place->site->accesses[inferred->in_site];
+	const struct site_access *decoded = &place->site->accesses[inferred->in_site];
 	struct table_key thread = samples->threads.keys[sample->thread];
 	u32 counters = counters_of(decoded->instruction, decoded->memory) |
 		       (inferred->conflict ? COUNTS_AS(COUNT_CONFLICTS) : 0);

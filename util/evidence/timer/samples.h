@@ -5,7 +5,7 @@
 #include "util/evidence/source.h"
 #include "util/evidence/timer/places.h"
 
-#define X86_LINE_SIZE 64
+#define TIMER_LINE_SIZE 64
 
 /* The index of a line that stands for all those which just one thread was seen to use. */
 #define PRIVATE_LINE 0
@@ -56,7 +56,7 @@ struct timer_sample {
 	bool steady : 1; /* and just before and after it too, so it is not the edge of a turn */
 };
 
-/* An access that a watchpoint caught: that of the instruction above its place. */
+/* An access that a watchpoint caught: that of the `trapped` instruction of its place's site. */
 struct trap {
 	u64 time, address;
 	const struct stack *stack;
@@ -115,8 +115,8 @@ static inline size_t timer_run_start(const struct timer_samples *samples, size_t
 }
 
 /* NULL if the sample's code is unknown. */
-static inline const struct x86_site *timer_sample_site(const struct timer_samples *samples,
-						       const struct timer_sample *sample)
+static inline const struct sample_site *timer_sample_site(const struct timer_samples *samples,
+							  const struct timer_sample *sample)
 {
 	return place_at(&samples->places->known, sample->place)->site;
 }

@@ -166,7 +166,7 @@ static void count_access(struct watched_line *line, struct timer_access *access,
 {
 	line->nr_stalls += is_stall;
 	line->nr_conflicts += access->conflict;
-	line->conflict_words |= access->conflict << access->address % X86_LINE_SIZE / sizeof(u64);
+	line->conflict_words |= access->conflict << access->address % TIMER_LINE_SIZE / sizeof(u64);
 }
 
 /*

@@ -3,15 +3,6 @@
 
 #include "util/naming/flow/origin.h"
 
-static enum x86_register register_of(unsigned int dwarf_number)
-{
-	enum x86_register reg = 0;
-
-	while (reg < X86_NR_REGISTERS && x86_dwarf_register(reg) != dwarf_number)
-		reg++;
-	return reg;
-}
-
 GArray *bindings_read(const struct flow_input *input, const Dwarf_Die *function)
 {
 	g_autoptr(GArray) locals =
@@ -20,7 +11,7 @@ GArray *bindings_read(const struct flow_input *input, const Dwarf_Die *function)
 
 	for (guint i = 0; i < locals->len; i++) {
 		const struct local *local = &g_array_index(locals, struct local, i);
-		struct binding binding = { .local = *local, .reg = register_of(local->reg) };
+		struct binding binding = { .local = *local };
 
 		binding.pointer = (struct value){
 			.type = local->type,
@@ -29,7 +20,7 @@ GArray *bindings_read(const struct flow_input *input, const Dwarf_Die *function)
 		};
 		if (local->place != LOCAL_IN_MEMORY)
 			binding.pointer = pointee_load(input->origins, &binding.pointer);
-		if (binding.reg != X86_NO_REGISTER && binding.pointer.type &&
+		if (local->reg < input->function->arch->nr_registers && binding.pointer.type &&
 		    (local->place == LOCAL_IN_MEMORY || local->size == sizeof(u64)))
 			g_array_append_val(bindings, binding);
 	}
@@ -41,13 +32,13 @@ static bool bind(const struct flow_context *context, const struct flow_state *st
 		 const struct binding *binding, const struct value *value, struct value *pointer)
 {
 	const struct local *local = &binding->local;
-	struct value base = state->registers[binding->reg];
+	struct value base = state->registers[local->reg];
 	u64 distance;
 
 	if (local->place == LOCAL_AT_ENTRY) {
 		if (!context->is_entry)
 			return false;
-		base = value_unknown(flow_root(ON_ENTRY, binding->reg));
+		base = value_unknown(flow_root(ON_ENTRY, local->reg));
 	}
 	if (base.root != value->root || base.factor != value->factor)
 		return false;

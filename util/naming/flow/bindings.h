@@ -8,7 +8,6 @@
 /* A variable, as the statement that a register plus a displacement is such a pointer. */
 struct binding {
 	struct local local;
-	enum x86_register reg;
 	struct value pointer;
 };
 

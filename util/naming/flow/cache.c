@@ -11,7 +11,6 @@ struct flow_cache *flow_cache_new(void)
 {
 	struct flow_cache *flows = g_new0(struct flow_cache, 1);
 
-	flows->functions = x86_functions_new();
 	flows->origins = origins_new();
 	flows->catalogs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)catalog_free);
 	flows->by_function = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)flow_free);
@@ -23,7 +22,6 @@ void flow_cache_free(struct flow_cache *flows)
 	g_hash_table_unref(flows->by_function);
 	g_hash_table_unref(flows->catalogs);
 	g_hash_table_unref(flows->origins);
-	x86_functions_free(flows->functions);
 	g_free(flows);
 }
 
@@ -38,12 +36,11 @@ struct catalog *flow_cache_catalog(struct flow_cache *flows, struct dso *dso)
 	return catalog;
 }
 
-const struct x86_function *flow_cache_function(struct flow_cache *flows, const struct code *code,
-					       u64 *address)
+const struct decoded_function *code_decode(const struct code *code, u64 *address)
 {
 	if (!code->dso || !dso_link_address(code->dso, code->offset, address))
 		return NULL;
-	return x86_functions_find(flows->functions, code->dso, *address);
+	return dso_decode(code->dso, *address);
 }
 
 static bool takes_void_pointer(struct catalog *catalog, u64 address)
@@ -66,11 +63,10 @@ static bool takes_void_pointer(struct catalog *catalog, u64 address)
 }
 
 const struct flow *flow_cache_find(struct flow_cache *flows, struct dso *dso,
-				   const struct x86_function *function)
+				   const struct decoded_function *function)
 {
 	struct flow *flow = g_hash_table_lookup(flows->by_function, function);
-	struct flow_input input = { function, NULL, flows->functions, flows->origins,
-				    value_unknown(0) };
+	struct flow_input input = { function, NULL, flows->origins, value_unknown(0) };
 	const struct type *lock;
 
 	if (flow)
@@ -81,7 +77,7 @@ const struct flow *flow_cache_find(struct flow_cache *flows, struct dso *dso,
 		input.first_argument = (struct value){ .type = lock };
 	/* A thread may cast its void * without ever keeping it in a variable. */
 	else if (takes_void_pointer(input.catalog, function->start))
-		input.first_argument = callers_thread_argument(flows, dso, function->start);
+		input.first_argument = callers_thread_argument(flows, dso, function);
 	flow = flow_new(&input);
 	g_hash_table_insert(flows->by_function, (void *)function, flow);
 	return flow;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The catalogs, decoded functions and data flows of a recording's objects, each made once. */
+/* The catalogs and data flows of a recording's objects, each made once. */
 #pragma once
 
 #include "util/naming/flow/pass.h"
@@ -7,7 +7,6 @@
 #include "util/program/code.h"
 
 struct flow_cache {
-	struct x86_functions *functions;
 	GHashTable *origins;
 	GHashTable *catalogs;	 /* private: by dso */
 	GHashTable *by_function; /* private */
@@ -19,9 +18,8 @@ void flow_cache_free(struct flow_cache *flows);
 struct catalog *flow_cache_catalog(struct flow_cache *flows, struct dso *dso);
 
 /* The function that holds @code, or NULL. Sets @address to the link address, if known. */
-const struct x86_function *flow_cache_function(struct flow_cache *flows, const struct code *code,
-					       u64 *address);
+const struct decoded_function *code_decode(const struct code *code, u64 *address);
 
 /* The pass over @function, told what its first argument is if it is a lock's or a thread's. */
 const struct flow *flow_cache_find(struct flow_cache *flows, struct dso *dso,
-				   const struct x86_function *function);
+				   const struct decoded_function *function);

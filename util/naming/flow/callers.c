@@ -18,42 +18,37 @@
 
 /* An instruction that holds an address. */
 struct reference {
-	const struct x86_function *function;
-	const struct x86_instruction *instruction;
+	const struct decoded_function *function;
+	const struct instruction *instruction;
 };
 
 /* The instruction that ends at or just after @address: chains have either. */
-static const struct x86_instruction *instruction_before(const struct x86_function *function,
-							u64 address)
+static const struct instruction *instruction_before(const struct decoded_function *function,
+						    u64 address)
 {
-	const struct x86_instruction *before = NULL;
+	const struct instruction *before = NULL;
 
 	for (u64 back = 1; function && !before && back < 16; back++)
-		before = x86_function_find(function, address - back);
+		before = instruction_at(function, address - back);
 	return before;
 }
 
-/* Searching the bytes for the address is far cheaper than decoding them all. */
-static void search_segment(struct flow_cache *flows, struct dso *dso, u64 start, u64 target,
+static void search_segment(const struct arch *arch, struct dso *dso, u64 start, u64 target,
 			   GArray *references)
 {
 	size_t size = 0;
 	const u8 *bytes = dso_bytes(dso, start, &size);
 
-	for (size_t at = 0; bytes && at + sizeof(s32) <= size && references->len <= MAX_CALLS;
-	     at++) {
-		u64 end = start + at + sizeof(s32);
+	for (u64 at = start; bytes && references->len <= MAX_CALLS; at++) {
 		struct reference found;
-		s32 number;
 
-		memcpy(&number, bytes + at, sizeof(number));
-		number = GINT32_FROM_LE(number);
-		if (end + number != target && (u64)number != target)
-			continue;
-		found.function = x86_functions_find(flows->functions, dso, end - 1);
+		at = arch->find_reference(bytes + (at - start), size - (at - start), at, target);
+		if (!at)
+			return;
+		found.function = dso_decode(dso, at);
 		if (found.function && found.function->is_excerpt)
 			continue;
-		found.instruction = instruction_before(found.function, end);
+		found.instruction = instruction_before(found.function, at + 1);
 		if (found.instruction &&
 		    (found.instruction->target == target ||
 		     (u64)found.instruction->memory[0].displacement == target ||
@@ -62,21 +57,22 @@ static void search_segment(struct flow_cache *flows, struct dso *dso, u64 start,
 	}
 }
 
-/* The struct reference of the code that calls the function at @target, or takes its address. */
-static GArray *find_references(struct flow_cache *flows, struct dso *dso, u64 target)
+/* The struct reference of the code that calls @function, or takes its address. */
+static GArray *find_references(struct dso *dso, const struct decoded_function *function)
 {
 	GArray *references = g_array_new(false, false, sizeof(struct reference));
 	GElf_Phdr segment;
 
 	for (int i = 0; gelf_getphdr(dso_elf(dso), i, &segment); i++)
 		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
-			search_segment(flows, dso, segment.p_vaddr, target, references);
+			search_segment(function->arch, dso, segment.p_vaddr, function->start,
+				       references);
 	return references;
 }
 
-static bool starts_thread(struct dso *dso, const struct x86_instruction *instruction)
+static bool starts_thread(struct dso *dso, const struct instruction *instruction)
 {
-	return instruction->flow == X86_FLOW_CALL &&
+	return instruction->flow == FLOW_CALL &&
 	       strstr(function_name_at(dso, instruction->target), "pthread_create");
 }
 
@@ -87,7 +83,7 @@ static void merge_thread_arguments(const struct flow_input *creator, u64 address
 	struct flow *flow = NULL;
 
 	for (size_t i = 0; i < creator->function->nr_instructions; i++) {
-		const struct x86_instruction *call = &creator->function->instructions[i];
+		const struct instruction *call = &creator->function->instructions[i];
 		const struct value *arguments;
 
 		if (!starts_thread(creator->catalog->dso, call))
@@ -102,16 +98,17 @@ static void merge_thread_arguments(const struct flow_input *creator, u64 address
 	g_clear_pointer(&flow, flow_free);
 }
 
-struct value callers_thread_argument(struct flow_cache *flows, struct dso *dso, u64 address)
+struct value callers_thread_argument(struct flow_cache *flows, struct dso *dso,
+				     const struct decoded_function *function)
 {
-	g_autoptr(GArray) references = find_references(flows, dso, address);
-	struct flow_input creator = { NULL, flow_cache_catalog(flows, dso), flows->functions,
-				      flows->origins, value_unknown(0) };
+	g_autoptr(GArray) references = find_references(dso, function);
+	struct flow_input creator = { NULL, flow_cache_catalog(flows, dso), flows->origins,
+				      value_unknown(0) };
 	struct value argument = value_constant(0);
 
 	for (guint i = 0; i < references->len; i++) {
 		creator.function = g_array_index(references, struct reference, i).function;
-		merge_thread_arguments(&creator, address, &argument);
+		merge_thread_arguments(&creator, function->start, &argument);
 	}
 	return argument.type || argument.allocated_at ? argument : value_unknown(0);
 }
@@ -133,15 +130,15 @@ static bool leads_to(struct flow_cache *flows, const struct flow_input *input,
 
 /* Adds the allocations whose blocks @function keeps in a pointer to @wanted. */
 static void add_kept_allocations(struct flow_cache *flows, struct dso *dso,
-				 const struct x86_function *function, const struct pointee *wanted,
-				 GHashTable *found)
+				 const struct decoded_function *function,
+				 const struct pointee *wanted, GHashTable *found)
 {
-	const struct flow_input input = { function, flow_cache_catalog(flows, dso),
-					  flows->functions, flows->origins, value_unknown(0) };
+	const struct flow_input input = { function, flow_cache_catalog(flows, dso), flows->origins,
+					  value_unknown(0) };
 	const struct flow *flow = flow_cache_find(flows, dso, function);
 
 	for (size_t i = 0; i < function->nr_instructions; i++) {
-		const struct x86_instruction *store = &function->instructions[i];
+		const struct instruction *store = &function->instructions[i];
 		u64 allocated_at = flow_stored_allocation(flow, store);
 
 		if (allocated_at && leads_to(flows, &input, flow_address(flow, store), wanted))
@@ -158,12 +155,11 @@ static int add_function(Dwarf_Die *function, void *starts)
 	return DWARF_CB_OK;
 }
 
-static bool calls_allocator(struct flow_cache *flows, struct catalog *catalog,
-			    const struct x86_function *function)
+static bool calls_allocator(struct catalog *catalog, const struct decoded_function *function)
 {
 	for (size_t i = 0; function && i < function->nr_instructions; i++)
-		if (function->instructions[i].flow == X86_FLOW_CALL &&
-		    call_allocation(flows->functions, catalog, &function->instructions[i]))
+		if (function->instructions[i].flow == FLOW_CALL &&
+		    call_allocation(catalog, &function->instructions[i]))
 			return true;
 	return false;
 }
@@ -181,10 +177,10 @@ u64 callers_find_allocation(struct flow_cache *flows, const struct pointee *want
 		return 0;
 	dwarf_getfuncs(&unit, add_function, starts, 0);
 	for (guint i = 0; i < starts->len; i++) {
-		const struct x86_function *function = x86_functions_find(
-			flows->functions, catalog->dso, g_array_index(starts, Dwarf_Addr, i));
+		const struct decoded_function *function =
+			dso_decode(catalog->dso, g_array_index(starts, Dwarf_Addr, i));
 
-		if (calls_allocator(flows, catalog, function))
+		if (calls_allocator(catalog, function))
 			add_kept_allocations(flows, catalog->dso, function, wanted, found);
 	}
 	g_hash_table_iter_init(&first, found);
@@ -193,12 +189,13 @@ u64 callers_find_allocation(struct flow_cache *flows, const struct pointee *want
 	return GPOINTER_TO_SIZE(address);
 }
 
-/* @pointer, which comes from an argument, in the terms of the function that makes @call. */
-static struct value pass_back(const struct flow *caller, const struct x86_instruction *call,
+/* @pointer, which comes from the argument @number, in the terms of the function that makes @call.
+ */
+static struct value pass_back(const struct flow *caller, const struct instruction *call, int number,
 			      const struct value *pointer)
 {
-	struct value passed = value_add(flow_arguments(caller, call)[flow_argument_number(pointer)],
-					value_constant(pointer->delta), 0);
+	struct value passed =
+		value_add(flow_arguments(caller, call)[number], value_constant(pointer->delta), 0);
 
 	pointee_learn(&passed, pointer);
 	return passed;
@@ -210,24 +207,25 @@ static bool is_named_by_type(const struct value *pointer)
 }
 
 /* @budget counts down the calls that may yet be looked at. */
-static void ask_all(struct flow_cache *flows, struct dso *dso, const struct x86_function *function,
-		    struct value *pointer, int *budget)
+static void ask_all(struct flow_cache *flows, struct dso *dso,
+		    const struct decoded_function *function, struct value *pointer, int *budget)
 {
 	g_autoptr(GArray) references = NULL;
 	struct value agreed = value_constant(0);
+	int number = flow_argument_number(function->arch, pointer);
 
-	if (flow_argument_number(pointer) < 0 || is_named_by_type(pointer))
+	if (number < 0 || is_named_by_type(pointer))
 		return;
-	references = find_references(flows, dso, function->start);
+	references = find_references(dso, function);
 	*budget -= (int)references->len;
 	for (guint i = 0; i < references->len; i++) {
 		const struct reference *call = &g_array_index(references, struct reference, i);
 		struct value passed;
 
-		if (*budget < 0 || call->instruction->flow != X86_FLOW_CALL)
+		if (*budget < 0 || call->instruction->flow != FLOW_CALL)
 			return;
 		passed = pass_back(flow_cache_find(flows, dso, call->function), call->instruction,
-				   pointer);
+				   number, pointer);
 		ask_all(flows, dso, call->function, &passed, budget);
 		if (!passed.type)
 			return;
@@ -237,21 +235,21 @@ static void ask_all(struct flow_cache *flows, struct dso *dso, const struct x86_
 		value_point_like(pointer, &agreed);
 }
 
-void callers_ask_all(struct flow_cache *flows, struct dso *dso, const struct x86_function *function,
-		     struct value *pointer)
+void callers_ask_all(struct flow_cache *flows, struct dso *dso,
+		     const struct decoded_function *function, struct value *pointer)
 {
 	ask_all(flows, dso, function, pointer, &(int){ MAX_CALLS });
 }
 
 /* Tail calls and functions without a frame leave gaps in a chain. */
-static bool calls(struct flow_cache *flows, const struct code *caller,
-		  const struct x86_instruction *call, const struct code *callee)
+static bool calls(const struct code *caller, const struct instruction *call,
+		  const struct code *callee)
 {
 	u64 address;
-	const struct x86_function *function = flow_cache_function(flows, callee, &address);
+	const struct decoded_function *function = code_decode(callee, &address);
 	const struct type *lock;
 
-	if (!call || call->flow != X86_FLOW_CALL)
+	if (!call || call->flow != FLOW_CALL)
 		return false;
 	if (caller->dso == callee->dso && call->target == function->start)
 		return true;
@@ -262,20 +260,24 @@ static bool calls(struct flow_cache *flows, const struct code *caller,
 void callers_ask_chain(struct flow_cache *flows, const struct code *callee, struct stacks *stacks,
 		       const struct stack *stack, struct value *pointer)
 {
-	for (size_t depth = 1; depth <= MAX_DEPTH; depth++) {
-		const struct x86_function *function;
-		const struct x86_instruction *call;
-		const struct code *caller;
-		u64 address = 0;
+	u64 address = 0;
+	const struct arch *arch = code_decode(callee, &address)->arch;
 
-		if (flow_argument_number(pointer) < 0 || is_named_by_type(pointer))
+	for (size_t depth = 1; depth <= MAX_DEPTH; depth++) {
+		const struct decoded_function *function;
+		const struct instruction *call;
+		const struct code *caller;
+		int number = flow_argument_number(arch, pointer);
+
+		if (number < 0 || is_named_by_type(pointer))
 			return;
 		caller = stack_code_at(stacks, stack, depth);
-		function = caller ? flow_cache_function(flows, caller, &address) : NULL;
+		function = caller ? code_decode(caller, &address) : NULL;
 		call = instruction_before(function, address);
-		if (!calls(flows, caller, call, callee))
+		if (!calls(caller, call, callee))
 			return;
-		*pointer = pass_back(flow_cache_find(flows, caller->dso, function), call, pointer);
+		*pointer = pass_back(flow_cache_find(flows, caller->dso, function), call, number,
+				     pointer);
 		callee = caller;
 	}
 }

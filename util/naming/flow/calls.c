@@ -17,14 +17,13 @@ const char *function_name_at(struct dso *dso, u64 address)
 	return symbol && symbol->start == offset ? symbol->name : "";
 }
 
-static bool find_callee(struct catalog *catalog, const struct x86_instruction *call,
-			Dwarf_Die *callee)
+static bool find_callee(struct catalog *catalog, const struct instruction *call, Dwarf_Die *callee)
 {
 	return call->target && catalog_find_function(catalog, call->target, callee) &&
 	       function_starts_at(callee, call->target);
 }
 
-bool call_returns(struct catalog *catalog, const struct x86_instruction *call)
+bool call_returns(struct catalog *catalog, const struct instruction *call)
 {
 	Dwarf_Die callee;
 
@@ -32,16 +31,15 @@ bool call_returns(struct catalog *catalog, const struct x86_instruction *call)
 	       !(find_callee(catalog, call, &callee) && die_flag(&callee, DW_AT_noreturn));
 }
 
-static bool allocates(struct dso *dso, const struct x86_instruction *instruction)
+static bool allocates(struct dso *dso, const struct instruction *instruction)
 {
-	return (instruction->flow == X86_FLOW_CALL || instruction->flow == X86_FLOW_JUMP) &&
+	return (instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP) &&
 	       function_allocates(function_name_at(dso, instruction->target));
 }
 
-u64 call_allocation(struct x86_functions *functions, struct catalog *catalog,
-		    const struct x86_instruction *call)
+u64 call_allocation(struct catalog *catalog, const struct instruction *call)
 {
-	const struct x86_function *wrapper;
+	const struct decoded_function *wrapper;
 	const struct type *result;
 	Dwarf_Die callee;
 	u64 found = 0;
@@ -51,7 +49,7 @@ u64 call_allocation(struct x86_functions *functions, struct catalog *catalog,
 	if (!find_callee(catalog, call, &callee))
 		return 0;
 	result = type_pointee(type_of(catalog, &callee));
-	wrapper = result ? x86_functions_find(functions, catalog->dso, call->target) : NULL;
+	wrapper = result ? dso_decode(catalog->dso, call->target) : NULL;
 	if (!wrapper || wrapper->end - wrapper->start > MAX_WRAPPER_SIZE)
 		return 0;
 	for (size_t i = 0; i < wrapper->nr_instructions; i++) {

@@ -2,18 +2,17 @@
 /* What a call does, as far as a glance at the function that it calls can tell. */
 #pragma once
 
-#include "util/arch/x86/function.h"
+#include "util/arch/function.h"
 #include "util/program/types/catalog.h"
 
 /* The name of the function or PLT stub that starts at the link address @address; else "". */
 const char *function_name_at(struct dso *dso, u64 address);
 
 /* False for exit(), pthread_exit() and the like: what follows their call is another path's. */
-bool call_returns(struct catalog *catalog, const struct x86_instruction *call);
+bool call_returns(struct catalog *catalog, const struct instruction *call);
 
 /*
  * If @call returns a new block of the heap, the link address of the call that allocates it: this
  * one, or one in a wrapper. Else 0.
  */
-u64 call_allocation(struct x86_functions *functions, struct catalog *catalog,
-		    const struct x86_instruction *call);
+u64 call_allocation(struct catalog *catalog, const struct instruction *call);

@@ -35,35 +35,35 @@ static void link_blocks(struct flow_block *from, struct flow_block *to)
 }
 
 /* Debug information adds one thing to what the code shows: which calls never return. */
-static bool falls_through(struct catalog *catalog, const struct x86_instruction *instruction)
+static bool falls_through(struct catalog *catalog, const struct instruction *instruction)
 {
-	return x86_falls_through(instruction) &&
-	       (instruction->flow != X86_FLOW_CALL || call_returns(catalog, instruction));
+	return instruction_falls_through(instruction) &&
+	       (instruction->flow != FLOW_CALL || call_returns(catalog, instruction));
 }
 
 /* Sets starts[i] to the block that starts at instruction i. Padding that never runs is in none. */
-static void split(const struct x86_function *function, struct catalog *catalog, GPtrArray *blocks,
-		  struct flow_block **starts)
+static void split(const struct decoded_function *function, struct catalog *catalog,
+		  GPtrArray *blocks, struct flow_block **starts)
 {
 	struct flow_block *block = NULL;
 	bool reached = true;
 
 	for (size_t i = 0; i < function->nr_instructions; i++) {
-		const struct x86_instruction *instruction = &function->instructions[i];
+		const struct instruction *instruction = &function->instructions[i];
 
-		if (x86_is_padding(instruction, reached))
+		if (instruction_is_padding(instruction, reached))
 			continue;
 		if (!block || instruction->is_target)
 			block = starts[i] = add_block(blocks, i);
 		block->count++;
 		reached = falls_through(catalog, instruction);
-		if (!reached || instruction->flow == X86_FLOW_BRANCH)
+		if (!reached || instruction->flow == FLOW_BRANCH)
 			block = NULL;
 	}
 }
 
 /* A switch's cases are unknown, so an indirect jump leads to all code that nothing else does. */
-static void connect_blocks(const struct x86_function *function, struct catalog *catalog,
+static void connect_blocks(const struct decoded_function *function, struct catalog *catalog,
 			   GPtrArray *blocks, struct flow_block **starts)
 {
 	guint count = blocks->len;
@@ -72,14 +72,14 @@ static void connect_blocks(const struct x86_function *function, struct catalog *
 	for (guint i = 0; i < count; i++) {
 		struct flow_block *block = blocks->pdata[i];
 		size_t next = block->first + block->count;
-		const struct x86_instruction *last = &function->instructions[next - 1];
-		const struct x86_instruction *target = x86_function_target(function, last);
+		const struct instruction *last = &function->instructions[next - 1];
+		const struct instruction *target = instruction_target(function, last);
 
 		if (falls_through(catalog, last))
 			link_blocks(block, starts[next]);
 		if (target)
 			link_blocks(block, starts[target - function->instructions]);
-		if (last->flow == X86_FLOW_JUMP && !last->target)
+		if (last->flow == FLOW_JUMP && !last->target)
 			link_blocks(block, hub);
 	}
 	for (guint i = 1; i < count && hub->predecessors->len; i++)
@@ -109,7 +109,7 @@ static void visit(struct flow_block *root, GPtrArray *finished)
 	}
 }
 
-GPtrArray *flow_graph_new(const struct x86_function *function, struct catalog *catalog)
+GPtrArray *flow_graph_new(const struct decoded_function *function, struct catalog *catalog)
 {
 	g_autofree struct flow_block **starts =
 		g_new0(struct flow_block *, function->nr_instructions + 1);

@@ -2,7 +2,7 @@
 /* The basic blocks of a function and the ways between them. */
 #pragma once
 
-#include "util/arch/x86/function.h"
+#include "util/arch/function.h"
 #include "util/program/types/catalog.h"
 
 struct flow_block {
@@ -12,4 +12,4 @@ struct flow_block {
 };
 
 /* The struct flow_block of @function, each after its predecessors but for loops. Frees them. */
-GPtrArray *flow_graph_new(const struct x86_function *function, struct catalog *catalog);
+GPtrArray *flow_graph_new(const struct decoded_function *function, struct catalog *catalog);

@@ -8,15 +8,11 @@
 
 /* Loops settle in a few passes. If they do not, each block is judged on its own. */
 #define MAX_PASSES 16
-/* Each block's state takes 3 kB. */
+/* Each block's state takes 4 kB. */
 #define MAX_BLOCKS 20000
 
-static const u8 argument_registers[NR_ARGUMENTS] = {
-	X86_RDI, X86_RSI, X86_RDX, X86_RCX, X86_R8, X86_R9,
-};
-
 struct flow {
-	const struct x86_function *function;
+	const struct decoded_function *function;
 	/* For each instruction, where in values its address is; a call's arguments follow that. */
 	u32 *places;
 	GArray *values;
@@ -31,8 +27,8 @@ struct solver {
 	size_t nr_exits;	  /* how many of them have been computed */
 };
 
-static const struct x86_instruction *first_instruction(const struct solver *solver,
-						       const struct flow_block *block)
+static const struct instruction *first_instruction(const struct solver *solver,
+						   const struct flow_block *block)
 {
 	return &solver->context.input->function->instructions[block->first];
 }
@@ -40,7 +36,7 @@ static const struct x86_instruction *first_instruction(const struct solver *solv
 static GPtrArray *bindings_in(const struct solver *solver, const struct flow_block *block,
 			      const GArray *all)
 {
-	const struct x86_instruction *first = first_instruction(solver, block);
+	const struct instruction *first = first_instruction(solver, block);
 	GPtrArray *bindings = g_ptr_array_new();
 
 	for (guint i = 0; all && block->count && i < all->len; i++) {
@@ -66,13 +62,14 @@ static bool merge_edges(const struct solver *solver, const struct flow_block *bl
 		if ((rank >= block->rank) != is_loop || rank >= solver->nr_exits)
 			continue;
 		if (started)
-			state_merge(state, &solver->exits[rank], is_loop, address);
+			state_merge(&solver->context, state, &solver->exits[rank], is_loop,
+				    address);
 		else
 			*state = solver->exits[rank];
 		started = true;
 	}
 	if (!started)
-		state_reset(state, address);
+		state_reset(&solver->context, state, address);
 	return started;
 }
 
@@ -83,8 +80,8 @@ static void enter_block(const struct solver *solver, const struct flow_block *bl
 			(solver->exits || !block->predecessors->len);
 
 	if (is_entry) {
-		state_reset(state, ON_ENTRY);
-		value_point_like(&state->registers[X86_RDI],
+		state_reset(&solver->context, state, ON_ENTRY);
+		value_point_like(&state->registers[solver->context.arch->arguments[0]],
 				 &solver->context.input->first_argument);
 	}
 	if (merge_edges(solver, block, false, is_entry, state))
@@ -99,8 +96,7 @@ static bool binding_starts(const GPtrArray *bindings, u64 address)
 	return false;
 }
 
-static void record_store(struct flow *flow, const struct x86_instruction *instruction,
-			 u64 allocated_at)
+static void record_store(struct flow *flow, const struct instruction *instruction, u64 allocated_at)
 {
 	if (!allocated_at)
 		return;
@@ -110,22 +106,22 @@ static void record_store(struct flow *flow, const struct x86_instruction *instru
 }
 
 static void record(struct flow *flow, const struct flow_context *context,
-		   const struct flow_state *state, const struct x86_instruction *instruction)
+		   const struct flow_state *state, const struct instruction *instruction)
 {
+	const struct arch *arch = context->arch;
 	struct value value = value_unknown(flow_root(instruction->address, 0));
 
 	if (instruction->nr_accesses == 1)
 		value = state_address(context, state, instruction);
-	else if (instruction->flow != X86_FLOW_CALL)
+	else if (instruction->flow != FLOW_CALL)
 		return;
 	flow->places[instruction - flow->function->instructions] = flow->values->len;
 	g_array_append_val(flow->values, value);
-	if (instruction->operation == X86_MOVE &&
-	    instruction->destination.kind == X86_OPERAND_MEMORY)
+	if (instruction->operation == OP_MOVE && instruction->destination.kind == OPERAND_MEMORY)
 		record_store(flow, instruction,
 			     state_stored(context, state, instruction).allocated_at);
-	for (int i = 0; i < NR_ARGUMENTS && instruction->flow == X86_FLOW_CALL; i++) {
-		value = state->registers[argument_registers[i]];
+	for (int i = 0; i < arch->nr_arguments && instruction->flow == FLOW_CALL; i++) {
+		value = state->registers[arch->arguments[i]];
 		bindings_apply(context, state, instruction->address, &value);
 		g_array_append_val(flow->values, value);
 	}
@@ -135,7 +131,7 @@ static void record(struct flow *flow, const struct flow_context *context,
 static void run_block(struct solver *solver, const struct flow_block *block,
 		      struct flow_state *state, struct flow *flow)
 {
-	const struct x86_instruction *instruction = first_instruction(solver, block);
+	const struct instruction *instruction = first_instruction(solver, block);
 	struct flow_context *context = &solver->context;
 
 	context->bindings = solver->bindings->pdata[block->rank];
@@ -199,7 +195,7 @@ static bool is_absolute(struct dso *dso)
 
 struct flow *flow_new(const struct flow_input *input)
 {
-	const struct x86_function *function = input->function;
+	const struct decoded_function *function = input->function;
 	Dwarf_Die die;
 	bool is_described = catalog_find_function(input->catalog, function->start, &die);
 	g_autoptr(GArray) bindings = is_described ? bindings_read(input, &die) : NULL;
@@ -210,6 +206,7 @@ struct flow *flow_new(const struct flow_input *input)
 	struct flow *flow = g_new0(struct flow, 1);
 	struct flow_state state;
 
+	solver.context.arch = function->arch;
 	solver.context.is_entry = !is_described || function_starts_at(&die, function->start);
 	solver.context.is_absolute = is_absolute(input->catalog->dso);
 	for (guint i = 0; i < blocks->len; i++)
@@ -233,29 +230,28 @@ void flow_free(struct flow *flow)
 	g_free(flow);
 }
 
-const struct value *flow_address(const struct flow *flow, const struct x86_instruction *instruction)
+const struct value *flow_address(const struct flow *flow, const struct instruction *instruction)
 {
 	return &g_array_index(flow->values, struct value,
 			      flow->places[instruction - flow->function->instructions]);
 }
 
-const struct value *flow_arguments(const struct flow *flow,
-				   const struct x86_instruction *instruction)
+const struct value *flow_arguments(const struct flow *flow, const struct instruction *instruction)
 {
 	return flow_address(flow, instruction) + 1;
 }
 
-u64 flow_stored_allocation(const struct flow *flow, const struct x86_instruction *instruction)
+u64 flow_stored_allocation(const struct flow *flow, const struct instruction *instruction)
 {
 	return flow->stored_allocations
 		       ? flow->stored_allocations[instruction - flow->function->instructions]
 		       : 0;
 }
 
-int flow_argument_number(const struct value *value)
+int flow_argument_number(const struct arch *arch, const struct value *value)
 {
-	for (int i = 0; i < NR_ARGUMENTS && value->factor == 1; i++)
-		if (value->root == flow_root(ON_ENTRY, argument_registers[i]))
+	for (int i = 0; i < arch->nr_arguments && value->factor == 1; i++)
+		if (value->root == flow_root(ON_ENTRY, arch->arguments[i]))
 			return i;
 	return -1;
 }

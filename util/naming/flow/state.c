@@ -12,17 +12,17 @@
 #define LOWEST_ADDRESS 0x10000
 
 /* Root numbers at one place: first those of the instruction, then of the join before it. */
-#define ADDRESS_ROOT X86_NR_REGISTERS
+#define ADDRESS_ROOT MAX_REGISTERS
 #define JOINED_REGISTERS (ADDRESS_ROOT + 1)
-#define JOINED_SLOTS (JOINED_REGISTERS + X86_NR_REGISTERS)
+#define JOINED_SLOTS (JOINED_REGISTERS + MAX_REGISTERS)
 
-void state_reset(struct flow_state *state, u64 address)
+void state_reset(const struct flow_context *context, struct flow_state *state, u64 address)
 {
 	unsigned int first = address == ON_ENTRY ? 0 : JOINED_REGISTERS;
 
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < MAX_REGISTERS; reg++)
 		state->registers[reg] = value_unknown(flow_root(address, first + reg));
-	state->registers[X86_RSP].on_stack = true;
+	state->registers[context->arch->stack_pointer].on_stack = true;
 	state->nr_slots = 0;
 }
 
@@ -34,16 +34,16 @@ static const struct slot *find_slot(const struct flow_state *state, u64 root, u6
 	return NULL;
 }
 
-void state_merge(struct flow_state *state, const struct flow_state *other, bool is_loop,
-		 u64 address)
+void state_merge(const struct flow_context *context, struct flow_state *state,
+		 const struct flow_state *other, bool is_loop, u64 address)
 {
 	size_t kept = 0;
 
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < context->arch->nr_registers; reg++)
 		state->registers[reg] =
 			value_merge(state->registers[reg], other->registers[reg], is_loop,
 				    flow_root(address, JOINED_REGISTERS + reg));
-	state->registers[X86_RSP].on_stack = true;
+	state->registers[context->arch->stack_pointer].on_stack = true;
 
 	for (size_t i = 0; i < state->nr_slots; i++) {
 		struct slot slot = state->slots[i];
@@ -63,7 +63,7 @@ bool state_equal(const struct flow_state *a, const struct flow_state *b)
 {
 	if (a->nr_slots != b->nr_slots)
 		return false;
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < MAX_REGISTERS; reg++)
 		if (!value_equal(&a->registers[reg], &b->registers[reg]))
 			return false;
 	for (size_t i = 0; i < a->nr_slots; i++) {
@@ -78,7 +78,7 @@ bool state_equal(const struct flow_state *a, const struct flow_state *b)
 /* A frame pointer is not a pointer to whichever variable it happens to point at. */
 void state_learn(const struct flow_context *context, struct flow_state *state, u64 address)
 {
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < context->arch->nr_registers; reg++)
 		if (!state->registers[reg].on_stack)
 			bindings_apply(context, state, address, &state->registers[reg]);
 	for (size_t i = 0; i < state->nr_slots; i++)
@@ -95,25 +95,25 @@ static struct value constant(const struct flow_context *context, u64 number)
 }
 
 struct value state_address(const struct flow_context *context, const struct flow_state *state,
-			   const struct x86_instruction *instruction)
+			   const struct instruction *instruction)
 {
-	const struct x86_memory *memory = &instruction->memory[0];
+	const struct memory_operand *memory = &instruction->memory[0];
 	u64 root = flow_root(instruction->address, ADDRESS_ROOT);
 	struct value address = constant(context, memory->displacement);
 
 	if (memory->opaque)
 		return value_unknown(root);
-	address.is_address |= memory->rip_relative;
-	if (memory->base != X86_NO_REGISTER) {
+	address.is_address |= memory->pc_relative;
+	if (memory->base != NO_REGISTER) {
 		const struct value *base = &state->registers[memory->base];
 
 		/* A large struct's far members are no addresses. */
 		address.is_address &= !base->type && !base->on_stack;
 		address = value_add(*base, address, root);
-		if (memory->index == X86_NO_REGISTER || !base->type || base->on_stack)
+		if (memory->index == NO_REGISTER || !base->type || base->on_stack)
 			bindings_apply(context, state, instruction->address, &address);
 	}
-	if (memory->index == X86_NO_REGISTER)
+	if (memory->index == NO_REGISTER)
 		return address;
 	return value_add(address, value_multiply(state->registers[memory->index], memory->scale),
 			 root);
@@ -135,7 +135,7 @@ void value_find_global(const struct flow_input *input, u64 near, struct value *a
 }
 
 static struct value load(const struct flow_context *context, const struct flow_state *state,
-			 const struct x86_instruction *instruction, u64 root)
+			 const struct instruction *instruction, u64 root)
 {
 	const struct flow_input *input = context->input;
 	struct value address = state_address(context, state, instruction), stored;
@@ -159,57 +159,56 @@ static struct value load(const struct flow_context *context, const struct flow_s
 }
 
 static struct value read_operand(const struct flow_context *context, const struct flow_state *state,
-				 const struct x86_instruction *instruction,
-				 const struct x86_operand *operand)
+				 const struct instruction *instruction,
+				 const struct operand *operand)
 {
 	u64 root = flow_root(instruction->address, ADDRESS_ROOT);
 	struct value value = value_unknown(root);
 
-	if (operand->kind == X86_OPERAND_IMMEDIATE)
-		return instruction->operation == X86_MOVE
-			       ? constant(context, instruction->immediate)
-			       : value_constant(instruction->immediate);
-	if (operand->kind == X86_OPERAND_MEMORY && operand->size == sizeof(u64))
+	if (operand->kind == OPERAND_IMMEDIATE)
+		return instruction->operation == OP_MOVE ? constant(context, instruction->immediate)
+							 : value_constant(instruction->immediate);
+	if (operand->kind == OPERAND_MEMORY && operand->size == sizeof(u64))
 		return load(context, state, instruction, root);
-	if (operand->kind != X86_OPERAND_REGISTER || operand->size < sizeof(u32))
+	if (operand->kind != OPERAND_REGISTER || operand->size < sizeof(u32))
 		return value;
 	value = state->registers[operand->reg];
-	if (value.on_stack && instruction->operation == X86_MOVE)
+	if (value.on_stack && instruction->operation == OP_MOVE)
 		bindings_apply(context, state, instruction->address, &value);
 	return value;
 }
 
 static struct value compute(const struct flow_context *context, const struct flow_state *state,
-			    const struct x86_instruction *instruction, u64 root)
+			    const struct instruction *instruction, u64 root)
 {
-	const struct x86_operand *to = &instruction->destination, *from = &instruction->source;
-	bool is_immediate = from->kind == X86_OPERAND_IMMEDIATE;
+	const struct operand *left = &instruction->left, *from = &instruction->source;
+	bool is_immediate = from->kind == OPERAND_IMMEDIATE;
 	u64 immediate = instruction->immediate;
 
 #define READ(operand) read_operand(context, state, instruction, operand)
 	switch (instruction->operation) {
-	case X86_MOVE:
-	case X86_MOVE_SIGNED:
+	case OP_MOVE:
+	case OP_MOVE_SIGNED:
 		return READ(from);
-	case X86_LEA:
+	case OP_ADDRESS:
 		return state_address(context, state, instruction);
-	case X86_ADD:
-		return value_add(READ(to), READ(from), root);
-	case X86_SUBTRACT:
-		return value_add(READ(to), value_multiply(READ(from), -1), root);
-	case X86_NEGATE:
-		return value_multiply(READ(to), -1);
-	case X86_NOT:
-		return value_add(value_multiply(READ(to), -1), value_constant(-1), root);
-	case X86_MULTIPLY:
+	case OP_ADD:
+		return value_add(READ(left), READ(from), root);
+	case OP_SUBTRACT:
+		return value_add(READ(left), value_multiply(READ(from), -1), root);
+	case OP_NEGATE:
+		return value_multiply(READ(left), -1);
+	case OP_NOT:
+		return value_add(value_multiply(READ(left), -1), value_constant(-1), root);
+	case OP_MULTIPLY:
 		return value_multiply(READ(from), immediate);
-	case X86_SHIFT_LEFT:
-		return is_immediate ? value_multiply(READ(to), BIT(immediate % 64))
+	case OP_SHIFT_LEFT:
+		return is_immediate ? value_multiply(READ(left), BIT(immediate % 64))
 				    : value_unknown(root);
-	case X86_AND:
+	case OP_AND:
 		return value_mask(is_immediate ? immediate : 1, root);
-	case X86_XOR:
-		if (from->kind == X86_OPERAND_REGISTER && from->reg == to->reg)
+	case OP_XOR:
+		if (from->kind == OPERAND_REGISTER && from->reg == left->reg)
 			return value_constant(0);
 		return value_unknown(root);
 	default:
@@ -233,13 +232,14 @@ static void forget_slots(struct flow_state *state, const struct value *address, 
 }
 
 struct value state_stored(const struct flow_context *context, const struct flow_state *state,
-			  const struct x86_instruction *instruction)
+			  const struct instruction *instruction)
 {
-	return compute(context, state, instruction, flow_root(instruction->address, X86_RSP));
+	return compute(context, state, instruction,
+		       flow_root(instruction->address, context->arch->stack_pointer));
 }
 
 static void store(const struct flow_context *context, struct flow_state *state,
-		  const struct x86_instruction *instruction)
+		  const struct instruction *instruction)
 {
 	struct value address = state_address(context, state, instruction), value;
 
@@ -247,7 +247,7 @@ static void store(const struct flow_context *context, struct flow_state *state,
 		return;
 	value = state_stored(context, state, instruction);
 	forget_slots(state, &address, instruction->memory[0].size);
-	if (instruction->destination.kind != X86_OPERAND_MEMORY ||
+	if (instruction->destination.kind != OPERAND_MEMORY ||
 	    instruction->destination.size != sizeof(u64))
 		return;
 	if (state->nr_slots == MAX_SLOTS)
@@ -273,15 +273,16 @@ static void forget_aggregates(const struct flow_context *context, struct flow_st
 }
 
 static struct value call_result(const struct flow_context *context, const struct flow_state *state,
-				const struct x86_instruction *call, u64 root)
+				const struct instruction *call, u64 root)
 {
 	const struct flow_input *input = context->input;
-	struct value result = value_unknown(root), object = state->registers[X86_RDI];
+	struct value result = value_unknown(root),
+		     object = state->registers[context->arch->arguments[0]];
 	const struct type *type;
 	const char *name;
 	Dwarf_Die callee;
 
-	result.allocated_at = call_allocation(input->functions, input->catalog, call);
+	result.allocated_at = call_allocation(input->catalog, call);
 	if (!call->target || !catalog_find_function(input->catalog, call->target, &callee) ||
 	    !function_starts_at(&callee, call->target))
 		return result;
@@ -301,9 +302,9 @@ static struct value call_result(const struct flow_context *context, const struct
 }
 
 static struct value register_result(const struct flow_context *context, struct flow_state *state,
-				    const struct x86_instruction *instruction)
+				    const struct instruction *instruction)
 {
-	const struct x86_operand *to = &instruction->destination;
+	const struct operand *to = &instruction->destination;
 	u64 root = flow_root(instruction->address, to->reg);
 	struct value result;
 
@@ -313,25 +314,25 @@ static struct value register_result(const struct flow_context *context, struct f
 	if (to->size < sizeof(u64) && result.type)
 		value_forget_pointee(&result);
 	/* Whoever gets the address of a slot may change it. */
-	if (result.on_stack && to->reg != X86_RSP)
+	if (result.on_stack && to->reg != context->arch->stack_pointer)
 		forget_slots(state, &result, sizeof(u64));
 	return result;
 }
 
 void state_step(const struct flow_context *context, struct flow_state *state,
-		const struct x86_instruction *instruction)
+		const struct instruction *instruction)
 {
-	enum x86_register target = X86_NO_REGISTER;
+	unsigned int target = NO_REGISTER;
 	unsigned int changes = instruction->changes;
 	struct value result = { 0 };
 
-	if (instruction->flow == X86_FLOW_CALL) {
-		target = X86_RAX;
+	if (instruction->flow == FLOW_CALL) {
+		target = context->arch->result;
 		result = call_result(context, state, instruction,
 				     flow_root(instruction->address, target));
-		changes &= ~BIT(X86_RSP);
+		changes &= ~BIT(context->arch->stack_pointer);
 		forget_aggregates(context, state, instruction->address);
-	} else if (instruction->destination.kind == X86_OPERAND_REGISTER &&
+	} else if (instruction->destination.kind == OPERAND_REGISTER &&
 		   (changes & BIT(instruction->destination.reg))) {
 		target = instruction->destination.reg;
 		result = register_result(context, state, instruction);
@@ -339,11 +340,11 @@ void state_step(const struct flow_context *context, struct flow_state *state,
 	if (instruction->nr_accesses && instruction->memory[0].writes)
 		store(context, state, instruction);
 
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < context->arch->nr_registers; reg++)
 		if (changes & BIT(reg))
 			state->registers[reg] =
 				reg == target ? result
 					      : value_unknown(flow_root(instruction->address, reg));
-	value_forget_pointee(&state->registers[X86_RSP]);
-	state->registers[X86_RSP].on_stack = true;
+	value_forget_pointee(&state->registers[context->arch->stack_pointer]);
+	state->registers[context->arch->stack_pointer].on_stack = true;
 }

@@ -13,13 +13,14 @@ struct slot {
 };
 
 struct flow_state {
-	struct value registers[X86_NR_REGISTERS];
+	struct value registers[MAX_REGISTERS];
 	struct slot slots[MAX_SLOTS]; /* the oldest first */
 	size_t nr_slots;
 };
 
 struct flow_context {
 	const struct flow_input *input;
+	const struct arch *arch;
 	GPtrArray *bindings; /* struct binding: those that hold somewhere in the current block */
 	bool is_entry;	     /* the code starts where the function is called */
 	bool is_absolute;    /* it is not position-independent: constants may be addresses */
@@ -35,11 +36,11 @@ static inline u64 flow_root(u64 address, unsigned int number)
 #define ON_ENTRY 0
 
 /* A state of which nothing is known. */
-void state_reset(struct flow_state *state, u64 address);
+void state_reset(const struct flow_context *context, struct flow_state *state, u64 address);
 
 /* Keeps what holds on both ways into the block at @address. See value_merge(). */
-void state_merge(struct flow_state *state, const struct flow_state *other, bool is_loop,
-		 u64 address);
+void state_merge(const struct flow_context *context, struct flow_state *state,
+		 const struct flow_state *other, bool is_loop, u64 address);
 bool state_equal(const struct flow_state *a, const struct flow_state *b);
 
 /* Lets every register and slot learn from the variables in scope at @address. */
@@ -47,15 +48,15 @@ void state_learn(const struct flow_context *context, struct flow_state *state, u
 
 /* The address of the memory operand of @instruction, which is the next to run. */
 struct value state_address(const struct flow_context *context, const struct flow_state *state,
-			   const struct x86_instruction *instruction);
+			   const struct instruction *instruction);
 
 /* Turns a link address into a pointer to the variable there. @near is where the code is. */
 void value_find_global(const struct flow_input *input, u64 near, struct value *address);
 
 /* What @instruction, which is the next to run, will write. */
 struct value state_stored(const struct flow_context *context, const struct flow_state *state,
-			  const struct x86_instruction *instruction);
+			  const struct instruction *instruction);
 
 /* Runs @instruction. */
 void state_step(const struct flow_context *context, struct flow_state *state,
-		const struct x86_instruction *instruction);
+		const struct instruction *instruction);

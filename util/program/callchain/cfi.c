@@ -32,14 +32,14 @@ struct cfi_rule *cfi_rule_new(struct dso *dso, u64 address)
 	if (!frame || dwarf_frame_cfa(frame, &operations, &count))
 		return NULL;
 	return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
-	if (return_register < 0 || return_register >= NR_CFI_REGISTERS)
+	if (return_register < 0 || return_register >= MAX_REGISTERS)
 		return NULL;
 
 	rule = g_new0(struct cfi_rule, 1);
 	rule->frame_address = copy_operations(operations, count);
 	rule->return_register = return_register;
 	rule->is_signal_frame = is_signal_frame;
-	for (int i = 0; i < NR_CFI_REGISTERS; i++) {
+	for (int i = 0; i < MAX_REGISTERS; i++) {
 		if (dwarf_frame_register(frame, i, room, &operations, &count))
 			continue;
 		if (count)
@@ -53,7 +53,7 @@ struct cfi_rule *cfi_rule_new(struct dso *dso, u64 address)
 void cfi_rule_free(struct cfi_rule *rule)
 {
 	g_array_unref(rule->frame_address);
-	for (size_t i = 0; i < NR_CFI_REGISTERS; i++)
+	for (size_t i = 0; i < MAX_REGISTERS; i++)
 		g_clear_pointer(&rule->registers[i], g_array_unref);
 	g_free(rule);
 }
@@ -174,7 +174,7 @@ bool cfi_rule_apply(const struct cfi_rule *rule, unsigned int stack_pointer,
 	start.frame_address = frame_address;
 	start.is_value = false;
 	cfi_set(frame, stack_pointer, frame_address);
-	for (unsigned int i = 0; i < NR_CFI_REGISTERS; i++) {
+	for (unsigned int i = 0; i < MAX_REGISTERS; i++) {
 		u64 value;
 
 		if (!rule->registers[i])

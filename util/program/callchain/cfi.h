@@ -5,11 +5,8 @@
 #include "util/perfdata/cursor.h"
 #include "util/program/symbols/dso.h"
 
-/* Enough for the general registers of x86-64 and arm64, by their DWARF numbers. */
-#define NR_CFI_REGISTERS 32
-
 struct cfi_frame {
-	u64 registers[NR_CFI_REGISTERS];
+	u64 registers[MAX_REGISTERS];
 	u32 known; /* a bit for each of them */
 	u64 pc;
 
@@ -20,7 +17,7 @@ struct cfi_frame {
 
 static inline bool cfi_get(const struct cfi_frame *frame, u64 number, u64 *value)
 {
-	if (number >= NR_CFI_REGISTERS || !(frame->known & BIT(number)))
+	if (number >= MAX_REGISTERS || !(frame->known & BIT(number)))
 		return false;
 	*value = frame->registers[number];
 	return true;
@@ -37,8 +34,8 @@ bool cfi_read(const struct cfi_frame *frame, u64 address, u64 *value);
 
 /* What holds at one code address. It does not depend on libdw's state: any thread may apply it. */
 struct cfi_rule {
-	GArray *frame_address;		     /* the Dwarf_Op that give the CFA */
-	GArray *registers[NR_CFI_REGISTERS]; /* those that find each one; NULL if it stays */
+	GArray *frame_address;		  /* the Dwarf_Op that give the CFA */
+	GArray *registers[MAX_REGISTERS]; /* those that find each one; NULL if it stays */
 	unsigned int return_register;
 	bool is_outermost;
 	bool is_signal_frame;

@@ -10,36 +10,6 @@
 #include "util/base/parallel.h"
 #include "util/program/callchain/cfi.h"
 
-struct architecture {
-	unsigned int elf_machine;
-	/* For each DWARF register, its number in a sample; NULL if they are the same. */
-	const u8 *sampled_as;
-	unsigned int nr_registers;
-	unsigned int sampled_pc;
-	unsigned int stack_pointer, frame_pointer;
-	unsigned int link_register; /* 0 where calls push their return address */
-	u64 address_mask;	    /* takes a signature off a return address */
-};
-
-static const u8 x86_64_registers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 };
-
-static const struct architecture architectures[] = {
-	{ .elf_machine = EM_X86_64,
-	  .sampled_as = x86_64_registers,
-	  .nr_registers = G_N_ELEMENTS(x86_64_registers),
-	  .sampled_pc = 8,
-	  .stack_pointer = 7,
-	  .frame_pointer = 6,
-	  .address_mask = UINT64_MAX },
-	{ .elf_machine = EM_AARCH64,
-	  .nr_registers = 32,
-	  .sampled_pc = 32,
-	  .stack_pointer = 31,
-	  .frame_pointer = 29,
-	  .link_register = 30,
-	  .address_mask = BIT(48) - 1 },
-};
-
 /* What is known of one place in an object. */
 struct site {
 	struct dso *dso;
@@ -50,7 +20,7 @@ struct site {
 
 struct unwinder {
 	const struct session *session;
-	const struct architecture *arch;
+	const struct arch *arch;
 	GHashTable *sites[MAX_WORKERS]; /* sets of struct site */
 	pthread_mutex_t lock;		/* over the objects */
 };
@@ -79,12 +49,9 @@ static void site_free(gpointer data)
 
 struct unwinder *unwinder_new(struct session *session)
 {
-	const struct architecture *arch = NULL;
+	const struct arch *arch = arch_of_elf_machine(recording_elf_machine(session->recording));
 	struct unwinder *unwinder;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++)
-		if (architectures[i].elf_machine == recording_elf_machine(session->recording))
-			arch = &architectures[i];
 	if (!arch)
 		return NULL;
 
@@ -137,7 +104,7 @@ static const struct site *find_site(struct unwinder *unwinder, unsigned int work
 }
 
 /* For code without CFI: its frame pointer may point to the caller's, with the return address. */
-static bool follow_frame_pointer(const struct architecture *arch, struct cfi_frame *frame)
+static bool follow_frame_pointer(const struct arch *arch, struct cfi_frame *frame)
 {
 	u64 at, next, return_address;
 
@@ -152,27 +119,26 @@ static bool follow_frame_pointer(const struct architecture *arch, struct cfi_fra
 }
 
 /* Turns @frame into its caller's. It must move up the stack, or at least to other code. */
-static bool step(const struct architecture *arch, const struct cfi_rule *rule,
-		 struct cfi_frame *frame)
+static bool step(const struct arch *arch, const struct cfi_rule *rule, struct cfi_frame *frame)
 {
 	u64 pc = frame->pc, bottom = frame->registers[arch->stack_pointer], top;
 
 	if (!(rule ? cfi_rule_apply(rule, arch->stack_pointer, frame)
 		   : follow_frame_pointer(arch, frame)))
 		return false;
-	frame->pc &= arch->address_mask;
+	frame->pc &= arch->return_address_mask;
 	top = frame->registers[arch->stack_pointer];
 	return frame->pc && (top > bottom || (rule && frame->pc != pc));
 }
 
-static void load_registers(const struct architecture *arch, const struct sample *sample,
+static void load_registers(const struct arch *arch, const struct sample *sample,
 			   struct cfi_frame *frame)
 {
-	for (unsigned int i = 0; i < arch->nr_registers; i++) {
+	/* DWARF numbers the program counter next, and the rules of a PLT read it. */
+	for (unsigned int i = 0; i < MIN(arch->nr_registers + 1U, MAX_REGISTERS); i++) {
 		u64 value;
 
-		if (sample_user_register(sample, arch->sampled_as ? arch->sampled_as[i] : i,
-					 &value))
+		if (sample_user_register(sample, arch->sampled_as[i], &value))
 			cfi_set(frame, i, value);
 	}
 }
@@ -180,14 +146,14 @@ static void load_registers(const struct architecture *arch, const struct sample 
 size_t unwind_stack(struct unwinder *unwinder, unsigned int worker, const struct sample *sample,
 		    struct hop hops[MAX_CHAIN_DEPTH])
 {
-	const struct architecture *arch = unwinder->arch;
+	const struct arch *arch = unwinder->arch;
 	struct cfi_frame frame = { .stack = sample->user_stack };
 	bool interrupted = true; /* pc is the instruction itself, and no return address */
 	size_t count = 0;
 
 	load_registers(arch, sample, &frame);
 	if (sample->user_regs_abi != PERF_SAMPLE_REGS_ABI_64 ||
-	    !sample_user_register(sample, arch->sampled_pc, &frame.pc) ||
+	    !sample_user_register(sample, arch_sampled_pc(arch), &frame.pc) ||
 	    !cfi_get(&frame, arch->stack_pointer, &frame.stack_address))
 		return 0;
 
@@ -212,16 +178,17 @@ size_t unwind_stack(struct unwinder *unwinder, unsigned int worker, const struct
 bool unwind_leaf(struct unwinder *unwinder, unsigned int worker, const struct sample *sample,
 		 u64 leaf, struct hop *caller)
 {
-	const struct architecture *arch = unwinder->arch;
+	const struct arch *arch = unwinder->arch;
 	const struct site *site;
 	struct hop hop;
 	u64 link;
 
-	if (!arch->link_register || !sample_user_register(sample, arch->link_register, &link))
+	if (arch->link_register == NO_REGISTER ||
+	    !sample_user_register(sample, arch->link_register, &link))
 		return false;
 	hop = hop_at(unwinder->session, sample, PERF_RECORD_MISC_USER, leaf);
 	site = find_site(unwinder, worker, &hop);
-	link &= arch->address_mask;
+	link &= arch->return_address_mask;
 	if (!link || !site || !site->rule || site->rule->is_outermost ||
 	    site->rule->registers[arch->link_register])
 		return false;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Unwinds the user stacks that `--call-graph dwarf` records, on x86-64 and arm64. */
+/* Unwinds the user stacks that `--call-graph dwarf` records. */
 #pragma once
 
 #include "util/program/callchain/hop.h"

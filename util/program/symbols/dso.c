@@ -7,6 +7,9 @@
 #include "util/program/symbols/object.h"
 #include "util/program/symbols/saved-code.h"
 
+/* No compiler writes a function this large: its symbol or unwind entry is damaged. */
+#define MAX_FUNCTION_SIZE (4 << 20)
+
 #define for_each_segment(segment, object)                                                      \
 	for (const struct segment *segment = (const struct segment *)(object)->segments->data, \
 				  *first = (segment);                                          \
@@ -74,8 +77,7 @@ static bool file_code_around(struct object *object, u64 address, struct code_byt
 	const struct segment *segment = segment_at(object, address);
 	u64 end;
 
-	if (object->code->header.e_machine != EM_X86_64 || !segment ||
-	    address - segment->address >= segment->nr_bytes)
+	if (!segment || address - segment->address >= segment->nr_bytes)
 		return false;
 	code->is_function = dso_function_bounds(&object->dso, address, &code->start, &end) &&
 			    code->start >= segment->address;
@@ -88,17 +90,42 @@ static bool file_code_around(struct object *object, u64 address, struct code_byt
 	return code->is_function || !segment->is_data;
 }
 
-bool dso_code_around(struct dso *dso, u64 address, struct code_bytes *code)
+static bool code_around(struct object *object, u64 address, struct code_bytes *code)
 {
-	struct object *object = object_load(dso);
 	u64 offset;
 
 	if (object->code)
 		return file_code_around(object, address, code);
-	if (!dso_offset(dso, address, &offset) || !saved_code_around(object, offset, code))
+	if (!dso_offset(&object->dso, address, &offset) || !saved_code_around(object, offset, code))
 		return false;
 	code->start += address - offset;
 	return true;
+}
+
+const struct decoded_function *dso_decode(struct dso *dso, u64 address)
+{
+	struct object *object = object_load(dso);
+	const struct arch *arch =
+		arch_of_elf_machine(object->code ? object->code->header.e_machine
+						 : recording_elf_machine(object->dsos->recording));
+	struct decoded_function *function;
+	struct code_bytes code;
+	void *key;
+
+	if (!arch_decodes(arch) || !code_around(object, address, &code) ||
+	    code.size > MAX_FUNCTION_SIZE)
+		return NULL;
+	if (!object->decoded)
+		object->decoded = g_hash_table_new_full(NULL, NULL, NULL,
+							(GDestroyNotify)decoded_function_free);
+	/* Where no function is known, what is decoded depends on the address. */
+	key = GSIZE_TO_POINTER(code.is_function ? code.start : address);
+	function = g_hash_table_lookup(object->decoded, key);
+	if (!function) {
+		function = decoded_function_around(arch, &code, address);
+		g_hash_table_insert(object->decoded, key, function);
+	}
+	return function;
 }
 
 static struct symbol *new_symbol(struct object *object, const struct range *entry, u64 start)

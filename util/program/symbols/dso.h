@@ -11,6 +11,7 @@
 
 #include <libelf.h>
 
+#include "util/arch/function.h"
 #include "util/perfdata/recording.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -105,19 +106,15 @@ bool dso_code_map_address(struct dso *dso, u64 offset, u64 *address);
 Elf *dso_elf(struct dso *dso);
 const char *dso_elf_path(struct dso *dso);
 
-/* Code without known functions is taken in blocks, each with a margin on both sides. */
+/* Code without known functions is saved in blocks, each with a CODE_MARGIN on both sides. */
 #define CODE_BLOCK UINT64_C(1024)
-#define CODE_MARGIN UINT64_C(256)
 
-struct code_bytes {
-	const u8 *bytes;
-	u64 start; /* their link address */
-	size_t size;
-	bool is_function; /* else an instruction need not start at either end */
-};
-
-/* The x86-64 code around the link address @address, from the file or as the recording saved it. */
-bool dso_code_around(struct dso *dso, u64 address, struct code_bytes *code);
+/*
+ * The function that holds the link address @address, by the object's symbols or its unwind table;
+ * or else an excerpt. The code is the file's, or as the recording saved it. NULL if it is missing,
+ * or for a CPU without a decoder. The result lasts as long as @dso.
+ */
+const struct decoded_function *dso_decode(struct dso *dso, u64 address);
 
 /* The object's bytes from the link address @address to the end of its segment, or NULL. */
 const u8 *dso_bytes(struct dso *dso, u64 address, size_t *size);

@@ -306,6 +306,7 @@ void object_unload(struct object *object)
 	g_clear_pointer(&object->unwind_ranges, g_array_unref);
 	g_clear_pointer(&object->got, g_array_unref);
 	g_clear_pointer(&object->function_files, g_array_unref);
+	g_clear_pointer(&object->decoded, g_hash_table_unref);
 	g_clear_pointer(&object->symbols, g_hash_table_unref);
 	g_clear_pointer(&object->segments, g_array_unref);
 	g_clear_pointer(&object->stubs, g_array_unref);

@@ -105,6 +105,7 @@ struct object {
 	/* dso.c */
 	bool asked, missed;  /* for the name of some place; and had none */
 	GHashTable *symbols; /* struct range -> struct symbol */
+	GHashTable *decoded; /* link address -> struct decoded_function */
 	GArray *unwind_ranges, *got;
 
 	/* problems.c */

@@ -185,8 +185,8 @@ static void visit(struct tracker *tracker, const struct live_thread *thread, u64
 static void on_sample(void *state, const struct sample *sample, struct live_thread *thread)
 {
 	struct tracker *tracker = state;
-	const struct x86_site *site;
-	u64 values[X86_MAX_VALUES];
+	const struct sample_site *site;
+	u64 values[MAX_SITE_VALUES];
 	u32 failed;
 
 	if (!thread || sample->mode != PERF_RECORD_MISC_USER)

@@ -70,15 +70,6 @@ static bool read_writable(void *recorder, s32 tid, u64 address, void *buffer, si
 	return map && map->prot & PROT_WRITE && proc_read_memory(tid, address, buffer, size);
 }
 
-static u64 read_cycles(void)
-{
-#ifdef __x86_64__
-	return __builtin_ia32_rdtsc();
-#else
-	return 0;
-#endif
-}
-
 static void *create(struct recorder *recorder)
 {
 	struct experimenter *experimenter;
@@ -91,7 +82,7 @@ static void *create(struct recorder *recorder)
 	experimenter->failure = errno;
 	experimenter->host = (struct pace_host){ .read = read_writable, .context = recorder };
 	experimenter->first_time = recorder_now();
-	experimenter->first_cycles = read_cycles();
+	experimenter->first_cycles = arch_read_cycles();
 	experimenter->sites = live_sites_new();
 	experimenter->runners = g_hash_table_new_full(NULL, NULL, NULL, runner_free);
 	return experimenter;
@@ -109,8 +100,8 @@ static bool start(void *state, GError **error)
 static void add_stores(struct experimenter *experimenter, struct pace *pace,
 		       const struct sample *sample, const struct live_thread *thread)
 {
-	const struct x86_site *site = live_sites_find(experimenter->sites, thread, sample);
-	u64 values[X86_MAX_VALUES];
+	const struct sample_site *site = live_sites_find(experimenter->sites, thread, sample);
+	u64 values[MAX_SITE_VALUES];
 	u32 failed = site ? live_site_evaluate(site, thread, sample, values) : 0;
 
 	for (u8 i = 0; site && i < site->nr_accesses; i++) {
@@ -123,7 +114,7 @@ static void on_sample(void *state, const struct sample *sample, struct live_thre
 {
 	struct experimenter *experimenter = state;
 	bool in_user_code = sample->mode == PERF_RECORD_MISC_USER;
-	u64 registers[X86_NR_REGISTERS] = { 0 };
+	u64 registers[MAX_REGISTERS] = { 0 };
 	struct runner *runner;
 
 	if (!thread || !live_event_has(experimenter->recorder->timer, sample))
@@ -139,8 +130,7 @@ static void on_sample(void *state, const struct sample *sample, struct live_thre
 	}
 	runner->last_window = experimenter->window;
 	experimenter->leader = sample->tid;
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
-		sample_user_register(sample, x86_perf_register(reg), &registers[reg]);
+	sample_general_registers(sample, arch_host(), registers);
 	pace_add_sample(runner->pace, sample->period, sample->ip, in_user_code ? registers : NULL);
 	if (in_user_code)
 		add_stores(experimenter, runner->pace, sample, thread);
@@ -271,9 +261,9 @@ static u64 tick(void *state, u64 now)
 	struct experimenter *experimenter = state;
 	bool in_parallel = experimenter->recorder->nr_parallel > experimenter->nr_parallel;
 
-	experimenter->host.cycles_a_second = 1e9 *
-					     (double)(read_cycles() - experimenter->first_cycles) /
-					     (double)(recorder_now() - experimenter->first_time);
+	experimenter->host.cycles_a_second =
+		1e9 * (double)(arch_read_cycles() - experimenter->first_cycles) /
+		(double)(recorder_now() - experimenter->first_time);
 	/* So that a recording in which nothing could be measured says so. */
 	if (!experimenter->was_stored)
 		store_result(experimenter, -1, (struct attached_progress){ 0 });

@@ -86,7 +86,7 @@ struct pace {
 	GArray *places;
 	GArray *chosen; /* u64: the lines that are read */
 
-	u64 last_registers[X86_NR_REGISTERS];
+	u64 last_registers[MAX_REGISTERS];
 	u32 nr_samples, nr_standstills; /* in this window */
 	u64 together_time;
 	struct {
@@ -155,6 +155,8 @@ void pace_add_place(struct pace *pace, u64 address)
 
 void pace_add_sample(struct pace *pace, u64 period, u64 ip, const u64 *registers)
 {
+	const struct arch *arch = arch_host();
+
 	pace->time += period;
 	if (!registers)
 		return;
@@ -162,13 +164,13 @@ void pace_add_sample(struct pace *pace, u64 period, u64 ip, const u64 *registers
 	pace->nr_standstills +=
 		!memcmp(pace->last_registers, registers, sizeof(pace->last_registers));
 	memcpy(pace->last_registers, registers, sizeof(pace->last_registers));
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++) {
+	for (unsigned int reg = 0; reg < arch->nr_registers; reg++) {
 		observe(pace, ip >> CODE_SHIFT, reg, (u32)registers[reg]);
 		pace_add_place(pace, registers[reg]);
 	}
 	for (u64 i = 1; i < STACK_LINES; i++)
-		pace_add_place(pace, registers[X86_RSP] + i * LINE_SIZE);
-	pace_add_place(pace, registers[X86_RBP] - LINE_SIZE);
+		pace_add_place(pace, registers[arch->stack_pointer] + i * LINE_SIZE);
+	pace_add_place(pace, registers[arch->frame_pointer] - LINE_SIZE);
 }
 
 void pace_read(struct pace *pace, u64 now)
@@ -181,7 +183,7 @@ void pace_read(struct pace *pace, u64 now)
 			continue;
 		for (size_t lane = 0; lane < LANES; lane++) {
 			struct candidate *candidate =
-				observe(pace, line + lane, X86_NO_REGISTER, lanes[lane]);
+				observe(pace, line + lane, NO_REGISTER, lanes[lane]);
 
 			candidate->in_memory = true;
 			candidate->wall_time +=
@@ -290,7 +292,8 @@ static void choose_lines(struct pace *pace)
 	table_clear(&pace->lines);
 	g_array_set_size(pace->places, 0);
 	if (!pace->chosen->len ||
-	    !pace->host->read(pace->host->context, pace->tid, pace->last_registers[X86_RSP], stack,
+	    !pace->host->read(pace->host->context, pace->tid,
+			      pace->last_registers[arch_host()->stack_pointer], stack,
 			      sizeof(stack)))
 		return;
 	for (size_t i = 0; i < G_N_ELEMENTS(stack); i++)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/arch/x86/registers.h"
+#include "util/arch/arch.h"
 #include "util/perfdata/attachments.h"
 
 enum company {

@@ -35,7 +35,7 @@ struct habit {
 /* One access by a sample. */
 struct touch {
 	struct java_routine *routine;
-	const struct x86_access *access;
+	const struct site_access *access;
 	u64 address;
 	bool is_shared;
 
@@ -59,7 +59,7 @@ struct java_accesses {
 
 	s64 credit;
 	u64 credit_time, paid_work;
-	u64 values[X86_MAX_VALUES]; /* of the sample at hand */
+	u64 values[MAX_SITE_VALUES]; /* of the sample at hand */
 };
 
 struct java_accesses *java_accesses_new(struct java_heap *heap, struct java_routines *routines,
@@ -151,12 +151,12 @@ static u32 find_habit(struct java_accesses *accesses, const struct touch *touch)
 
 /* The start of the object is somewhere among the registers and what follows from them. */
 static size_t list_pointers(const struct java_accesses *accesses, const struct touch *touch,
-			    const struct x86_site *site, const struct runtime_sample *sample,
+			    const struct sample_site *site, const struct runtime_sample *sample,
 			    u64 *pointers)
 {
-	size_t count = X86_NR_REGISTERS;
+	size_t count = site->function->arch->nr_registers;
 
-	memcpy(pointers, sample->registers, sizeof(sample->registers));
+	memcpy(pointers, sample->registers, count * sizeof(u64));
 	pointers[count++] = touch->address - touch->access->memory->displacement;
 	for (size_t i = 0; i < site->solution.nr_steps && count < MAX_POINTERS; i++)
 		pointers[count++] = accesses->values[site->solution.steps[i].index];
@@ -208,9 +208,9 @@ static bool is_worth_a_search(struct java_accesses *accesses, const struct touch
 }
 
 static void take_touch(struct java_accesses *accesses, struct touch *touch,
-		       const struct x86_site *site, const struct runtime_sample *sample)
+		       const struct sample_site *site, const struct runtime_sample *sample)
 {
-	const struct x86_access *access = touch->access;
+	const struct site_access *access = touch->access;
 	struct line *line =
 		visit_line(accesses, touch->address, sample->tid, access->memory->writes);
 	struct java_tracked *tracked;
@@ -244,21 +244,22 @@ static bool recall(void *memory, u64 address, u64 *value)
 }
 
 void java_accesses_take(struct java_accesses *accesses, struct java_routine *routine,
-			const struct x86_site *site, const struct runtime_sample *sample)
+			const struct sample_site *site, const struct runtime_sample *sample)
 {
-	struct x86_memory_reader reader = { recall, accesses->heap->jvm->memory };
-	struct x86_state state = { .bias = 0 };
+	struct memory_reader reader = { recall, accesses->heap->jvm->memory };
+	struct cpu_state state = { .bias = 0 };
 	u32 failed;
 
 	memcpy(state.registers, sample->registers, sizeof(state.registers));
-	failed = x86_solution_apply(&site->solution, &state, has_credit(accesses) ? &reader : NULL,
-				    accesses->values);
-	for (const struct x86_access *access = site->accesses;
+	failed = solution_apply(&site->solution, &state, has_credit(accesses) ? &reader : NULL,
+				accesses->values);
+	for (const struct site_access *access = site->accesses;
 	     access && access < site->accesses + site->nr_accesses; access++) {
 		struct touch touch = { routine, access,
 				       .address = accesses->values[access->address] };
 
-		if (!(access->recalls & failed) && access->memory->base != X86_RSP &&
+		if (!(access->recalls & failed) &&
+		    access->memory->base != site->function->arch->stack_pointer &&
 		    !java_range_holds(accesses->heap->card_table, touch.address))
 			take_touch(accesses, &touch, site, sample);
 	}

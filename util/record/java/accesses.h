@@ -15,6 +15,6 @@ bool java_accesses_begin(struct java_accesses *accesses);
 void java_accesses_end(struct java_accesses *accesses);
 
 void java_accesses_take(struct java_accesses *accesses, struct java_routine *routine,
-			const struct x86_site *site, const struct runtime_sample *sample);
+			const struct sample_site *site, const struct runtime_sample *sample);
 
 const struct java_tracker *java_accesses_tracker(const struct java_accesses *accesses);

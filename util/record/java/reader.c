@@ -96,7 +96,7 @@ static void take_callers(struct reader *reader, const struct runtime_sample *sam
 }
 
 static void log_noted(struct reader *reader, struct java_routine *routine,
-		      const struct x86_instruction *instruction)
+		      const struct instruction *instruction)
 {
 	java_routine_log_noted(reader->routines, routine,
 			       instruction->address + instruction->length, instruction->length);
@@ -106,11 +106,11 @@ static void take_sample(struct reader *reader, const struct runtime_sample *samp
 {
 	struct java_routine *routine = java_routines_find(reader->routines, sample->ip,
 							  sample->time, current_epoch(reader));
-	const struct x86_site *site =
+	const struct sample_site *site =
 		routine ? java_routine_site(reader->routines, routine, sample->ip) : NULL;
 
 	if (site && java_routines_note_all(reader->routines)) {
-		log_noted(reader, routine, x86_function_find(site->function, sample->ip));
+		log_noted(reader, routine, instruction_at(site->function, sample->ip));
 		for (u8 i = 0; i < site->nr_accesses; i++)
 			log_noted(reader, routine, site->accesses[i].instruction);
 	}

@@ -27,13 +27,13 @@ struct java_routines {
 static void free_site(void *site)
 {
 	if (site)
-		x86_site_free(site);
+		sample_site_free(site);
 }
 
 static void forget_decoding(struct java_routine *routine)
 {
 	g_hash_table_remove_all(routine->sites);
-	g_clear_pointer(&routine->function, x86_function_free);
+	g_clear_pointer(&routine->function, decoded_function_free);
 }
 
 static void free_routine(void *item)
@@ -257,8 +257,8 @@ struct java_routine *java_routines_find(struct java_routines *routines, u64 ip, 
 	return routine;
 }
 
-const struct x86_site *java_routine_site(struct java_routines *routines,
-					 struct java_routine *routine, u64 ip)
+const struct sample_site *java_routine_site(struct java_routines *routines,
+					    struct java_routine *routine, u64 ip)
 {
 	struct java_range range = routine->code.instructions;
 	void *key = GUINT_TO_POINTER(ip - range.start), *site;
@@ -266,10 +266,11 @@ const struct x86_site *java_routine_site(struct java_routines *routines,
 	if (g_hash_table_lookup_extended(routine->sites, key, NULL, &site))
 		return site;
 	if (!routine->function) {
-		routine->function = x86_function_decode(routine->bytes, range.size, range.start);
+		routine->function =
+			decoded_function_new(arch_host(), routine->bytes, range.size, range.start);
 		routines->nr_instructions += routine->function->nr_instructions;
 	}
-	site = x86_site_new(routine->function, ip);
+	site = sample_site_new(routine->function, ip);
 	g_hash_table_insert(routine->sites, key, site);
 	routines->nr_sites++;
 	return site;
@@ -306,7 +307,7 @@ bool java_routines_note_all(const struct java_routines *routines)
 }
 
 void java_routine_log_traced(struct java_routines *routines, struct java_routine *routine,
-			     struct java_heap *heap, const struct x86_instruction *instruction,
+			     struct java_heap *heap, const struct instruction *instruction,
 			     const struct java_access *access)
 {
 	struct runtime_frame frames[RUNTIME_MAX_FRAMES];

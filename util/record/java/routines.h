@@ -2,7 +2,7 @@
 /* The pieces of generated code that samples hit. Each is logged with its name and its bytes. */
 #pragma once
 
-#include "util/arch/x86/site.h"
+#include "util/arch/site.h"
 #include "util/record/java/inlining.h"
 
 struct java_routine {
@@ -13,8 +13,8 @@ struct java_routine {
 	char *name, *brief;
 	u8 *bytes;
 	u64 checked_time, checked_epoch, used_round;
-	struct x86_function *function; /* NULL until it is needed */
-	GHashTable *sites;	       /* offset -> struct x86_site, or NULL */
+	struct decoded_function *function; /* NULL until it is needed */
+	GHashTable *sites;		   /* offset -> struct sample_site, or NULL */
 	GHashTable *sourced; /* the offsets at which instructions end that were looked up */
 	struct java_inlining *inlining;
 };
@@ -33,8 +33,8 @@ struct java_routine *java_routines_find(struct java_routines *routines, u64 ip, 
 					u64 epoch);
 
 /* The accesses around @ip; NULL if no instruction starts there. */
-const struct x86_site *java_routine_site(struct java_routines *routines,
-					 struct java_routine *routine, u64 ip);
+const struct sample_site *java_routine_site(struct java_routines *routines,
+					    struct java_routine *routine, u64 ip);
 
 /* Logs the source of the @size bytes that end at @end, if the JVM has noted it. */
 void java_routine_log_noted(struct java_routines *routines, struct java_routine *routine, u64 end,
@@ -42,7 +42,7 @@ void java_routine_log_noted(struct java_routines *routines, struct java_routine 
 
 /* Logs the source of @instruction, as far as that follows from the @access that it makes. */
 void java_routine_log_traced(struct java_routines *routines, struct java_routine *routine,
-			     struct java_heap *heap, const struct x86_instruction *instruction,
+			     struct java_heap *heap, const struct instruction *instruction,
 			     const struct java_access *access);
 
 /* Whether the JVM notes the source of all code, and not just of calls. */

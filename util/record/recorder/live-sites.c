@@ -11,8 +11,8 @@
 #define GENERATED_LIFETIME (500 * MILLISECOND)
 
 struct known_site {
-	struct x86_function *function;
-	struct x86_site *site;
+	struct decoded_function *function;
+	struct sample_site *site;
 	u64 expiry;
 };
 
@@ -25,8 +25,8 @@ static void clear_site(void *data)
 {
 	struct known_site *known = data;
 
-	g_clear_pointer(&known->site, x86_site_free);
-	g_clear_pointer(&known->function, x86_function_free);
+	g_clear_pointer(&known->site, sample_site_free);
+	g_clear_pointer(&known->function, decoded_function_free);
 }
 
 struct live_sites *live_sites_new(void)
@@ -45,8 +45,9 @@ void live_sites_free(struct live_sites *sites)
 	g_free(sites);
 }
 
-const struct x86_site *live_sites_find(struct live_sites *sites, const struct live_thread *thread,
-				       const struct sample *sample)
+const struct sample_site *live_sites_find(struct live_sites *sites,
+					  const struct live_thread *thread,
+					  const struct sample *sample)
 {
 	const struct live_map *map = live_maps_find(thread->process->maps, sample->ip);
 	struct known_site *known;
@@ -69,18 +70,18 @@ const struct x86_site *live_sites_find(struct live_sites *sites, const struct li
 	known->expiry = is_generated_code(map) ? sample->time + GENERATED_LIFETIME : NEVER;
 	if (!live_code_read(thread->tid, map, sample->ip, &code))
 		return NULL;
-	known->function = x86_function_around(
-		&(struct code_bytes){ code.bytes, code.start, code.size, false }, sample->ip);
-	known->site = x86_site_new(known->function, sample->ip);
+	known->function = decoded_function_around(
+		arch_host(), &(struct code_bytes){ code.bytes, code.start, code.size, false },
+		sample->ip);
+	known->site = sample_site_new(known->function, sample->ip);
 	return known->site;
 }
 
-u32 live_site_evaluate(const struct x86_site *site, const struct live_thread *thread,
+u32 live_site_evaluate(const struct sample_site *site, const struct live_thread *thread,
 		       const struct sample *sample, u64 *values)
 {
-	struct x86_state state = { .thread_pointer = thread->thread_pointer };
+	struct cpu_state state = { .thread_pointer = thread->thread_pointer };
 
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
-		sample_user_register(sample, x86_perf_register(reg), &state.registers[reg]);
-	return x86_solution_apply(&site->solution, &state, NULL, values);
+	sample_general_registers(sample, arch_host(), state.registers);
+	return solution_apply(&site->solution, &state, NULL, values);
 }

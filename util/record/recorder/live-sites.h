@@ -2,7 +2,7 @@
 /* Works out, while the program runs, which memory a sample was on. */
 #pragma once
 
-#include "util/arch/x86/site.h"
+#include "util/arch/site.h"
 #include "util/record/recorder/tasks.h"
 
 struct live_sites *live_sites_new(void);
@@ -12,9 +12,10 @@ void live_sites_free(struct live_sites *sites);
  * The site of a @sample in user code; NULL if its code cannot be read. It lasts until the next
  * call.
  */
-const struct x86_site *live_sites_find(struct live_sites *sites, const struct live_thread *thread,
-				       const struct sample *sample);
+const struct sample_site *live_sites_find(struct live_sites *sites,
+					  const struct live_thread *thread,
+					  const struct sample *sample);
 
-/* Fills the X86_MAX_VALUES @values of that @site. Returns the recalls that failed. */
-u32 live_site_evaluate(const struct x86_site *site, const struct live_thread *thread,
+/* Fills the MAX_SITE_VALUES @values of that @site. Returns the recalls that failed. */
+u32 live_site_evaluate(const struct sample_site *site, const struct live_thread *thread,
 		       const struct sample *sample, u64 *values);

@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-#include "util/arch/x86/registers.h"
+#include "util/arch/arch.h"
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/proc.h"
 
@@ -250,10 +250,12 @@ static void use_program(const struct live_process *process, s32 tid)
 /* Registers stand in for the addresses that the sample touched: those would need decoding. */
 static bool points_outside(const struct live_process *process, const struct sample *sample)
 {
-	for (enum x86_register reg = 0; reg < X86_NR_REGISTERS; reg++) {
+	const struct arch *arch = arch_host();
+
+	for (unsigned int reg = 0; reg < arch->nr_registers; reg++) {
 		u64 value;
 
-		if (sample_user_register(sample, x86_perf_register(reg), &value) &&
+		if (sample_user_register(sample, arch->sampled_as[reg], &value) &&
 		    value >= FIRST_MAPPED_ADDRESS && value < LAST_MAPPED_ADDRESS &&
 		    !live_maps_find(process->maps, value))
 			return true;

@@ -8,9 +8,6 @@
 #include "util/program/machine/id-list.h"
 #include "util/record/recorder/proc.h"
 
-/* All that x86-64 can sample but the vector registers: it has no ds, es, fs or gs. */
-#define USER_REGISTERS 0xff0fff
-
 static bool is_ours(s32 pid)
 {
 	return !kill(pid, 0) || errno != EPERM;
@@ -77,7 +74,7 @@ static bool add_targets(GArray *targets, const struct recorder_options *options,
 void timer_describe_samples(const struct recorder_options *options, struct perf_event_attr *attr)
 {
 	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER;
-	attr->sample_regs_user = USER_REGISTERS;
+	attr->sample_regs_user = arch_host()->sampled_registers;
 	if (options->call_chains) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->sample_max_stack = options->chain_depth;

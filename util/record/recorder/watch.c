@@ -36,7 +36,6 @@
 
 /* How far above the stack pointer a thread's own frames are taken to lie. */
 #define FRAME_REACH (16 << 10)
-#define RED_ZONE 128
 
 #define WITHOUT "recording without watchpoints, so light contention may not show: "
 
@@ -123,7 +122,7 @@ static bool start(void *state, G_GNUC_UNUSED GError **error)
 }
 
 static void add_use(struct watcher *watcher, const struct live_thread *thread, u64 address,
-		    const struct x86_access *access)
+		    const struct site_access *access)
 {
 	const struct live_map *map = live_maps_find(thread->process->maps, address);
 	struct table_key key = { address, thread->process->program };
@@ -140,19 +139,20 @@ static void add_use(struct watcher *watcher, const struct live_thread *thread, u
 static void take_tick(struct watcher *watcher, const struct sample *sample,
 		      const struct live_thread *thread)
 {
-	const struct x86_site *site = live_sites_find(watcher->sites, thread, sample);
-	u64 values[X86_MAX_VALUES], stack = 0;
+	const struct sample_site *site = live_sites_find(watcher->sites, thread, sample);
+	const struct arch *arch = arch_host();
+	u64 values[MAX_SITE_VALUES], stack = 0;
 	u32 failed;
 
 	if (!site || !site->nr_accesses)
 		return;
 	failed = live_site_evaluate(site, thread, sample, values);
-	sample_user_register(sample, x86_perf_register(X86_RSP), &stack);
+	sample_user_register(sample, arch->sampled_as[arch->stack_pointer], &stack);
 	for (u8 i = 0; i < site->nr_accesses; i++) {
-		const struct x86_access *access = &site->accesses[i];
+		const struct site_access *access = &site->accesses[i];
 		u64 address = values[access->address];
 
-		if (!(access->recalls & failed) && address - stack + RED_ZONE > FRAME_REACH &&
+		if (!(access->recalls & failed) && address - stack + arch->red_zone > FRAME_REACH &&
 		    (access->blamed || access->memory->writes))
 			add_use(watcher, thread, address, access);
 	}
@@ -161,8 +161,8 @@ static void take_tick(struct watcher *watcher, const struct sample *sample,
 static void take_trap(struct watcher *watcher, const struct sample *sample,
 		      const struct live_thread *thread)
 {
-	const struct x86_site *site = live_sites_find(watcher->sites, thread, sample);
-	bool writes = site && site->above && site->above->memory[0].writes;
+	const struct sample_site *site = live_sites_find(watcher->sites, thread, sample);
+	bool writes = site && site->trapped && site->trapped->memory[0].writes;
 	struct burst *burst = &watcher->burst;
 	struct suspect *suspect = suspects_get(watcher->suspects, burst->key);
 

@@ -215,8 +215,7 @@ static void on_sample(void *state, const struct sample *sample, struct live_thre
 	copy = (struct runtime_sample){ .time = sample->time,
 					.ip = sample->ip,
 					.tid = sample->tid };
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
-		sample_user_register(sample, x86_perf_register(reg), &copy.registers[reg]);
+	sample_general_registers(sample, arch_host(), copy.registers);
 	copy_callers(&copy, sample);
 	g_array_append_val(subject->samples, copy);
 	subject->tid = sample->tid;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "util/arch/x86/registers.h"
+#include "util/arch/arch.h"
 #include "util/record/runtime/log.h"
 
 /* A process, or a test's imitation of one. */
@@ -23,7 +23,7 @@ struct runtime_process {
 /* A thread in user code, some milliseconds ago. */
 struct runtime_sample {
 	u64 time, ip;
-	u64 registers[X86_NR_REGISTERS];
+	u64 registers[MAX_REGISTERS];
 	u64 callers[RUNTIME_MAX_CALLERS]; /* the addresses to return to */
 	u32 nr_callers;
 	s32 tid;

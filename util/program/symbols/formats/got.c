@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/symbols/formats/got.h"
 
+#include "util/arch/arch.h"
+
 static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
 {
 	GElf_Rel plain;
@@ -13,8 +15,9 @@ static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
 	return true;
 }
 
+/* Given the @variable_relocation, the section has all kinds: only those with a name are kept. */
 static void add_slots(GArray *slots, const struct elf_file *file, const char *section_name,
-		      bool named_only)
+		      u32 variable_relocation)
 {
 	Elf *elf = file->elf;
 	struct elf_section section;
@@ -38,10 +41,11 @@ static void add_slots(GArray *slots, const struct elf_file *file, const char *se
 
 		if (index && gelf_getsym(symbols, index, &symbol) && symbol.st_name) {
 			slot.name = elf_strptr(elf, symbols_header.sh_link, symbol.st_name);
-			slot.is_variable = GELF_R_TYPE(relocation.r_info) == R_X86_64_GLOB_DAT &&
+			slot.is_variable = variable_relocation &&
+					   GELF_R_TYPE(relocation.r_info) == variable_relocation &&
 					   GELF_ST_TYPE(symbol.st_info) == STT_OBJECT;
 		}
-		if (slot.name || !named_only)
+		if (slot.name || !variable_relocation)
 			g_array_append_val(slots, slot);
 	}
 }
@@ -54,12 +58,13 @@ static int compare_slots(const void *a, const void *b)
 
 GArray *elf_got_slots(const struct elf_file *file)
 {
+	const struct arch *arch = arch_of_elf_machine(file->header.e_machine);
 	GArray *slots = g_array_new(false, false, sizeof(struct got_slot));
 
-	add_slots(slots, file, ".rela.plt", false);
-	add_slots(slots, file, ".rel.plt", false);
-	if (file->header.e_machine == EM_X86_64)
-		add_slots(slots, file, ".rela.dyn", true);
+	add_slots(slots, file, ".rela.plt", 0);
+	add_slots(slots, file, ".rel.plt", 0);
+	if (arch && arch->slot_of_stub)
+		add_slots(slots, file, ".rela.dyn", arch->variable_relocation);
 	g_array_sort(slots, compare_slots);
 	return slots;
 }

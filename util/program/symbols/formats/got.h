@@ -8,10 +8,10 @@ struct got_slot {
 	u64 address;
 	const char *name; /* NULL if the function at @resolver chooses */
 	u64 resolver;
-	bool is_variable; /* on x86-64: it gets the address of a variable */
+	bool is_variable; /* it gets the address of a variable */
 };
 
-/* The struct got_slot of the PLT, and on x86-64 all others with a name; by address. */
+/* The struct got_slot of the PLT, and all others with a name if stubs are decoded; by address. */
 GArray *elf_got_slots(const struct elf_file *file);
 
 /* The one of @slots at the link address @address, or NULL. */

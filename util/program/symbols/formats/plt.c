@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Stubs in the procedure linkage table have no symbols. Each is named after its relocation. */
 
+#include "util/arch/arch.h"
 #include "util/program/symbols/demangle.h"
 #include "util/program/symbols/formats/got.h"
 #include "util/program/symbols/symtab.h"
@@ -35,19 +36,7 @@ static void add_stub(struct plt *plt, const GElf_Shdr *section, u64 at, u64 size
 		   g_strconcat(target, "@plt", NULL), 0);
 }
 
-/* The slot that the x86-64 stub at @address jumps through, with jmp *disp32(%rip). */
-static const struct got_slot *slot_of_jump(const struct plt *plt, struct cursor stub, u64 address)
-{
-	const u8 *start = stub.at, *jump = memmem(stub.at, stub.left, "\xff\x25", 2);
-
-	if (!jump)
-		return NULL;
-	cursor_take(&stub, jump + 2 - start);
-	address += (s32)cursor_u32(&stub);
-	return got_find_slot(plt->slots, address + (stub.at - start));
-}
-
-static void add_x86_64_stubs(struct plt *plt, const char *section_name)
+static void add_decoded_stubs(struct plt *plt, const struct arch *arch, const char *section_name)
 {
 	struct cursor code = elf_file_contents(plt->file, section_name);
 	struct elf_section section;
@@ -58,8 +47,9 @@ static void add_x86_64_stubs(struct plt *plt, const char *section_name)
 	size = section.header.sh_entsize ? section.header.sh_entsize : section.header.sh_addralign;
 	size = size == 8 ? 8 : 16;
 	for (u64 at = 0; code.left >= size; at += size) {
-		const struct got_slot *slot = slot_of_jump(plt, cursor_slice(&code, 1, size),
-							   section.header.sh_addr + at);
+		u64 address = arch->slot_of_stub(cursor_take(&code, size), size,
+						 section.header.sh_addr + at);
+		const struct got_slot *slot = address ? got_find_slot(plt->slots, address) : NULL;
 
 		/* The rest of .plt is the code for lazy binding. */
 		if (slot || strcmp(section_name, ".plt") != 0)
@@ -97,6 +87,7 @@ static void free_name(void *stub)
 
 GArray *elf_plt_stubs(const struct elf_file *file, const GArray *symtab)
 {
+	const struct arch *arch = arch_of_elf_machine(file->header.e_machine);
 	g_autoptr(GArray) slots = elf_got_slots(file);
 	struct plt plt = { file, symtab, slots, ranges_new() };
 	struct elf_section section;
@@ -106,10 +97,10 @@ GArray *elf_plt_stubs(const struct elf_file *file, const GArray *symtab)
 		return plt.stubs;
 	ranges_add(plt.stubs, section.header.sh_addr,
 		   section.header.sh_addr + section.header.sh_size, g_strdup(".plt"), 0);
-	if (file->header.e_machine == EM_X86_64) {
-		add_x86_64_stubs(&plt, ".plt");
-		add_x86_64_stubs(&plt, ".plt.sec");
-		add_x86_64_stubs(&plt, ".plt.got");
+	if (arch && arch->slot_of_stub) {
+		add_decoded_stubs(&plt, arch, ".plt");
+		add_decoded_stubs(&plt, arch, ".plt.sec");
+		add_decoded_stubs(&plt, arch, ".plt.got");
 	} else {
 		add_stubs_in_order(&plt, &section.header);
 	}

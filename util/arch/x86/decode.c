@@ -1,32 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/arch/x86/instruction.h"
+/* x86-64 instructions, from Zydis's terms into ours. */
+#include "util/arch/x86/x86.h"
 
 #include <Zydis/Zydis.h>
 
 #define ANY_REPEAT (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)
 
+/* What a called function may change, by the System V ABI. */
+#define CALLER_SAVED                                                                              \
+	(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RDX) | BIT(X86_RSI) | BIT(X86_RDI) | BIT(X86_R8) | \
+	 BIT(X86_R9) | BIT(X86_R10) | BIT(X86_R11))
+
 static u8 general_register(ZydisRegister reg)
 {
+	static const u8 by_encoding[] = { X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP,
+					  X86_RSI, X86_RDI, X86_R8,  X86_R9,  X86_R10, X86_R11,
+					  X86_R12, X86_R13, X86_R14, X86_R15 };
 	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
 
 	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
-		return X86_NO_REGISTER;
-	return whole - ZYDIS_REGISTER_RAX;
+		return NO_REGISTER;
+	return by_encoding[whole - ZYDIS_REGISTER_RAX];
 }
 
-static struct x86_operand convert_operand(const ZydisDecodedOperand *from)
+static struct operand convert_operand(const ZydisDecodedOperand *from)
 {
-	struct x86_operand operand = { .reg = X86_NO_REGISTER, .size = MIN(from->size / 8, 64) };
+	struct operand operand = { .reg = NO_REGISTER, .size = MIN(from->size / 8, 64) };
 
 	if (from->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-		operand.kind = X86_OPERAND_MEMORY;
+		operand.kind = OPERAND_MEMORY;
 	} else if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-		operand.kind = X86_OPERAND_IMMEDIATE;
+		operand.kind = OPERAND_IMMEDIATE;
 	} else if (from->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		   (from->reg.value < ZYDIS_REGISTER_AH || from->reg.value > ZYDIS_REGISTER_BH)) {
 		operand.reg = general_register(from->reg.value);
-		if (operand.reg != X86_NO_REGISTER)
-			operand.kind = X86_OPERAND_REGISTER;
+		if (operand.reg != NO_REGISTER)
+			operand.kind = OPERAND_REGISTER;
 	}
 	return operand;
 }
@@ -59,18 +68,18 @@ static bool is_masked(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-static struct x86_memory convert_memory(const ZydisDecodedInstruction *decoded,
-					const ZydisDecodedOperand *from, u64 next)
+static struct memory_operand convert_memory(const ZydisDecodedInstruction *decoded,
+					    const ZydisDecodedOperand *from, u64 next)
 {
 	bool has_formula = from->mem.type != ZYDIS_MEMOP_TYPE_VSIB &&
 			   decoded->address_width == 64 && !has_hidden_offset(decoded);
-	struct x86_memory memory = {
+	struct memory_operand memory = {
 		.displacement = from->mem.disp.value,
 		.size = (is_masked(decoded) ? from->element_size : from->size) / 8,
 		.base = general_register(from->mem.base),
 		.index = general_register(from->mem.index),
 		.scale = from->mem.scale,
-		.rip_relative = from->mem.base == ZYDIS_REGISTER_RIP,
+		.pc_relative = from->mem.base == ZYDIS_REGISTER_RIP,
 		.opaque = from->mem.segment == ZYDIS_REGISTER_FS ||
 			  from->mem.segment == ZYDIS_REGISTER_GS || !has_formula,
 		.is_thread_local = from->mem.segment == ZYDIS_REGISTER_FS && has_formula,
@@ -78,7 +87,7 @@ static struct x86_memory convert_memory(const ZydisDecodedInstruction *decoded,
 		.writes = from->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
 	};
 
-	if (memory.rip_relative)
+	if (memory.pc_relative)
 		memory.displacement = (s64)(next + (u64)memory.displacement);
 	/* A masked store keeps the bytes that it leaves out, which Zydis calls reading them. */
 	if (memory.writes && decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
@@ -86,83 +95,83 @@ static struct x86_memory convert_memory(const ZydisDecodedInstruction *decoded,
 	return memory;
 }
 
-static enum x86_operation operation_of(const ZydisDecodedInstruction *decoded)
+static enum operation operation_of(const ZydisDecodedInstruction *decoded)
 {
 	switch (decoded->mnemonic) {
 	case ZYDIS_MNEMONIC_NOP:
 	case ZYDIS_MNEMONIC_ENDBR64:
-		return X86_NOP;
+		return OP_NOP;
 	case ZYDIS_MNEMONIC_MOV:
 	case ZYDIS_MNEMONIC_MOVZX:
-		return X86_MOVE;
+		return OP_MOVE;
 	case ZYDIS_MNEMONIC_MOVSX:
 	case ZYDIS_MNEMONIC_MOVSXD:
 	case ZYDIS_MNEMONIC_CDQE:
-		return X86_MOVE_SIGNED;
+		return OP_MOVE_SIGNED;
 	case ZYDIS_MNEMONIC_LEA:
-		return X86_LEA;
+		return OP_ADDRESS;
 	case ZYDIS_MNEMONIC_ADD:
 	case ZYDIS_MNEMONIC_INC:
-		return X86_ADD;
+		return OP_ADD;
 	case ZYDIS_MNEMONIC_SUB:
 	case ZYDIS_MNEMONIC_DEC:
-		return X86_SUBTRACT;
+		return OP_SUBTRACT;
 	case ZYDIS_MNEMONIC_AND:
-		return X86_AND;
+		return OP_AND;
 	case ZYDIS_MNEMONIC_OR:
-		return X86_OR;
+		return OP_OR;
 	case ZYDIS_MNEMONIC_XOR:
-		return X86_XOR;
+		return OP_XOR;
 	case ZYDIS_MNEMONIC_SHL:
-		return X86_SHIFT_LEFT;
+		return OP_SHIFT_LEFT;
 	case ZYDIS_MNEMONIC_SHR:
-		return X86_SHIFT_RIGHT;
+		return OP_SHIFT_RIGHT;
 	case ZYDIS_MNEMONIC_SAR:
-		return X86_SHIFT_RIGHT_SIGNED;
+		return OP_SHIFT_RIGHT_SIGNED;
 	case ZYDIS_MNEMONIC_NEG:
-		return X86_NEGATE;
+		return OP_NEGATE;
 	case ZYDIS_MNEMONIC_NOT:
-		return X86_NOT;
+		return OP_NOT;
 	case ZYDIS_MNEMONIC_IMUL:
-		return decoded->operand_count_visible == 3 ? X86_MULTIPLY : X86_OTHER;
+		return decoded->operand_count_visible == 3 ? OP_MULTIPLY : OP_OTHER;
 	case ZYDIS_MNEMONIC_PAUSE:
-		return X86_PAUSE;
+		return OP_PAUSE;
 	case ZYDIS_MNEMONIC_MFENCE:
 	case ZYDIS_MNEMONIC_SFENCE:
-		return X86_FENCE;
+		return OP_FENCE;
 	default:
-		return X86_OTHER;
+		return OP_OTHER;
 	}
 }
 
-static enum x86_flow flow_of(const ZydisDecodedInstruction *decoded)
+static enum control_flow flow_of(const ZydisDecodedInstruction *decoded)
 {
 	switch (decoded->meta.category) {
 	case ZYDIS_CATEGORY_COND_BR:
-		return X86_FLOW_BRANCH;
+		return FLOW_BRANCH;
 	case ZYDIS_CATEGORY_UNCOND_BR:
-		return X86_FLOW_JUMP;
+		return FLOW_JUMP;
 	case ZYDIS_CATEGORY_CALL:
 	case ZYDIS_CATEGORY_SYSCALL:
-		return X86_FLOW_CALL;
+		return FLOW_CALL;
 	case ZYDIS_CATEGORY_RET:
 	case ZYDIS_CATEGORY_INTERRUPT:
-		return X86_FLOW_END;
+		return FLOW_END;
 	default:
 		if (decoded->mnemonic == ZYDIS_MNEMONIC_UD2 ||
 		    decoded->mnemonic == ZYDIS_MNEMONIC_HLT)
-			return X86_FLOW_END;
-		return X86_FLOW_NEXT;
+			return FLOW_END;
+		return FLOW_NEXT;
 	}
 }
 
-/* The near jumps, 0f 80 to 0f 8f, have the conditions of the short ones, 70 to 7f. */
+/* A condition is the opcode of its short jump, 70 to 7f. The near ones are 0f 80 to 0f 8f. */
 static u8 condition_of(const ZydisDecodedInstruction *decoded)
 {
 	u8 first = decoded->opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70;
 
 	if (decoded->meta.category != ZYDIS_CATEGORY_COND_BR || (decoded->opcode & 0xf0) != first)
-		return X86_NO_CONDITION;
+		return NO_CONDITION;
 	return 0x70 | (decoded->opcode & 0x0f);
 }
 
@@ -198,7 +207,7 @@ static bool touches_data(const ZydisDecodedInstruction *decoded, const ZydisDeco
 	}
 }
 
-static void add_operand(struct x86_instruction *instruction, const ZydisDecodedInstruction *decoded,
+static void add_operand(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
 			const ZydisDecodedOperand *operand)
 {
 	u64 next = instruction->address + instruction->length;
@@ -206,7 +215,7 @@ static void add_operand(struct x86_instruction *instruction, const ZydisDecodedI
 	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
 		u8 reg = general_register(operand->reg.value);
 
-		if (reg != X86_NO_REGISTER && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+		if (reg != NO_REGISTER && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 			instruction->changes |= BIT(reg);
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
 		if (operand->imm.is_relative)
@@ -215,7 +224,7 @@ static void add_operand(struct x86_instruction *instruction, const ZydisDecodedI
 			instruction->immediate = operand->imm.value.s;
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && touches_data(decoded, operand) &&
 		   instruction->nr_accesses < G_N_ELEMENTS(instruction->memory)) {
-		struct x86_memory memory = convert_memory(decoded, operand, next);
+		struct memory_operand memory = convert_memory(decoded, operand, next);
 
 		instruction->memory[instruction->nr_accesses] = memory;
 		if (memory.reads || memory.writes)
@@ -227,14 +236,14 @@ static void add_operand(struct x86_instruction *instruction, const ZydisDecodedI
 }
 
 /* Compilers write a full fence as `lock or $0, (%rsp)`, or with add. */
-static bool is_locked_fence(const struct x86_instruction *instruction)
+static bool is_locked_fence(const struct instruction *instruction)
 {
 	return instruction->locked && instruction->memory[0].base == X86_RSP &&
-	       instruction->source.kind == X86_OPERAND_IMMEDIATE && !instruction->immediate &&
-	       (instruction->operation == X86_OR || instruction->operation == X86_ADD);
+	       instruction->source.kind == OPERAND_IMMEDIATE && !instruction->immediate &&
+	       (instruction->operation == OP_OR || instruction->operation == OP_ADD);
 }
 
-static void convert(struct x86_instruction *instruction, const ZydisDecodedInstruction *decoded,
+static void convert(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
 		    const ZydisDecodedOperand *operands)
 {
 	instruction->length = decoded->length;
@@ -245,13 +254,13 @@ static void convert(struct x86_instruction *instruction, const ZydisDecodedInstr
 				     decoded->cpu_flags->set_1 | decoded->cpu_flags->undefined;
 	for (unsigned int i = 0; i < decoded->operand_count; i++)
 		add_operand(instruction, decoded, &operands[i]);
-	if (instruction->flow == X86_FLOW_CALL)
-		instruction->changes |= X86_CALLER_SAVED;
+	if (instruction->flow == FLOW_CALL)
+		instruction->changes |= CALLER_SAVED;
 
 	if (decoded->operand_count > 0)
-		instruction->destination = convert_operand(&operands[0]);
+		instruction->destination = instruction->left = convert_operand(&operands[0]);
 	if (decoded->mnemonic == ZYDIS_MNEMONIC_INC || decoded->mnemonic == ZYDIS_MNEMONIC_DEC) {
-		instruction->source.kind = X86_OPERAND_IMMEDIATE;
+		instruction->source.kind = OPERAND_IMMEDIATE;
 		instruction->immediate = 1;
 	} else if (decoded->operand_count > 1) {
 		instruction->source = convert_operand(&operands[1]);
@@ -265,24 +274,25 @@ static void convert(struct x86_instruction *instruction, const ZydisDecodedInstr
 		instruction->locked && (decoded->mnemonic == ZYDIS_MNEMONIC_XCHG ||
 					decoded->mnemonic == ZYDIS_MNEMONIC_CMPXCHG);
 	if (is_locked_fence(instruction)) {
-		instruction->operation = X86_FENCE;
+		instruction->operation = OP_FENCE;
 		instruction->nr_accesses = 0;
 	}
 }
 
-bool x86_decode(const u8 *bytes, size_t size, u64 address, struct x86_instruction *instruction)
+bool x86_decode(const u8 *bytes, size_t size, u64 address, struct instruction *instruction)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction decoded;
 	ZydisDecoder decoder;
 
-	*instruction = (struct x86_instruction){
+	*instruction = (struct instruction){
 		.address = address,
 		.length = 1,
-		.flow = X86_FLOW_END,
-		.memory[0] = { .base = X86_NO_REGISTER, .index = X86_NO_REGISTER },
-		.destination.reg = X86_NO_REGISTER,
-		.source.reg = X86_NO_REGISTER,
+		.flow = FLOW_END,
+		.memory[0] = { .base = NO_REGISTER, .index = NO_REGISTER },
+		.destination.reg = NO_REGISTER,
+		.left.reg = NO_REGISTER,
+		.source.reg = NO_REGISTER,
 	};
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)))

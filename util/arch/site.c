@@ -1,31 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/arch/x86/site.h"
+#include "util/arch/site.h"
 
 #include <stdlib.h>
 
-#define REACH (X86_MAX_RUN / 2) /* instructions on each side */
-#define MAX_ACCESSES (2 * X86_MAX_RUN + 2)
+#define REACH (MAX_RUN_LENGTH / 2) /* instructions on each side */
+#define MAX_ACCESSES (2 * MAX_RUN_LENGTH + 2)
 #define MAX_LOOP_LENGTH 256
 
-/* The interrupt waits for the stalled instruction, and a few more retire along with that. */
-#define MAX_SKID 4
-
 struct builder {
-	const struct x86_function *function;
-	const struct x86_instruction *run[X86_MAX_RUN];
+	const struct decoded_function *function;
+	const struct instruction *run[MAX_RUN_LENGTH];
 	int length;
 	int here; /* the place in run of the first instruction that has not run yet */
 
-	struct x86_values values;
-	bool wanted[X86_MAX_VALUES];
-	struct x86_knowledge known[X86_MAX_VALUES];
+	struct formulas values;
+	bool wanted[MAX_SITE_VALUES];
+	struct knowledge known[MAX_SITE_VALUES];
 
-	struct x86_access accesses[MAX_ACCESSES]; /* in the order of the run */
+	struct site_access accesses[MAX_ACCESSES]; /* in the order of the run */
 	int places[MAX_ACCESSES];
 	int nr_accesses;
 };
 
-static bool is_in_run(const struct builder *builder, const struct x86_instruction *instruction)
+static bool is_in_run(const struct builder *builder, const struct instruction *instruction)
 {
 	for (int i = 0; i < builder->length; i++) {
 		if (builder->run[i] == instruction)
@@ -35,59 +32,57 @@ static bool is_in_run(const struct builder *builder, const struct x86_instructio
 }
 
 /* Calls and string instructions end the run: there is no telling how long they take. */
-static void find_run(struct builder *builder, const struct x86_instruction *here)
+static void find_run(struct builder *builder, const struct instruction *here)
 {
-	const struct x86_function *function = builder->function;
-	const struct x86_instruction *before[REACH], *at = here;
+	const struct decoded_function *function = builder->function;
+	const struct instruction *before[REACH], *at = here;
 
 	while (builder->here < REACH && !here->repeats &&
-	       (at = x86_function_previous(function, at)) && at != here &&
-	       at->flow != X86_FLOW_CALL && !at->repeats)
+	       (at = instruction_previous(function, at)) && at != here && at->flow != FLOW_CALL &&
+	       !at->repeats)
 		before[builder->here++] = at;
 	for (int i = builder->here; i--;)
 		builder->run[builder->length++] = before[i];
 	for (at = here; at && builder->length < builder->here + REACH && !is_in_run(builder, at);
-	     at = at->repeats ? NULL : x86_function_next(function, at))
+	     at = at->repeats ? NULL : instruction_next(function, at))
 		builder->run[builder->length++] = at;
 }
 
-static enum x86_join join_after(const struct x86_function *function,
-				const struct x86_instruction *instruction)
+static enum join join_after(const struct decoded_function *function,
+			    const struct instruction *instruction)
 {
-	const struct x86_instruction *join = x86_function_next(function, instruction),
-				     *at = instruction;
+	const struct instruction *join = instruction_next(function, instruction), *at = instruction;
 
-	if (instruction->flow != X86_FLOW_NEXT || !join || x86_function_previous(function, join))
-		return X86_NO_JOIN;
+	if (instruction->flow != FLOW_NEXT || !join || instruction_previous(function, join))
+		return NO_JOIN;
 	for (int i = 0; i < MAX_LOOP_LENGTH && at && at->target != join->address; i++) {
 		if (at == join)
-			return X86_BEFORE_LOOP_ENTRY;
-		at = x86_function_previous(function, at);
+			return BEFORE_LOOP_ENTRY;
+		at = instruction_previous(function, at);
 	}
-	return X86_BEFORE_JOIN;
+	return BEFORE_JOIN;
 }
 
 /* Adds an access with the registers as they stand. */
-static struct x86_access *add_access(struct builder *builder, int place,
-				     const struct x86_instruction *instruction,
-				     unsigned int operand)
+static struct site_access *add_access(struct builder *builder, int place,
+				      const struct instruction *instruction, unsigned int operand)
 {
-	struct x86_access *access = &builder->accesses[builder->nr_accesses];
+	struct site_access *access = &builder->accesses[builder->nr_accesses];
 
 	builder->places[builder->nr_accesses++] = place;
-	*access = (struct x86_access){
+	*access = (struct site_access){
 		.instruction = instruction,
 		.memory = &instruction->memory[operand],
-		.address = x86_values_address(&builder->values, &instruction->memory[operand]),
+		.address = formulas_address(&builder->values, &instruction->memory[operand]),
 		.join = join_after(builder->function, instruction),
 	};
 	builder->wanted[access->address] = true;
 	return access;
 }
 
-static bool changes_own_address(const struct x86_instruction *instruction)
+static bool changes_own_address(const struct instruction *instruction)
 {
-	const struct x86_memory *memory = &instruction->memory[0];
+	const struct memory_operand *memory = &instruction->memory[0];
 
 	return instruction->changes & (BIT(memory->base) | BIT(memory->index));
 }
@@ -95,33 +90,33 @@ static bool changes_own_address(const struct x86_instruction *instruction)
 /* Whether the run is a loop without other branches, which it enters at its head. */
 static bool is_whole_loop(const struct builder *builder)
 {
-	const struct x86_instruction *last = builder->run[builder->length - 1];
+	const struct instruction *last = builder->run[builder->length - 1];
 
-	return last->flow != X86_FLOW_CALL && last->target == builder->run[0]->address;
+	return last->flow != FLOW_CALL && last->target == builder->run[0]->address;
 }
 
 /* If only a branch leads to @above, the flags may still show which way that went. */
-static u8 condition_for(const struct builder *builder, const struct x86_instruction *above)
+static u8 condition_for(const struct builder *builder, const struct instruction *above)
 {
-	const struct x86_instruction *at = above, *branch;
+	const struct instruction *at = above, *branch;
 
 	for (int place = 0; place < builder->here; place++) {
 		if (builder->run[place]->changes_flags)
-			return X86_NO_CONDITION;
+			return NO_CONDITION;
 	}
-	for (int i = 0; i < REACH && at && !at->changes_flags && at->flow == X86_FLOW_NEXT;
+	for (int i = 0; i < REACH && at && !at->changes_flags && at->flow == FLOW_NEXT;
 	     i++, at = branch) {
-		branch = x86_function_previous(builder->function, at);
+		branch = instruction_previous(builder->function, at);
 		if (branch && branch->condition)
 			return branch->condition ^ (branch->target != at->address);
 	}
-	return X86_NO_CONDITION;
+	return NO_CONDITION;
 }
 
 static void guess_before_join(struct builder *builder)
 {
-	const struct x86_instruction *above;
-	struct x86_access *access;
+	const struct instruction *above;
+	struct site_access *access;
 
 	if (builder->run[0] == builder->function->instructions || builder->run[0]->repeats ||
 	    is_whole_loop(builder))
@@ -133,8 +128,8 @@ static void guess_before_join(struct builder *builder)
 	access->guessed = true;
 	access->condition = condition_for(builder, above);
 	if (changes_own_address(above))
-		access->address = x86_values_address(&builder->values,
-						     &(struct x86_memory){ .opaque = true });
+		access->address = formulas_address(&builder->values,
+						   &(struct memory_operand){ .opaque = true });
 }
 
 static void trace_places(struct builder *builder, int first, int end)
@@ -142,7 +137,7 @@ static void trace_places(struct builder *builder, int first, int end)
 	for (int place = first; place < end; place++) {
 		for (unsigned int i = 0; i < builder->run[place]->nr_accesses; i++)
 			add_access(builder, place, builder->run[place], i);
-		x86_values_run(&builder->values, builder->run[place]);
+		formulas_run(&builder->values, builder->run[place]);
 	}
 }
 
@@ -151,7 +146,8 @@ static int access_before(const struct builder *builder, int end)
 {
 	for (int i = builder->nr_accesses; i--;) {
 		if (builder->places[i] < MIN(end, builder->length))
-			return end - builder->places[i] <= MAX_SKID ? i : -1;
+			return end - builder->places[i] <= builder->function->arch->max_skid ? i
+											     : -1;
 	}
 	return -1;
 }
@@ -165,17 +161,17 @@ static void follow_chain(struct builder *builder)
 	int stalled = access_before(builder, builder->here);
 	int place = stalled < 0 ? -1 : builder->places[stalled];
 
-	if (place < 0 || !is_whole_loop(builder) || builder->length + place > X86_MAX_RUN ||
+	if (place < 0 || !is_whole_loop(builder) || builder->length + place > MAX_RUN_LENGTH ||
 	    builder->run[place]->nr_accesses != 1 || !changes_own_address(builder->run[place]))
 		return;
 	for (int i = 0; i < place; i++)
-		x86_values_run(&builder->values, builder->run[i]);
+		formulas_run(&builder->values, builder->run[i]);
 	add_access(builder, builder->length, builder->run[place], 0);
 }
 
-static void trace_run(struct builder *builder, struct x86_solution *solution)
+static void trace_run(struct builder *builder, struct solution *solution)
 {
-	x86_values_init(&builder->values);
+	formulas_init(&builder->values, builder->function->arch->nr_registers);
 	guess_before_join(builder);
 	trace_places(builder, 0, builder->here);
 	memcpy(solution->registers, builder->values.registers, sizeof(solution->registers));
@@ -220,9 +216,9 @@ static bool is_known(const struct builder *builder, u16 value)
 	return builder->known[value].size == sizeof(u64);
 }
 
-static void keep_accesses(const struct builder *builder, struct x86_site *site)
+static void keep_accesses(const struct builder *builder, struct sample_site *site)
 {
-	struct x86_access kept[MAX_ACCESSES];
+	struct site_access kept[MAX_ACCESSES];
 	int blamed = find_blamed(builder), end = builder->nr_accesses;
 
 	site->follows_access = blamed >= 0;
@@ -235,7 +231,7 @@ static void keep_accesses(const struct builder *builder, struct x86_site *site)
 	}
 	for (int rank = -1; rank <= REACH; rank++) {
 		for (int i = 0; i < end; i++) {
-			struct x86_access access = builder->accesses[i];
+			struct site_access access = builder->accesses[i];
 
 			access.blamed = i == blamed;
 			access.recalls = builder->known[access.address].recalls;
@@ -251,28 +247,28 @@ static void keep_accesses(const struct builder *builder, struct x86_site *site)
 	site->accesses = g_memdup2(kept, site->nr_accesses * sizeof(*kept));
 }
 
-static void keep_sightings(const struct builder *builder, struct x86_site *site)
+static void keep_sightings(const struct builder *builder, struct sample_site *site)
 {
-	struct x86_sighting kept[MAX_ACCESSES];
+	struct sighting kept[MAX_ACCESSES];
 
 	for (u16 i = 0; i < builder->values.count; i++) {
-		const struct x86_value *value = &builder->values.all[i];
+		const struct formula *value = &builder->values.all[i];
 
-		if (value->formula == X86_IS_LOADED && value->size >= sizeof(u32) &&
+		if (value->formula == FORMULA_LOADED && value->size >= sizeof(u32) &&
 		    is_known(builder, i) && is_known(builder, value->a) &&
 		    !(builder->known[i].recalls | builder->known[value->a].recalls))
-			kept[site->nr_sightings++] = (struct x86_sighting){ value->a, i };
+			kept[site->nr_sightings++] = (struct sighting){ value->a, i };
 	}
 	site->sightings = g_memdup2(kept, site->nr_sightings * sizeof(*kept));
 }
 
-static void find_inputs(struct x86_site *site)
+static void find_inputs(struct sample_site *site)
 {
-	struct x86_solution *solution = &site->solution;
-	bool is_read[X86_MAX_VALUES] = { 0 };
+	struct solution *solution = &site->solution;
+	bool is_read[MAX_SITE_VALUES] = { 0 };
 
 	for (size_t i = 0; i < solution->nr_steps; i++) {
-		const struct x86_step *step = &solution->steps[i];
+		const struct solution_step *step = &solution->steps[i];
 
 		is_read[step->index] = is_read[step->value.a] = is_read[step->value.b] = true;
 	}
@@ -280,36 +276,58 @@ static void find_inputs(struct x86_site *site)
 		is_read[site->accesses[i].address] = true;
 	for (unsigned int i = 0; i < site->nr_sightings; i++)
 		is_read[site->sightings[i].address] = is_read[site->sightings[i].content] = true;
-	for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < site->function->arch->nr_registers; reg++)
 		solution->inputs |= (u32)is_read[solution->registers[reg]] << reg;
 }
 
-struct x86_site *x86_site_new(const struct x86_function *function, u64 address)
+/* After a jump, or amid a string, a trap that comes late does not follow the instruction above. */
+static const struct instruction *find_trapped(const struct sample_site *site,
+					      const struct instruction *here)
 {
-	const struct x86_instruction *here = x86_function_find(function, address);
+	const struct instruction *trapped = here;
+
+	if (site->function->arch->traps_late)
+		trapped = site->above && site->above->flow == FLOW_NEXT ? site->above : NULL;
+	return trapped && trapped->nr_accesses == 1 && !here->repeats ? trapped : NULL;
+}
+
+struct sample_site *sample_site_new(const struct decoded_function *function, u64 address)
+{
+	const struct instruction *here = instruction_at(function, address);
 	g_autofree struct builder *builder = NULL;
-	struct x86_site *site;
+	struct sample_site *site;
 
 	if (!here)
 		return NULL;
 	builder = g_new0(struct builder, 1);
-	site = g_new0(struct x86_site, 1);
+	site = g_new0(struct sample_site, 1);
 	site->function = builder->function = function;
 	site->above = here > function->instructions ? here - 1 : NULL;
+	site->trapped = find_trapped(site, here);
 
 	find_run(builder, here);
 	trace_run(builder, &site->solution);
-	x86_solve(&builder->values, builder->wanted, &site->solution, builder->known);
+	solution_find(&builder->values, builder->wanted, &site->solution, builder->known);
 	keep_accesses(builder, site);
 	keep_sightings(builder, site);
 	find_inputs(site);
 	return site;
 }
 
-void x86_site_free(struct x86_site *site)
+void sample_site_free(struct sample_site *site)
 {
 	g_free(site->solution.steps);
 	g_free(site->accesses);
 	g_free(site->sightings);
 	g_free(site);
+}
+
+u64 sample_site_registers(const struct arch *arch, const struct sample_site *site)
+{
+	u64 used = BIT(arch_sampled_pc(arch)) | BIT(arch->sampled_flags);
+	u64 general = BIT(arch->stack_pointer) | (site ? site->solution.inputs : 0);
+
+	for (; general; general &= general - 1)
+		used |= BIT(arch->sampled_as[__builtin_ctzll(general)]);
+	return used;
 }

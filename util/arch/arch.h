@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * All that differs between CPUs, as one table for each. Every table is built on every machine, so a
+ * recording from one opens on another.
+ *
+ * To port to a CPU:
+ *  1. Add a folder with its `struct arch`, and list that in arch.c. With the first group of members
+ *     alone, its user stacks unwind.
+ *  2. Write decode(), and fill the other groups. Timer samples, watchpoints and the names of heap
+ *     data then work, since all else knows only `struct instruction`. Every access to memory must
+ *     be exact. What else the type cannot say is safe to leave as OP_OTHER with its registers in
+ *     `changes`: that loses addresses, but makes none wrong.
+ *  3. Check the decoder against objdump on whole libraries, and the inferred addresses against a
+ *     single-stepped run, as tests/unit/x86-trace.c does.
+ *  4. Measure max_skid on real hardware: an emulator's timer lands elsewhere.
+ *  5. Add it to DECODED_CPUS, arch_host() and arch_read_cycles().
+ */
+#pragma once
+
+#include "util/arch/instruction.h"
+
+/* For messages: the CPUs whose tables have a decode(). */
+#define DECODED_CPUS "x86-64"
+
+/* The most arguments that a call passes in general registers. */
+#define MAX_ARGUMENTS 8
+
+struct arch {
+	/* Registers. The general ones have their DWARF numbers, from 0 up to nr_registers. */
+	const char *name; /* as uname() gives it */
+	u16 elf_machine;
+	u8 nr_registers;
+	u8 stack_pointer, frame_pointer;
+	u8 link_register;	 /* NO_REGISTER where a call pushes its return address */
+	u64 return_address_mask; /* takes a signature off */
+	/* Their numbers in <asm/perf_regs.h>. That of the program counter follows the last. */
+	const u8 *sampled_as;
+
+	/* Sampling. */
+	u64 sampled_registers; /* what the recorder asks for in sample_regs_user */
+	u8 sampled_flags;      /* the number there of what condition_holds() takes */
+	/* A timer lands at most this many instructions after the one that the CPU waited for. */
+	u8 max_skid;
+	/* A watchpoint reports the instruction after the access, and not the one that made it. */
+	bool traps_late;
+
+	/* The ABI. */
+	u8 arguments[MAX_ARGUMENTS], nr_arguments;
+	u8 result;
+	u16 red_zone;		 /* bytes below the stack pointer that a function may use */
+	u32 variable_relocation; /* puts the address of another object's variable in the GOT */
+
+	/*
+	 * Decodes the first of @size bytes (at least 1), which lie at @address. Bytes that are no
+	 * instruction give false, and a FLOW_END of the least length. NULL if there is no decoder.
+	 */
+	bool (*decode)(const u8 *bytes, size_t size, u64 address, struct instruction *instruction);
+
+	/* Whether a branch with this @condition is taken, given the sampled @flags. */
+	bool (*condition_holds)(u8 condition, u64 flags);
+
+	/*
+	 * Given that an instruction starts at offset @known of the @size @bytes, an earlier offset
+	 * at which one starts too, as far back as can be told. At worst that is @known itself.
+	 */
+	size_t (*find_boundary)(const u8 *bytes, size_t size, size_t known);
+
+	/*
+	 * Searches @size @bytes at @address, without decoding them all, for an instruction that may
+	 * call @target or take its address. Returns an address in the first one, or 0.
+	 */
+	u64 (*find_reference)(const u8 *bytes, size_t size, u64 address, u64 target);
+
+	/*
+	 * The GOT slot that the PLT stub in these @bytes jumps through, or 0. NULL if stubs always
+	 * come in the order of their slots.
+	 */
+	u64 (*slot_of_stub)(const u8 *bytes, size_t size, u64 address);
+};
+
+extern const struct arch arch_x86_64, arch_arm64;
+
+/* Each gives NULL for a CPU without a table. */
+const struct arch *arch_of_elf_machine(unsigned int elf_machine);
+const struct arch *arch_named(const char *name);
+const struct arch *arch_host(void);
+
+/* Whether the code of @arch, which may be NULL, can be decoded. */
+static inline bool arch_decodes(const struct arch *arch)
+{
+	return arch && arch->decode;
+}
+
+/* The number of the program counter in <asm/perf_regs.h>. */
+static inline unsigned int arch_sampled_pc(const struct arch *arch)
+{
+	return arch->sampled_as[arch->nr_registers];
+}
+
+/* The counter that programs on this machine read as a cheap clock; 0 if it is not known. */
+u64 arch_read_cycles(void);

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One instruction of any CPU, reduced to what it does to memory and to the general registers. */
+#pragma once
+
+#include "util/base/base.h"
+
+/* The most general registers that a CPU has. Each goes by its DWARF number, whatever its size. */
+#define MAX_REGISTERS 32
+#define NO_REGISTER MAX_REGISTERS
+
+/* The address is base + index * scale + displacement. */
+struct memory_operand {
+	s64 displacement;
+	u16 size;	/* bytes; of one element, where a mask chooses among them */
+	u8 base, index; /* each may be NO_REGISTER */
+	u8 scale;
+	bool pc_relative; /* then there is no base, and the displacement is a link address */
+	/* That sum does not give the address: there is a segment, a vector of indexes, or such. */
+	bool opaque;
+	bool is_thread_local; /* of those: the sum plus the thread pointer does */
+	bool reads, writes;   /* neither for OP_ADDRESS */
+};
+
+enum operand_kind {
+	OPERAND_NONE, /* or one that is not followed, such as a vector register */
+	OPERAND_REGISTER,
+	OPERAND_IMMEDIATE, /* the instruction's immediate */
+	OPERAND_MEMORY,	   /* the instruction's memory[0] */
+};
+
+/* Writing 4 bytes of a register clears the others. Writing fewer leaves it unknown. */
+struct operand {
+	u8 kind; /* enum operand_kind */
+	u8 reg;	 /* NO_REGISTER unless it is a register */
+	u8 size; /* bytes */
+};
+
+/* destination = left OP source, unless it says otherwise. */
+enum operation {
+	OP_OTHER,
+	OP_NOP,
+	/* From here to OP_MULTIPLY, formulas.c computes the result. */
+	OP_MOVE,	/* destination = source, extended with zeros */
+	OP_MOVE_SIGNED, /* destination = source, extended with its sign */
+	OP_ADDRESS,	/* destination = the address of memory[0], which is not accessed */
+	OP_ADD,
+	OP_SUBTRACT,
+	OP_AND,
+	OP_OR,
+	OP_XOR,
+	OP_SHIFT_LEFT,
+	OP_SHIFT_RIGHT,
+	OP_SHIFT_RIGHT_SIGNED,
+	OP_NEGATE,   /* destination = -left */
+	OP_NOT,	     /* destination = ~left */
+	OP_MULTIPLY, /* destination = source * immediate */
+	OP_PAUSE,    /* tells the CPU that the thread spins */
+	OP_FENCE,    /* waits for earlier stores */
+};
+
+enum control_flow {
+	FLOW_NEXT,
+	FLOW_BRANCH, /* to its target, or on to the next */
+	FLOW_JUMP,
+	FLOW_CALL, /* system calls too */
+	FLOW_END,  /* a return, a trap, or bytes that are no instruction */
+};
+
+/* Other conditions are the decoder's own numbers. Flipping the lowest bit gives the opposite. */
+#define NO_CONDITION 0
+
+struct instruction {
+	u64 address;   /* link address */
+	u64 target;    /* of a direct branch, jump or call; else 0 */
+	s64 immediate; /* sign-extended */
+
+	/*
+	 * What it reads or writes; only those that copy or compare strings have two. Left out are
+	 * prefetches, and the stack slot of a push, pop, call or return.
+	 */
+	struct memory_operand memory[2];
+	u8 nr_accesses;
+
+	struct operand destination, left, source;
+	u32 changes;	/* BIT() of each register that it, or a function it calls, may write */
+	u8 length;	/* bytes */
+	u8 operation;	/* enum operation */
+	u8 flow;	/* enum control_flow */
+	bool locked;	/* it updates memory atomically */
+	bool exchanges; /* of those: it swaps, or compares and swaps */
+	bool repeats;	/* it loops over a string, and can be interrupted halfway */
+	bool changes_flags;
+	u8 condition;	/* of a branch on the flags: see condition_holds() in struct arch */
+	bool is_target; /* in a decoded_function: one of its branches or jumps leads here */
+};

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A place where a timer interrupted a thread: the accesses that must have run just before it or
+ * will run just after it, and how the registers give their addresses.
+ */
+#pragma once
+
+#include "util/arch/function.h"
+#include "util/arch/solver.h"
+
+/*
+ * A sample where paths join does not say which path led there. Whether it followed the access just
+ * above is a guess, which the samples that are certain of that access must bear out.
+ */
+enum join {
+	NO_JOIN,
+	BEFORE_JOIN,
+	BEFORE_LOOP_ENTRY, /* every round but the first comes this way */
+};
+
+struct site_access {
+	const struct instruction *instruction;
+	const struct memory_operand *memory;
+	u32 recalls; /* its address is lost if one of these fails: see solution_apply() */
+	u16 address; /* a value */
+	u8 join;     /* enum join */
+	bool guessed;
+	/*
+	 * If guessed: what the flags must say for its path to have been taken; or NO_CONDITION.
+	 */
+	u8 condition;
+	bool blamed; /* the thread was most likely waiting for it */
+};
+
+/* A pointer or an index in memory that the registers reveal, so that other sites can recall it. */
+struct sighting {
+	u16 address, content; /* values */
+};
+
+struct sample_site {
+	const struct decoded_function *function;
+	struct solution solution;
+	struct site_access *accesses; /* the blamed one first, if any; then the nearest */
+	struct sighting *sightings;
+	u8 nr_accesses, nr_sightings;
+	bool follows_access; /* there is one to blame, whether or not its address can be known */
+
+	const struct instruction *above; /* the one just before in memory; or NULL */
+	/* The one whose only access a watchpoint reports at this site; NULL if that is unknown. */
+	const struct instruction *trapped;
+};
+
+/* The site before the instruction at @address; NULL if none starts there. */
+struct sample_site *sample_site_new(const struct decoded_function *function, u64 address);
+void sample_site_free(struct sample_site *site);
+DEFINE_AUTO(struct sample_site, sample_site_free)
+
+/*
+ * The registers that the analysis of a sample at @site, which may be NULL, can use: BIT() of their
+ * numbers in <asm/perf_regs.h>. The others may hold the program's data, and need not be stored.
+ */
+u64 sample_site_registers(const struct arch *arch, const struct sample_site *site);
+
+/*
+ * Stored in place of such a register. A reader that decodes the code otherwise, and so wants it
+ * after all, can tell that it is missing, where a zero would give a wrong address.
+ */
+#define WITHHELD_REGISTER UINT64_C(0xdeadc2c0deadc2c0)
