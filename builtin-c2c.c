@@ -127,6 +127,16 @@ static int print_json(const struct c2c_view *view, const struct notes *notes)
 	return cli_output_close(stdout);
 }
 
+static bool opens_browser(const struct report *report G_GNUC_UNUSED)
+{
+#ifdef HAVE_SLANG
+	return !report->stdio && !report->stats && !report->function && !report->json &&
+	       cli_can_browse();
+#else
+	return false;
+#endif
+}
+
 static int show(const struct report *report, struct session *session, const struct c2c_hists *hists,
 		struct analysis *analysis)
 {
@@ -142,7 +152,7 @@ static int show(const struct report *report, struct session *session, const stru
 	if (report->json)
 		return print_json(&view, session->notes);
 #ifdef HAVE_SLANG
-	if (!report->stdio && !report->stats && !report->function && cli_can_browse()) {
+	if (opens_browser(report)) {
 		const struct c2c_browser_args args = { view, report->annotate, analysis, session };
 		g_autoptr(GError) error = NULL;
 
@@ -160,19 +170,16 @@ static int report_on(const struct report *report, struct session *session, struc
 	AUTO(stacks_free)
 	struct stacks *stacks =
 		shows_chains || report->data ? stacks_new(session, &report->callchain) : NULL;
-	AUTO(access_source_free)
-	struct access_source *source = access_source_new(session, stacks, &error);
+	struct contention *memory = NULL;
 	AUTO(c2c_hists_free)
 	struct c2c_hists *hists =
-		source ? c2c_hists_collect(source, &report->tables, &error) : NULL;
-	AUTO(analysis_free)
-	struct analysis *analysis =
-		hists ? analysis_new(source, report->tables.double_lines) : NULL;
-	bool loaded = analysis && (!report->data || analysis_load(analysis, &error));
+		c2c_hists_collect(session, stacks, &report->tables,
+				  report->data || opens_browser(report) ? &memory : NULL, &error);
+	AUTO(analysis_free) struct analysis *analysis = memory ? analysis_new(memory) : NULL;
 	int status;
 
 	cli_progress_end(bar);
-	if (!loaded)
+	if (!hists)
 		return cli_fail(error);
 	if (!report->stats)
 		dsos_note_missing(session->dsos, session->notes);

@@ -34,7 +34,7 @@ static struct findings *explain_recording(const struct diff_command *command, co
 	if (session)
 		analysis = analysis_of_session(session, command->double_lines, error);
 	if (analysis)
-		findings = analysis_findings(analysis, MAX_FINDINGS, WITH_WAITS, error);
+		findings = analysis_findings(analysis, MAX_FINDINGS, WITH_WAITS);
 	cli_progress_end(&bar);
 	if (!findings)
 		cli_print_notes(notes);

@@ -107,18 +107,15 @@ static int explain_session(const struct explain_options *options, struct session
 	g_autoptr(GError) error = NULL;
 	AUTO(analysis_free)
 	struct analysis *analysis = analysis_of_session(session, options->double_lines, &error);
-	const struct contention *contention = analysis ? analysis_load(analysis, &error) : NULL;
 	AUTO(findings_free) struct findings *findings = NULL;
 	AUTO(c2c_hists_free) struct c2c_hists *hists = NULL;
 
 	cli_progress_end(bar);
-	if (contention)
-		findings =
-			analysis_findings(analysis, limit_of(options), extras_of(options), &error);
-	if (!findings)
+	if (!analysis)
 		return give_up(session->notes, error);
+	findings = analysis_findings(analysis, limit_of(options), extras_of(options));
 	if (options->html)
-		hists = c2c_hists_new(contention);
+		hists = c2c_hists_new(analysis_contention(analysis));
 	return show(options, findings, hists);
 }
 

@@ -13,7 +13,7 @@ char *describe_cost(const struct finding *finding, enum evidence evidence)
 
 	if (isnan(finding->time_share))
 		return NULL;
-	text = g_string_new(evidence_kind(evidence)->samples_time ? NULL : "at most ");
+	text = g_string_new(evidence_kind(evidence)->bound);
 	g_string_append_printf(text, "%s of the CPU time", share_text(finding->time_share).text);
 	if (gain)
 		g_string_append_printf(text, "; removing it gains %.*fx (%.1f to %.1f)",

@@ -22,14 +22,14 @@ const char *fuzz_file(const u8 *data, size_t size)
 	return path;
 }
 
-static bool build_tables(struct access_source *source, size_t choice, GError **error)
+static bool build_tables(struct session *session, size_t choice, GError **error)
 {
 	struct c2c_options options = { .show_all = choice % 2 };
 	AUTO(c2c_hists_free) struct c2c_hists *hists = NULL;
 	AUTO(c2c_functions_free) struct c2c_functions *functions = NULL;
 
 	c2c_coalesce_parse(&options.coalesce, choice / 2 % 2 ? "iaddr" : "pid,tid,iaddr,dso", NULL);
-	hists = c2c_hists_collect(source, &options, error);
+	hists = c2c_hists_collect(session, NULL, &options, NULL, error);
 	if (!hists)
 		return false;
 	functions = c2c_functions_new(hists);
@@ -38,11 +38,11 @@ static bool build_tables(struct access_source *source, size_t choice, GError **e
 	return true;
 }
 
-static bool build_findings(struct access_source *source, GError **error)
+static bool build_findings(struct session *session, GError **error)
 {
-	AUTO(analysis_free) struct analysis *analysis = analysis_new(source, false);
+	AUTO(analysis_free) struct analysis *analysis = analysis_of_session(session, false, error);
 	AUTO(findings_free)
-	struct findings *findings = analysis_findings(analysis, 3, WITH_WAITS, error);
+	struct findings *findings = analysis ? analysis_findings(analysis, 3, WITH_WAITS) : NULL;
 
 	return findings;
 }
@@ -54,10 +54,8 @@ void fuzz_report(const char *path, size_t choice)
 	AUTO(notes_free) struct notes *notes = notes_new();
 	g_autoptr(GError) error = NULL;
 	AUTO(session_close) struct session *session = session_open(&options, notes, &error);
-	AUTO(access_source_free)
-	struct access_source *source = session ? access_source_new(session, NULL, &error) : NULL;
-	bool built = source && (choice % 3 ? build_tables(source, choice / 3, &error)
-					   : build_findings(source, &error));
+	bool built = session && (choice % 3 ? build_tables(session, choice / 3, &error)
+					    : build_findings(session, &error));
 
 	g_assert(built == !error);
 }

@@ -53,17 +53,6 @@ test_a_sample_counts_once_for_the_line_that_it_waited_for() {
 	assert_contains out '100.00%'
 }
 
-test_timer_samples_show_the_writer_that_the_hardware_missed() {
-	local loads='sample hitm event=0 task=10/10 cpu=0 ip=peek addr=conf'
-	generate perf.data 'load 10 app' "$loads count=100"
-	assert_verdicts unknown
-	generate perf.data memory-events 'event cpu-clock timer' 'load 10 app' 'clock tick=125000' \
-		'repeat 100' "$loads" 'sample event=2 task=10/10 cpu=0 ip=peek+7' \
-		'sample event=2 task=10/11 cpu=1 ip=bump+4 regs=di:conf+8' end
-	assert_verdicts false-sharing
-	assert_value '.evidence, .contended, .findings[0].pairs[].writer' 'hardware 100 bump'
-}
-
 test_the_cost_comes_first() {
 	read_beside 600 'ip=bump+4,tls+4,tls+4,tls+4 regs=di:conf+8'
 	mv perf.data before.data

@@ -23,14 +23,12 @@ struct report {
 	struct notes *notes;
 	struct session *session;
 	struct stacks *stacks;
-	struct access_source *source;
 	struct c2c_hists *hists;
 };
 
 static void report_close(struct report *report)
 {
 	c2c_hists_free(report->hists);
-	access_source_free(report->source);
 	stacks_free(report->stacks);
 	session_close(report->session);
 	notes_free(report->notes);
@@ -49,10 +47,8 @@ static struct report *report_open(const char *script, struct callchain_options o
 				       report->notes, NULL);
 	assert_non_null(report->session);
 	report->stacks = stacks_new(report->session, &options);
-	report->source = access_source_new(report->session, report->stacks, NULL);
-	assert_non_null(report->source);
 	assert_true(c2c_coalesce_parse(&tables.coalesce, "iaddr", NULL));
-	report->hists = c2c_hists_collect(report->source, &tables, NULL);
+	report->hists = c2c_hists_collect(report->session, report->stacks, &tables, NULL, NULL);
 	assert_non_null(report->hists);
 	return report;
 }

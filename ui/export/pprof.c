@@ -128,14 +128,13 @@ static GString *pack(const Pprof__Profile *profile)
 
 static GString *build(struct builder *builder, const struct findings *findings)
 {
-	bool by_time = evidence_kind(findings->evidence)->samples_time;
+	const struct evidence_kind *evidence = evidence_kind(findings->evidence);
 	Pprof__Profile profile = PPROF__PROFILE__INIT;
 	Pprof__Measure *measures[2];
 
 	text_number(builder, ""); /* the format wants it first */
 	measures[0] = measure_of(builder, "contended", "count");
-	measures[1] = by_time ? measure_of(builder, "cpu", "nanoseconds")
-			      : measure_of(builder, "latency", "cycles");
+	measures[1] = measure_of(builder, evidence->cost, evidence->cost_unit);
 	for (size_t i = 0; i < findings->nr_findings; i++) {
 		const struct finding *finding = &findings->findings[i];
 
@@ -144,7 +143,7 @@ static GString *build(struct builder *builder, const struct findings *findings)
 	}
 	profile.n_measures = G_N_ELEMENTS(measures);
 	profile.measures = measures;
-	profile.period_measure = by_time ? measures[1] : measure_of(builder, "loads", "count");
+	profile.period_measure = measure_of(builder, evidence->period, evidence->period_unit);
 	profile.period = (s64)findings->period;
 	profile.duration_nanoseconds = (s64)MIN(findings->duration * 1e9, 1e18);
 	profile.n_samples = builder->samples->len;

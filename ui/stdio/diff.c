@@ -195,15 +195,13 @@ static void print_outcome(FILE *out, const struct diff *diff)
 
 static void print_times(FILE *out, const struct series *before, const struct series *after)
 {
-	bool is_bound = !evidence_kind(before->runs[0]->evidence)->samples_time;
-
 	if (!(before->cpu_time > 0 && after->cpu_time > 0))
 		return;
 	fprintf(out, "CPU time went from %.2f s to %.2f s (%+.0f%%)", before->cpu_time,
 		after->cpu_time, 100 * (after->cpu_time / before->cpu_time - 1));
 	if (!isnan(before->time_share) && !isnan(after->time_share))
 		fprintf(out, ",\nand contention's share of it from %s%s to %s",
-			is_bound ? "at most " : "",
+			evidence_kind(before->runs[0]->evidence)->bound,
 			before->time_share ? share_text(before->time_share).text : "none",
 			after->time_share ? share_text(after->time_share).text : "none");
 	fputs(".\n\n", out);

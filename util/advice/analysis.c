@@ -5,46 +5,40 @@
 #include "util/program/callchain/stacks.h"
 
 struct analysis {
-	struct access_source *source;
-	bool double_lines;
+	struct contention *contention;
+	struct stacks *own_stacks; /* or NULL */
 	struct naming *naming;
 	struct locator *locator;
-	bool owns_source;
-
-	/* Set by analysis_load(). */
-	struct contention *contention;
-	struct line_sets *sets;
+	struct line_sets *sets; /* NULL until sets_of() */
 
 	/* For analysis_line(). */
-	bool is_indexed;
-	struct table ids; /* a line's key -> its id */
 	struct findings *owner;
 	GHashTable *known; /* struct contended_line * of a view -> struct finding * */
 };
 
-struct analysis *analysis_new(struct access_source *source, bool double_lines)
+struct analysis *analysis_new(struct contention *contention)
 {
 	struct analysis *analysis = g_new(struct analysis, 1);
 
-	*analysis =
-		(struct analysis){ source, double_lines, .locator = locator_new(),
-				   .owner = findings_new(), .known = g_hash_table_new(NULL, NULL) };
+	*analysis = (struct analysis){
+		.contention = contention,
+		.naming = naming_new(contention->session, contention->stacks),
+		.locator = locator_new(),
+		.owner = findings_new(),
+		.known = g_hash_table_new(NULL, NULL),
+	};
 	return analysis;
 }
 
 struct analysis *analysis_of_session(struct session *session, bool double_lines, GError **error)
 {
+	AUTO(stacks_free)
 	struct stacks *stacks = stacks_new(session, &(struct callchain_options){ 0 });
-	struct access_source *source = access_source_new(session, stacks, error);
-	struct analysis *analysis;
+	struct contention *contention = contention_new(session, stacks, double_lines, error);
+	struct analysis *analysis = contention ? analysis_new(contention) : NULL;
 
-	if (!source) {
-		g_clear_pointer(&stacks, stacks_free);
-		return NULL;
-	}
-	source->is_used_once = true;
-	analysis = analysis_new(source, double_lines);
-	analysis->owns_source = true;
+	if (analysis)
+		analysis->own_stacks = g_steal_pointer(&stacks);
 	return analysis;
 }
 
@@ -52,34 +46,24 @@ void analysis_free(struct analysis *analysis)
 {
 	g_hash_table_unref(analysis->known);
 	findings_free(analysis->owner);
-	table_clear(&analysis->ids);
 	g_clear_pointer(&analysis->sets, line_sets_free);
-	g_clear_pointer(&analysis->naming, naming_free);
+	naming_free(analysis->naming);
 	locator_free(analysis->locator);
-	g_clear_pointer(&analysis->contention, contention_free);
-	if (analysis->owns_source) {
-		g_clear_pointer(&analysis->source->stacks, stacks_free);
-		access_source_free(analysis->source);
-	}
+	contention_free(analysis->contention);
+	g_clear_pointer(&analysis->own_stacks, stacks_free);
 	g_free(analysis);
 }
 
-/* Not before a scan has built the session's machine. */
-static struct naming *naming_of(struct analysis *analysis)
+const struct contention *analysis_contention(const struct analysis *analysis)
 {
-	if (!analysis->naming)
-		analysis->naming = naming_new(analysis->source->session, analysis->source->stacks);
-	return analysis->naming;
+	return analysis->contention;
 }
 
-const struct contention *analysis_load(struct analysis *analysis, GError **error)
+static struct line_sets *sets_of(struct analysis *analysis)
 {
-	if (!analysis->contention)
-		analysis->contention =
-			contention_new(analysis->source, analysis->double_lines, error);
-	if (analysis->contention && !analysis->sets)
-		analysis->sets = line_sets_new(analysis->contention, naming_of(analysis));
-	return analysis->contention;
+	if (!analysis->sets)
+		analysis->sets = line_sets_new(analysis->contention, analysis->naming);
+	return analysis->sets;
 }
 
 static struct describer describer_of(struct analysis *analysis, const struct contention *contention,
@@ -88,14 +72,13 @@ static struct describer describer_of(struct analysis *analysis, const struct con
 	return (struct describer){
 		.owner = owner,
 		.contention = contention,
-		.naming = naming_of(analysis),
+		.naming = analysis->naming,
 		.locator = analysis->locator,
 		.counts_waits = true,
 	};
 }
 
-struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsigned int extras,
-				   GError **error)
+struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsigned int extras)
 {
 	AUTO(sources_free) struct sources *sources = sources_new();
 	AUTO(patch_free) struct patch *patch = patch_new(sources);
@@ -104,16 +87,14 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 	struct describer describer;
 	struct findings *findings;
 
-	if (!analysis_load(analysis, error))
-		return NULL;
-	if (extras & WITH_CHAINS || analysis->source->stacks)
-		line_sets_study_all(analysis->sets);
+	if (extras & WITH_CHAINS || analysis->contention->stacks)
+		line_sets_study_all(sets_of(analysis));
 	findings = findings_new();
 	describer = describer_of(analysis, analysis->contention, findings);
 	describer.patch = extras & WITH_PATCHES ? patch : NULL;
 	describer.keeps_chains = extras & WITH_CHAINS;
 	describer.counts_waits = extras & WITH_WAITS;
-	top = line_sets_top(analysis->sets, limit, &findings->nr_findings_left_out);
+	top = line_sets_top(sets_of(analysis), limit, &findings->nr_findings_left_out);
 	findings->nr_findings = top->len;
 	findings->findings = findings_alloc(findings, top->len, sizeof(*findings->findings));
 	for (guint i = 0; i < top->len; i++)
@@ -125,32 +106,6 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 	return findings;
 }
 
-static void index_lines(struct analysis *analysis)
-{
-	g_autoptr(GError) error = NULL;
-	const struct contention *contention = analysis_load(analysis, &error);
-
-	analysis->is_indexed = true;
-	if (!contention)
-		notes_add(analysis->source->session->notes, "each line is judged alone: %s",
-			  error->message);
-	for (size_t id = 0; contention && id < contention->nr_lines; id++)
-		table_add(&analysis->ids, contention->lines[id].key);
-}
-
-/* The id of the memory on which @line was first contended; TABLE_NONE if it never was. */
-static u32 find_own_line(struct analysis *analysis, const struct contended_line *line)
-{
-	if (!analysis->is_indexed)
-		index_lines(analysis);
-	for (size_t i = 0; analysis->contention && i < line->nr_accesses; i++) {
-		if (is_contended(&line->accesses[i]))
-			return table_find(&analysis->ids,
-					  contention_key(analysis->contention, &line->accesses[i]));
-	}
-	return TABLE_NONE;
-}
-
 const struct finding *analysis_line(struct analysis *analysis, const struct contention *view,
 				    size_t id)
 {
@@ -158,15 +113,13 @@ const struct finding *analysis_line(struct analysis *analysis, const struct cont
 	struct finding *finding = g_hash_table_lookup(analysis->known, line);
 	struct describer describer;
 	struct line_set *set;
-	u32 own;
 
 	if (finding)
 		return finding;
-	own = find_own_line(analysis, line);
-	describer = describer_of(analysis, own == TABLE_NONE ? view : analysis->contention,
-				 analysis->owner);
-	set = own == TABLE_NONE ? line_set_alone(analysis->sets, view, line, describer.naming)
-				: line_sets_excerpt(analysis->sets, own);
+	/* Only --show-all lists a line that was never contended. */
+	set = line->memory_id == TABLE_NONE ? line_set_alone(sets_of(analysis), view, line)
+					    : line_sets_excerpt(sets_of(analysis), line->memory_id);
+	describer = describer_of(analysis, line_set_study(set, 0)->contention, analysis->owner);
 	finding = findings_alloc(analysis->owner, 1, sizeof(*finding));
 	describe_finding(&describer, set, finding);
 	line_set_free(set);
@@ -181,9 +134,9 @@ struct source_line analysis_user_line(struct analysis *analysis, const struct co
 
 const struct code *analysis_lock_taker(struct analysis *analysis, const struct access *access)
 {
-	const struct access_source *source = analysis->source;
+	const struct contention *contention = analysis->contention;
 
-	return access->stack && code_function(access_code(source->session, access))->locks
-		       ? locator_find_taker(analysis->locator, source->stacks, access->stack)
+	return access->stack && code_function(access_code(contention->session, access))->locks
+		       ? locator_find_taker(analysis->locator, contention->stacks, access->stack)
 		       : NULL;
 }

@@ -16,25 +16,23 @@ enum {
 	WITH_WAITS = 4, /* who waited for whom, and when: pairs, threads, nodes and the timeline */
 };
 
-/* Reads nothing yet. @source must outlive the result. */
-struct analysis *analysis_new(struct access_source *source, bool double_lines);
-/* The same with a source of its own, which has the recording's call chains. */
+/* Takes @contention, whose lines are by memory. */
+struct analysis *analysis_new(struct contention *contention);
+/* The same for what it gathers from @session, with the recording's call chains. */
 struct analysis *analysis_of_session(struct session *session, bool double_lines, GError **error);
 void analysis_free(struct analysis *analysis);
 DEFINE_AUTO(struct analysis, analysis_free)
 
-/* Gathers the contended lines, unless it has. They last as long as @analysis. */
-const struct contention *analysis_load(struct analysis *analysis, GError **error);
+const struct contention *analysis_contention(const struct analysis *analysis);
 
 /*
  * The top @limit (1 or more) findings, with a copy of the session's notes. They are the caller's,
  * and may outlive @analysis.
  */
-struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsigned int extras,
-				   GError **error);
+struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsigned int extras);
 
 /*
- * For the line @id of @view, which may have been gathered by other rules: its own fields and
+ * For the line @id of @view, a regrouping of the analysed lines: its own fields and
  * counts, with the verdict of the finding that it belongs to. It lasts as long as @analysis.
  */
 const struct finding *analysis_line(struct analysis *analysis, const struct contention *view,

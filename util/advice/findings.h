@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "util/evidence/coverage.h"
+#include "util/evidence/evidence.h"
 #include "util/verdict/verdict.h"
 
 /* Bounds on what would grow with the input. A count beside each list says what is left out. */

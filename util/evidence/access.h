@@ -2,7 +2,6 @@
 /* A sampled memory access: the one model that hardware samples, Arm SPE and timer samples feed. */
 #pragma once
 
-#include "util/evidence/evidence.h"
 #include "util/program/session.h"
 
 /* What an access counts as. One access adds 1 to several of these, by perf's rules. */
@@ -66,7 +65,7 @@ struct access {
 	u16 cpu;	   /* ACCESS_NO_CPU if unknown or impossible */
 	u16 size;	   /* bytes; 0 if the sample does not say */
 	u8 mode;	   /* PERF_RECORD_MISC_KERNEL, _USER, ... */
-	u8 evidence : 6;   /* enum evidence */
+	bool is_trap : 1;  /* a watchpoint caught it: it shows who uses a line, but not how much */
 	bool is_timed : 1; /* of the accesses of a timer sample, the one that its time is laid to */
 	bool is_alone : 1; /* it was made while `record --cost` held the program to one CPU */
 };
@@ -74,6 +73,18 @@ struct access {
 static inline bool is_contended(const struct access *access)
 {
 	return access->counters & ANY_CONTENTION;
+}
+
+/* The cycles that it waited for a line which another core had. */
+static inline u32 access_latency(const struct access *access)
+{
+	return access->counters & (ANY_HITM | ANY_PEER) ? access->weight : 0;
+}
+
+/* The time that it stands for, in the unit of coverage.time_unit: a timer's tick, or cycles. */
+static inline u32 access_cost(const struct access *access)
+{
+	return access->is_timed + access_latency(access);
 }
 
 /* Ahead of a loop over @count accesses. After the first few, the CPU sees what is coming. */

@@ -58,4 +58,11 @@ static inline void access_tally_add(struct access_tally *tally, u32 counters)
 	slot->times++;
 }
 
-void access_counts_add_tally(struct access_counts *sum, const struct access_tally *tally);
+static inline void access_counts_add_tally(struct access_counts *sum,
+					   const struct access_tally *tally)
+{
+	for (size_t i = 0; i < NR_COUNTERS; i++)
+		sum->of[i] += tally->counts.of[i];
+	for (size_t i = 0; i < G_N_ELEMENTS(tally->slots); i++)
+		access_counts_add(sum, tally->slots[i].counters, tally->slots[i].times);
+}

@@ -2,7 +2,7 @@
 /* Accesses from the CPU's own memory samples, and from Arm SPE traces. */
 #include "util/evidence/blind-hardware.h"
 #include "util/evidence/data-source.h"
-#include "util/evidence/reader.h"
+#include "util/evidence/evidence.h"
 #include "util/evidence/spe.h"
 #include "util/perfdata/plain.h"
 
@@ -274,11 +274,35 @@ static void assess_hardware(void *state, const struct access_totals *totals,
 			"most trace buffers lost data; record with a larger one (-m ,64M) or a longer period (-c)");
 }
 
-const struct access_reader hardware_reader = {
-	.evidence = EVIDENCE_HARDWARE,
+static bool continues_sample(const struct access *before G_GNUC_UNUSED,
+			     const struct access *access G_GNUC_UNUSED,
+			     size_t nr_before G_GNUC_UNUSED)
+{
+	return false;
+}
+
+const struct evidence_kind hardware_evidence = {
 	.is_present = has_memory_event,
 	.open = open_hardware,
-	.close = close_hardware,
 	.scan = scan_hardware,
 	.assess = assess_hardware,
+	.close = close_hardware,
+	.continues_sample = continues_sample,
+	.samples_a_meeting = 1,
+	.has_latency = true,
+
+	.samples = "hardware memory samples",
+	.contended = "contended load",
+	.contended_short = "sample",
+	.contended_title = "Contended loads",
+	.weight = "load latency",
+	.weight_title = "Cycles",
+	.cost = "latency",
+	.cost_unit = "cycles",
+	.period = "loads",
+	.period_unit = "count",
+	.bound = "at most ",
+	.origin = "",
+	.nothing_found =
+		"no contention: no sampled load found its line modified in another core's cache",
 };

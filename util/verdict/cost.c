@@ -30,7 +30,7 @@ static void discount_owner(struct cost *cost, const struct contended_line *line,
 	for (size_t i = 0; i < line->nr_accesses; i++) {
 		const struct access *access = &line->accesses[i];
 
-		if (access->is_alone || evidence_kind(access->evidence)->is_probe)
+		if (access->is_alone || access->is_trap)
 			continue;
 		visits += access->tid != owner;
 		own += access->tid == owner && access->is_timed;
@@ -43,20 +43,17 @@ static void discount_owner(struct cost *cost, const struct contended_line *line,
 
 struct cost cost_of_line(const struct contended_line *line)
 {
-	const struct evidence_kind *kinds[NR_EVIDENCE_KINDS];
 	u64 nr_atomic = 0, nr_plain = 0;
 	struct transfers transfers = { 0 };
 	struct cost cost = { 0 };
 	struct vote vote = { 0 };
 
-	for (enum evidence evidence = 0; evidence < NR_EVIDENCE_KINDS; evidence++)
-		kinds[evidence] = evidence_kind(evidence);
 	for (size_t i = 0; i < line->nr_accesses; i++) {
 		const struct access *access = access_in_turn(line->accesses, i);
 		bool is_atomic = access->counters & COUNTS_AS(COUNT_LOCKED);
 
-		cost.traps += kinds[access->evidence]->is_probe;
-		if (kinds[access->evidence]->is_probe)
+		cost.traps += access->is_trap;
+		if (access->is_trap)
 			transfers_add(&transfers, access->cpu,
 				      access->counters & COUNTS_AS(COUNT_STORES));
 		cost.timed += access->is_timed && !access->is_alone;
@@ -69,7 +66,7 @@ struct cost cost_of_line(const struct contended_line *line)
 			continue;
 		cost.contended++;
 		cost.remote += !!(access->counters & REMOTE);
-		cost.latency += kinds[access->evidence]->has_latency ? access->weight : 0;
+		cost.latency += access_latency(access);
 	}
 	cost.transfers = transfers.count;
 	cost.samples = line->nr_accesses - cost.traps;
@@ -102,11 +99,10 @@ double cost_share(const struct cost *cost, const struct cost *total)
 
 double cost_time_share(const struct cost *cost, const struct contention *contention)
 {
-	bool by_time = evidence_kind(contention->evidence)->samples_time;
-	double share =
-		(double)(by_time ? cost->timed : cost->latency) * contention->coverage.time_unit;
+	double share = (double)(cost->timed + cost->latency) * contention->coverage.time_unit;
 
-	if (!by_time && cost->contended && !cost->latency)
+	/* Samples that were recorded without their latencies. */
+	if (cost->contended && !cost->latency && !cost->timed && !cost->timed_alone)
 		return NAN;
 	return share > 1 ? 1 : share;
 }

@@ -97,10 +97,10 @@ static void pass_judgement(struct line_set *set, const struct cost *total)
 }
 
 struct line_set *line_set_alone(const struct line_sets *sets, const struct contention *contention,
-				const struct contended_line *line, struct naming *naming)
+				const struct contended_line *line)
 {
 	struct line_set *set = line_set_new((GDestroyNotify)study_free);
-	struct study *study = survey_line(contention, line, naming);
+	struct study *study = survey_line(contention, line, sets->naming);
 	struct cost cost = cost_of_line(line);
 	AUTO(sharing_pools_free)
 	struct sharing_pools *pools = sharing_pools_new(&study, 1, cost.contended);
@@ -108,7 +108,7 @@ struct line_set *line_set_alone(const struct line_sets *sets, const struct conte
 	sharing_decide(study, pools);
 	study_judge(study);
 	line_set_add(set, study, &cost);
-	pass_judgement(set, sets ? &sets->total : &(struct cost){ 0 });
+	pass_judgement(set, &sets->total);
 	return set;
 }
 

@@ -40,7 +40,7 @@ GPtrArray *line_sets_top(struct line_sets *sets, size_t limit, u64 *nr_left_out)
 /* Both give a set of one line, for line_set_free(). An excerpt has the causes of its whole set. */
 struct line_set *line_sets_excerpt(struct line_sets *sets, size_t line_id);
 struct line_set *line_set_alone(const struct line_sets *sets, const struct contention *contention,
-				const struct contended_line *line, struct naming *naming);
+				const struct contended_line *line);
 void line_set_free(struct line_set *set);
 
 /* In a loop over the lines of @set and their accesses, which is now at the line @index. */

@@ -5,11 +5,6 @@
 #include "util/base/numbering.h"
 #include "util/program/machine/map-cache.h"
 
-/* In nanoseconds: a few times as long as a trap takes, and far less than lies between bursts. */
-#define MAX_TURN_GAP 100000
-/* Comparing two turns takes the product of their lengths. */
-#define MAX_TURN_TRAPS 64
-
 #define MAX_WRITES_AN_EXCHANGE 20
 
 /* The maps that hold a line's code. Most accesses are in the same one as the access before. */
@@ -51,24 +46,9 @@ static void add_to_spot(struct spot *spot, const struct access *access)
 	spot->changes_threads |= access->tid != spot->first->tid;
 }
 
-/*
- * Traps miss no access, so what a thread touches in the middle of its turn on the line is never
- * next to another thread's trap, and would look private. Hence a whole turn counts as one sample.
- */
-static bool continues_sample(const struct access *access, size_t nr_before)
-{
-	const struct evidence_kind *kind = evidence_kind(access->evidence);
-	const struct access *before = access - 1;
-	u64 gap = access->time - before->time;
-
-	if (thread_key(before) != thread_key(access) || before->evidence != access->evidence)
-		return false;
-	return kind->is_probe ? gap <= MAX_TURN_GAP && nr_before < MAX_TURN_TRAPS
-			      : !gap && kind->samples_time;
-}
-
 struct study *study_new(const struct contention *contention, const struct contended_line *line)
 {
+	const struct evidence_kind *evidence = evidence_kind(contention->evidence);
 	struct study *study = g_new0(struct study, 1);
 	GArray *spots = cleared_array_new(struct spot);
 	u64 cpus[MAX_CPUS / 64] = { 0 };
@@ -83,7 +63,8 @@ struct study *study_new(const struct contention *contention, const struct conten
 		const struct access *access = access_in_turn(line->accesses, i);
 		u32 spot = spot_number(spot_numbers, &places, contention, access);
 
-		if (i && !continues_sample(access, i - sample))
+		if (i && (thread_key(access - 1) != thread_key(access) ||
+			  !evidence->continues_sample(access - 1, access, i - sample)))
 			sample = i;
 		study->visits[i] = (struct visit){ spot, number_of(threads, 0, thread_key(access)),
 						   is_contended(access), sample != i };

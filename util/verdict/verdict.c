@@ -117,9 +117,9 @@ static u64 least_fair(const struct contention *contention)
 {
 	u64 share = (u64)(FAIR_CONFLICT_SHARE * (double)contention->coverage.nr_parallel);
 
-	if (!evidence_kind(contention->evidence)->inferred)
-		return FAIR_SAMPLES;
-	return CLAMP(share, 2 * (u64)FAIR_SAMPLES, STRONG_SAMPLES);
+	return CLAMP(share,
+		     (u64)FAIR_SAMPLES * evidence_kind(contention->evidence)->samples_a_meeting,
+		     STRONG_SAMPLES);
 }
 
 /* Watchpoints saw the line pass between CPUs, often enough to explain the samples on it. */

@@ -20,11 +20,10 @@ static void add_routes(GArray *routes, struct table *numbers, const struct study
 {
 	for (size_t i = 0; i < study->line->nr_accesses; i++) {
 		const struct access *access = &study->line->accesses[i];
-		const struct evidence_kind *kind = evidence_kind(access->evidence);
 		const struct spot *spot = study_spot(study, i);
 		struct route *route;
 
-		if (kind->is_probe || !(is_contended(access) || spot->writes || access->is_timed))
+		if (access->is_trap || !(is_contended(access) || spot->writes || access->is_timed))
 			continue;
 		route = numbered_item(routes, struct route,
 				      number_of(numbers, (uintptr_t)spot,
@@ -33,9 +32,7 @@ static void add_routes(GArray *routes, struct table *numbers, const struct study
 		route->stack = access->stack;
 		route->nr_counted++;
 		route->nr_contended += is_contended(access);
-		route->weight += kind->samples_time	? access->is_timed
-				 : is_contended(access) ? access->weight
-							: 0;
+		route->weight += access_cost(access);
 	}
 }
 

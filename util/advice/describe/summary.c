@@ -34,8 +34,6 @@ static void name_nearest(const struct describer *describer)
 
 static void say_how_much(GString *text, const struct findings *findings)
 {
-	bool is_bound = !evidence_kind(findings->evidence)->samples_time;
-
 	if (isnan(findings->time_share))
 		g_string_append_printf(
 			text, "%s of the loads are contended",
@@ -45,13 +43,14 @@ static void say_how_much(GString *text, const struct findings *findings)
 				.text);
 	else
 		g_string_append_printf(text, "%s%s of the CPU time is spent on contended lines",
-				       is_bound ? "At most " : "",
+				       evidence_kind(findings->evidence)->bound,
 				       share_text(findings->time_share).text);
 	text->str[0] = g_ascii_toupper(text->str[0]);
 }
 
 static void say_what_is_worth_it(GString *text, const struct findings *findings)
 {
+	const char *command = evidence_kind(findings->evidence)->gain_command;
 	const struct finding *best = NULL;
 	size_t nr_unclear = 0;
 
@@ -73,10 +72,10 @@ static void say_what_is_worth_it(GString *text, const struct findings *findings)
 	else if (findings->gain)
 		g_string_append_printf(text, ", but removing all of it gains only %.1fx to %.1fx.",
 				       findings->gain->low, findings->gain->high);
-	else if (findings->why_no_gain || !evidence_kind(findings->evidence)->samples_time)
+	else if (findings->why_no_gain || !command)
 		g_string_append(text, ", which may be worth fixing.");
 	else
-		g_string_append(text, "; 'record --cost' tells whether that is worth fixing.");
+		g_string_append_printf(text, "; '%s' tells whether that is worth fixing.", command);
 }
 
 static const char *make_summary(struct findings *findings)

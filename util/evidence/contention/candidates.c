@@ -63,8 +63,8 @@ static void add_waiting(struct nominator *nominator)
 		struct candidate more[ACCESS_BATCH];
 
 		for (size_t i = 0; i < count; i++, next++) {
-			struct place place = place_of(nominator->placer, next->mode, next->pid,
-						      next->time, next->address);
+			struct placement place = place_of(nominator->placer, next->mode, next->pid,
+							  next->time, next->address);
 
 			keys[i] = place.line;
 			more[i].nr_counted = next->counted;
@@ -75,10 +75,21 @@ static void add_waiting(struct nominator *nominator)
 	nominator->waiting.count = 0;
 }
 
-static void nominate_batch(void *context, struct access_batch *batch)
+void candidates_start(struct candidates *candidates, struct placer *placers)
 {
-	struct nominator *nominator = (struct nominator *)context + batch->worker;
-	const struct gather_rules *rules = nominator->placer->rules;
+	unsigned int nr_workers = placers->session->nr_workers;
+
+	candidates->nominators = workers_new(struct nominator, nr_workers);
+	for (unsigned int i = 0; i < nr_workers; i++) {
+		candidates->nominators[i].placer = &placers[i];
+		candidates->nominators[i].found.all = cleared_array_new(struct candidate);
+	}
+}
+
+void candidates_nominate(struct candidates *candidates, const struct access_batch *batch)
+{
+	struct nominator *nominator = &candidates->nominators[batch->worker];
+	const struct line_rules *rules = nominator->placer->rules;
 
 	for (const struct access *access = batch->accesses; access < batch->accesses + batch->count;
 	     access++) {
@@ -133,33 +144,24 @@ static void make_filter(struct candidates *candidates)
 	}
 }
 
-bool candidates_scan(struct candidates *candidates, struct access_source *source,
-		     struct placer *placers, GError **error)
+void candidates_finish(struct candidates *candidates)
 {
-	unsigned int nr_workers = source->session->nr_workers;
-	g_autofree struct nominator *nominators = workers_new(struct nominator, nr_workers);
-	bool done;
+	g_autofree struct nominator *nominators = candidates->nominators;
+	unsigned int nr_workers = nominators->placer->session->nr_workers;
 
-	for (unsigned int i = 0; i < nr_workers; i++) {
-		nominators[i].placer = &placers[i];
-		nominators[i].found.all = cleared_array_new(struct candidate);
-	}
-	done = access_source_scan(source,
-				  placers->rules->keep_all ? EVERY_ACCESS : CONTENDED_ACCESSES,
-				  nominate_batch, nominators, error);
 	parallel_run(nr_workers, finish_nominating, nominators);
 	*candidates = nominators[0].found;
 	for (unsigned int i = 1; i < nr_workers; i++)
 		absorb(candidates, &nominators[i].found);
 	make_filter(candidates);
-	return done;
 }
 
 void candidates_clear(struct candidates *candidates)
 {
 	table_clear(&candidates->keys);
-	g_array_unref(candidates->all);
+	g_clear_pointer(&candidates->all, g_array_unref);
 	g_free(candidates->filter);
+	*candidates = (struct candidates){ 0 };
 }
 
 /*

@@ -19,11 +19,18 @@ struct candidates {
 
 	u64 *filter; /* a bit for the hash of each of the keys */
 	unsigned int filter_bits;
+
+	struct nominator *nominators; /* private: by worker, during the scan */
 };
 
-/* Scans @source, and fills @candidates but for their `line`. Clear them even if it fails. */
-bool candidates_scan(struct candidates *candidates, struct access_source *source,
-		     struct placer *placers, GError **error);
+/*
+ * These steps fill @candidates, but for their `line`: start, nominate each batch of a scan, and
+ * finish. @placers are by worker.
+ */
+void candidates_start(struct candidates *candidates, struct placer *placers);
+void candidates_nominate(struct candidates *candidates, const struct access_batch *batch);
+void candidates_finish(struct candidates *candidates);
+/* It leaves them zeroed, and does nothing to such. */
 void candidates_clear(struct candidates *candidates);
 
 /*

@@ -5,13 +5,15 @@
  */
 #pragma once
 
-#include "util/evidence/source.h"
+#include "util/evidence/evidence.h"
 
 struct contended_line {
 	struct table_key key;	       /* which memory it is, by the rules that gathered it */
 	u64 address;		       /* as its first access saw it */
 	const struct access *accesses; /* in time order; at least one */
-	size_t nr_accesses;
+	u32 nr_accesses;
+	/* In a regrouping: the id of the memory on which it was first contended, or TABLE_NONE. */
+	u32 memory_id;
 };
 
 struct contention {
@@ -20,9 +22,8 @@ struct contention {
 	enum evidence evidence;
 	u32 line_size;
 
-	/* These count the leading evidence alone. */
 	struct access_totals totals; /* of the whole recording */
-	struct access_counts shared; /* of all contended lines, kept or not */
+	struct access_counts shared; /* of all contended lines, kept or not; 0 in `memory` below */
 	u64 nr_shared;
 	struct coverage coverage;
 
@@ -33,11 +34,41 @@ struct contention {
 	const struct access *accesses; /* those of all lines, one line after the other */
 };
 
+/* Within @extent, the key of an address is @origin with the address added to its `a`. */
+struct key_extent {
+	struct map_extent extent;
+	struct table_key origin;
+};
+
+/* A way to group accesses into lines. */
+struct line_rules {
+	/* Tells which accesses are on one line. Called on several threads. */
+	struct key_extent (*find_keys)(const struct machine *machine, u8 mode, s32 pid, u64 time,
+				       u64 address);
+	bool double_lines; /* two adjacent cache lines are taken for one */
+
+	/* Which lines are kept: all that were sampled, or contended ones... */
+	bool keep_all;
+	/* ...that have at least this share of the accesses with one of these counters. */
+	double min_share;
+	u32 counted;
+};
+
 /*
- * Every contended line, one for each piece of memory however it was mapped, with the accesses of
- * all kinds of evidence. @double_lines takes two adjacent cache lines for one.
+ * Every contended line, one for each piece of memory however it was mapped. @session, and @stacks
+ * unless that is NULL, must outlive the result.
  */
-struct contention *contention_new(struct access_source *source, bool double_lines, GError **error);
+struct contention *contention_new(struct session *session, struct stacks *stacks, bool double_lines,
+				  GError **error);
+
+/*
+ * The same accesses, regrouped by @rules. Unless @memory is NULL, the one gathering also sets it to
+ * what contention_new() gives; the lines of the result then point into that.
+ */
+struct contention *contention_regrouped(struct session *session, struct stacks *stacks,
+					const struct line_rules *rules, struct contention **memory,
+					GError **error);
+
 void contention_free(struct contention *contention);
 DEFINE_AUTO(struct contention, contention_free)
 
@@ -46,9 +77,6 @@ typedef u64 code_placer(void *context, const struct access *access);
 /* A copy with the same ids, in which each access has the `ip` that @place gives. */
 struct contention *contention_recode(const struct contention *contention, code_placer *place,
 				     void *context);
-
-/* The key that contention_new() gives the line of @access. */
-struct table_key contention_key(const struct contention *contention, const struct access *access);
 
 static inline size_t contention_line_id(const struct contention *contention,
 					const struct contended_line *line)

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/evidence/contention/gather.h"
-
+/*
+ * Gathers lines in two scans: the first finds the contended ones, and the second adds up the totals
+ * and keeps only what fell on those lines.
+ *
+ * A regrouping is made in the same scans, and not from the finished lines. Its key may join a
+ * contended line with copies in other processes that are not, whose accesses would be gone by then.
+ */
 #include "util/evidence/contention/candidates.h"
 #include "util/evidence/contention/kept.h"
 #include "util/program/callchain/stacks.h"
@@ -10,53 +15,89 @@
 	 COUNTS_AS(COUNT_STORE_NO_ADDRESS))
 
 struct worker_sums {
-	struct access_tally total, shared;
+	struct access_tally total;
+	struct access_tally shared; /* on the contended lines of the first grouping */
 	u64 nr_unmapped, load_period, first_time, last_time;
 	struct map_cache code_maps;
 } WORKER_LOCAL;
 
-struct gatherer {
+/* The lines by one set of rules, while they are made. */
+struct grouping {
+	const struct line_rules *rules;
 	struct contention *contention;
-	const struct gather_rules *rules;
 	struct placer *placers; /* by worker */
-	struct worker_sums *workers;
 	struct candidates candidates;
 	struct contended_line *lines;
 	struct kept *kept;
-	bool counts; /* the scan at hand is of the leading evidence */
 };
 
-static bool is_kept(const struct gatherer *gatherer, const struct candidate *candidate)
+struct gatherer {
+	struct session *session;
+	struct stacks *stacks;
+	struct worker_sums *workers;
+	struct grouping *groupings, *end; /* the one that was asked for, and maybe that by memory */
+};
+
+/* The address tells whose memory it is: the kernel's code uses user memory too. */
+static struct key_extent find_memory_keys(const struct machine *machine, u8 mode G_GNUC_UNUSED,
+					  s32 pid, u64 time, u64 address)
 {
-	const struct gather_rules *rules = gatherer->rules;
+	bool in_kernel = address & BIT(63);
+	struct key_extent found = {
+		.extent = machine_find_extent(
+			machine, in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, pid,
+			time, address),
+	};
+
+	if (in_kernel)
+		found.extent.first_address = MAX(found.extent.first_address, BIT(63));
+	else
+		found.extent.last_address = MIN(found.extent.last_address, BIT(63) - 1);
+	found.origin = memory_key(found.extent.map, pid, address);
+	found.origin.a -= address;
+	return found;
+}
+
+static void nominate_batch(void *context, struct access_batch *batch)
+{
+	const struct gatherer *gatherer = context;
+
+	for (struct grouping *grouping = gatherer->groupings; grouping < gatherer->end; grouping++)
+		candidates_nominate(&grouping->candidates, batch);
+}
+
+static bool is_kept(const struct grouping *grouping, const struct candidate *candidate)
+{
+	const struct line_rules *rules = grouping->rules;
 
 	return rules->keep_all || !rules->counted ||
 	       (candidate->nr_counted &&
-		(double)candidate->nr_counted / (double)gatherer->candidates.nr_counted >=
+		(double)candidate->nr_counted / (double)grouping->candidates.nr_counted >=
 			rules->min_share);
 }
 
-static void choose_lines(struct gatherer *gatherer)
+static void choose_lines(struct grouping *grouping)
 {
-	const struct candidates *candidates = &gatherer->candidates;
-	struct contention *contention = gatherer->contention;
+	struct candidates *candidates = &grouping->candidates;
+	struct contention *contention = grouping->contention;
 
+	candidates_finish(candidates);
 	for (u32 i = 0; i < candidates->keys.count; i++) {
 		struct candidate *candidate = candidate_at(candidates, i);
 
 		contention->nr_shared += candidate->contended;
 		candidate->line =
-			is_kept(gatherer, candidate) ? (u32)contention->nr_lines++ : NOT_KEPT;
+			is_kept(grouping, candidate) ? (u32)contention->nr_lines++ : NOT_KEPT;
 	}
-	contention->lines = gatherer->lines = g_new0(struct contended_line, contention->nr_lines);
+	contention->lines = grouping->lines = g_new0(struct contended_line, contention->nr_lines);
 	for (u32 i = 0; i < candidates->keys.count; i++) {
 		const struct candidate *candidate = candidate_at(candidates, i);
 
 		if (candidate->line != NOT_KEPT)
-			gatherer->lines[candidate->line].key = candidates->keys.keys[i];
+			grouping->lines[candidate->line].key = candidates->keys.keys[i];
 	}
-	gatherer->kept =
-		kept_new(contention->session->nr_workers, gatherer->lines, contention->nr_lines);
+	grouping->kept =
+		kept_new(contention->session->nr_workers, grouping->lines, contention->nr_lines);
 }
 
 static bool is_code_mapped(struct map_cache *maps, const struct machine *machine,
@@ -105,22 +146,22 @@ static void add_sums(struct contention *contention, const struct worker_sums *su
 	totals->last_time = MAX(totals->last_time, sums->last_time);
 }
 
-static void keep_access(const struct gatherer *gatherer, const struct access_batch *batch,
-			u32 place, u32 line)
+static void keep_access(const struct grouping *grouping, struct access_batch *batch, u32 index,
+			u32 line)
 {
-	struct access *copy = kept_add(gatherer->kept, batch->worker, batch->run, line);
-	struct stacks *stacks = gatherer->contention->stacks;
+	struct stacks *stacks = grouping->contention->stacks;
+	struct access *access = &batch->accesses[index];
 
-	*copy = batch->accesses[place];
-	if (stacks && batch->samples)
-		copy->stack = stacks_capture(stacks, batch->worker, &batch->samples[place]);
+	if (stacks && batch->samples && !access->stack)
+		access->stack = stacks_capture(stacks, batch->worker, &batch->samples[index]);
+	*kept_add(grouping->kept, batch->worker, batch->run, line) = *access;
 }
 
-static void place_batch(void *context, struct access_batch *batch)
+/* Adds the batch to @sums too, unless that is NULL. */
+static void group_batch(const struct grouping *grouping, struct access_batch *batch,
+			struct worker_sums *sums)
 {
-	const struct gatherer *gatherer = context;
-	struct worker_sums *sums = &gatherer->workers[batch->worker];
-	struct placer *placer = &gatherer->placers[batch->worker];
+	struct placer *placer = &grouping->placers[batch->worker];
 	u32 places[ACCESS_BATCH], indexes[ACCESS_BATCH], lines[ACCESS_BATCH];
 	size_t count = batch->count, nr_kept = 0;
 	struct table_key keys[ACCESS_BATCH];
@@ -128,96 +169,164 @@ static void place_batch(void *context, struct access_batch *batch)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct access *access = &batch->accesses[i];
-		struct place place =
+		struct placement place =
 			place_of(placer, access->mode, access->pid, access->time, access->address);
 
 		keys[i] = place.line;
 		has_map[i] = place.is_mapped;
 	}
-	if (gatherer->counts)
-		count_batch(sums, gatherer->contention->session->machine, batch, has_map);
-	count = candidates_find(&gatherer->candidates, keys, count, places, indexes);
+	if (sums)
+		count_batch(sums, placer->session->machine, batch, has_map);
+	count = candidates_find(&grouping->candidates, keys, count, places, indexes);
 	for (size_t i = 0; i < count; i++) {
-		const struct candidate *candidate = candidate_at(&gatherer->candidates, indexes[i]);
+		const struct candidate *candidate = candidate_at(&grouping->candidates, indexes[i]);
 
-		if (gatherer->counts && candidate->contended)
+		if (sums && candidate->contended)
 			access_tally_add(&sums->shared, batch->accesses[places[i]].counters);
 		places[nr_kept] = places[i];
 		lines[nr_kept] = candidate->line;
 		nr_kept += candidate->line != NOT_KEPT;
 	}
 	for (size_t i = 0; i < nr_kept; i++)
-		keep_access(gatherer, batch, places[i], lines[i]);
+		keep_access(grouping, batch, places[i], lines[i]);
 }
 
-static bool finish_lines(struct gatherer *gatherer, GError **error)
+static void place_batch(void *context, struct access_batch *batch)
 {
-	struct contention *contention = gatherer->contention;
+	const struct gatherer *gatherer = context;
 
-	contention->accesses = kept_deal(gatherer->kept);
+	for (struct grouping *grouping = gatherer->groupings; grouping < gatherer->end; grouping++)
+		group_batch(grouping, batch,
+			    grouping == gatherer->groupings ? &gatherer->workers[batch->worker]
+							    : NULL);
+}
+
+static bool run_scans(struct gatherer *gatherer, const struct evidence_kind *evidence, void *reader,
+		      GError **error)
+{
+	struct grouping *first = gatherer->groupings, *grouping;
+	struct access_totals *totals = &first->contention->totals;
+	bool done;
+
+	for (grouping = first; grouping < gatherer->end; grouping++)
+		candidates_start(&grouping->candidates, grouping->placers);
+	done = evidence->scan(reader, first->rules->keep_all ? EVERY_ACCESS : CONTENDED_ACCESSES,
+			      nominate_batch, gatherer, error);
+	for (grouping = first; grouping < gatherer->end; grouping++)
+		choose_lines(grouping);
+	if (!done || (gatherer->stacks && !stacks_prepare(gatherer->stacks, error)) ||
+	    !evidence->scan(reader, EVERY_ACCESS_ONCE, place_batch, gatherer, error))
+		return false;
+
+	totals->first_time = UINT64_MAX;
+	for (unsigned int i = 0; i < gatherer->session->nr_workers; i++)
+		add_sums(first->contention, &gatherer->workers[i]);
+	totals->first_time = MIN(totals->first_time, totals->last_time);
+	for (grouping = first; grouping < gatherer->end; grouping++) {
+		grouping->contention->totals = *totals;
+		evidence->assess(reader, totals, &grouping->contention->coverage);
+	}
+	return true;
+}
+
+static bool read_evidence(struct gatherer *gatherer, GError **error)
+{
+	const struct evidence_kind *evidence =
+		evidence_kind(gatherer->groupings->contention->evidence);
+	unsigned int nr_workers = gatherer->session->nr_workers;
+	void *reader = evidence->open(gatherer->session, gatherer->stacks, error);
+	bool done;
+
+	if (!reader)
+		return false;
+	gatherer->workers = workers_new(struct worker_sums, nr_workers);
+	for (unsigned int i = 0; i < nr_workers; i++)
+		gatherer->workers[i].first_time = UINT64_MAX;
+	done = run_scans(gatherer, evidence, reader, error);
+	free(gatherer->workers);
+	evidence->close(reader);
+	return done;
+}
+
+static u32 find_memory(const struct grouping *memory, const struct contended_line *line)
+{
+	for (const struct access *access = line->accesses;
+	     access < line->accesses + line->nr_accesses; access++) {
+		/* All lines by memory are kept, so their ids are the indexes of the candidates. */
+		if (is_contended(access))
+			return table_find(&memory->candidates.keys,
+					  place_of(memory->placers, access->mode, access->pid,
+						   access->time, access->address)
+						  .line);
+	}
+	return TABLE_NONE;
+}
+
+/* @memory is the unfinished grouping by memory, if this is a regrouping of it; else NULL. */
+static bool finish_lines(struct grouping *grouping, const struct grouping *memory, GError **error)
+{
+	struct contention *contention = grouping->contention;
+
+	candidates_clear(&grouping->candidates);
+	contention->accesses = kept_deal(grouping->kept);
 	for (size_t i = 0; i < contention->nr_lines; i++) {
-		struct contended_line *line = &gatherer->lines[i];
+		struct contended_line *line = &grouping->lines[i];
 
 		if (!line->nr_accesses)
 			return fail(error, "%s changed while it was being read",
 				    contention->session->recording->name);
 		line->address = line->accesses->address & ~(u64)(contention->line_size - 1);
+		line->memory_id = memory ? find_memory(memory, line) : TABLE_NONE;
 	}
 	return true;
 }
 
-static bool run_scans(struct gatherer *gatherer, struct access_source *source, GError **error)
+static struct grouping grouping_by(const struct line_rules *rules, struct session *session,
+				   struct stacks *stacks)
 {
-	struct contention *contention = gatherer->contention;
-	struct access_totals *totals = &contention->totals;
-
-	if (!candidates_scan(&gatherer->candidates, source, gatherer->placers, error))
-		return false;
-	choose_lines(gatherer);
-	if (contention->stacks && !stacks_prepare(contention->stacks, error))
-		return false;
-	if (!access_source_scan(source, source->is_used_once ? EVERY_ACCESS_ONCE : EVERY_ACCESS,
-				place_batch, gatherer, error))
-		return false;
-	gatherer->counts = false;
-	if (gatherer->rules->with_support && contention->nr_lines)
-		access_source_scan_support(source, place_batch, gatherer);
-
-	totals->first_time = UINT64_MAX;
-	for (unsigned int i = 0; i < contention->session->nr_workers; i++)
-		add_sums(contention, &gatherer->workers[i]);
-	totals->first_time = MIN(totals->first_time, totals->last_time);
-	access_source_assess(source, totals, &contention->coverage);
-	return true;
-}
-
-struct contention *contention_gather(struct access_source *source, const struct gather_rules *rules,
-				     GError **error)
-{
-	unsigned int nr_workers = source->session->nr_workers;
-	AUTO(contention_free) struct contention *contention = g_new(struct contention, 1);
-	struct gatherer gatherer = {
-		.contention = contention,
-		.rules = rules,
-		.workers = workers_new(struct worker_sums, nr_workers),
-		.counts = true,
-	};
-	bool done;
+	struct contention *contention = g_new(struct contention, 1);
 
 	*contention = (struct contention){
-		.session = source->session,
-		.stacks = source->stacks,
-		.evidence = source->evidence,
-		.line_size = source->session->topology->line_size << rules->double_lines,
+		.session = session,
+		.stacks = stacks,
+		.evidence = evidence_of(session->recording),
+		.line_size = session->topology->line_size << rules->double_lines,
 	};
-	for (unsigned int i = 0; i < nr_workers; i++)
-		gatherer.workers[i].first_time = UINT64_MAX;
-	gatherer.placers = placers_new(contention, rules);
-	done = run_scans(&gatherer, source, error);
-	free(gatherer.placers);
-	free(gatherer.workers);
-	candidates_clear(&gatherer.candidates);
-	done = done && finish_lines(&gatherer, error);
-	g_clear_pointer(&gatherer.kept, kept_free);
-	return done ? g_steal_pointer(&contention) : NULL;
+	coverage_init(&contention->coverage);
+	return (struct grouping){ rules, contention, .placers = placers_new(contention, rules) };
+}
+
+struct contention *contention_regrouped(struct session *session, struct stacks *stacks,
+					const struct line_rules *rules, struct contention **memory,
+					GError **error)
+{
+	const struct line_rules by_memory = { find_memory_keys,
+					      .double_lines = rules->double_lines };
+	struct grouping groupings[2] = { grouping_by(rules, session, stacks) };
+	struct gatherer gatherer = { session, stacks, .groupings = groupings, groupings + 1 };
+	bool done;
+
+	if (memory)
+		*gatherer.end++ = grouping_by(&by_memory, session, stacks);
+	done = read_evidence(&gatherer, error) &&
+	       finish_lines(&groupings[0], memory ? &groupings[1] : NULL, error) &&
+	       (!memory || finish_lines(&groupings[1], NULL, error));
+	for (struct grouping *grouping = groupings; grouping < gatherer.end; grouping++) {
+		free(grouping->placers);
+		candidates_clear(&grouping->candidates);
+		g_clear_pointer(&grouping->kept, kept_free);
+		if (!done)
+			g_clear_pointer(&grouping->contention, contention_free);
+	}
+	if (memory)
+		*memory = groupings[1].contention;
+	return groupings[0].contention;
+}
+
+struct contention *contention_new(struct session *session, struct stacks *stacks, bool double_lines,
+				  GError **error)
+{
+	const struct line_rules by_memory = { find_memory_keys, .double_lines = double_lines };
+
+	return contention_regrouped(session, stacks, &by_memory, NULL, error);
 }

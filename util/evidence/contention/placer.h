@@ -3,12 +3,12 @@
 #pragma once
 
 #include "util/base/parallel.h"
-#include "util/evidence/contention/gather.h"
+#include "util/evidence/contention/contention.h"
 #include "util/program/machine/map-cache.h"
 
 /* For one thread. Its slots start zeroed. */
 struct placer {
-	const struct gather_rules *rules;
+	const struct line_rules *rules;
 	const struct session *session;
 	u64 line_mask;
 	struct placer_slot {
@@ -17,14 +17,14 @@ struct placer {
 	} __attribute__((aligned(64))) slots[1 << MAP_CACHE_BITS];
 } WORKER_LOCAL;
 
-struct place {
+struct placement {
 	struct table_key line;
 	bool is_mapped;
 };
 
 /* The session must have its machine. */
-static ALWAYS_INLINE struct place place_of(struct placer *placer, u8 mode, s32 pid, u64 time,
-					   u64 address)
+static ALWAYS_INLINE struct placement place_of(struct placer *placer, u8 mode, s32 pid, u64 time,
+					       u64 address)
 {
 	u64 owner = map_cache_owner(mode, pid);
 	struct placer_slot *slot = &placer->slots[map_cache_index(owner, address)];
@@ -34,7 +34,7 @@ static ALWAYS_INLINE struct place place_of(struct placer *placer, u8 mode, s32 p
 		*slot = (struct placer_slot){ owner,
 					      placer->rules->find_keys(placer->session->machine,
 								       mode, pid, time, address) };
-	return (struct place){
+	return (struct placement){
 		{ (keys->origin.a + address) & placer->line_mask, keys->origin.b },
 		keys->extent.map,
 	};
@@ -42,7 +42,7 @@ static ALWAYS_INLINE struct place place_of(struct placer *placer, u8 mode, s32 p
 
 /* One for each worker of the session of @contention, for free(). */
 static inline struct placer *placers_new(const struct contention *contention,
-					 const struct gather_rules *rules)
+					 const struct line_rules *rules)
 {
 	struct placer *all = workers_new(struct placer, contention->session->nr_workers);
 

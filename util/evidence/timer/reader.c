@@ -6,7 +6,7 @@
  * addresses the registers still tell (weight 0). At most one of them is a conflict. The others
  * still tell who reads and writes what.
  */
-#include "util/evidence/reader.h"
+#include "util/evidence/evidence.h"
 
 #include "util/base/parallel.h"
 #include "util/evidence/timer/run.h"
@@ -22,6 +22,11 @@
 
 /* Any line that is handed from thread to thread may get a sample or two. */
 #define MIN_NEAR_SAMPLES 3
+
+/* In nanoseconds: a few times as long as a trap takes, and far less than lies between bursts. */
+#define MAX_TURN_GAP 100000
+/* Comparing two turns takes the product of their lengths. */
+#define MAX_TURN_TRAPS 64
 
 #define HOW_TO_RECORD "record again with 'perf-c2c record --timer'"
 
@@ -120,7 +125,7 @@ static struct access access_of_trap(const struct timer_run *timer, const struct 
 		.cpu = access_cpu(timer->session->topology, trap->cpu),
 		.size = trap->size,
 		.mode = PERF_RECORD_MISC_USER,
-		.evidence = EVIDENCE_WATCHPOINT,
+		.is_trap = true,
 	};
 }
 
@@ -149,7 +154,7 @@ static ALWAYS_INLINE void fill_access(struct access *access, const struct timer_
 	access->cpu = access_cpu(timer->session->topology, sample->cpu);
 	access->size = inferred->size;
 	access->mode = PERF_RECORD_MISC_USER;
-	access->evidence = EVIDENCE_TIMER;
+	access->is_trap = false;
 	access->is_timed = timed;
 	access->is_alone = sample->is_alone;
 }
@@ -298,11 +303,44 @@ static void assess_timer(void *state, const struct access_totals *totals G_GNUC_
 	coverage->doubt_text = g_strdup(coverage->doubt_text);
 }
 
-const struct access_reader timer_reader = {
-	.evidence = EVIDENCE_TIMER,
+/*
+ * The accesses of one tick have its time. Traps miss no access, so what a thread touches in the
+ * middle of its turn on the line is never next to another thread's trap, and would look private.
+ * Hence a whole turn counts as one sample.
+ */
+static bool continues_sample(const struct access *before, const struct access *access,
+			     size_t nr_before)
+{
+	u64 gap = access->time - before->time;
+
+	if (before->is_trap != access->is_trap)
+		return false;
+	return access->is_trap ? gap <= MAX_TURN_GAP && nr_before < MAX_TURN_TRAPS : !gap;
+}
+
+const struct evidence_kind timer_evidence = {
 	.is_present = has_timer,
 	.open = open_timer,
-	.close = close_timer,
 	.scan = scan_timer,
 	.assess = assess_timer,
+	.close = close_timer,
+	.continues_sample = continues_sample,
+	.samples_a_meeting = 2,
+	.inferred = true,
+
+	.samples = "timer samples",
+	.contended = "conflict",
+	.contended_short = "conflict",
+	.contended_title = "Conflicts",
+	.weight = "samples of loads",
+	.weight_title = "Samples",
+	.cost = "cpu",
+	.cost_unit = "nanoseconds",
+	.period = "cpu",
+	.period_unit = "nanoseconds",
+	.bound = "",
+	.origin = ", inferred from timer samples",
+	.caveat = "Conflicts are inferred from timer samples; their share is not a cost.",
+	.nothing_found = "no contention: no two threads conflicted on a line",
+	.gain_command = "record --cost",
 };

@@ -2,7 +2,7 @@
 /* A recording's timer samples, with the addresses that each used. */
 #pragma once
 
-#include "util/evidence/source.h"
+#include "util/evidence/evidence.h"
 #include "util/evidence/timer/places.h"
 
 #define TIMER_LINE_SIZE 64

@@ -116,19 +116,21 @@ static void note_outcome(const struct c2c_hists *hists)
 		notes_add(session->notes, "%s", coverage->doubt_text);
 }
 
-struct c2c_hists *c2c_hists_collect(struct access_source *source, const struct c2c_options *options,
+struct c2c_hists *c2c_hists_collect(struct session *session, struct stacks *stacks,
+				    const struct c2c_options *options, struct contention **memory,
 				    GError **error)
 {
 	enum c2c_display display =
-		settle_display(source->session, source->evidence, options->display);
-	const struct gather_rules rules = {
+		settle_display(session, evidence_of(session->recording), options->display);
+	const struct line_rules rules = {
 		.find_keys = perf_line_keys,
 		.double_lines = options->double_lines,
 		.keep_all = options->show_all,
 		.min_share = HOT_SHARE,
 		.counted = c2c_display_kind(display)->counters,
 	};
-	struct contention *contention = contention_gather(source, &rules, error);
+	struct contention *contention =
+		contention_regrouped(session, stacks, &rules, memory, error);
 	struct c2c_hists *hists;
 
 	if (!contention)

@@ -103,9 +103,11 @@ struct c2c_hists {
 
 /*
  * Gathers lines by perf's key: kernel and user code have lines apart, and private pages of a file
- * are shared. Notes say if the run is in doubt, and why no line was kept.
+ * are shared. Notes say if the run is in doubt, and why no line was kept. For the other arguments,
+ * see contention_regrouped().
  */
-struct c2c_hists *c2c_hists_collect(struct access_source *source, const struct c2c_options *options,
+struct c2c_hists *c2c_hists_collect(struct session *session, struct stacks *stacks,
+				    const struct c2c_options *options, struct contention **memory,
 				    GError **error);
 
 /* A view of @contention, which must outlive it, with the default display and rows by code. */

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "util/evidence/contention/gather.h"
+#include "util/evidence/contention/contention.h"
 
-/* perf's key, for gather_rules: the offset in the mapped object, with mode, object and process. */
+/* perf's key, for line_rules: the offset in the mapped object, with mode, object and process. */
 struct key_extent perf_line_keys(const struct machine *machine, u8 mode, s32 pid, u64 time,
 				 u64 address);
 

@@ -127,7 +127,7 @@ static struct side_sums sum_side(const struct diff *diff, const struct finding_m
 
 static bool samples_time(const struct diff *diff)
 {
-	return evidence_kind(diff->sides[BEFORE].runs[0]->evidence)->samples_time;
+	return diff->basis.unit == RATE_OF_PARALLEL_SAMPLES;
 }
 
 static bool time_casts_doubt(const struct diff *diff, const struct side_sums sums[NR_SIDES],

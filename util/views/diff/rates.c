@@ -28,7 +28,7 @@ const char *const rate_unit_words[] = { "per-second", "of-samples", "of-parallel
 
 static enum rate_unit common_unit(const struct series sides[NR_SIDES])
 {
-	if (evidence_kind(sides[BEFORE].runs[0]->evidence)->samples_time)
+	if (evidence_kind(sides[BEFORE].runs[0]->evidence)->inferred)
 		return RATE_OF_PARALLEL_SAMPLES;
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		for (size_t i = 0; i < sides[side].nr_runs; i++) {
@@ -80,8 +80,7 @@ struct rate_basis rate_basis_of(const struct series sides[NR_SIDES],
 	basis.is_bounded = basis.unit != RATE_PER_SECOND;
 	if (options->threshold < 0)
 		basis.options.threshold = timer ? TIMER_THRESHOLD : HARDWARE_THRESHOLD;
-	/* A conflict takes a sample from each of two threads. */
-	basis.samples_per_event = timer ? 2 : 1;
+	basis.samples_per_event = evidence_kind(sides[BEFORE].runs[0]->evidence)->samples_a_meeting;
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		const struct series *series = &sides[side];
 
