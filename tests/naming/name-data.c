@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * name-data names|fields|advice RECORDING [SYMFS]: prints what util/naming makes of each case in
- * it. A case is a run of samples with one period. With `names`, only those on CPU 1 are printed;
- * with `advice`, each CPU is a group.
+ * name-data names|fields RECORDING [SYMFS]: prints what util/naming makes of each case in
+ * it. A case is a run of samples with one period. With `names`, only those on CPU 1 are printed.
  */
 #include <stdio.h>
 
-#include "util/advice/layout.h"
 #include "util/evidence/data-source.h"
+#include "util/naming/naming.h"
 
 #define LINE_SIZE 64
 
@@ -52,25 +51,6 @@ static void print_fields(const struct run *run, const struct access *accesses,
 	}
 }
 
-static void print_advice(const struct run *run, const struct access *accesses,
-			 const struct named_access *names)
-{
-	g_autofree struct layout_use *uses = g_new(struct layout_use, run->accesses->len);
-	g_autoptr(GPtrArray) changes = NULL;
-
-	for (guint i = 0; i < run->accesses->len; i++)
-		uses[i] = (struct layout_use){ names[i].field, accesses[i].cpu, accesses[i].cpu };
-	changes = layout_advise(uses, run->accesses->len,
-				&(struct layout_context){ LINE_SIZE, run->naming, NULL });
-	for (guint i = 0; i < changes->len; i++) {
-		const struct layout_change *change = changes->pdata[i];
-
-		printf("// %s\n%s", change->summary, change->code ?: "");
-		if (change->reminder)
-			printf("// %s\n", change->reminder);
-	}
-}
-
 static void finish_case(struct run *run)
 {
 	const struct access *accesses = (struct access *)run->accesses->data;
@@ -79,9 +59,7 @@ static void finish_case(struct run *run)
 	if (!run->accesses->len)
 		return;
 	naming_name_line(run->naming, accesses, run->accesses->len, names);
-	if (!strcmp(run->command, "advice"))
-		print_advice(run, accesses, names);
-	else if (!strcmp(run->command, "fields"))
+	if (!strcmp(run->command, "fields"))
 		print_fields(run, accesses, names);
 	else
 		print_names(run, accesses, names);

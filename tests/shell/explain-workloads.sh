@@ -169,7 +169,6 @@ test_every_finding_fits_a_screen() {
 	rm wide.c
 	c2c explain
 	assert_contains out 'False sharing'
-	assert_contains out 'more lines, which --full shows'
 	assert_equal "$(sed -n '/^1\. /,$p' out | wc -l) $(($(wc -L <out) <= 80))" '23 1'
 	c2c explain --full
 	assert_contains out "P $name.member_16"

@@ -165,8 +165,8 @@ struct finding {
 	size_t nr_slices;
 
 	const char *advice; /* prose, on one line */
-	const char *code;   /* C to paste, in lines that each end in '\n'; or NULL */
-	const char *patch;  /* the same of a unified diff that makes the whole change; or NULL */
+	const char *code;   /* only in an old file: C to paste; else NULL */
+	const char *patch;  /* a unified diff that makes the whole change; or NULL */
 };
 
 /* A shared line that was not found contended. */

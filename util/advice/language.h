@@ -2,7 +2,7 @@
 /*
  * What advice differs by language, in one table for each. A language's folder has its table, in
  * words.c. To add one, word its remedies and list it in language.c: that is enough for advice in
- * words. For patches, give it struct edit_operations too, and add programs to tests/workloads/.
+ * words. For patches, give it an editor too, and add programs to tests/workloads/.
  */
 #pragma once
 
@@ -13,6 +13,7 @@
 struct remedies {
 	const char *pad_type;	 /* how to give each value of a type lines of its own */
 	const char *pad_value;	 /* the same for one member, variable or element */
+	const char *start_line;	 /* how to align a member or a variable; NULL if it cannot be */
 	const char *align_block; /* how to allocate memory that starts and ends with a line */
 	const char *own_copy;	 /* where a thread keeps a copy of a counter */
 	const char *borrow;	 /* how to use an object without counting a reference */
@@ -33,8 +34,9 @@ struct language_advice {
 	 * never.
 	 */
 	bool (*heap_aligns)(const struct type *type);
-	bool orders_members;  /* the compiler picks their order, unless it is told not to */
-	bool declares_like_c; /* util/program/types/declare.h can write its declarations */
+	bool orders_members; /* the compiler picks their order, unless it is told not to */
+	bool aligns_blocks;  /* a program can ask its allocator for a block that starts a line */
+	const struct editor *editor; /* edit/editor.h; NULL if it gets no patches */
 	struct remedies remedies;
 
 	/* For data that a runtime describes: sentences on how to part two, or NULL. Free them. */

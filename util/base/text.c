@@ -97,3 +97,14 @@ struct share_text share_text(double share)
 			   100 * share);
 	return result;
 }
+
+void say(GString *text, const char *format, ...)
+{
+	va_list args;
+
+	if (text->len)
+		g_string_append_c(text, ' ');
+	va_start(args, format);
+	g_string_append_vprintf(text, format, args);
+	va_end(args);
+}

@@ -25,6 +25,9 @@ size_t text_mark_length(const char *text);
 /* @text as one word of a shell command, in quotes only if it needs them. Free it. */
 char *shell_word(const char *text);
 
+/* Appends a sentence. */
+void say(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* "s" unless @count is 1. */
 static inline const char *plural(u64 count)
 {

@@ -430,6 +430,7 @@ struct line_set *line_sets_excerpt(struct line_sets *sets, size_t line_id)
 	}
 	line_set_add(excerpt, study, &known->cost);
 	excerpt->causes = known->set->causes;
+	excerpt->whole = known->set;
 	pass_judgement(excerpt, &sets->total);
 	return excerpt;
 }

@@ -12,6 +12,7 @@ struct line_set {
 	struct causes causes;
 	struct cost cost;
 	struct judgement judgement;
+	const struct line_set *whole; /* that it is an excerpt of, or NULL */
 };
 
 static inline const struct study *line_set_study(const struct line_set *set, size_t index)

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Advice in the terms of C and C++. */
+#include "util/advice/edit/editor.h"
 #include "util/advice/language.h"
 
 const struct language_advice c_advice = {
 	.aligns_types = true,
-	.declares_like_c = true,
+	.aligns_blocks = true,
+	.editor = &c_editor,
 	.remedies = {
 		.pad_type = "put _Alignas on its first member",
 		.pad_value = "put each in a struct that _Alignas aligns",
+		.start_line = "put _Alignas before the declaration",
 		.align_block = "use aligned_alloc(), with the size rounded up",
 		.own_copy = "a local or _Thread_local variable",
 		.borrow = "pass a plain pointer",
@@ -44,10 +47,12 @@ static bool heap_aligns(const struct type *type)
 const struct language_advice cxx_advice = {
 	.aligns_types = true,
 	.heap_aligns = heap_aligns,
-	.declares_like_c = true,
+	.aligns_blocks = true,
+	.editor = &c_editor,
 	.remedies = {
 		.pad_type = "declare it with alignas",
 		.pad_value = "put each in a struct that is declared with alignas",
+		.start_line = "put alignas before the declaration",
 		.align_block = "allocate a line more than is needed",
 		.own_copy = "a local or thread_local variable",
 		.borrow = "pass the shared_ptr by const reference, or move it",

@@ -3,7 +3,8 @@
 #include "util/advice/describe/parts.h"
 
 #include "util/advice/describe/true-sharing.h"
-#include "util/advice/layout.h"
+#include "util/advice/edit/editor.h"
+#include "util/advice/plan/plan.h"
 #include "util/base/numbering.h"
 #include "util/naming/flow/origin.h"
 #include "util/program/types/homes.h"
@@ -25,21 +26,6 @@ static void add_layout_uses(GArray *uses, const struct study *study)
 		if (span->nr_contended || !negligible)
 			g_array_append_val(uses, use);
 	}
-}
-
-static void add_change(GString *advice, GString *code, const struct layout_change *change)
-{
-	say(advice, "%s", change->summary);
-	if (change->reminder && !strstr(advice->str, change->reminder))
-		say(advice, "%s", change->reminder);
-	if (!change->code)
-		return;
-	if (change->declared.path)
-		g_string_append_printf(code, "/* %s:%u */\n", change->declared.file,
-				       change->declared.line);
-	g_string_append(code, change->code);
-	if (!g_str_has_suffix(code->str, "\n"))
-		g_string_append_c(code, '\n');
 }
 
 static void advise_debug_information(GString *advice, const struct code *code)
@@ -119,34 +105,12 @@ static void advise_in_general(GString *advice, const struct describer *describer
 		advise_debug_information(advice, subject->culprit->top_spot->code);
 }
 
-/* Half a change would be worse than none. Returns why there is no patch, or NULL. */
-static const char *merge_patches(struct patch *patch, const GPtrArray *changes)
-{
-	for (guint i = 0; i < changes->len; i++) {
-		const struct layout_change *change = changes->pdata[i];
-
-		if (!change->patch)
-			return change->why_no_patch ?: "there is no one place to change";
-		if (!patch_merge(patch, change->patch))
-			return "its changes touch the same text";
-	}
-	return NULL;
-}
-
 static void offer_patch(GString *advice, const struct describer *describer,
-			const GPtrArray *changes, struct finding *finding)
+			const struct patch *patch, struct finding *finding)
 {
-	AUTO(patch_free) struct patch *patch = patch_new(patch_sources(describer->patch));
-	const char *obstacle = merge_patches(patch, changes);
-	g_autoptr(GString) diff = NULL;
-	g_autofree char *text = NULL;
+	g_autofree char *text = patch_diff(patch);
+	g_autoptr(GString) diff = g_string_new(text);
 
-	if (obstacle)
-		say(advice, "There is no patch: %s.", obstacle);
-	if (obstacle || patch_is_empty(patch))
-		return;
-	text = patch_diff(patch);
-	diff = g_string_new(text);
 	g_string_replace(diff, "\r\n", "\n", 0);
 	finding->patch = findings_escape_code(describer->owner, diff->str);
 	if (finding->strength != STRENGTH_HINT && !patch_merge(describer->patch, patch))
@@ -154,27 +118,36 @@ static void offer_patch(GString *advice, const struct describer *describer,
 		    "--patch leaves this out, as an earlier finding changes the same text.");
 }
 
+static GPtrArray *choose_plan(const struct describer *describer, const struct line_set *set)
+{
+	g_autoptr(GArray) uses = cleared_array_new(struct layout_use);
+
+	for (guint i = 0; i < MIN(set->studies->len, LAYOUT_LINES); i++)
+		add_layout_uses(uses, line_set_study(set, i));
+	return plan_choose((struct layout_use *)uses->data, uses->len,
+			   describer->contention->line_size, describer->naming);
+}
+
 static void advise_parting(GString *advice, const struct describer *describer,
 			   const struct line_set *set, const struct subject *subject,
 			   struct finding *finding)
 {
-	const struct layout_context context = { describer->contention->line_size, describer->naming,
-						describer->patch ? patch_sources(describer->patch)
-								 : NULL };
-	g_autoptr(GArray) uses = cleared_array_new(struct layout_use);
-	g_autoptr(GString) code = g_string_new(NULL);
-	g_autoptr(GPtrArray) changes = NULL;
+	g_autoptr(GPtrArray) plan = choose_plan(describer, set->whole ?: set);
+	AUTO(patch_free) struct patch *patch = NULL;
+	g_autoptr(GError) refusal = NULL;
 
-	for (guint i = 0; i < MIN(set->studies->len, LAYOUT_LINES); i++)
-		add_layout_uses(uses, line_set_study(set, i));
-	changes = layout_advise((struct layout_use *)uses->data, uses->len, &context);
-	for (guint i = 0; i < changes->len; i++)
-		add_change(advice, code, changes->pdata[i]);
-	finding->code = findings_text(describer->owner, code->len ? code->str : NULL);
-	if (!changes->len && !advise_as_runtime(advice, describer, subject))
-		advise_in_general(advice, describer, subject);
-	else if (changes->len && describer->patch)
-		offer_patch(advice, describer, changes, finding);
+	if (!plan->len) {
+		if (!advise_as_runtime(advice, describer, subject))
+			advise_in_general(advice, describer, subject);
+		return;
+	}
+	if (describer->patch)
+		patch = plan_edit(plan, patch_sources(describer->patch), &refusal);
+	plan_say(advice, plan, !patch);
+	if (refusal)
+		say(advice, "There is no patch: %s.", refusal->message);
+	else if (patch && !patch_is_empty(patch))
+		offer_patch(advice, describer, patch, finding);
 }
 
 static bool lacks_takers(const struct study *study, const struct finding_field *shared)

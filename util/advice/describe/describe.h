@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/advice/describe/locator.h"
-#include "util/advice/patch/patch.h"
+#include "util/advice/edit/patch.h"
 #include "util/verdict/sets.h"
 
 struct describer {

@@ -42,14 +42,3 @@ const char *subject_name(const struct subject *subject, const struct finding_fie
 {
 	return subject->finding->nr_lines > 1 && field->type ? field->key : field->name;
 }
-
-void say(GString *text, const char *format, ...)
-{
-	va_list args;
-
-	if (text->len)
-		g_string_append_c(text, ' ');
-	va_start(args, format);
-	g_string_append_vprintf(text, format, args);
-	va_end(args);
-}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/advice/findings.h"
+#include "util/base/text.h"
 
 struct subject {
 	struct findings *owner;
@@ -20,6 +21,3 @@ const char *subject_name(const struct subject *subject, const struct finding_fie
 
 /* Whether @field has more contention, or else more samples, than @than, which may be NULL. */
 bool field_is_busier(const struct finding_field *field, const struct finding_field *than);
-
-/* Appends a sentence. */
-void say(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);

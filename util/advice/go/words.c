@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Advice in Go's terms. */
+#include "util/advice/edit/editor.h"
 #include "util/advice/language.h"
 
 const struct language_advice go_advice = {
+	.editor = &go_editor,
 	.remedies = {
 		.pad_type = "end it with a field of padding, as in `_ [64]byte`",
 		.pad_value = "put each in a struct with padding, as in `_ [64]byte`",

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Advice in Rust's terms. */
+#include "util/advice/edit/editor.h"
 #include "util/advice/language.h"
 
 static bool heap_aligns(G_GNUC_UNUSED const struct type *type)
@@ -11,6 +12,7 @@ const struct language_advice rust_advice = {
 	.aligns_types = true,
 	.heap_aligns = heap_aligns,
 	.orders_members = true,
+	.editor = &rust_editor,
 	.remedies = {
 		.pad_type = "give it #[repr(align)]",
 		.pad_value = "wrap each in a struct with #[repr(align)], such as crossbeam's "

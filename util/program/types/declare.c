@@ -3,9 +3,6 @@
 
 #include "util/program/types/catalog.h"
 
-/* As an indent: all on one line, without the bodies of structs and enums. */
-#define BRIEF (-1)
-
 static const struct {
 	int tag;
 	const char *word;
@@ -23,14 +20,7 @@ struct declarator {
 	int depth;
 };
 
-static void write_declaration(GString *text, const struct type *type, const char *name, int indent,
-			      int depth);
-
-static void append_tabs(GString *text, int count)
-{
-	while (count-- > 0)
-		g_string_append_c(text, '\t');
-}
+static void write_declaration(GString *text, const struct type *type, int depth);
 
 static void prepend_qualifiers(struct declarator *declarator, GString *text)
 {
@@ -81,7 +71,7 @@ static void add_parameters(struct declarator *declarator, const struct type *fun
 		if (is_rest)
 			g_string_append(text, "...");
 		else
-			write_declaration(text, type_of(function->catalog, &child), "", BRIEF,
+			write_declaration(text, type_of(function->catalog, &child),
 					  declarator->depth + DIE_MAX_DEPTH / 8);
 	}
 	if (text->len == start && die_flag(&function->die, DW_AT_prototyped))
@@ -140,34 +130,7 @@ static const char *usual_spelling(const char *name)
 	return name;
 }
 
-static void append_enumerators(GString *text, const struct type *type)
-{
-	const char *separator = "{ ";
-
-	for_each_child(child, &type->die) {
-		g_string_append_printf(text, "%s%s = %" PRId64, separator,
-				       die_string(&child, DW_AT_name) ?: "",
-				       (s64)die_number(&child, DW_AT_const_value, 0));
-		separator = ", ";
-	}
-	g_string_append(text, " }");
-}
-
-static void append_body(GString *text, const struct type *type, int indent)
-{
-	if (indent == BRIEF) {
-		g_string_append(text, "{...}");
-	} else if (type->tag == DW_TAG_enumeration_type) {
-		append_enumerators(text, type);
-	} else {
-		g_string_append(text, "{\n");
-		for (size_t i = 0; i < type->nr_members; i++)
-			declare_member(text, &type->members[i], 0, indent + 1);
-		declare_closing(text, type, indent);
-	}
-}
-
-static void append_specifier(GString *text, const struct type *type, int indent)
+static void append_specifier(GString *text, const struct type *type)
 {
 	const char *keyword = type->tag == DW_TAG_enumeration_type ? "enum "
 			      : type->tag == DW_TAG_union_type	   ? "union "
@@ -182,22 +145,18 @@ static void append_specifier(GString *text, const struct type *type, int indent)
 	}
 	if (!name || !(die_is_cxx(&type->die) || strpbrk(name, ":<")))
 		g_string_append(text, keyword);
-	if (name)
-		g_string_append(text, usual_spelling(name));
-	else
-		append_body(text, type, indent > DIE_MAX_DEPTH / 8 ? BRIEF : indent);
+	g_string_append(text, name ? usual_spelling(name) : "{...}");
 }
 
-static void write_declaration(GString *text, const struct type *type, const char *name, int indent,
-			      int depth)
+static void write_declaration(GString *text, const struct type *type, int depth)
 {
-	g_autoptr(GString) inner = g_string_new(name), specifier = g_string_new(NULL);
+	g_autoptr(GString) inner = g_string_new(NULL), specifier = g_string_new(NULL);
 	struct declarator declarator = { .text = inner, .depth = depth };
 
 	for (const struct type *rest;
 	     declarator.depth++ < DIE_MAX_DEPTH && (rest = peel(&declarator, type));)
 		type = rest;
-	append_specifier(specifier, type, indent);
+	append_specifier(specifier, type);
 	prepend_qualifiers(&declarator, specifier);
 	g_string_append(text, specifier->str);
 	if (inner->len && inner->str[0] != '[')
@@ -205,72 +164,10 @@ static void write_declaration(GString *text, const struct type *type, const char
 	g_string_append(text, g_strchomp(inner->str));
 }
 
-void declare(GString *text, const struct type *type, const char *name, int indent)
-{
-	write_declaration(text, type, name, indent, 0);
-}
-
 const char *type_spelling(const struct type *type)
 {
 	GString *text = g_string_new(NULL);
 
-	declare(text, type, "", BRIEF);
+	write_declaration(text, type, 0);
 	return intern_take(g_string_free(text, false));
-}
-
-void declare_alignment(GString *text, bool is_cxx, u32 alignment)
-{
-	g_string_append_printf(text, "%s(%u) ", is_cxx ? "alignas" : "_Alignas", alignment);
-}
-
-void declare_storage(GString *text, const Dwarf_Die *die)
-{
-	Dwarf_Die copy = *die;
-	Dwarf_Attribute location;
-	Dwarf_Op *operations;
-	size_t count;
-
-	if (die_tag(die) != DW_TAG_variable || die_flag(die, DW_AT_external) ||
-	    !die_location(&copy, DW_AT_location, &location) ||
-	    dwarf_getlocation(&location, &operations, &count) || !count)
-		return;
-	if (operations->atom == DW_OP_addr || operations->atom == DW_OP_addrx ||
-	    operations->atom == DW_OP_GNU_addr_index)
-		g_string_append(text, "static ");
-}
-
-void declare_member(GString *text, const struct member *member, u32 alignment, int indent)
-{
-	/* The standard keyword is not allowed on a bit field, nor in C++ on an anonymous union. */
-	bool as_attribute = member->bits || !member->name;
-
-	if (member->alignment > member->type->alignment)
-		alignment = MAX(alignment, member->alignment);
-	if (alignment)
-		alignment = MAX(alignment, member->type->alignment);
-	append_tabs(text, indent);
-	if (alignment && !as_attribute)
-		declare_alignment(text, die_is_cxx(&member->die), alignment);
-	declare(text, member->type, member->name ?: "", indent);
-	if (member->bits)
-		g_string_append_printf(text, " : %u", member->bits);
-	if (alignment && as_attribute)
-		g_string_append_printf(text, " __attribute__((aligned(%u)))", alignment);
-	g_string_append(text, ";\n");
-}
-
-void declare_closing(GString *text, const struct type *type, int indent)
-{
-	u32 of_members = 1;
-
-	for (size_t i = 0; i < type->nr_members; i++)
-		of_members = MAX(of_members,
-				 MAX(type->members[i].alignment,
-				     type->is_packed ? 1 : type->members[i].type->alignment));
-	append_tabs(text, indent);
-	g_string_append_c(text, '}');
-	if (type->is_packed)
-		g_string_append(text, " __attribute__((packed))");
-	if (type->alignment > of_members)
-		g_string_append_printf(text, " __attribute__((aligned(%u)))", type->alignment);
 }

@@ -2,11 +2,11 @@
 /* The edits to a struct's members that are alike in all languages. */
 #pragma once
 
-#include "util/advice/patch/editor.h"
+#include "util/advice/edit/editor.h"
 
 /* One member's declaration, and what is to come before it. */
 struct member_text {
-	const struct token *first, *last;
+	const struct token *first;
 	char *padding; /* a whole declaration, or NULL */
 	char *prefix;  /* for its own declaration, or NULL */
 };
@@ -15,6 +15,7 @@ struct members {
 	struct patch *patch;
 	const struct source *source;
 	const struct struct_layout *layout;
+	const char *name; /* of the struct */
 	const char *comment_start, *comment_end;
 	struct member_text *texts; /* in the declared order */
 };
@@ -30,11 +31,8 @@ static inline struct member_text *members_text(const struct members *members,
 	return &members->texts[placement->member - members->layout->type->members];
 }
 
-/*
- * Adds the paddings and prefixes. If the layout is reordered, every member needs its tokens, and
- * moves with its comments.
- */
-bool members_rewrite(const struct members *members, GError **error);
+/* Adds the paddings and prefixes. */
+void members_rewrite(const struct members *members);
 
 /* The comment for the padding before @placement; for that at the end if it is NULL. Free it. */
 char *members_comment(const struct members *members, const struct placement *placement);

@@ -2,9 +2,10 @@
 /*
  * Turns `long hits[4]` into an array of aligned structs, and each `hits[i]` into `hits[i].value`.
  */
-#include "util/advice/patch/c/c.h"
+#include "util/advice/c/c.h"
 #include "util/program/languages/language.h"
 #include "util/program/symbols/die.h"
+#include "util/program/types/homes.h"
 
 struct array_edit {
 	struct patch *patch;
@@ -104,9 +105,11 @@ static bool adapt_use(struct array_edit *edit, const struct source *source, cons
 	return true;
 }
 
-bool c_pad_elements(struct patch *patch, struct catalog *catalog, const Dwarf_Die *array,
-		    u32 line_size, GError **error)
+bool c_pad_elements(struct patch *patch, const struct plan_change *change, GError **error)
 {
+	const struct divided_array *divided = &change->array;
+	struct catalog *catalog = divided->element->catalog;
+	const Dwarf_Die *array = &divided->die;
 	struct array_edit edit = {
 		.patch = patch,
 		.name = die_string(array, DW_AT_name),
@@ -115,8 +118,12 @@ bool c_pad_elements(struct patch *patch, struct catalog *catalog, const Dwarf_Di
 	};
 	g_autoptr(GPtrArray) files = NULL;
 
+	if (!divided->declared || divided->declared->kind != TYPE_ARRAY ||
+	    divided->element->kind == TYPE_ARRAY || divided->on_heap ||
+	    !declaration_is_editable(catalog->dso, array))
+		return fail(error, "the code that uses it must change too");
 	if (!c_find_declaration(patch_sources(patch), catalog, array, &edit.declaration, error) ||
-	    !wrap_declaration(&edit, array, line_size, error))
+	    !wrap_declaration(&edit, array, change->line_size, error))
 		return false;
 	files = sources_read_users(patch_sources(patch), catalog, array,
 				   die_flag(array, DW_AT_external), &c_lexicon, error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/advice/patch/c/c.h"
+#include "util/advice/c/c.h"
 #include "util/program/languages/language.h"
 #include "util/program/symbols/die.h"
 
@@ -175,10 +175,14 @@ void c_align_declarator(struct patch *patch, const struct declaration *declarati
 			     " __attribute__((aligned(%u)))", alignment);
 }
 
-static bool align_variables(struct patch *patch, struct catalog *catalog,
-			    const Dwarf_Die *variables, size_t count, u32 line_size, GError **error)
+static bool align_variables(struct patch *patch, const struct plan_change *change, GError **error)
 {
-	for (const Dwarf_Die *die = variables; die < variables + count; die++) {
+	u32 line_size = change->line_size;
+
+	for (guint i = 0; i < change->variables->len; i++) {
+		const struct data_object *object = change->variables->pdata[i];
+		struct catalog *catalog = object->type->catalog;
+		const Dwarf_Die *die = variable_die(change, i);
 		g_autofree char *alignment = c_alignment(die, line_size);
 		struct declaration declaration;
 
@@ -197,9 +201,9 @@ static bool align_variables(struct patch *patch, struct catalog *catalog,
 	return true;
 }
 
-const struct edit_operations c_edits = {
-	.lay_out_struct = c_lay_out_struct,
-	.align_variables = align_variables,
-	.pad_elements = c_pad_elements,
-	.space_blocks = c_space_blocks,
-};
+const struct editor c_editor = { {
+	[CHANGE_STRUCT] = c_lay_out_struct,
+	[CHANGE_ELEMENTS] = c_pad_elements,
+	[CHANGE_BLOCKS] = c_space_blocks,
+	[CHANGE_VARIABLES] = align_variables,
+} };

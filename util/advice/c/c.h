@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/advice/patch/editor.h"
+#include "util/advice/edit/editor.h"
 
 extern const struct lexicon c_lexicon;
 
@@ -35,8 +35,4 @@ char *c_alignment(const Dwarf_Die *die, u32 alignment);
 void c_align_declarator(struct patch *patch, const struct declaration *declaration,
 			const Dwarf_Die *die, u32 alignment);
 
-bool c_lay_out_struct(struct patch *patch, const struct struct_layout *layout, GError **error);
-bool c_pad_elements(struct patch *patch, struct catalog *catalog, const Dwarf_Die *array,
-		    u32 line_size, GError **error);
-bool c_space_blocks(struct patch *patch, struct catalog *catalog, const struct block_call *call,
-		    u32 line_size, GError **error);
+edit_function c_lay_out_struct, c_pad_elements, c_space_blocks;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Changes a call of malloc(), calloc() or new[], so that its blocks share no line. */
-#include "util/advice/patch/c/c.h"
+#include "util/advice/c/c.h"
 #include "util/program/languages/language.h"
 #include "util/program/symbols/die.h"
 
@@ -33,22 +33,23 @@ static void add_to(struct patch *patch, const struct source *source, const struc
 }
 
 /* Older C does not declare it, and clang calls every later standard C99. */
-static bool has_aligned_alloc(const struct block_call *call, const struct token *name)
+static bool has_aligned_alloc(const struct touching_blocks *blocks, const struct token *name)
 {
-	int code = die_language_code(call->near);
+	int code = die_language_code(blocks->near);
 
 	return !token_is(name - 1, "::") && code != DW_LANG_C && code != DW_LANG_C89 &&
 	       code != DW_LANG_C99;
 }
 
 static void edit_malloc(struct patch *patch, const struct source *source,
-			const struct block_call *call, const struct token *name, u32 line_size)
+			const struct touching_blocks *blocks, const struct token *name,
+			u32 line_size)
 {
 	const struct token *last = name[1].partner - 1;
 	g_autofree char *before = g_strdup_printf("%u, (", line_size);
 	g_autofree char *after = g_strdup_printf(") / %u * %u", line_size, line_size);
 
-	if (!has_aligned_alloc(call, name)) {
+	if (!has_aligned_alloc(blocks, name)) {
 		add_to(patch, source, name + 2, last, "", line_size, "");
 		return;
 	}
@@ -82,27 +83,31 @@ static bool edit_new(struct patch *patch, const struct source *source, const str
 	return true;
 }
 
-bool c_space_blocks(struct patch *patch, struct catalog *catalog, const struct block_call *call,
-		    u32 line_size, GError **error)
+bool c_space_blocks(struct patch *patch, const struct plan_change *change, GError **error)
 {
-	const struct source *source =
-		sources_read(patch_sources(patch), call->source.path, &c_lexicon, error);
-	u64 extra = (line_size + call->element_size - 1) / MAX(call->element_size, 1);
+	const struct touching_blocks *blocks = &change->blocks;
+	const struct type *element = blocks->object->type;
+	u32 line_size = change->line_size;
+	u64 extra = (line_size + element->size - 1) / MAX(element->size, 1);
+	const struct source *source;
 	const struct token *name;
 
-	if (!source || !source_check_age(source, catalog, error))
+	if (!blocks->call.source.path)
+		return fail(error, "it is not known where it is allocated; 'record --alloc' tells");
+	source = sources_read(patch_sources(patch), blocks->call.source.path, &c_lexicon, error);
+	if (!source || !source_check_age(source, element->catalog, error))
 		return false;
-	name = find_call(source, call->source.line);
-	if (call->must_align && !(token_is(name, "malloc") && has_aligned_alloc(call, name)))
+	name = find_call(source, blocks->call.source.line);
+	if (blocks->must_align && !(token_is(name, "malloc") && has_aligned_alloc(blocks, name)))
 		return fail(error, "%s:%u has no plain call of malloc() to align", source->name,
-			    call->source.line);
+			    blocks->call.source.line);
 	if (token_is(name, "malloc")) {
-		edit_malloc(patch, source, call, name, line_size);
+		edit_malloc(patch, source, blocks, name, line_size);
 		return true;
 	}
 	if ((token_is(name, "calloc") && edit_calloc(patch, source, name, extra)) ||
 	    (token_is(name, "new") && edit_new(patch, source, name, extra)))
 		return true;
 	return fail(error, "%s:%u has no single plain call of malloc(), calloc() or new[]",
-		    source->name, call->source.line);
+		    source->name, blocks->call.source.line);
 }

@@ -2,7 +2,7 @@
 /* The user's source files, each read once. They are never opened for writing. */
 #pragma once
 
-#include "util/advice/patch/tokens.h"
+#include "util/advice/edit/tokens.h"
 #include "util/program/types/catalog.h"
 
 struct source {

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/advice/layout/elements.h"
+/* What to do about an array of numbers or library types whose elements must not share lines. */
+#include "util/advice/plan/parts.h"
 
-#include "util/advice/layout/change.h"
 #include "util/base/numbering.h"
+#include "util/naming/flow/origin.h"
 
 /* malloc() starts a block at a multiple of the first, after a header of the second. */
 #define BLOCK_ALIGNMENT 16
 #define HEADER_SIZE 8
 /* A thread's stretch shares a line at each of its two ends, and no more. */
 #define MAX_LINES_OF_STRETCH 2
+/* Padding more elements than this wastes the cache that it is meant to spare. */
+#define MAX_PADDED_ELEMENTS 256
 
 struct survey {
 	bool has_runs;		  /* a group has neighbouring elements */
@@ -70,4 +73,60 @@ enum division find_division(const struct layout_use *uses, size_t count,
 		return strstr(field->folded_name, "[][]") ? DIVIDED_BY_LAST_INDEX
 							  : DIVIDED_INTERLEAVED;
 	return survey.has_runs ? DIVIDED_BY_STRETCH : DIVIDED_BY_ELEMENT;
+}
+
+/* @name starts as that of @object, and ends as the array's. */
+static struct divided_array find_array(const struct data_object *object,
+				       const struct type_path *path, size_t depth, GString *name)
+{
+	struct divided_array array = { .element = path->steps[depth].type,
+				       .on_heap = may_be_on_heap(object) };
+	struct type_path outer = *path;
+	const struct member *member;
+
+	while (depth && !path->steps[depth].member)
+		depth--;
+	path_cut(&outer, depth + 1);
+	member = path_last_member(&outer);
+	if (member) {
+		path_append(name, &outer, true);
+		array.declared = member->type;
+		array.die = member->die;
+	} else if (object->origin) {
+		g_string_assign(name, object->origin->name);
+		array.declared = object->origin->type;
+		array.die = object->origin->die;
+	}
+	/* The index was unknown, and with it the dimension. Threads mostly take a row each. */
+	if (path->nr_steps == 1 && array.declared && array.declared->kind == TYPE_ARRAY)
+		array.element = array.declared->element;
+	/* The pointer through which it was seen may promise not to write. */
+	if (array.element->tag == DW_TAG_const_type)
+		array.element = type_of(array.element->catalog, &array.element->die);
+	if (array.element->size && array.declared &&
+	    (array.declared->kind == TYPE_ARRAY || array.declared->role == ROLE_ARRAY))
+		array.count = array.declared->size / array.element->size;
+	return array;
+}
+
+struct plan_change *plan_array(const struct data_object *object, const struct type_path *path,
+			       size_t depth, enum division division, u32 line_size)
+{
+	g_autoptr(GString) name = g_string_new(object->name);
+	struct divided_array array = find_array(object, path, depth, name);
+	bool is_small = array.count && array.count <= MAX_PADDED_ELEMENTS;
+	bool pads =
+		division != DIVIDED_BY_LAST_INDEX &&
+		(is_small || (division != DIVIDED_BY_STRETCH && division != DIVIDED_INTERLEAVED));
+	struct plan_change *change =
+		change_new(pads ? CHANGE_ELEMENTS : CHANGE_DIVISION, name->str,
+			   array.declared ? &array.die : &array.element->die, line_size);
+
+	array.division = division;
+	change->array = array;
+	if (pads) {
+		change->old_size = array.element->size * MAX(array.count, 1);
+		change->new_size = align_up(array.element->size, line_size) * MAX(array.count, 1);
+	}
+	return change;
 }

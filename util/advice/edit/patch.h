@@ -2,7 +2,7 @@
 /* Edits to source files, which exist only to be printed as a diff. */
 #pragma once
 
-#include "util/advice/patch/sources.h"
+#include "util/advice/edit/sources.h"
 
 /* An empty patch. @sources must outlive it. */
 struct patch *patch_new(struct sources *sources);

@@ -3,7 +3,7 @@
  * The editor of Rust. Its debug information gives types no place, so a struct is the one in its
  * crate with the same name and fields.
  */
-#include "util/advice/patch/members.h"
+#include "util/advice/edit/members.h"
 #include "util/program/languages/language.h"
 #include "util/program/symbols/die.h"
 #include "util/program/types/homes.h"
@@ -117,7 +117,7 @@ static bool add_representation(const struct members *members, const struct token
 	g_autoptr(GString) list = g_string_new(NULL);
 
 	if (has_representation(item, "packed transparent"))
-		return fail(error, "the repr of %s allows no other", layout->name);
+		return fail(error, "the repr of %s allows no other", members->name);
 	if ((layout->parts_members || layout->end_padding) && !has_representation(item, "C"))
 		g_string_append(list, "C");
 	if (layout->is_aligned && layout->type->alignment < layout->line_size)
@@ -177,7 +177,7 @@ static bool extend_literal(const struct members *members, const struct source *s
 			return true;
 	if (token_is(close + 1, "= => : in if |") || token_is(open - 2, "let"))
 		return fail(error, "%s:%u matches every field of %s", source->name, open->line,
-			    members->layout->name);
+			    members->name);
 	for (guint i = 0; i < values->len; i++) {
 		const char *value = values->pdata[i];
 
@@ -226,15 +226,12 @@ static bool pad_fields(struct members *members, const struct token *open, GPtrAr
 {
 	const struct struct_layout *layout = members->layout;
 	g_autoptr(GPtrArray) names = read_fields(open);
-	const struct token *next = open->partner;
 
 	members_start(members);
-	for (guint i = names->len; i--; next = members->texts[i].first)
-		members->texts[i] =
-			(struct member_text){ with_attributes(with_visibility(names->pdata[i])),
-					      next - 1, NULL, NULL };
-	if (!token_is(open->partner - 1, ",") && (layout->is_reordered || layout->end_padding))
-		return fail(error, "the last field of %s has no comma", layout->name);
+	for (guint i = 0; i < names->len; i++)
+		members->texts[i].first = with_attributes(with_visibility(names->pdata[i]));
+	if (!token_is(open->partner - 1, ",") && layout->end_padding)
+		return fail(error, "the last field of %s has no comma", members->name);
 	for (guint i = 0; i < names->len; i++) {
 		const struct placement *placement = &layout->placements[i];
 
@@ -250,16 +247,19 @@ static bool pad_fields(struct members *members, const struct token *open, GPtrAr
 
 		members_pad_end(members, last, open->partner, padding);
 	}
-	return members_rewrite(members, error);
+	members_rewrite(members);
+	return true;
 }
 
-static bool lay_out_struct(struct patch *patch, const struct struct_layout *layout, GError **error)
+static bool lay_out_struct(struct patch *patch, const struct plan_change *change, GError **error)
 {
-	AUTO_MEMBERS struct members members = { patch, NULL, layout, "// ", "", NULL };
-	g_autofree char *name = bare_name(layout->name);
+	const struct struct_layout *layout = &change->layout;
+	AUTO_MEMBERS struct members members = { patch, NULL, layout, change->subject,
+						"// ", "",   NULL };
+	g_autofree char *name = bare_name(change->subject);
 	g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) files =
-		sources_read_folder(patch_sources(patch), type_home(layout->type, layout->name),
+		sources_read_folder(patch_sources(patch), type_home(layout->type, change->subject),
 				    language_rust.suffixes, true, &lexicon, error);
 	struct definition found = { 0 };
 
@@ -270,7 +270,7 @@ static bool lay_out_struct(struct patch *patch, const struct struct_layout *layo
 	if (!layout->parts_members && !layout->end_padding)
 		return true;
 	if (token_is(found.open, "("))
-		return fail(error, "padding would renumber the fields of %s", layout->name);
+		return fail(error, "padding would renumber the fields of %s", change->subject);
 	if (found.count > 1)
 		return fail(error, "its crate has another struct %s", name);
 	return pad_fields(&members, found.open, values, error) &&
@@ -336,23 +336,24 @@ static const struct token *find_static(const struct source *source, const Dwarf_
 }
 
 /* A static has no alignment but its type's, so each is wrapped in one. */
-static bool align_variables(struct patch *patch, struct catalog *catalog,
-			    const Dwarf_Die *variables, size_t count, u32 line_size, GError **error)
+static bool align_variables(struct patch *patch, const struct plan_change *change, GError **error)
 {
-	const struct source *source =
-		sources_read(patch_sources(patch), die_declared(variables).path, &lexicon, error);
+	const struct data_object *object = change->variables->pdata[0];
+	const char *path = object->declared.path;
+	const struct source *source = sources_read(patch_sources(patch), path, &lexicon, error);
 	g_autofree char *folder = source ? g_path_get_dirname(source->path) : NULL;
 	g_autoptr(GPtrArray) files = NULL;
 	const struct token *first = NULL;
 
-	if (!source || !source_check_age(source, catalog, error))
+	if (!source || !source_check_age(source, object->type->catalog, error))
 		return false;
 	files = sources_read_folder(patch_sources(patch), folder, language_rust.suffixes, true,
 				    &lexicon, error);
-	for (const Dwarf_Die *die = variables; files && die < variables + count; die++) {
+	for (guint i = 0; files && i < change->variables->len; i++) {
+		const Dwarf_Die *die = variable_die(change, i);
 		const struct token *name = find_static(source, die), *equals;
 
-		if (!name || die_declared(die).path != die_declared(variables).path ||
+		if (!name || die_declared(die).path != path ||
 		    (first && first->parent != name->parent))
 			return fail(error, "they are not plain statics of one module");
 		if (!check_uses(files, name, die_string(die, DW_AT_name), error))
@@ -365,11 +366,11 @@ static bool align_variables(struct patch *patch, struct catalog *catalog,
 		patch_insert(patch, source, token_find(name, ";")->text, ")");
 	}
 	if (first)
-		define_wrapper(patch, source, first - 1, line_size);
+		define_wrapper(patch, source, first - 1, change->line_size);
 	return files;
 }
 
-const struct edit_operations rust_edits = {
-	.lay_out_struct = lay_out_struct,
-	.align_variables = align_variables,
-};
+const struct editor rust_editor = { {
+	[CHANGE_STRUCT] = lay_out_struct,
+	[CHANGE_VARIABLES] = align_variables,
+} };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/advice/patch/tokens.h"
+#include "util/advice/edit/tokens.h"
 
 #include "util/base/text.h"
 

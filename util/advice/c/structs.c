@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/advice/patch/c/c.h"
-#include "util/advice/patch/members.h"
+#include "util/advice/c/c.h"
+#include "util/advice/edit/members.h"
 #include "util/program/languages/language.h"
 #include "util/program/symbols/die.h"
 
@@ -8,13 +8,13 @@
 #define MAX_ALIASES 4
 #define WORDS_A_ROW 8
 
-struct editor {
+struct struct_edit {
 	struct members members;
 	const struct token *open; /* the brace of the struct's body */
 	bool may_be_positional;	  /* an initializer may count on the order of its members */
 };
 
-static bool find_member(const struct editor *editor, const struct member *member,
+static bool find_member(const struct struct_edit *editor, const struct member *member,
 			struct declaration *declaration, GError **error)
 {
 	const struct members *members = &editor->members;
@@ -24,11 +24,10 @@ static bool find_member(const struct editor *editor, const struct member *member
 		return false;
 	if (!editor->open || declaration->last->parent == editor->open)
 		return true;
-	return fail(error, "%s is declared outside the body of %s", member->name,
-		    members->layout->name);
+	return fail(error, "%s is declared outside the body of %s", member->name, members->name);
 }
 
-static bool find_body(struct editor *editor, GError **error)
+static bool find_body(struct struct_edit *editor, GError **error)
 {
 	const struct struct_layout *layout = editor->members.layout;
 	g_autoptr(GError) first_error = NULL;
@@ -58,10 +57,9 @@ static bool is_assertion(const struct token *token)
 	return strstr(word, "assert") || strstr(word, "build_bug");
 }
 
-static bool check_size_is_free(const struct editor *editor, GError **error)
+static bool check_size_is_free(const struct struct_edit *editor, GError **error)
 {
-	const struct struct_layout *layout = editor->members.layout;
-	g_autofree char *name = bare_name(layout->name);
+	g_autofree char *name = bare_name(editor->members.name);
 
 	for_each_token(token, editor->members.source)
 	{
@@ -73,7 +71,7 @@ static bool check_size_is_free(const struct editor *editor, GError **error)
 			if (is_assertion(open - 1))
 				return fail(error, "%s:%u asserts the layout of %s",
 					    editor->members.source->name, token->line,
-					    layout->name);
+					    editor->members.name);
 	}
 	return true;
 }
@@ -138,7 +136,7 @@ static bool is_used_positionally(const GPtrArray *files, const struct token *nam
 }
 
 /* In C++, braces alone may make one, as in `return {1, 2}`. */
-static bool may_be_positional(const struct editor *editor)
+static bool may_be_positional(const struct struct_edit *editor)
 {
 	const struct type *type = editor->members.layout->type;
 	const struct token *keyword = c_record_keyword(editor->open);
@@ -153,7 +151,7 @@ static bool may_be_positional(const struct editor *editor)
 }
 
 /* An initializer passes over bit fields without a name, whereas an array would take a value. */
-static char *spell_padding(const struct editor *editor, const struct member *before, u64 size)
+static char *spell_padding(const struct struct_edit *editor, const struct member *before, u64 size)
 {
 	g_autofree char *indent = source_indent(editor->members.source, editor->open + 1);
 	GString *text;
@@ -173,7 +171,7 @@ static char *spell_padding(const struct editor *editor, const struct member *bef
 }
 
 /* What all declarators of a statement have in common: `unsigned long` in `unsigned long *a, b`. */
-static char *find_specifier(const struct editor *editor, const struct declaration *declaration)
+static char *find_specifier(const struct struct_edit *editor, const struct declaration *declaration)
 {
 	const struct type *type = editor->members.layout->type;
 
@@ -194,7 +192,7 @@ static char *find_specifier(const struct editor *editor, const struct declaratio
 	return NULL;
 }
 
-static bool split_statement(const struct editor *editor, const struct placement *placement,
+static bool split_statement(const struct struct_edit *editor, const struct placement *placement,
 			    const struct declaration *declaration, const char *padding,
 			    GError **error)
 {
@@ -217,7 +215,7 @@ static bool split_statement(const struct editor *editor, const struct placement 
 	return true;
 }
 
-static bool align_member(const struct editor *editor, const struct placement *placement,
+static void align_member(const struct struct_edit *editor, const struct placement *placement,
 			 const struct declaration *declaration)
 {
 	const struct members *members = &editor->members;
@@ -226,31 +224,26 @@ static bool align_member(const struct editor *editor, const struct placement *pl
 
 	if (declaration->is_alone && declaration->has_clear_start && !member->bits)
 		members_text(members, placement)->prefix = c_alignment(&member->die, alignment);
-	else if (!members->layout->is_reordered)
-		c_align_declarator(members->patch, declaration, &member->die, alignment);
 	else
-		return false;
-	return true;
+		c_align_declarator(members->patch, declaration, &member->die, alignment);
 }
 
-static bool edit_member(const struct editor *editor, const struct placement *placement,
+static bool edit_member(const struct struct_edit *editor, const struct placement *placement,
 			bool starts_line, GError **error)
 {
-	const struct struct_layout *layout = editor->members.layout;
 	struct member_text *text = members_text(&editor->members, placement);
 	const struct member *member = placement->member;
 	g_autofree char *padding = NULL;
 	struct declaration declaration;
 
 	if (!member->name)
-		return fail(error, "a member of %s has no name to find it by", layout->name);
+		return fail(error, "a member of %s has no name to find it by",
+			    editor->members.name);
 	if (!find_member(editor, member, &declaration, error))
 		return false;
 	text->first = declaration.first;
-	text->last = declaration.last;
-	if ((layout->is_reordered && !declaration.is_alone) ||
-	    (starts_line && !align_member(editor, placement, &declaration)))
-		return fail(error, "%s cannot be moved alone", member->name);
+	if (starts_line)
+		align_member(editor, placement, &declaration);
 	if (starts_line || !placement->avoids)
 		return true;
 	if (!declaration.has_clear_start)
@@ -264,7 +257,7 @@ static bool edit_member(const struct editor *editor, const struct placement *pla
 }
 
 /* False if the head is not plain, or is C's: that has no standard way to align a type. */
-static bool align_head(const struct editor *editor)
+static bool align_head(const struct struct_edit *editor)
 {
 	const struct struct_layout *layout = editor->members.layout;
 	const struct token *keyword = c_record_keyword(editor->open);
@@ -280,7 +273,7 @@ static bool align_head(const struct editor *editor)
 	return true;
 }
 
-static bool pad_end(const struct editor *editor, GError **error)
+static bool pad_end(const struct struct_edit *editor, GError **error)
 {
 	const struct struct_layout *layout = editor->members.layout;
 	const struct token *close = editor->open->partner;
@@ -288,28 +281,30 @@ static bool pad_end(const struct editor *editor, GError **error)
 	const struct token *model = close - 1;
 
 	if (type_open_end(layout->type) != UINT64_MAX)
-		return fail(error, "%s ends in an array that may run on", layout->name);
+		return fail(error, "%s ends in an array that may run on", editor->members.name);
 	while (model->in_directive)
 		model--;
 	members_pad_end(&editor->members, model, close, padding);
 	return true;
 }
 
-bool c_lay_out_struct(struct patch *patch, const struct struct_layout *layout, GError **error)
+bool c_lay_out_struct(struct patch *patch, const struct plan_change *change, GError **error)
 {
-	struct editor editor = { .members = { patch, NULL, layout, "/* ", " */" } };
+	const struct struct_layout *layout = &change->layout;
+	struct struct_edit editor = { .members = { patch, NULL, layout, change->subject, "/* ",
+						   " */" } };
 	bool aligns_first, done = true;
 
 	if (layout->type->is_packed)
-		return fail(error, "%s is packed, so its layout may be a format", layout->name);
+		return fail(error, "%s is packed, so its layout may be a format", change->subject);
+	if (layout->outgrows_union)
+		return fail(error, "it would outgrow the union that pads it to a line");
 	if (!find_body(&editor, error) ||
 	    ((layout->size != layout->type->size || layout->parts_members) &&
 	     !check_size_is_free(&editor, error)))
 		return false;
-	if (layout->is_reordered || !layout->is_aligned)
+	if (!layout->is_aligned)
 		editor.may_be_positional = may_be_positional(&editor);
-	if (layout->is_reordered && editor.may_be_positional)
-		return fail(error, "an initializer may count on the order of its members");
 
 	aligns_first = layout->is_aligned && !layout->parts_members && !align_head(&editor);
 	members_start(&editor.members);
@@ -318,11 +313,11 @@ bool c_lay_out_struct(struct patch *patch, const struct struct_layout *layout, G
 		bool starts_line =
 			layout->is_aligned && (placement->avoids || (!i && aligns_first));
 
-		if (starts_line || placement->avoids || layout->is_reordered)
+		if (starts_line || placement->avoids)
 			done = edit_member(&editor, placement, starts_line, error);
 	}
-	done = done && members_rewrite(&editor.members, error) &&
-	       (!layout->end_padding || pad_end(&editor, error));
+	members_rewrite(&editor.members);
+	done = done && (!layout->end_padding || pad_end(&editor, error));
 	members_clear(&editor.members);
 	return done;
 }

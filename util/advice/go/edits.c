@@ -3,7 +3,7 @@
  * The editor of Go, which has no alignment and so adds fields of padding. Its debug information
  * gives types no place, so a struct is the one in its package with the same name and fields.
  */
-#include "util/advice/patch/members.h"
+#include "util/advice/edit/members.h"
 #include "util/program/languages/language.h"
 #include "util/program/types/homes.h"
 
@@ -195,12 +195,14 @@ static void pad_end(const struct members *members, const struct field *last,
 			     "; _ [%" PRIu64 "]byte", size);
 }
 
-static bool lay_out_struct(struct patch *patch, const struct struct_layout *layout, GError **error)
+static bool lay_out_struct(struct patch *patch, const struct plan_change *change, GError **error)
 {
-	AUTO_MEMBERS struct members members = { patch, NULL, layout, "// ", "", NULL };
-	g_autofree char *name = bare_name(layout->name);
+	const struct struct_layout *layout = &change->layout;
+	AUTO_MEMBERS struct members members = { patch, NULL, layout, change->subject,
+						"// ", "",   NULL };
+	g_autofree char *name = bare_name(change->subject);
 	g_autoptr(GPtrArray) files =
-		sources_read_folder(patch_sources(patch), type_home(layout->type, layout->name),
+		sources_read_folder(patch_sources(patch), type_home(layout->type, change->subject),
 				    language_go.suffixes, false, &lexicon, error);
 	const struct token *open = files ? find_body(&members, files, name, error) : NULL;
 	g_autoptr(GArray) fields = open ? read_fields(open) : NULL;
@@ -215,18 +217,17 @@ static bool lay_out_struct(struct patch *patch, const struct struct_layout *layo
 			fields, struct field, placement->member - layout->type->members);
 		struct member_text *text = members_text(&members, placement);
 
-		*text = (struct member_text){ field->first, field->last, NULL, NULL };
+		*text = (struct member_text){ .first = field->first };
 		if (placement->avoids && token_is(field->name - 1, ","))
 			split_declaration(&members, placement, field);
 		else if (placement->avoids)
 			text->padding = spell_padding(members.source, field, placement->padding);
 	}
-	if (!members_rewrite(&members, error))
-		return false;
+	members_rewrite(&members);
 	if (layout->end_padding)
 		pad_end(&members, &g_array_index(fields, struct field, fields->len - 1),
 			open->partner);
 	return true;
 }
 
-const struct edit_operations go_edits = { .lay_out_struct = lay_out_struct };
+const struct editor go_editor = { { [CHANGE_STRUCT] = lay_out_struct } };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/advice/patch/patch.h"
+#include "util/advice/edit/patch.h"
 
 #include <stdlib.h>
 
@@ -18,7 +18,7 @@ struct patch {
 };
 
 /* Whole lines of a file, and what takes their place. */
-struct change {
+struct rewrite {
 	const char *start, *end;
 	GString *text;
 };
@@ -160,46 +160,46 @@ static bool same_line(const char *a, const char *b)
 }
 
 /* Leaves out the lines at either end that stay as they are. */
-static void trim_change(struct change *change, const struct source *source)
+static void trim_rewrite(struct rewrite *rewrite, const struct source *source)
 {
-	GString *text = change->text;
+	GString *text = rewrite->text;
 
-	while (change->start < change->end && same_line(change->start, text->str)) {
+	while (rewrite->start < rewrite->end && same_line(rewrite->start, text->str)) {
 		g_string_erase(text, 0, (gssize)line_length(text->str));
-		change->start = source_next_line(change->start);
+		rewrite->start = source_next_line(rewrite->start);
 	}
-	while (change->start < change->end && text->len) {
-		const char *last = source_line_start(source, change->end - 1);
+	while (rewrite->start < rewrite->end && text->len) {
+		const char *last = source_line_start(source, rewrite->end - 1);
 		size_t kept = text->len - MIN(text->len, line_length(last));
 
 		if ((kept && text->str[kept - 1] != '\n') || !same_line(last, text->str + kept))
 			break;
 		g_string_truncate(text, kept);
-		change->end = last;
+		rewrite->end = last;
 	}
 }
 
 /* Joins the edits from *@index on that touch the same lines, and moves *@index past them. */
-static struct change take_change(const struct patch *patch, guint *index)
+static struct rewrite take_rewrite(const struct patch *patch, guint *index)
 {
 	const struct source *source = edit_at(patch, *index)->source;
 	const char *done = source_line_start(source, edit_at(patch, *index)->start);
-	struct change change = { done, done, g_string_new(NULL) };
+	struct rewrite rewrite = { done, done, g_string_new(NULL) };
 
 	for (; *index < patch->edits->len; ++*index) {
 		const struct edit *edit = edit_at(patch, *index);
 
 		if (edit->source != source ||
-		    (change.end > change.start && edit->start >= change.end && *edit->start))
+		    (rewrite.end > rewrite.start && edit->start >= rewrite.end && *edit->start))
 			break;
-		g_string_append_len(change.text, done, MAX(edit->start - done, 0));
-		g_string_append(change.text, edit->text);
+		g_string_append_len(rewrite.text, done, MAX(edit->start - done, 0));
+		g_string_append(rewrite.text, edit->text);
 		done = MAX(done, edit->end);
-		change.end = source_next_line(done);
+		rewrite.end = source_next_line(done);
 	}
-	g_string_append_len(change.text, done, change.end - done);
-	trim_change(&change, source);
-	return change;
+	g_string_append_len(rewrite.text, done, rewrite.end - done);
+	trim_rewrite(&rewrite, source);
+	return rewrite;
 }
 
 /* Returns how many there are. */
@@ -223,28 +223,28 @@ static const char *lines_after(const char *at, int count)
 	return at;
 }
 
-/* Prints a hunk of the first of @count changes and those near it; returns how many it took. */
-static size_t print_hunk(GString *diff, const struct source *source, const struct change *changes,
+/* Prints a hunk of the first of @count rewrites and those near it; returns how many it took. */
+static size_t print_hunk(GString *diff, const struct source *source, const struct rewrite *rewrites,
 			 size_t count, int *growth)
 {
 	g_autoptr(GString) body = g_string_new(NULL);
 	int first_line = 1, kept = 0, removed = 0, added = 0;
-	const char *done = changes->start;
+	const char *done = rewrites->start;
 	size_t taken = 0;
 
 	for (int i = 0; i < CONTEXT_LINES && done > source->text; i++)
 		done = source_line_start(source, done - 1);
 	for (const char *at = source->text; at < done; at = source_next_line(at))
 		first_line++;
-	for (; taken < count && changes[taken].start <= lines_after(done, 2 * CONTEXT_LINES);
+	for (; taken < count && rewrites[taken].start <= lines_after(done, 2 * CONTEXT_LINES);
 	     taken++) {
-		const struct change *change = &changes[taken];
+		const struct rewrite *rewrite = &rewrites[taken];
 
-		kept += print_lines(body, ' ', done, change->start);
-		removed += print_lines(body, '-', change->start, change->end);
-		added += print_lines(body, '+', change->text->str,
-				     change->text->str + change->text->len);
-		done = change->end;
+		kept += print_lines(body, ' ', done, rewrite->start);
+		removed += print_lines(body, '-', rewrite->start, rewrite->end);
+		added += print_lines(body, '+', rewrite->text->str,
+				     rewrite->text->str + rewrite->text->len);
+		done = rewrite->end;
 	}
 	kept += print_lines(body, ' ', done, lines_after(done, CONTEXT_LINES));
 	g_string_append_printf(diff, "@@ -%d,%d +%d,%d @@\n%s", first_line, kept + removed,
@@ -253,9 +253,9 @@ static size_t print_hunk(GString *diff, const struct source *source, const struc
 	return taken;
 }
 
-static void clear_change(void *change)
+static void clear_rewrite(void *rewrite)
 {
-	g_string_free(((struct change *)change)->text, true);
+	g_string_free(((struct rewrite *)rewrite)->text, true);
 }
 
 char *patch_diff(const struct patch *patch)
@@ -265,22 +265,22 @@ char *patch_diff(const struct patch *patch)
 
 	for (guint next = 0; next < patch->edits->len;) {
 		const struct source *source = edit_at(patch, next)->source;
-		g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct change));
+		g_autoptr(GArray) rewrites = g_array_new(false, false, sizeof(struct rewrite));
 		const char *path = source->path + skipped;
 		/* patch(1) takes a name up to its first space, unless a tab ends it. */
 		const char *tab = strchr(path, ' ') ? "\t" : "";
 		int growth = 0;
 
-		g_array_set_clear_func(changes, clear_change);
+		g_array_set_clear_func(rewrites, clear_rewrite);
 		while (next < patch->edits->len && edit_at(patch, next)->source == source) {
-			struct change change = take_change(patch, &next);
+			struct rewrite rewrite = take_rewrite(patch, &next);
 
-			g_array_append_val(changes, change);
+			g_array_append_val(rewrites, rewrite);
 		}
 		g_string_append_printf(diff, "--- a/%s%s\n+++ b/%s%s\n", path, tab, path, tab);
-		for (size_t i = 0; i < changes->len;)
-			i += print_hunk(diff, source, &g_array_index(changes, struct change, i),
-					changes->len - i, &growth);
+		for (size_t i = 0; i < rewrites->len;)
+			i += print_hunk(diff, source, &g_array_index(rewrites, struct rewrite, i),
+					rewrites->len - i, &growth);
 	}
 	return g_string_free(diff, false);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/advice/patch/sources.h"
+#include "util/advice/edit/sources.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/advice/patch/members.h"
+#include "util/advice/edit/members.h"
 
 void members_start(struct members *members)
 {
@@ -59,56 +59,20 @@ void members_pad_end(const struct members *members, const struct token *model,
 	insert_padding(members, NULL, model, close, padding);
 }
 
-/* The comment after it must end on its line, too. */
-static bool has_own_lines(const struct members *members, size_t index)
-{
-	const struct member_text *text = &members->texts[index];
-	const char *after = token_end(text->last);
-	const char *comment = g_strstr_len(after, source_next_line(after) - after, "/*");
-
-	return source_starts_line(members->source, text->first) &&
-	       text->last[1].line > text->last->line &&
-	       (!comment || g_strstr_len(comment, source_next_line(after) - comment, "*/")) &&
-	       (!index || text[-1].last + 1 == text->first);
-}
-
-static void move_member(const struct members *members, const struct member_text *slot,
-			const struct placement *placement)
-{
-	const struct source *source = members->source;
-	const struct member_text *text = members_text(members, placement);
-	const char *start = source_above_comment(source, text->first), *first = text->first->text;
-	const char *end = source_next_line(token_end(text->last));
-	g_autofree char *padding = padding_lines(members, placement, text->first, text->padding);
-
-	patch_replace(members->patch, source, source_above_comment(source, slot->first),
-		      source_next_line(token_end(slot->last)), "%s%.*s%s%.*s", padding,
-		      (int)(first - start), start, text->prefix ?: "", (int)(end - first), first);
-}
-
-bool members_rewrite(const struct members *members, GError **error)
+void members_rewrite(const struct members *members)
 {
 	const struct struct_layout *layout = members->layout;
 
-	for (size_t i = 0; layout->is_reordered && i < layout->type->nr_members; i++)
-		if (!has_own_lines(members, i))
-			return fail(error, "the members of %s cannot be moved line by line",
-				    layout->name);
 	for (size_t i = 0; i < layout->type->nr_members; i++) {
 		const struct placement *placement = &layout->placements[i];
 		const struct member_text *text = members_text(members, placement);
 
-		if (text != &members->texts[i]) {
-			move_member(members, &members->texts[i], placement);
-			continue;
-		}
 		if (text->padding)
 			insert_padding(members, placement, text->first, text->first, text->padding);
 		if (text->prefix)
 			patch_insert(members->patch, members->source, text->first->text, "%s",
 				     text->prefix);
 	}
-	return true;
 }
 
 char *bare_name(const char *name)
