@@ -192,7 +192,7 @@ static char *find_specifier(const struct struct_edit *editor, const struct decla
 	return NULL;
 }
 
-static bool split_statement(const struct struct_edit *editor, const struct placement *placement,
+static bool split_statement(const struct struct_edit *editor, const struct member_place *placement,
 			    const struct declaration *declaration, const char *padding,
 			    GError **error)
 {
@@ -215,7 +215,7 @@ static bool split_statement(const struct struct_edit *editor, const struct place
 	return true;
 }
 
-static void align_member(const struct struct_edit *editor, const struct placement *placement,
+static void align_member(const struct struct_edit *editor, const struct member_place *placement,
 			 const struct declaration *declaration)
 {
 	const struct members *members = &editor->members;
@@ -228,7 +228,7 @@ static void align_member(const struct struct_edit *editor, const struct placemen
 		c_align_declarator(members->patch, declaration, &member->die, alignment);
 }
 
-static bool edit_member(const struct struct_edit *editor, const struct placement *placement,
+static bool edit_member(const struct struct_edit *editor, const struct member_place *placement,
 			bool starts_line, GError **error)
 {
 	struct member_text *text = members_text(&editor->members, placement);
@@ -309,7 +309,7 @@ bool c_lay_out_struct(struct patch *patch, const struct plan_change *change, GEr
 	aligns_first = layout->is_aligned && !layout->parts_members && !align_head(&editor);
 	members_start(&editor.members);
 	for (size_t i = 0; done && i < layout->type->nr_members; i++) {
-		const struct placement *placement = &layout->placements[i];
+		const struct member_place *placement = &layout->placements[i];
 		bool starts_line =
 			layout->is_aligned && (placement->avoids || (!i && aligns_first));
 

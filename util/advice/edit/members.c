@@ -15,7 +15,7 @@ void members_clear(struct members *members)
 	g_clear_pointer(&members->texts, g_free);
 }
 
-char *members_comment(const struct members *members, const struct placement *placement)
+char *members_comment(const struct members *members, const struct member_place *placement)
 {
 	if (!placement)
 		return g_strconcat(members->comment_start,
@@ -27,7 +27,7 @@ char *members_comment(const struct members *members, const struct placement *pla
 			       members->comment_end);
 }
 
-static char *padding_lines(const struct members *members, const struct placement *placement,
+static char *padding_lines(const struct members *members, const struct member_place *placement,
 			   const struct token *model, const char *padding)
 {
 	g_autofree char *indent = source_indent(members->source, model);
@@ -37,7 +37,7 @@ static char *padding_lines(const struct members *members, const struct placement
 		       : g_strdup("");
 }
 
-static void insert_padding(const struct members *members, const struct placement *placement,
+static void insert_padding(const struct members *members, const struct member_place *placement,
 			   const struct token *model, const struct token *before,
 			   const char *padding)
 {
@@ -64,7 +64,7 @@ void members_rewrite(const struct members *members)
 	const struct struct_layout *layout = members->layout;
 
 	for (size_t i = 0; i < layout->type->nr_members; i++) {
-		const struct placement *placement = &layout->placements[i];
+		const struct member_place *placement = &layout->placements[i];
 		const struct member_text *text = members_text(members, placement);
 
 		if (text->padding)

@@ -26,7 +26,7 @@ void members_clear(struct members *members);
 #define AUTO_MEMBERS __attribute__((cleanup(members_clear)))
 
 static inline struct member_text *members_text(const struct members *members,
-					       const struct placement *placement)
+					       const struct member_place *placement)
 {
 	return &members->texts[placement->member - members->layout->type->members];
 }
@@ -35,7 +35,7 @@ static inline struct member_text *members_text(const struct members *members,
 void members_rewrite(const struct members *members);
 
 /* The comment for the padding before @placement; for that at the end if it is NULL. Free it. */
-char *members_comment(const struct members *members, const struct placement *placement);
+char *members_comment(const struct members *members, const struct member_place *placement);
 
 /* Puts the declaration @padding before the brace @close, indented like the member at @model. */
 void members_pad_end(const struct members *members, const struct token *model,

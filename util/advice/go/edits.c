@@ -165,7 +165,7 @@ static char *spell_padding(const struct source *source, const struct field *mode
 }
 
 /* Makes `a, b int` two declarations, with the padding between them. */
-static void split_declaration(const struct members *members, const struct placement *placement,
+static void split_declaration(const struct members *members, const struct member_place *placement,
 			      const struct field *field)
 {
 	g_autofree char *type = tokens_text(field->type, field->last);
@@ -212,7 +212,7 @@ static bool lay_out_struct(struct patch *patch, const struct plan_change *change
 		return false;
 	members_start(&members);
 	for (size_t i = 0; i < fields->len; i++) {
-		const struct placement *placement = &layout->placements[i];
+		const struct member_place *placement = &layout->placements[i];
 		const struct field *field = &g_array_index(
 			fields, struct field, placement->member - layout->type->members);
 		struct member_text *text = members_text(&members, placement);

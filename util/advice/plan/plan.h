@@ -17,7 +17,7 @@ struct layout_use {
 };
 
 /* Where a member goes. They keep their order, on which initializers and constructors rely. */
-struct placement {
+struct member_place {
 	const struct member *member;
 	const struct member *avoids; /* the one before it whose line it must leave, or NULL */
 	u64 padding;		     /* bytes to put before it for that */
@@ -26,7 +26,7 @@ struct placement {
 
 struct struct_layout {
 	const struct type *type;
-	struct placement *placements; /* one for each member */
+	struct member_place *placements; /* one for each member */
 	bool parts_members;
 	/* The struct and each member that avoids another start a line. Else padding parts them. */
 	bool is_aligned;

@@ -82,9 +82,9 @@ static u64 next_line(const struct struct_layout *layout, u64 end)
 }
 
 /* The last of the first @count members that may share a line with @next and must not; or NULL. */
-static const struct placement *find_conflict(const struct demands *demands,
-					     const struct struct_layout *layout, size_t count,
-					     const struct placement *next)
+static const struct member_place *find_conflict(const struct demands *demands,
+						const struct struct_layout *layout, size_t count,
+						const struct member_place *next)
 {
 	while (count-- && next_line(layout, layout->placements[count].end_bit) > next->first_bit) {
 		if (conflict(demands, layout->placements[count].member, next->member))
@@ -100,8 +100,8 @@ static u64 padding_up_to(u64 end, u64 bit)
 	return align_up(MAX(bit, end) - end, WORD_BITS) / 8;
 }
 
-static void move_off_line(const struct struct_layout *layout, struct placement *next,
-			  const struct placement *other, u64 end)
+static void move_off_line(const struct struct_layout *layout, struct member_place *next,
+			  const struct member_place *other, u64 end)
 {
 	next->avoids = other->member;
 	next->padding =
@@ -120,7 +120,7 @@ static struct struct_layout arrange(const struct demands *demands, const GPtrArr
 {
 	struct struct_layout layout = {
 		.type = demands->type,
-		.placements = g_new0(struct placement, order->len),
+		.placements = g_new0(struct member_place, order->len),
 		.is_aligned = can_align(demands->type, demands->on_heap, line_size),
 		.line_size = line_size,
 	};
@@ -130,8 +130,8 @@ static struct struct_layout arrange(const struct demands *demands, const GPtrArr
 	u64 end = 0;
 
 	for (guint i = 0; i < order->len; i++) {
-		struct placement *next = &layout.placements[i];
-		const struct placement *other;
+		struct member_place *next = &layout.placements[i];
+		const struct member_place *other;
 		u64 padded_size;
 
 		next->member = order->pdata[i];

@@ -233,7 +233,7 @@ static bool pad_fields(struct members *members, const struct token *open, GPtrAr
 	if (!token_is(open->partner - 1, ",") && layout->end_padding)
 		return fail(error, "the last field of %s has no comma", members->name);
 	for (guint i = 0; i < names->len; i++) {
-		const struct placement *placement = &layout->placements[i];
+		const struct member_place *placement = &layout->placements[i];
 
 		if (placement->avoids)
 			members_text(members, placement)->padding = spell_padding(
