@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/evidence/coverage.h"
 
-/* Samples are lost in bursts, when the program is busiest, so a whole phase may be missing. */
-#define MAX_LOST_SHARE 0.25
+#include "util/evidence/thresholds.h"
 
 const char *const doubt_words[] = {
 	[DOUBT_NONE] = "none",

@@ -32,9 +32,6 @@ struct unseen {
 
 #define UNSEEN_UNKNOWN ((struct unseen){ NAN, NAN, NAN, NAN })
 
-/* With so many parallel samples, a line that takes a tenth of two threads' time begins to show. */
-#define MIN_PARALLEL_SAMPLES 600
-
 #define MAX_NEAREST 3
 
 /* A line that several threads used and one wrote, but that was not found contended. */

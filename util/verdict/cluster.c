@@ -8,16 +8,13 @@
 #include "util/program/function.h"
 #include "util/program/machine/map-cache.h"
 
-/* Two lines have the same code if this share of the samples of each is in functions of both. */
-#define SAME_CODE 0.75
-/* A line with fewer samples shows only some of its functions, so half a match will do. */
-#define THIN_SAMPLES 16
-#define SAME_CODE_IF_THIN 0.5
-/* How many of the clusters in which a function is busy are tried, the most costly first. */
+/*
+ * Bounds on the search for a line's cluster. It goes through the line's busiest functions, and for
+ * each tries the most costly clusters in which that has more than a stray share of the samples.
+ */
+#define LEADING_FUNCTIONS 3
 #define MAX_CANDIDATES 16
 #define BUSY_SHARE 0.02
-/* A line's clusters are sought through this many of its functions, the busiest. */
-#define LEADING_FUNCTIONS 3
 
 /* The samples of one instruction, or later of one function, on one line. */
 struct user {

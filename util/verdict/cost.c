@@ -5,12 +5,6 @@
 
 #define REMOTE (COUNTS_AS(COUNT_REMOTE_HITM) | COUNTS_AS(COUNT_REMOTE_PEER))
 
-/*
- * A thread may be on a line all the time for its own sake. Unless they are conflicts, no more of
- * its samples count than this many for each that the others have there.
- */
-#define MOST_TIME_FOR_A_VISIT 20
-
 /* Finds in one pass the thread with more than half of some samples, if there is one; else any. */
 struct vote {
 	s32 leader;

@@ -6,26 +6,6 @@
  */
 #include "util/verdict/gain.h"
 
-/*
- * A plain store does not wait for its line; a later instruction does. Up to this many times a
- * line's own time is believed of it. More would be what else one CPU changes, such as memory
- * bandwidth.
- */
-#define MOST_HIDDEN_BY_STORES 10
-/* An atomic waits by itself, but the data that a lock guards follows it from CPU to CPU. */
-#define MOST_HIDDEN_BY_ATOMICS 1
-
-/* The rest of the program is a measure of progress if it is this large, and hides no stores. */
-#define MIN_REST_SHARE 0.2
-#define MAX_PLAIN_SHARE 0.3
-
-/* Other causes than chance put about this much between one CPU and a padded build. */
-#define METHOD_ERROR 0.15
-#define MOST_GAIN 100
-
-/* Beyond this share of the time, the kernel spoils what a counter says. */
-#define MAX_KERNEL_SHARE 0.1
-
 struct comparison {
 	const struct coverage *coverage;
 	double together, alone; /* samples in user code */
@@ -100,7 +80,7 @@ const char *gain_estimate(const struct cost *cost, const struct cost *total,
 	/* Where the kernel has much of the time, one CPU also saves the waking of another. */
 	bool has_counter =
 		!isnan(speedup.estimate) &&
-		!(experiment->counts_kernel && coverage->unseen.kernel > MAX_KERNEL_SHARE);
+		!(experiment->counts_kernel && coverage->unseen.kernel > MAX_KERNEL_FOR_GAIN);
 
 	*gain = (struct gain){ NAN, NAN, NAN };
 	if (!experiment->was_run || experiment->failure)

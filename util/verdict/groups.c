@@ -10,15 +10,6 @@
 #include "util/base/numbering.h"
 #include "util/verdict/pairs.h"
 
-/* Spans of one owner are seldom side by side: only when a task changes threads. */
-#define ONE_OWNER_RATIO 2
-/* Shared spans have different users if one thread has both this rarely, compared with two... */
-#define OTHER_USERS_RATIO 0.25
-/* ...and chance would give so many such pairs that having none has odds of 5%. */
-#define MIN_PREDICTED 3
-/* A thread must have been sampled again this often before its habits show at all. */
-#define MIN_REPEATS 10
-
 enum habit {
 	HABIT_READ_ONLY,
 	HABIT_PRIVATE,

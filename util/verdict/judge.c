@@ -8,19 +8,6 @@
 
 #include "util/base/memory.h"
 
-/*
- * Causes are sought in stretches of at least this long and this many accesses: shorter than a
- * scheduler's turn, and enough for a proportion.
- */
-#define STRETCH_TIME 1000000
-#define STRETCH_ACCESSES 64
-
-/* Shared bytes move between cores wherever they lie, so padding is credited with half at most. */
-#define LEAST_TRUE_SHARE 0.5
-
-/* Bytes with less than this share of a line's samples, and no contention, carry no verdict. */
-#define NEGLIGIBLE_SHARE 0.01
-
 #define UNSEEN (-1.0F)
 #define NO_ACCESS UINT32_MAX
 

@@ -7,9 +7,6 @@
 
 #include "util/verdict/study.h"
 
-/* More than one, so that samples which come in a fixed order still meet several others. */
-#define NR_RECENT_SAMPLES 4
-
 /*
  * The accesses from @first up to @end of a line. A timer sample has several, and so has the run of
  * traps that one thread caused before another came.

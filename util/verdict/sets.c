@@ -9,15 +9,6 @@
 #include "util/verdict/sharing.h"
 #include "util/verdict/study.h"
 
-/*
- * Lines are contended in different ways if their shares of true sharing differ by more: it is the
- * distance from an even mix to a plain verdict.
- */
-#define SAME_WAY 0.35
-
-/* A line with fewer explained samples cannot show that it differs. */
-#define TELLING_SAMPLES 10
-
 /* A line is compared with this many sets, the most costly. Each lock may have its own. */
 #define MAX_CANDIDATES 256
 

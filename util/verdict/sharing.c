@@ -9,23 +9,6 @@
 #include "util/base/numbering.h"
 #include "util/verdict/pairs.h"
 
-/* Shorter than a scheduler's turn, and about a timer's period. Each next gap is 8 times as long. */
-#define SHORTEST_GAP 200000
-#define GAP_SHIFT 3
-/* From this one on, which starts at 1.6 ms, a task may have changed threads between two samples. */
-#define FIRST_DISTANT_GAP 2
-
-/* With so many overlaps predicted, shared bytes pass for private about once in a hundred times. */
-#define ENOUGH_OVERLAPS 10
-
-/* Two threads that each keep to a span have half of the line's samples, and no more overlap. */
-#define MAX_CHANCE 0.5
-
-/* Two atomics may be a pair of counters that belong together. Three make an array. */
-#define MIN_ELEMENTS 3
-/* A line is crowded if, more often than not, another CPU is on the very same line. */
-#define CROWDED 0.5
-
 /* What the survey needs of a span, close together: it is asked for each pair of samples. */
 struct target {
 	u32 start, end;

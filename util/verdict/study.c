@@ -5,8 +5,6 @@
 #include "util/base/numbering.h"
 #include "util/program/machine/map-cache.h"
 
-#define MAX_WRITES_AN_EXCHANGE 20
-
 /* The maps that hold a line's code. Most accesses are in the same one as the access before. */
 struct code_places {
 	struct table maps; /* with their processes */

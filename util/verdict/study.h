@@ -12,15 +12,6 @@
 
 #define WRITING (COUNTS_AS(COUNT_STORES) | COUNTS_AS(COUNT_LOCKED))
 
-/* Pairs of samples are counted apart by how much time lies between them. */
-#define NR_GAPS 5
-
-/*
- * Bytes are shared if other threads touch them at least this share as often as chance predicts.
- * A thread that spends a tenth of its time on another's bytes scores this.
- */
-#define MIN_SHARING 0.35
-
 /* The accesses of one instruction, in one process, to one address. */
 struct spot {
 	const struct access *first;

@@ -3,38 +3,6 @@
 
 #include "util/verdict/gain.h"
 
-/* Up to this share of the other kind, a verdict is still plainly false or true sharing. */
-#define MINOR_SHARE 0.15
-/* A verdict needs the cause of at least this share of the contended samples. */
-#define EXPLAINED_SHARE 0.1
-
-/* Contended samples, and sampled writes, that make evidence fair or strong. */
-#define FAIR_SAMPLES 10
-#define STRONG_SAMPLES 100
-#define STRONG_WRITES 10
-/* What watchpoints see in two or three bursts on a contended line. */
-#define FAIR_TRANSFERS 24
-/* Below this share of conflicts, the samples are its owner's own work, and the visitor is rare. */
-#define CONFIRMED_SHARE 0.1
-
-/*
- * Inferred conflicts come in pairs, and in a long run a rare visitor causes a few by itself. So
- * they must be twice as many, and this share of the samples that could be one.
- */
-#define FAIR_CONFLICT_SHARE 0.002
-
-/*
- * Without a measured gain, a trifle has less than this share of the CPU time. A plain store's miss
- * is paid by later instructions, so there the share is taken several times.
- */
-#define TRIFLING_TIME 0.01
-#define STORES_HIDE 4
-
-/* Runs of one program differ by about as much as the first. */
-#define TRIFLING_GAIN 1.1
-#define WORTHWHILE_GAIN 1.25
-#define LARGEST_OVERLOOKED_GAIN 1.4
-
 const char *const verdict_words[] = {
 	[VERDICT_UNKNOWN] = "unknown",
 	[VERDICT_FALSE_SHARING] = "false-sharing",
@@ -118,7 +86,7 @@ static u64 least_fair(const struct contention *contention)
 	u64 share = (u64)(FAIR_CONFLICT_SHARE * (double)contention->coverage.nr_parallel);
 
 	return CLAMP(share,
-		     (u64)FAIR_SAMPLES * evidence_kind(contention->evidence)->samples_a_meeting,
+		     (u64)FAIR_MEETINGS * evidence_kind(contention->evidence)->samples_a_meeting,
 		     STRONG_SAMPLES);
 }
 

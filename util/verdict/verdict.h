@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/base/base.h"
+#include "util/verdict/thresholds.h"
 
 struct contention;
 struct cost;

@@ -2,37 +2,9 @@
 /* Judges how much a run's timer samples could have shown. */
 #include "util/evidence/timer/run.h"
 
+#include "util/evidence/thresholds.h"
 #include "util/evidence/timer/watched.h"
 #include "util/program/function.h"
-
-/* The parallel samples must be this share of all, unless there are this many in any case. */
-#define MIN_PARALLEL_SHARE 0.1
-#define AMPLE_PARALLEL 4000
-
-/*
- * Of the samples in user code. Ordinary programs lose up to a fifth of their addresses, to loads
- * that overwrite their own pointer.
- */
-#define MAX_UNDECODED_SHARE 0.25
-#define MAX_UNSEEN_SHARE (1.0 / 3)
-/* Contention has two sides, so one thread that hides most of its samples may hide all of it. */
-#define MAX_UNSEEN_OF_THREAD (2.0 / 3)
-#define BUSY_THREAD_SHARE 0.02
-#define BUSY_THREAD_SAMPLES 100
-/* Of the CPU time. */
-#define MAX_KERNEL_SHARE 0.5
-
-/* A line takes three coincidences. Where 6.3 are to be expected, it gets them 19 times in 20. */
-#define SURE_COINCIDENCES 6.3
-
-/* In nanoseconds of threads side by side. The recorder suspects a line, and watches it twice. */
-#define MIN_WATCHED_TIME 60e6
-/* About what the timer alone finds in MIN_PARALLEL_SAMPLES. */
-#define MAX_WATCHED_LIMIT 0.15
-
-/* Gaps of up to this many periods are examined, to within this share of one. */
-#define MAX_MISSED_TICKS 32
-#define TICK_JITTER 0.05
 
 #define NAMED_KERNEL_FUNCTIONS 3
 
@@ -161,7 +133,7 @@ static double watched_limit(const struct timer_run *run)
 static void find_detection_limit(const struct timer_run *run, struct coverage *coverage)
 {
 	double count = (double)run->nr_parallel;
-	double share = sqrt(4 * SURE_COINCIDENCES / (count * (run->others_running + 1)));
+	double share = sqrt(4 * SURE_MEETINGS / (count * (run->others_running + 1)));
 
 	share = MIN(share, watched_limit(run));
 	if (count && share <= 1)
@@ -248,7 +220,8 @@ static void find_doubt(const struct timer_run *run, const struct survey *survey,
 			coverage, DOUBT_NOT_PARALLEL,
 			"the threads hardly ran at the same time (%.0f%% of the samples); give them more work, and a free CPU each",
 			100 * parallel / samples);
-	if (coverage->nr_parallel < MIN_PARALLEL_SAMPLES && watched_limit(run) > MAX_WATCHED_LIMIT)
+	if (coverage->nr_parallel < MIN_PARALLEL_SAMPLES &&
+	    watched_limit(run) > MAX_DETECTION_LIMIT)
 		coverage_doubt(
 			coverage, DOUBT_FEW_SAMPLES,
 			"only %" PRIu64

@@ -4,9 +4,6 @@
 #include "util/base/memory.h"
 #include "util/base/parallel.h"
 
-/* A thread that keeps running is sampled within this many periods, even if its timer is late. */
-#define STEADY_PERIODS 2
-
 /* Fewer are not worth a thread. */
 #define SAMPLES_A_PART 32768
 #define PARTS_A_WORKER 2

@@ -2,13 +2,8 @@
 /* When threads ran at the same time, whatever memory they used. */
 #pragma once
 
+#include "util/evidence/thresholds.h"
 #include "util/evidence/timer/neighbours.h"
-
-/*
- * The time around a sample is this many times as long as "the same time": enough samples to predict
- * from, and shorter than the phases of most programs.
- */
-#define AROUND 64
 
 /* Two samples this close were taken at the same time: each thread that runs has one in reach. */
 static inline u64 same_time_reach(u64 period)

@@ -14,37 +14,6 @@
 #include "util/base/parallel.h"
 #include "util/base/sort.h"
 
-/* The least ratio of coincidences to their prediction. Turns of 1.5 periods score this. */
-#define MIN_SCORE (1.0 / 3)
-
-/* Three, since each counts twice: one or two happen whenever a thread hands data to another. */
-#define MIN_LINE_COINCIDENCES 6
-
-/*
- * Below this prediction, a third of it is less than the least count above. Such a line cannot be
- * cleared alone, so its samples are also pooled.
- */
-#define SPARSE_LINE 16
-
-/* Five: a pool has many lines, and so more chances of a stray one. */
-#define MIN_POOL_COINCIDENCES 10
-
-/*
- * Plain accesses to the same bytes may be a hand-over, which any pipeline has. It counts if this
- * share of the samples coincide, as in a queue of a few hundred lines.
- */
-#define MIN_HAND_OVER_SHARE 0.002
-
-/*
- * Threads keep to their own bytes if chance predicts at least this many overlaps, so that having
- * none has odds of under 1%, and they have at most this share of those.
- */
-#define MIN_CHANCE_OVERLAPS 5.0
-#define MAX_OVERLAP_RATIO 0.1
-
-/* 4 MB of lines: an array that is much larger does not stay in a core's own caches anyway. */
-#define REGION_SHIFT 16
-
 #define PREFETCH_DISTANCE 16
 
 struct coincidences {
@@ -225,12 +194,12 @@ static double noise(struct coincidences counts)
 static bool proves(struct coincidences counts, u64 at_least)
 {
 	return counts.now >= at_least &&
-	       (double)counts.now - noise(counts) >= MIN_SCORE * counts.predicted;
+	       (double)counts.now - noise(counts) >= MIN_COINCIDENCE_RATIO * counts.predicted;
 }
 
 static bool disproves(struct coincidences counts)
 {
-	return (double)counts.now + noise(counts) < MIN_SCORE * counts.predicted;
+	return (double)counts.now + noise(counts) < MIN_COINCIDENCE_RATIO * counts.predicted;
 }
 
 static bool side_by_side(const struct tallies *tallies, u64 at_least)

@@ -2,20 +2,7 @@
 /* Sums up what `record --cost` stored. */
 #include "util/evidence/timer/run.h"
 
-/* Fewer windows, or samples in them, are mostly noise. */
-#define MIN_WINDOWS 3
-#define MIN_ALONE_SAMPLES 40
-
-/* Threads without a measure are taken to last as long as the others, if these have this share. */
-#define MIN_MEASURED_SHARE 0.4
-
-/* Signs that on one CPU threads burn their turns waiting for one that is not running. */
-#define MAX_SPINNING_SHARE 0.2
-#define MAX_PAUSING_SHARE 0.1
-#define LEAST_SPEEDUP 0.7
-
-/* Of each CPU's time: `make bench BENCH=recording-overhead`. */
-#define RECORDING_SHARE 0.04
+#include "util/evidence/thresholds.h"
 
 struct sums {
 	double all, measured, spinning;

@@ -9,6 +9,7 @@
 #include "util/evidence/evidence.h"
 
 #include "util/base/parallel.h"
+#include "util/evidence/thresholds.h"
 #include "util/evidence/timer/run.h"
 
 #define SECOND UINT64_C(1000000000)
@@ -20,11 +21,6 @@
 /* A worker takes so many, and so gives up their memory in large pieces. */
 #define RUNS_AT_ONCE 8
 
-/* Any line that is handed from thread to thread may get a sample or two. */
-#define MIN_NEAR_SAMPLES 3
-
-/* In nanoseconds: a few times as long as a trap takes, and far less than lies between bursts. */
-#define MAX_TURN_GAP 100000
 /* Comparing two turns takes the product of their lengths. */
 #define MAX_TURN_TRAPS 64
 

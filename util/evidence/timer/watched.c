@@ -8,33 +8,10 @@
 
 #include "util/base/numbering.h"
 #include "util/base/sort.h"
+#include "util/evidence/thresholds.h"
 #include "util/evidence/transfers.h"
 
-/* One burst will do if it has this many; otherwise it takes two. */
-#define AMPLE_TRANSFERS 12
-
-/* In nanoseconds. A transfer between sockets takes about this long. */
-#define TRANSFER_TIME 300
-/* A trap takes 1 to 3 microseconds on bare metal, and 5 to 25 in a virtual machine. */
-#define MAX_TRAP_TIME 30000
-/* The trap time is the shortest that is common. Most take somewhat longer. */
-#define TRAP_TIME_MARGIN 1.5
-/* A thread that did nothing but trap shows only that it comes at least this much more often. */
-#define MOST_SPEEDUP 50
-
-/* If transfers explain less of a line's stalls, those are what its instructions cost anyway. */
-#define MIN_EXPLAINED 0.05
-
-/*
- * Threads take turns if so many bursts with traps saw no more, and few of their samples coincide.
- */
-#define MIN_QUIET_BURSTS 6
-#define MAX_CLEARED_SHARE 0.1
-
 #define MODEL_CPUS 64
-
-/* A line that is to get this many samples hardly ever gets too few to be watched in time. */
-#define SURE_STALLS 20
 
 struct watched_line {
 	u64 nr_stalls, nr_conflicts; /* of the timer */

@@ -1,22 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/views/diff/diff.h"
 
-/*
- * A host puts its guest's CPUs near each other or far apart, and a transfer then takes up to six
- * times as long. Waiting for a lock adds to that. So, unless several runs show the spread, the time
- * on a finding must confirm a change: by the threshold's factor to this power.
- */
-#define LOCK_POWER 3
-#define FAINT_POWER 2
-/* Under this share of the time, conflicts depend on how often watchpoints came to the line. */
-#define FAINT_SHARE 0.1
-/* So much is found in any conclusive run, over however many lines it is spread. */
-#define UNMISSABLE_SHARE 0.2
-
-/* Where the kernel has most of the time, contention there would show only as more of it. */
-#define MAX_KERNEL_RISE 0.1
-#define MAX_CPU_TIME_FACTOR 1.5
-
 const char *const side_words[] = { "before", "after" };
 const char *const outcome_words[] = { "pass", "regression", "inconclusive" };
 

@@ -3,24 +3,6 @@
 
 #include <math.h>
 
-#define HARDWARE_THRESHOLD 50
-/* Timer samples measure stalls, whose length depends on where a host puts its guest's CPUs. */
-#define TIMER_THRESHOLD 100
-#define Z_99 2.576 /* the normal quantile of a two-sided 99% interval */
-/* Among hundreds of faint findings, chance alone gives some no sample in one of two runs. */
-#define PRESENCE_FACTOR 2
-/* Fewer uncontended samples than this say nothing about the work done. */
-#define MIN_UNCONTENDED 30
-/*
- * A variance from n degrees of freedom may be too small. 1 + this / n is near (Student's t / z)^2.
- */
-#define FEW_RUNS_MARGIN 8
-#define NR_BATCHES 10
-/* A program with phases of its own looks like drift too, and must still be able to get worse. */
-#define MAX_DRIFT 0.05
-/* Runs of one program give shares such as 93% and 99%, so the rest gets this share added. */
-#define REST_MARGIN 0.05
-
 const char *const change_words[] = {
 	"new", "worse", "gone", "better", "in-step", "slight", "noise"
 };

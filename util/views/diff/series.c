@@ -1,20 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/views/diff/series.h"
 
-/* Of the time in user code: how large a line may go unfound, and how much may be unseen. */
-#define MAX_LIMIT 0.15
-#define MAX_UNSEEN (1.0 / 3)
-/* Two threads were in user code at once for a twentieth of a second, at the usual rate. */
-#define MIN_PARALLEL 120
+#include "util/evidence/thresholds.h"
 
 static bool shows_user_code(const struct findings *run)
 {
 	double in_user = 1 - run->unseen.kernel;
 
 	return run->conclusive ||
-	       (run->doubt == DOUBT_KERNEL && run->parallel >= MIN_PARALLEL &&
-		run->detection_limit <= MAX_LIMIT * in_user &&
-		run->unseen.unreadable_code + run->unseen.no_address <= MAX_UNSEEN * in_user);
+	       (run->doubt == DOUBT_KERNEL && run->parallel >= MIN_PARALLEL_BESIDE_KERNEL &&
+		run->detection_limit <= MAX_DETECTION_LIMIT * in_user &&
+		run->unseen.unreadable_code + run->unseen.no_address <= MAX_UNSEEN_SHARE * in_user);
 }
 
 struct series series_of(const struct findings *const *runs, size_t nr_runs)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/advice/findings.h"
+#include "util/views/diff/thresholds.h"
 
 enum side {
 	BEFORE,

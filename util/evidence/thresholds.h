@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The numbers that decide which lines timer samples show to be contended, and whether finding none
+ * means anything. Each comment starts with the unit. Documentation/development.md has the words.
+ */
+#pragma once
+
+/* ---- When threads run at the same time: timer/concurrency.c ---- */
+
+/*
+ * Timer periods. The samples in so long a stretch predict how many should coincide with the one in
+ * its middle. That is enough to predict from, and shorter than the phases of most programs.
+ */
+#define AROUND 64
+/* Timer periods. A thread that keeps running is sampled within so many, even if its timer is late.
+ */
+#define STEADY_PERIODS 2
+
+/* ---- Samples that coincide: timer/conflicts.c ---- */
+
+/*
+ * Coincidences seen, over those predicted. Threads side by side reach 1. Threads that take turns
+ * coincide only as the turn passes, and stay below this if a turn lasts over 1.5 timer periods.
+ */
+#define MIN_COINCIDENCE_RATIO (1.0 / 3)
+/*
+ * Samples that coincide on a line: both sides of three meetings. One or two meetings happen
+ * whenever a thread hands data to another.
+ */
+#define MIN_LINE_COINCIDENCES 6
+/* The same for a pool: five meetings, as its many lines have more chances of a stray one. */
+#define MIN_POOL_COINCIDENCES 10
+/*
+ * Predicted coincidences. With fewer, a contended line may well miss MIN_LINE_COINCIDENCES, so its
+ * samples are also judged in pools.
+ */
+#define SPARSE_LINE 16
+/*
+ * Share of the parallel samples. Plain accesses to the same bytes may be a hand-over, which any
+ * pipeline has. That is contention only if so many coincide, as in a queue of a few hundred lines.
+ */
+#define MIN_HAND_OVER_SHARE 0.002
+/* Samples that chance would put on another thread's bytes. Then having none has odds under 1%. */
+#define MIN_CHANCE_OVERLAPS 5.0
+/* Share of those. Threads that keep to their own bytes may still meet in set-up or a final sum. */
+#define MAX_OVERLAP_RATIO 0.1
+/* Log2 of lines: 4 MB. An array that is much larger does not stay in a core's own caches anyway. */
+#define REGION_SHIFT 16
+
+/* ---- Traps: timer/watched.c and timer/reader.c. MIN_TRANSFERS is in transfers.h. ---- */
+
+/* Transfers. One burst with so many shows contention. With fewer it may be chance, and takes two.
+ */
+#define AMPLE_TRANSFERS 12
+/* Nanoseconds. A transfer between sockets, the slowest kind, takes about this long. */
+#define TRANSFER_TIME 300
+/* Nanoseconds. A trap takes 1 to 3 microseconds on bare metal, and 5 to 25 in a virtual machine. */
+#define MAX_TRAP_TIME 30000
+/* Factor. The time of a trap is read from the shortest common gap; most take this much longer. */
+#define TRAP_TIME_MARGIN 1.5
+/* Factor. A thread that did nothing but trap is taken to come this much more often when left alone.
+ */
+#define MOST_SPEEDUP 50
+/* Share of a line's stalls. If transfers explain less, the stalls are what the code costs anyway.
+ */
+#define MIN_EXPLAINED 0.05
+/* Bursts without trading. So many show that threads take turns; fewer may have hit a lull. */
+#define MIN_QUIET_BURSTS 6
+/* Share of a line's stalls. Where more of them coincide, quiet bursts do not clear the line. */
+#define MAX_CLEARED_SHARE 0.1
+/* Stalls. A line that is to get so many hardly ever gets too few to be watched in time. */
+#define SURE_STALLS 20
+/*
+ * Nanoseconds between two traps of one thread's turn on a line: a few times as long as a trap
+ * takes, and far less than lies between bursts.
+ */
+#define MAX_TURN_GAP 100000
+
+/* ---- Whether finding nothing means anything: coverage.c and timer/assess.c ---- */
+
+/* Share of the samples. They are lost when the program is busiest, so a phase may be missing. */
+#define MAX_LOST_SHARE 0.25
+/* Share of the CPU time. Beyond it, most of the program is where timer samples show nothing. */
+#define MAX_KERNEL_SHARE 0.5
+/* Share of the samples in user code. Unreadable code could be read in a better recording. */
+#define MAX_UNDECODED_SHARE 0.25
+/*
+ * The same, for samples that show no address for any reason. Ordinary programs lose up to a fifth,
+ * to loads that overwrite their own pointer.
+ */
+#define MAX_UNSEEN_SHARE (1.0 / 3)
+/* Share of a busy thread's samples. Contention has two sides, so one thread can hide all of it. */
+#define MAX_UNSEEN_OF_THREAD (2.0 / 3)
+/* Share of all samples, and samples. A thread with less costs little, or its shares are chance. */
+#define BUSY_THREAD_SHARE 0.02
+#define BUSY_THREAD_SAMPLES 100
+/* Share of the samples that are parallel. With less, the program or the machine ran one thread. */
+#define MIN_PARALLEL_SHARE 0.1
+/* Parallel samples. So many do for any share: a long serial phase then raises no doubt. */
+#define AMPLE_PARALLEL 4000
+/* Parallel samples. With so many, a line that takes a tenth of two threads' time begins to show. */
+#define MIN_PARALLEL_SAMPLES 600
+/* Share of the time. A conclusive run finds a line with so much, as the samples above do alone. */
+#define MAX_DETECTION_LIMIT 0.15
+/* Expected meetings. Such a line gets the three of MIN_LINE_COINCIDENCES 19 times in 20. */
+#define SURE_MEETINGS 6.3
+/* Nanoseconds of threads side by side. In so long the recorder picks a line and watches it twice.
+ */
+#define MIN_WATCHED_TIME 60e6
+/* Timer periods. A longer gap between a thread's samples is a sleep, and not time in the kernel. */
+#define MAX_MISSED_TICKS 32
+/* Share of a period. A gap so close to whole periods shows a timer that kept its beat. */
+#define TICK_JITTER 0.05
+/* Samples. Any line that is handed from thread to thread may get one or two, and is no near miss.
+ */
+#define MIN_NEAR_SAMPLES 3
+
+/* ---- The experiment of `record --cost`: timer/experiment.c ---- */
+
+/* Windows on one CPU, and samples in them. Fewer are mostly noise. */
+#define MIN_WINDOWS 3
+#define MIN_ALONE_SAMPLES 40
+/* Share of the CPU time. If threads with a measure of progress have so much, they speak for all. */
+#define MIN_MEASURED_SHARE 0.4
+/*
+ * Three signs that on one CPU threads burn their turns waiting for one that is not running, which
+ * spoils the comparison: the share of the CPU time in threads that the recorder saw spin; the share
+ * of the samples on one CPU that follow a spin loop's pause; and the speed there, as a factor.
+ */
+#define MAX_SPINNING_SHARE 0.2
+#define MAX_PAUSING_SHARE 0.1
+#define LEAST_SPEEDUP 0.7
+/* Share of each CPU's time that recording takes: `make bench BENCH=recording-overhead`. */
+#define RECORDING_SHARE 0.04

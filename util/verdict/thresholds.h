@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The numbers that decide a verdict, its strength and its worth. Each comment starts with the unit.
+ * Documentation/development.md has the words.
+ */
+#pragma once
+
+/* ---- Which lines make one finding: cluster.c and sets.c ---- */
+
+/* Share of each line's samples in functions that both have. The rest may be set-up or a monitor. */
+#define SAME_CODE 0.75
+/* Samples. A line with fewer shows only some of its functions, so the next share of its own does.
+ */
+#define THIN_SAMPLES 16
+#define SAME_CODE_IF_THIN 0.5
+/* Difference of two lines' shares of true sharing: as much as from an even mix to a plain verdict.
+ */
+#define SAME_WAY (0.5 - MINOR_SHARE)
+/* Contended samples with a known cause. A line with fewer cannot show that it differs. */
+#define TELLING_SAMPLES 10
+
+/* ---- Whether threads use the same bytes: study.c, pairs.h and sharing.c ---- */
+
+/*
+ * Writes for each atomic exchange. A lock is taken by an exchange about as often as it is given
+ * back. A counter may see a rare one too, as from an interpreter before its code is compiled.
+ */
+#define MAX_WRITES_AN_EXCHANGE 20
+/* Samples that each is paired with: several, so that a fixed order of threads hides none of them.
+ */
+#define NR_RECENT_SAMPLES 4
+/*
+ * Nanoseconds. Pairs of samples are counted in NR_GAPS classes, by the time between the two. The
+ * first ends here, well within a scheduler's turn. Each next one is 1 << GAP_SHIFT times as long.
+ */
+#define SHORTEST_GAP 200000
+#define GAP_SHIFT 3
+#define NR_GAPS 5
+/* A class. From this one on, which starts at 1.6 ms, a task may have changed threads in between. */
+#define FIRST_DISTANT_GAP 2
+/*
+ * Overlaps seen, over those that chance predicts. From here on bytes are shared. A thread that
+ * spends a tenth of its time on another's bytes reaches it.
+ */
+#define MIN_SHARING 0.35
+/* Predicted overlaps. With so many, shared bytes pass for private about once in a hundred times. */
+#define ENOUGH_OVERLAPS 10
+/* Share of a line's samples. Of two threads that keep to a span each, the busier gets no credit. */
+#define MAX_CHANCE 0.5
+/* Atomics that one instruction picks from. Two may be a pair that belongs together; three are an
+ * array. */
+#define MIN_ELEMENTS 3
+/* Chance that another CPU is on the very same line of an array. Below it, spreading gains little.
+ */
+#define CROWDED 0.5
+
+/* ---- Which bytes belong together: groups.c ---- */
+
+/*
+ * Pairs of samples on two spans that are of one thread, over those that are of two. From here on
+ * the spans have one owner, which two threads show only when a task moves between them.
+ */
+#define ONE_OWNER_RATIO 2
+/* The same ratio. Below it, shared spans have different users; with the same users it is 1. */
+#define OTHER_USERS_RATIO 0.25
+/* Predicted pairs of one thread. With so many, having none has odds of 5%. */
+#define MIN_PREDICTED 3
+/* Times that a thread was sampled again on the line. With fewer, its habits do not show at all. */
+#define MIN_REPEATS 10
+
+/* ---- What caused a contended sample: judge.c ---- */
+
+/*
+ * Nanoseconds, and accesses. Causes are sought in stretches of at least both: shorter than a
+ * scheduler's turn, and enough for a proportion.
+ */
+#define STRETCH_TIME 1000000
+#define STRETCH_ACCESSES 64
+/* Share of a wait. Shared bytes move wherever they lie, so padding is credited with half at most.
+ */
+#define LEAST_TRUE_SHARE 0.5
+/* Share of a line's samples. Bytes with less, and no contention, are used in passing. */
+#define NEGLIGIBLE_SHARE 0.01
+
+/* ---- The verdict and its strength: verdict.c ---- */
+
+/* Share of the contended samples. With so little of the other kind, a second remedy would not pay.
+ */
+#define MINOR_SHARE 0.15
+/* The same. If fewer have a known cause, the other side was not sampled, and there is no verdict.
+ */
+#define EXPLAINED_SHARE 0.1
+/* Meetings of two threads. With fewer, another run may well not show the finding: it is a hint. */
+#define FAIR_MEETINGS 10
+/* Share of the parallel samples. In a long run, a rare visitor alone causes so many conflicts. */
+#define FAIR_CONFLICT_SHARE 0.002
+/* Transfers, which make evidence fair too: what two or three bursts see on a contended line... */
+#define FAIR_TRANSFERS 24
+/* ...if this share of its samples are conflicts. Else they are its owner's own work. */
+#define CONFIRMED_SHARE 0.1
+/* Contended samples. So many give a share of true sharing to within a tenth. */
+#define STRONG_SAMPLES 100
+/* Sampled writes. The verdict says who writes, so strong evidence needs more than a stray one. */
+#define STRONG_WRITES 10
+
+/* ---- What it costs, and whether that is worth fixing: cost.c, gain.c and verdict.c ---- */
+
+/*
+ * Samples of a line's main user for each that the others have there. A thread may be on a line all
+ * the time for its own sake, so no more of its samples count as cost, unless they are conflicts.
+ */
+#define MOST_TIME_FOR_A_VISIT 20
+/* Share of the CPU time. Without a measured gain, less than this is a trifle... */
+#define TRIFLING_TIME 0.01
+/* ...after this factor for plain stores, whose misses are paid by later instructions. */
+#define STORES_HIDE 4
+/* Factor. Runs of one program differ by about so much, so a smaller gain would not be noticed. */
+#define TRIFLING_GAIN 1.1
+/* Factor. A gain that stands out from that. */
+#define WORTHWHILE_GAIN 1.25
+/* Factor. If the gain may be as large as this, the measurement is too loose to call it a trifle. */
+#define LARGEST_OVERLOOKED_GAIN 1.4
+/*
+ * Factor on a line's own time: how much of the measured gain is believed to lie in the instructions
+ * after its plain stores. More would be what else one CPU changes, such as memory bandwidth.
+ */
+#define MOST_HIDDEN_BY_STORES 10
+/* The same for atomics. They wait by themselves, but the data that a lock guards follows the lock.
+ */
+#define MOST_HIDDEN_BY_ATOMICS 1
+/* Share of the time. Uncontended code is a measure of progress if it has so many samples... */
+#define MIN_REST_SHARE 0.2
+/* ...and plain stores, whose misses it would pay for, have at most this share of the contention. */
+#define MAX_PLAIN_SHARE 0.3
+/* Share of the CPU time. With more in the kernel, one CPU also saves the waking of another. */
+#define MAX_KERNEL_FOR_GAIN 0.1
+/* Share of a speed-up. Other causes than chance put so much between one CPU and a padded build. */
+#define METHOD_ERROR 0.15
+/* Factor. A greater gain would rest on under a hundredth of the samples. */
+#define MOST_GAIN 100
