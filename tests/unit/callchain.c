@@ -4,8 +4,8 @@
 
 #include "tests/generator/script.h"
 #include "ui/callchain-view.h"
-#include "util/views/c2c/call-trees.h"
 #include "util/views/c2c/function.h"
+#include "util/views/c2c/hists.h"
 
 #define APP                                                   \
 	"memory-events sample=+callchain,+branches\n"         \

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* How `record --cost` finds a thread's progress, and how the gain is shared out. */
+#include "util/verdict/cost.h"
 #include "tests/unit.h"
 #include "util/record/cost/pace.h"
-#include "util/verdict/gain.h"
 
 #define LINE 0x10000
 #define STEP (12 * MILLISECOND)

@@ -4,7 +4,7 @@
 
 #include "ui/browsers/profile.h"
 #include "ui/callchain-view.h"
-#include "util/views/c2c/call-trees.h"
+#include "util/views/c2c/hists.h"
 
 struct c2c_jump c2c_browse_line(void *context, const struct c2c_line *line)
 {

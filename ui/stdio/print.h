@@ -8,7 +8,7 @@
 #include "ui/function-columns.h"
 #include "ui/profile-columns.h"
 #include "util/advice/findings.h"
-#include "util/views/c2c/call-trees.h"
+#include "util/views/c2c/hists.h"
 #include "util/views/diff/diff.h"
 
 /* The three summary tables of `report`. */

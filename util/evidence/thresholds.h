@@ -12,7 +12,8 @@
  * its middle. That is enough to predict from, and shorter than the phases of most programs.
  */
 #define AROUND 64
-/* Timer periods. A thread that keeps running is sampled within so many, even if its timer is late.
+/*
+ * Timer periods. A thread that keeps running is sampled within so many, even if its timer is late.
  */
 #define STEADY_PERIODS 2
 
@@ -49,7 +50,8 @@
 
 /* ---- Traps: timer/watched.c and timer/reader.c. MIN_TRANSFERS is in transfers.h. ---- */
 
-/* Transfers. One burst with so many shows contention. With fewer it may be chance, and takes two.
+/*
+ * Transfers. One burst with so many shows contention. With fewer it may be chance, and takes two.
  */
 #define AMPLE_TRANSFERS 12
 /* Nanoseconds. A transfer between sockets, the slowest kind, takes about this long. */
@@ -58,10 +60,12 @@
 #define MAX_TRAP_TIME 30000
 /* Factor. The time of a trap is read from the shortest common gap; most take this much longer. */
 #define TRAP_TIME_MARGIN 1.5
-/* Factor. A thread that did nothing but trap is taken to come this much more often when left alone.
+/*
+ * Factor. A thread that did nothing but trap is taken to come this much more often when left alone.
  */
 #define MOST_SPEEDUP 50
-/* Share of a line's stalls. If transfers explain less, the stalls are what the code costs anyway.
+/*
+ * Share of a line's stalls. If transfers explain less, the stalls are what the code costs anyway.
  */
 #define MIN_EXPLAINED 0.05
 /* Bursts without trading. So many show that threads take turns; fewer may have hit a lull. */
@@ -104,14 +108,16 @@
 #define MAX_DETECTION_LIMIT 0.15
 /* Expected meetings. Such a line gets the three of MIN_LINE_COINCIDENCES 19 times in 20. */
 #define SURE_MEETINGS 6.3
-/* Nanoseconds of threads side by side. In so long the recorder picks a line and watches it twice.
+/*
+ * Nanoseconds of threads side by side. In so long the recorder picks a line and watches it twice.
  */
 #define MIN_WATCHED_TIME 60e6
 /* Timer periods. A longer gap between a thread's samples is a sleep, and not time in the kernel. */
 #define MAX_MISSED_TICKS 32
 /* Share of a period. A gap so close to whole periods shows a timer that kept its beat. */
 #define TICK_JITTER 0.05
-/* Samples. Any line that is handed from thread to thread may get one or two, and is no near miss.
+/*
+ * Samples. Any line that is handed from thread to thread may get one or two, and is no near miss.
  */
 #define MIN_NEAR_SAMPLES 3
 

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/verdict/cluster.h"
+/*
+ * Sorts lines into clusters by the functions that use them. A line's signature lists those with
+ * their samples. The most costly line founds a cluster, and each next one joins the first founder
+ * whose signature is like its own, or else founds another.
+ */
+#include "util/verdict/sets.h"
 
 #include "util/base/memory.h"
 #include "util/base/numbering.h"

@@ -17,6 +17,10 @@ static void cast_vote(struct vote *vote, s32 tid)
 	vote->lead += tid == vote->leader ? 1 : -1;
 }
 
+/*
+ * The thread @owner has most of the line's samples, perhaps for its own work. Counts only as many
+ * of them as the visits of other threads can have caused.
+ */
 static void discount_owner(struct cost *cost, const struct contended_line *line, s32 owner)
 {
 	u64 own = 0, own_conflicts = 0, visits = 0, counted;
@@ -64,7 +68,10 @@ struct cost cost_of_line(const struct contended_line *line)
 	}
 	cost.transfers = transfers.count;
 	cost.samples = line->nr_accesses - cost.traps;
-	/* With a smaller lead, the others have a quarter of the samples or more. */
+	/*
+	 * With a smaller lead the others have a quarter of the samples, so nothing would be
+	 * discounted.
+	 */
 	if (2 * vote.lead > cost.timed)
 		discount_owner(&cost, line, vote.leader);
 	cost.timed_plain = nr_plain > nr_atomic ? cost.timed : 0;

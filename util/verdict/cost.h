@@ -36,3 +36,14 @@ double cost_share(const struct cost *cost, const struct cost *total);
 
 /* Its part of the CPU time; NAN if the recording cannot tell. */
 double cost_time_share(const struct cost *cost, const struct contention *contention);
+
+/*
+ * What removing the contention that @cost sums up would gain, by the experiment of `record --cost`.
+ * @total sums up all of it. Returns NULL, or why there is none; that is also NULL, with @gain all
+ * NAN, if the experiment was not run or no line took time.
+ */
+const char *gain_estimate(const struct cost *cost, const struct cost *total,
+			  const struct coverage *coverage, struct gain *gain);
+
+/* The gain of removing the share @part of that contention. */
+double gain_of_part(double gain, double part);

@@ -4,7 +4,7 @@
  * shared out: each finding gets the time that its own lines lost, and the rest goes to those whose
  * cost may be paid elsewhere.
  */
-#include "util/verdict/gain.h"
+#include "util/verdict/cost.h"
 
 struct comparison {
 	const struct coverage *coverage;
@@ -20,6 +20,7 @@ static double own_saving(const struct comparison *comparison, const struct cost 
 		   0);
 }
 
+/* The share of the time together that removing @cost saves: its own, and its claim on the rest. */
 static double saving_of(const struct comparison *comparison, const struct cost *cost,
 			const struct cost *total, double speedup)
 {
@@ -37,7 +38,7 @@ static double saving_of(const struct comparison *comparison, const struct cost *
 		   all);
 }
 
-/* The work done on one CPU would have taken @speedup times as long together. */
+/* The gain for the whole run, if the threads ran @speedup times as fast on one CPU. */
 static double gain_at(const struct comparison *comparison, const struct cost *cost,
 		      const struct cost *total, double speedup)
 {

@@ -19,7 +19,8 @@ enum habit {
 /* Pairs of samples that have one span on each side. */
 struct link {
 	double within; /* both of one thread */
-	double across; /* of two, scaled to as many pairs in all */
+	double across; /* of two threads; scaled down, so that both kinds have as many pairs in all
+			*/
 };
 
 struct grouping {
@@ -148,7 +149,10 @@ static bool joins(const struct grouping *grouping, u32 place, u32 leader)
 	return !grouping->spans[span].element && !have_other_users(grouping, link);
 }
 
-/* A group goes by the index of its first span. The nearest is tried first. */
+/*
+ * Each span joins the nearest group before it that it fits, or starts one. A group's number is the
+ * index of its first span.
+ */
 static void form_groups(struct grouping *grouping)
 {
 	for (u32 place = 0; place < grouping->study->nr_spans; place++) {

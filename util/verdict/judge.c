@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Lays each contended sample at the door of the accesses that could have caused it.
- * Documentation/perf-c2c-explain.adoc gives the rules.
+ * Finds the cause of each contended sample on a line. Its suspects are the accesses of other
+ * threads at about that time. The share of them on the same bytes, or on bytes that belong with
+ * those, is true sharing; the rest is false sharing. Documentation/perf-c2c-explain.adoc has an
+ * example.
  */
-
 #include "util/verdict/study.h"
 
 #include "util/base/memory.h"
@@ -74,7 +75,8 @@ static float true_share_of(const struct inquiry *inquiry, const struct spot *vic
 	if (!suspects.all)
 		return UNSEEN;
 	/*
-	 * Its function needs the line anyway, so padding would only move the wait to a later write.
+	 * It only reads, but its function also writes shared bytes of the line. Padding would move
+	 * the wait to that write.
 	 */
 	if (!span->nr_writes && !span->guarded &&
 	    table_find(&inquiry->sharers, (struct table_key){ victim->function->id, 0 }) !=
@@ -93,7 +95,9 @@ static void count_use(struct use *uses, const struct spot *spot, int change)
 	uses[spot->span].writes += spot->writes ? change : 0;
 }
 
-/* Takes the accesses of the thread of access @first off their list. */
+/*
+ * Finds the causes for one thread, whose list starts at the access @first, and empties that list.
+ */
 static void blame_thread(struct inquiry *inquiry, u32 first)
 {
 	const struct study *study = inquiry->study;
@@ -117,7 +121,9 @@ static void blame_thread(struct inquiry *inquiry, u32 first)
 	inquiry->first_of_thread[study->visits[first].thread] = NO_ACCESS;
 }
 
-/* Blames the accesses from @first up to @end that are still unseen on each other. */
+/*
+ * Seeks causes among the accesses from @first up to @end, for those of them that still have none.
+ */
 static void blame_stretch(struct inquiry *inquiry, u32 first, u32 end)
 {
 	const struct study *study = inquiry->study;

@@ -5,11 +5,10 @@
 
 #include "util/base/memory.h"
 #include "util/base/parallel.h"
-#include "util/verdict/cluster.h"
 #include "util/verdict/sharing.h"
 #include "util/verdict/study.h"
 
-/* A line is compared with this many sets, the most costly. Each lock may have its own. */
+/* A line is compared with so many sets at most, the most costly: each lock may have a set. */
 #define MAX_CANDIDATES 256
 
 /* A cluster's sample has this many of its most costly lines, and as many spread over the rest. */
@@ -303,7 +302,10 @@ static void judge_lines(struct line_sets *sets, GPtrArray *lines)
 	}
 }
 
-/* Gives all lines of the cluster @index to @set, which has its sample. */
+/*
+ * Gives all lines of the cluster @index to @set, which holds the sample of them. The causes of the
+ * lines that were spread over the rest are scaled up to all of that rest.
+ */
 static void adopt_rest(struct line_sets *sets, guint index, struct line_set *set)
 {
 	GPtrArray *lines = cluster_at(sets, index)->lines;

@@ -5,10 +5,20 @@
 #include "util/verdict/cost.h"
 #include "util/verdict/study.h"
 
+/*
+ * Lines that the same code contends on. It is found without naming data, and may hold several sets.
+ */
+struct cluster {
+	GPtrArray *lines; /* const struct contended_line *, the most costly first */
+	u64 weight;	  /* see cost_weight() */
+};
+
+/* An array of struct cluster, the most costly first. @weights are by line id. */
+GArray *cluster_lines(const struct contention *contention, const u64 *weights);
+
 struct line_set {
 	GPtrArray *lines;   /* const struct contended_line *, the most costly first; at least one */
-	GPtrArray *studies; /* struct study *, judged, in that order. Of many lines, only some have
-			       one. */
+	GPtrArray *studies; /* struct study *, in that order; of many lines, only a sample */
 	struct causes causes;
 	struct cost cost;
 	struct judgement judgement;

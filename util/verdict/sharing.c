@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * For a sample on a span, the samples of other threads beside it either touch its bytes or do not.
- * If all threads pick bytes alike, they do as often as the span's share of the line predicts. If
- * the span is one task's own they never do, whichever thread runs that task.
+ * Tells whether the bytes of a span are shared, from pairs of samples that two threads took close
+ * together. A pair overlaps if both touch those bytes. If all threads pick bytes alike, pairs
+ * overlap as often as the span's share of the line's samples predicts. If the span is one task's
+ * own they never do, whichever thread runs that task.
  */
 #include "util/verdict/sharing.h"
 
@@ -40,7 +41,7 @@ static bool touches(const struct survey *survey, const struct sample_range *samp
 	return found;
 }
 
-/* Returns the number of samples. */
+/* Counts the samples that touch each span, and returns the number of all samples. */
 static u32 count_touching(const struct survey *survey)
 {
 	const struct study *study = survey->study;
@@ -114,7 +115,7 @@ static void add_overlaps(struct overlaps *sum, struct overlaps more)
 
 static void fill_span(struct span *span, const struct target *target, u32 nr_samples)
 {
-	/* That one of the other samples touches it. */
+	/* The chance that any one other sample touches the span. */
 	double chance = nr_samples < 2
 				? 0
 				: MIN((float)(target->nr_touching - 1) / (float)(nr_samples - 1),
@@ -153,7 +154,10 @@ static bool is_enough(struct overlaps overlaps)
 	return overlaps.predicted >= ENOUGH_OVERLAPS;
 }
 
-/* Pairs far apart can make private bytes look shared, but not shared ones private. */
+/*
+ * Whether @span needs no pool. Pairs that are far apart in time can make private bytes look shared,
+ * but not shared ones private.
+ */
 static bool speaks_for_itself(const struct span *span)
 {
 	struct overlaps all = span->overlaps[NR_GAPS - 1];
@@ -173,7 +177,7 @@ struct sharing_pools {
 	u64 nr_contended;
 };
 
-/* Of the instruction with most of @span's samples. */
+/* A span is pooled by the instruction that speaks for it. */
 static struct table_key pool_key(const struct study *study, const struct span *span)
 {
 	const struct code *code = study->spots[span->top_spot].code;
@@ -181,7 +185,9 @@ static struct table_key pool_key(const struct study *study, const struct span *s
 	return (struct table_key){ (uintptr_t)code->dso, code->dso ? code->offset : code->ip };
 }
 
-/* The closest pairs decide, as soon as there are enough of them. */
+/*
+ * The pairs that are closest in time decide, as soon as the span or its @pool has enough of them.
+ */
 static void decide_span(struct span *span, const struct pool *pool)
 {
 	struct overlaps overlaps = span->overlaps[NR_GAPS - 1];

@@ -6,30 +6,30 @@
 #include "util/program/machine/map-cache.h"
 
 /* The maps that hold a line's code. Most accesses are in the same one as the access before. */
-struct code_places {
-	struct table maps; /* with their processes */
+struct code_maps {
+	struct table numbers; /* for each map with its process */
 	struct map_cache_slot latest;
 	u32 latest_number;
 };
 
-static u32 map_number(struct code_places *places, const struct machine *machine,
+static u32 map_number(struct code_maps *maps, const struct machine *machine,
 		      const struct access *access)
 {
-	if (!map_slot_has(&places->latest, access->mode, access->pid, access->time, access->ip))
-		places->latest_number =
-			number_of(&places->maps,
-				  (uintptr_t)map_slot_find(&places->latest, machine, access->mode,
+	if (!map_slot_has(&maps->latest, access->mode, access->pid, access->time, access->ip))
+		maps->latest_number =
+			number_of(&maps->numbers,
+				  (uintptr_t)map_slot_find(&maps->latest, machine, access->mode,
 							   access->pid, access->time, access->ip),
 				  (u32)access->pid);
-	return places->latest_number;
+	return maps->latest_number;
 }
 
 /* Another object may be loaded where one was before, so an address alone names no instruction. */
-static u32 spot_number(struct table *spots, struct code_places *places,
+static u32 spot_number(struct table *spots, struct code_maps *maps,
 		       const struct contention *contention, const struct access *access)
 {
 	u64 kind = (u64)access->size << 1 | !!(access->counters & WRITING);
-	u64 owner = map_number(places, contention->session->machine, access);
+	u64 owner = map_number(maps, contention->session->machine, access);
 
 	return number_of(spots, access->ip,
 			 owner << 32 | kind << 15 | contention_offset(contention, access));
@@ -52,14 +52,14 @@ struct study *study_new(const struct contention *contention, const struct conten
 	u64 cpus[MAX_CPUS / 64] = { 0 };
 	SCOPED_TABLE(spot_numbers);
 	SCOPED_TABLE(threads);
-	struct code_places places = { 0 };
+	struct code_maps maps = { 0 };
 
 	study->contention = contention;
 	study->line = line;
 	study->visits = allocate_large(line->nr_accesses, sizeof(struct visit));
 	for (size_t i = 0, sample = 0; i < line->nr_accesses; i++) {
 		const struct access *access = access_in_turn(line->accesses, i);
-		u32 spot = spot_number(spot_numbers, &places, contention, access);
+		u32 spot = spot_number(spot_numbers, &maps, contention, access);
 
 		if (i && (thread_key(access - 1) != thread_key(access) ||
 			  !evidence->continues_sample(access - 1, access, i - sample)))
@@ -72,7 +72,7 @@ struct study *study_new(const struct contention *contention, const struct conten
 			study->nr_cpus++;
 		}
 	}
-	table_clear(&places.maps);
+	table_clear(&maps.numbers);
 	study->nr_threads = threads->count;
 	study->nr_spots = spots->len;
 	study->spots = (struct spot *)g_array_free(spots, false);
@@ -97,7 +97,10 @@ void study_place_field(const struct study *study, const struct data_field *field
 	*end = (u32)CLAMP(offset + field->size, (s64)*start, line_size);
 }
 
-/* A lock is one thing, whichever of its bytes are touched. Without a size, the offset must do. */
+/*
+ * The bytes of @spot, whose access has @size, or 0 if that is unknown; then they reach to the end
+ * of its field. A lock is one thing, whichever of its bytes are touched.
+ */
 static void find_bytes(const struct study *study, const struct spot *spot, u32 size, u32 *start,
 		       u32 *end)
 {
@@ -138,7 +141,7 @@ static bool is_used_as_lock(const struct study *study, const struct span *span)
 	       study->spots[span->top_spot].field->purpose != PURPOSE_REFERENCE_COUNT;
 }
 
-/* One access for each spot: naming costs more than all else that is done to an access. */
+/* Naming is costly, so it gets only the first access of each spot. */
 static struct access *first_accesses(const struct study *study)
 {
 	struct access *firsts = g_new(struct access, study->nr_spots);

@@ -12,11 +12,11 @@
 
 #define WRITING (COUNTS_AS(COUNT_STORES) | COUNTS_AS(COUNT_LOCKED))
 
-/* The accesses of one instruction, in one process, to one address. */
+/* A spot: the accesses of one instruction, in one process, to one address. */
 struct spot {
 	const struct access *first;
 	u64 nr_samples, nr_contended;
-	bool changes_cpus; /* or some name none */
+	bool changes_cpus; /* or some of its accesses name no CPU */
 	bool changes_threads;
 
 	/* Set by study_name(). */
@@ -32,19 +32,19 @@ struct overlaps {
 	double seen, predicted;
 };
 
-/* The bytes that some spots touch. Spans may overlap. */
+/* A span: the bytes that some spots touch, mostly one field. Spans may overlap. */
 struct span {
 	u32 start, end; /* offsets in the line */
 	u64 nr_samples, nr_writes, nr_contended;
 	u64 nr_exchanges; /* samples of an atomic exchange or compare-and-swap */
 	u32 top_spot;	  /* the one that speaks for it: the busiest atomic, or else the busiest */
 	bool lock;
-	bool plainly_stored;	 /* so does a store that is known to be no atomic */
-	bool atomically_changed; /* so does an atomic that is no exchange */
+	bool plainly_stored;	 /* by a store that is known to be no atomic */
+	bool atomically_changed; /* by an atomic that is no exchange */
 
 	/* Set as sharing.h says. */
 	struct overlaps overlaps[NR_GAPS]; /* of the pairs up to each gap */
-	double sharing;			   /* seen over predicted, at most 1 */
+	double sharing;			   /* overlaps seen over those predicted, at most 1 */
 	bool is_distant;		   /* only pairs far apart in time told that */
 	bool element;			   /* one of several locks or atomics to pick from */
 

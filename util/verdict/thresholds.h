@@ -9,11 +9,13 @@
 
 /* Share of each line's samples in functions that both have. The rest may be set-up or a monitor. */
 #define SAME_CODE 0.75
-/* Samples. A line with fewer shows only some of its functions, so the next share of its own does.
+/*
+ * Samples. A line with fewer shows only some of its functions, so the next share of its own does.
  */
 #define THIN_SAMPLES 16
 #define SAME_CODE_IF_THIN 0.5
-/* Difference of two lines' shares of true sharing: as much as from an even mix to a plain verdict.
+/*
+ * Difference of two lines' shares of true sharing: as much as from an even mix to a plain verdict.
  */
 #define SAME_WAY (0.5 - MINOR_SHARE)
 /* Contended samples with a known cause. A line with fewer cannot show that it differs. */
@@ -26,7 +28,8 @@
  * back. A counter may see a rare one too, as from an interpreter before its code is compiled.
  */
 #define MAX_WRITES_AN_EXCHANGE 20
-/* Samples that each is paired with: several, so that a fixed order of threads hides none of them.
+/*
+ * Samples that each is paired with: several, so that a fixed order of threads hides none of them.
  */
 #define NR_RECENT_SAMPLES 4
 /*
@@ -47,10 +50,13 @@
 #define ENOUGH_OVERLAPS 10
 /* Share of a line's samples. Of two threads that keep to a span each, the busier gets no credit. */
 #define MAX_CHANCE 0.5
-/* Atomics that one instruction picks from. Two may be a pair that belongs together; three are an
- * array. */
+/*
+ * Atomics that one instruction picks from. Two may be a pair that belongs together; three are an
+ * array.
+ */
 #define MIN_ELEMENTS 3
-/* Chance that another CPU is on the very same line of an array. Below it, spreading gains little.
+/*
+ * Chance that another CPU is on the very same line of an array. Below it, spreading gains little.
  */
 #define CROWDED 0.5
 
@@ -76,7 +82,8 @@
  */
 #define STRETCH_TIME 1000000
 #define STRETCH_ACCESSES 64
-/* Share of a wait. Shared bytes move wherever they lie, so padding is credited with half at most.
+/*
+ * Share of a wait. Shared bytes move wherever they lie, so padding is credited with half at most.
  */
 #define LEAST_TRUE_SHARE 0.5
 /* Share of a line's samples. Bytes with less, and no contention, are used in passing. */
@@ -84,10 +91,12 @@
 
 /* ---- The verdict and its strength: verdict.c ---- */
 
-/* Share of the contended samples. With so little of the other kind, a second remedy would not pay.
+/*
+ * Share of the contended samples. With so little of the other kind, a second remedy would not pay.
  */
 #define MINOR_SHARE 0.15
-/* The same. If fewer have a known cause, the other side was not sampled, and there is no verdict.
+/*
+ * The same. If fewer have a known cause, the other side was not sampled, and there is no verdict.
  */
 #define EXPLAINED_SHARE 0.1
 /* Meetings of two threads. With fewer, another run may well not show the finding: it is a hint. */
@@ -125,7 +134,8 @@
  * after its plain stores. More would be what else one CPU changes, such as memory bandwidth.
  */
 #define MOST_HIDDEN_BY_STORES 10
-/* The same for atomics. They wait by themselves, but the data that a lock guards follows the lock.
+/*
+ * The same for atomics. They wait by themselves, but the data that a lock guards follows the lock.
  */
 #define MOST_HIDDEN_BY_ATOMICS 1
 /* Share of the time. Uncontended code is a measure of progress if it has so many samples... */

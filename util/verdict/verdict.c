@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/verdict/verdict.h"
 
-#include "util/verdict/gain.h"
+#include "util/verdict/cost.h"
 
 const char *const verdict_words[] = {
 	[VERDICT_UNKNOWN] = "unknown",

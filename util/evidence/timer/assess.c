@@ -70,7 +70,8 @@ static struct survey survey_samples(const struct timer_run *run, struct coverage
 }
 
 /*
- * By the best measure that the recording has. The last is rough, so it counts only if it is large.
+ * The kernel's share of the CPU time: from samples in the kernel, else from the tasks' accounted
+ * times, else from missed ticks. Those are rough, and count only if they are most of the time.
  */
 static double kernel_share(const struct timer_run *run, const struct survey *survey)
 {

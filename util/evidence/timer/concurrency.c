@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Tells for each timer sample whether another thread was running on another CPU, and how the
+ * samples of other threads bunch around it. That is what coincidences on any one line are compared
+ * with.
+ */
 #include "util/evidence/timer/concurrency.h"
 
 #include "util/base/memory.h"
 #include "util/base/parallel.h"
 
-/* Fewer are not worth a thread. */
+/* The samples are split into parts for the workers. Fewer than this are not worth a thread. */
 #define SAMPLES_A_PART 32768
 #define PARTS_A_WORKER 2
 
@@ -14,6 +19,32 @@ struct job {
 	float *shares_now;
 	_Atomic u64 nr_parallel, nr_others;
 };
+
+struct crowd *crowd_new(const struct timer_samples *samples, u64 period, unsigned int nr_workers)
+{
+	struct crowd *crowd = g_new(struct crowd, 1);
+
+	*crowd = (struct crowd){ samples, period, nr_workers,
+				 g_new0(tally *, (size_t)nr_workers * NR_WINDOWS) };
+	return crowd;
+}
+
+void crowd_free(struct crowd *crowd)
+{
+	for (unsigned int i = 0; i < crowd->nr_workers * NR_WINDOWS; i++)
+		free(crowd->tallies[i]);
+	g_free(crowd->tallies);
+	g_free(crowd);
+}
+
+tally *crowd_tallies(const struct crowd *crowd, unsigned int worker, unsigned int number)
+{
+	tally **tallies = &crowd->tallies[worker * NR_WINDOWS + number];
+
+	if (!*tallies)
+		*tallies = workers_new(tally, 1 + MAX_CPUS + (size_t)crowd->samples->threads.count);
+	return *tallies;
+}
 
 static size_t part_start(const struct job *job, size_t part)
 {
@@ -54,7 +85,7 @@ static void find_steady(void *context, unsigned int worker, size_t part)
 	job->nr_others += nr_others;
 }
 
-static void find_bursts(void *context, unsigned int worker, size_t part)
+static void find_shares_now(void *context, unsigned int worker, size_t part)
 {
 	const struct job *job = context;
 	const struct crowd *crowd = job->crowd;
@@ -91,6 +122,6 @@ struct concurrency concurrency_find(const struct crowd *crowd)
 	};
 
 	parallel_for(crowd->nr_workers, job.nr_parts, find_steady, &job);
-	parallel_for(crowd->nr_workers, job.nr_parts, find_bursts, &job);
+	parallel_for(crowd->nr_workers, job.nr_parts, find_shares_now, &job);
 	return (struct concurrency){ job.shares_now, job.nr_parallel, job.nr_others };
 }

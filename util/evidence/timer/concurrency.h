@@ -14,7 +14,8 @@ static inline u64 same_time_reach(u64 period)
 struct concurrency {
 	/*
 	 * For each sample: of the others' samples around it, the share at the same time. That is
-	 * 1 / AROUND, and more in a burst. For free().
+	 * 1 / AROUND if they are spread evenly, and more if the threads run together only briefly.
+	 * For free().
 	 */
 	float *shares_now;
 	u64 nr_parallel; /* samples taken while another thread ran on another CPU */
@@ -23,3 +24,6 @@ struct concurrency {
 
 /* Also sets `parallel` and `steady` in each of the crowd's samples. */
 struct concurrency concurrency_find(const struct crowd *crowd);
+
+/* The next step: sets `conflict` in the first access of each use of a line that is one. */
+void conflicts_find(const struct crowd *crowd, const struct concurrency *concurrency);

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Two samples coincide if they are on one line at the same time, and one of them writes. Those of
- * threads that use a line side by side coincide as often as their samples in the time around
- * predict. Those of threads that take turns do so only as the turn passes, far less often. Each
- * coincidence counts for both sides.
+ * Decides which timer samples on shared lines are conflicts. Two samples coincide if they are on
+ * one line at the same time, and one of them writes. Threads that use a line side by side coincide
+ * as often as their samples in the time around predict. Threads that take turns do so only as the
+ * turn passes, far less often. Each coincidence is counted for both of its samples.
+ *
+ * A line with enough samples is judged alone. The lines of a large array have too few, so their
+ * samples are pooled by the instruction that made them, and each pool is judged.
  */
-#include "util/evidence/timer/conflicts.h"
+#include "util/evidence/timer/concurrency.h"
 
 #include <math.h>
 
@@ -17,11 +20,14 @@
 #define PREFETCH_DISTANCE 16
 
 struct coincidences {
-	u64 now, around;
-	double predicted;
+	u64 now, around;  /* other threads' uses at the same time, and in the time around */
+	double predicted; /* what `now` would be for threads side by side */
 };
 
-/* A busy scheduler makes threads take turns, so the steady samples are also counted alone. */
+/*
+ * A busy machine makes threads take turns that would not. So the steady samples, taken while
+ * another thread ran just before and after, are also counted alone.
+ */
 struct tallies {
 	struct coincidences all, steady;
 };
@@ -55,7 +61,7 @@ struct judge {
 	GArray *pooled; /* struct line_use: those that are in a pool, line by line */
 };
 
-/* The two windows that give a use's tallies. */
+/* Two windows in time that slide over a group: what is at the same time, and what is around it. */
 struct sweep {
 	struct window now, around;
 };
@@ -173,7 +179,10 @@ static ALWAYS_INLINE struct tallies tallies_of(const struct judge *judge, struct
 	return tallies;
 }
 
-/* For each use of @line, how many of the others are at odds with it at any time. For g_free(). */
+/*
+ * For each use of @line, how many other threads' uses could conflict with it, at any time. For
+ * g_free().
+ */
 static u32 *count_others(const struct judge *judge, struct group line)
 {
 	struct window window = window_over(judge, 0, 0, line, UINT64_MAX);
@@ -185,12 +194,13 @@ static u32 *count_others(const struct judge *judge, struct group line)
 	return counts;
 }
 
-/* A standard deviation, since a coincidence counts twice. */
+/* The standard deviation of the count. Meetings come at random, and each adds 2 to it. */
 static double noise(struct coincidences counts)
 {
 	return sqrt(2 * (double)MAX(counts.now, 2));
 }
 
+/* Whether the threads run side by side beyond what chance could feign. Below, the reverse. */
 static bool proves(struct coincidences counts, u64 at_least)
 {
 	return counts.now >= at_least &&
@@ -211,7 +221,7 @@ struct line_bytes {
 	u64 used, shared, written;
 };
 
-/* Also fills judge->thread_bytes. */
+/* Which bytes of @line are used, by several threads, and written. Fills judge->thread_bytes. */
 static struct line_bytes survey_bytes(struct judge *judge, struct group line)
 {
 	struct line_bytes bytes = { 0 };
@@ -244,6 +254,7 @@ static bool is_busy_in_turns(const struct judge *judge, struct group line, const
 	return nr_pairs * (double)period / length >= SPARSE_LINE;
 }
 
+/* Adds the uses of the sparse @line to the pools of their instructions. */
 static void pool_line(struct judge *judge, struct group line)
 {
 	g_autofree u32 *nr_others = count_others(judge, line);
@@ -275,6 +286,7 @@ static void pool_line(struct judge *judge, struct group line)
 		judge->thread_bytes[sample_of(judge, line.uses[i])->thread] = 0;
 }
 
+/* Marks the uses that coincide as conflicts, if the line has enough of them by itself. */
 static void judge_line(void *context, unsigned int worker, size_t index)
 {
 	const struct judge *judge = context;
@@ -312,6 +324,7 @@ static void survey_region(struct judge *judge, struct group region)
 	sweep_close(&sweep);
 }
 
+/* Counts for each pool how often threads were in one region of memory at the same time. */
 static void survey_regions(struct judge *judge)
 {
 	size_t count = judge->pooled->len;

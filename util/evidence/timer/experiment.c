@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sums up what `record --cost` stored. */
+/*
+ * Sums up what `record --cost` stored. It holds the program to one CPU for short windows, where no
+ * line has to move, and notes how much faster each thread gets on.
+ */
 #include "util/evidence/timer/run.h"
 
 #include "util/evidence/thresholds.h"
@@ -9,6 +12,10 @@ struct sums {
 	double alone, least_alone, most_alone; /* what the measured time would take on one CPU */
 };
 
+/*
+ * Each of @stored has, for one thread: its CPU time, its speed-up on one CPU with the bounds of
+ * that, and whether it spins.
+ */
 static struct sums add_up(const GArray *stored)
 {
 	struct sums sums = { 0 };
@@ -30,6 +37,7 @@ static struct sums add_up(const GArray *stored)
 	return sums;
 }
 
+/* The samples on one CPU that are in a spin loop. */
 static u64 count_pausing(const struct timer_samples *samples)
 {
 	u64 count = 0;

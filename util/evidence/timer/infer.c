@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Marks the accesses of timer samples that were conflicts. */
+/*
+ * The steps of the inference: find the shared lines, see when threads ran together, mark conflicts
+ * by coincidences and then by traps, and leave each sample one conflict at most.
+ */
 #include "util/evidence/timer/run.h"
 
 #include <stdatomic.h>
 
 #include "util/base/parallel.h"
-#include "util/evidence/timer/conflicts.h"
+#include "util/evidence/timer/concurrency.h"
 #include "util/evidence/timer/watched.h"
 
 /*
  * A sample is one stretch of time, so it counts once: for the line that it waited for. Where it is
- * blamed on none of its contended lines, they take turns.
+ * blamed on none of its contended lines, one of them is drawn.
  */
 static void keep_one_conflict(const struct timer_samples *samples, size_t index)
 {

@@ -2,7 +2,7 @@
 /*
  * Finds the lines that threads share. Most lines are one thread's own, so a sieve first tells by
  * their hashes which may have several, and only those get numbers. Each run of samples numbers its
- * own lines, so that the list of all hears of a busy line once a run.
+ * own lines, so that a busy line is merged into the list of all only once for each run.
  */
 #include "util/evidence/timer/samples.h"
 
@@ -13,7 +13,7 @@
 #include "util/base/parallel.h"
 #include "util/program/machine/map-cache.h"
 
-/* In a hole of the sieve, which else has 0 or a thread's index plus 1. */
+/* A hole of the sieve holds 0, the index plus 1 of the one thread that was seen there, or this. */
 #define SEVERAL_THREADS UINT16_MAX
 #define AHEAD 32
 #define NO_SAMPLE UINT32_MAX
@@ -104,7 +104,7 @@ static void sieve_run(void *context, unsigned int worker, size_t run)
 	}
 }
 
-/* Returns its index plus 1. */
+/* Notes a use of the line with @key in the run at hand. Returns its local index plus 1. */
 static u32 use_locally(struct surveyor *surveyor, struct table_key key, u32 sample, u32 thread,
 		       bool writes)
 {

@@ -7,7 +7,7 @@
 /* Of some samples: how many there are, and how many write; then the same of the steady ones. */
 typedef s32 tally __attribute__((vector_size(16)));
 
-/* Who can take samples, how often, and what each worker needs to count them. */
+/* The samples, their period, and the counters that each worker needs for its windows. */
 struct crowd {
 	const struct timer_samples *samples;
 	u64 period; /* nanoseconds */
@@ -44,10 +44,10 @@ struct window {
 
 #define WINDOW_PREFETCH 24
 
-/* Zeros, for the window @number of @worker. */
+/* The tallies for the window @number of @worker. They are zeros while no window is open. */
 tally *crowd_tallies(const struct crowd *crowd, unsigned int worker, unsigned int number);
 
-/* Unknown CPUs have the first. */
+/* The tallies are those of samples without a CPU, then of each CPU, then of each thread. */
 static ALWAYS_INLINE tally *cpu_tally(const struct window *window,
 				      const struct timer_sample *sample)
 {
@@ -140,7 +140,10 @@ static ALWAYS_INLINE struct neighbours window_count(struct window *window, size_
 	while (time - window_sample(window, window->first)->time > window->reach)
 		window_change(window, window->first++, false);
 
-	/* Exact unless, within the window, a thread both moved and shared its CPU. */
+	/*
+	 * Takes off the samples of its thread or of its CPU, whichever are more. That is exact
+	 * unless, within the window, the thread both moved and shared its CPU.
+	 */
 	thread = *thread_tally(window, sample);
 	cpu = sample->cpu == ACCESS_NO_CPU ? thread : *cpu_tally(window, sample);
 	others = window->total - (cpu ^ ((cpu ^ thread) & (thread > cpu)));

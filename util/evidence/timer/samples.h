@@ -40,7 +40,7 @@ struct sampled_line {
 	u32 first_thread;
 	bool has_other_thread, written;
 	_Atomic bool is_contended;
-	bool trapped; /* a watchpoint did */
+	bool trapped; /* a watchpoint caught an access to it */
 };
 
 struct timer_sample {
@@ -83,10 +83,14 @@ struct timer_samples {
 	struct timer_places *places;
 	struct table threads; /* numbers each pid and tid */
 
-	/* Both in time order. The samples of a burst are left out: traps attract the timer. */
+	/*
+	 * Both in time order. Timer samples during a burst are left out: they would fall on the
+	 * traps.
+	 */
 	GArray *traps, *bursts;
 	u64 nr_in_kernel, nr_alone_in_kernel;
-	GHashTable *kernel_functions; /* const struct function * -> the number of those in it */
+	GHashTable *kernel_functions; /* const struct function * -> the number of kernel samples in
+					 it */
 };
 
 struct timer_samples *timer_samples_new(void);

@@ -14,18 +14,20 @@
 #define MODEL_CPUS 64
 
 struct watched_line {
-	u64 nr_stalls, nr_conflicts; /* of the timer */
-	u8 conflict_words;
+	u64 nr_stalls; /* parallel timer samples that waited for it */
+	u64 nr_conflicts;
+	u8 conflict_words; /* as in a burst: one that does not cover them all proves no quiet */
 
-	u32 nr_trading, nr_quiet; /* bursts */
+	u32 nr_trading, nr_quiet; /* bursts with at least MIN_TRANSFERS, and with fewer */
 	u64 nr_transfers;	  /* in the trading ones */
 	/*
-	 * What both kinds would have taken without traps. The quiet ones must count: traps can hold
-	 * a thread up until the next one's turn, and so cause a burst of transfers now and then.
+	 * The nanoseconds that all those bursts would have taken without traps. The quiet ones must
+	 * count: traps can hold a thread up until the next one's turn, and so cause a burst of
+	 * transfers now and then.
 	 */
 	double time;
 
-	double owed; /* towards the next conflict */
+	double owed; /* the fraction of a conflict that is carried over to the next stall */
 };
 
 struct watch {
@@ -45,7 +47,10 @@ static const struct trap *trap_at(const struct watch *watch, guint index)
 	return &g_array_index(watch->samples->traps, struct trap, index);
 }
 
-/* A tenth of the gaps between the traps of one thread are shorter. */
+/*
+ * What a trap takes: the gap between two traps of one thread that only a tenth of the gaps are
+ * below.
+ */
 static double find_trap_time(const struct watch *watch)
 {
 	guint count = watch->samples->traps->len;
@@ -88,14 +93,17 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 		second = MAX(second, MIN(most, by_cpu[cpu]));
 		most = MAX(most, by_cpu[cpu]);
 	}
-	/* Of two CPUs that trade a line, the one that comes less often sets the pace. */
+	/*
+	 * Of two CPUs that trade a line, the one that comes less often sets the pace. So it is the
+	 * time of its traps that is taken off the burst.
+	 */
 	watched->nr_trading++;
 	watched->nr_transfers += transfers.count;
 	watched->time +=
 		MAX(length - second * watch->trap_time * TRAP_TIME_MARGIN, length / MOST_SPEEDUP);
 }
 
-/* One address may be other memory in each process. */
+/* A burst watches an address, which may be another line in each process. */
 static void judge_bursts(struct watch *watch)
 {
 	const GArray *bursts = watch->samples->bursts;
@@ -193,7 +201,10 @@ void watched_lines_judge(struct timer_samples *samples, u64 nr_parallel)
 	table_clear(&watch.lines);
 }
 
-/* The recorder takes the busiest first, so twice the busiest that it never came to is safe. */
+/*
+ * The recorder watches the lines with most stalls first. So it would have come to any line with
+ * twice the stalls of the busiest one that it left out.
+ */
 u64 watched_lines_limit(const struct timer_samples *samples)
 {
 	g_autofree u32 *stalls = g_new0(u32, samples->lines->len);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "util/evidence/contention/contention.h"
-#include "util/views/c2c/coalesce.h"
-#include "util/views/c2c/display.h"
+#include "util/program/callchain/tree.h"
+#include "util/views/c2c/options.h"
 
 /* A load's latency counts in the first of these that fits it. */
 enum latency_class {
@@ -74,12 +74,12 @@ struct c2c_latency c2c_row_latency(const struct c2c_row *row, enum latency_class
 struct c2c_sums c2c_line_sums(const struct c2c_line *line); /* without latencies */
 struct c2c_sums c2c_row_sums(const struct c2c_row *row);
 
-struct c2c_options {
-	enum c2c_display display;
-	struct c2c_coalesce coalesce;
-	bool show_all;	   /* every line that was sampled, not only those with 0.1% */
-	bool double_lines; /* --double-cl */
-};
+/* Both are sorted, and the caller's to free. @stacks is hists->stacks, and not NULL. */
+struct call_tree *call_tree_of_row(struct stacks *stacks, const struct c2c_row *row);
+struct call_tree *call_tree_of_line(struct stacks *stacks, const struct c2c_line *line);
+
+/* What the shares in the chains of @line and its rows are shares of. It visits every access. */
+u64 call_period_of_line(const struct c2c_line *line);
 
 struct c2c_hists {
 	const struct contention *contention;

@@ -4,14 +4,16 @@
 
 /* ---- Whether a rate changed: rates.c ---- */
 
-/* Percent: the default rise that is worse. Hardware counts events, which vary little between runs.
+/*
+ * Percent: the default rise that is worse. Hardware counts events, which vary little between runs.
  */
 #define HARDWARE_THRESHOLD 50
 /* Timer samples measure stalls, whose length depends on where a host puts its guest's CPUs. */
 #define TIMER_THRESHOLD 100
 /* Standard deviations of a two-sided 99% interval. A gate that runs often must rarely cry wolf. */
 #define Z_99 2.576
-/* Factor for new or gone. Among hundreds of faint findings, chance gives some no sample in a run.
+/*
+ * Factor for new or gone. Among hundreds of faint findings, chance gives some no sample in a run.
  */
 #define PRESENCE_FACTOR 2
 /* Uncontended samples. Fewer say nothing about the work done. */
@@ -21,13 +23,16 @@
  * which is near the square of Student's t over the normal quantile.
  */
 #define FEW_RUNS_MARGIN 8
-/* Parts of a run whose rates show its drift: enough for a variance, and each with enough samples.
+/*
+ * Parts of a run whose rates show its drift: enough for a variance, and each with enough samples.
  */
 #define NR_BATCHES 10
-/* Relative variance. A program's own phases look like drift too, and it must be able to get worse.
+/*
+ * Relative variance. A program's own phases look like drift too, and it must be able to get worse.
  */
 #define MAX_DRIFT 0.05
-/* Share of the samples, added to the uncontended ones. Runs of one program leave 1% or 7% of those.
+/*
+ * Share of the samples, added to the uncontended ones. Runs of one program leave 1% or 7% of those.
  */
 #define REST_MARGIN 0.05
 
@@ -50,6 +55,8 @@
  */
 #define MAX_KERNEL_RISE 0.1
 #define MAX_CPU_TIME_FACTOR 1.5
-/* Parallel samples that such a run needs: two threads for a twentieth of a second, at the usual
- * rate. */
+/*
+ * Parallel samples that such a run needs: two threads for a twentieth of a second, at the usual
+ * rate.
+ */
 #define MIN_PARALLEL_BESIDE_KERNEL 120
