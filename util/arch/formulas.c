@@ -9,12 +9,12 @@ static u16 append(struct formulas *values, struct formula value)
 
 static u16 unknown(struct formulas *values)
 {
-	return append(values, (struct formula){ .formula = FORMULA_UNKNOWN });
+	return append(values, (struct formula){ .kind = FORMULA_UNKNOWN });
 }
 
 static bool same_terms(const struct formula *left, const struct formula *right)
 {
-	return left->formula == right->formula && left->a == right->a && left->b == right->b &&
+	return left->kind == right->kind && left->a == right->a && left->b == right->b &&
 	       left->factor == right->factor && left->size == right->size;
 }
 
@@ -30,7 +30,7 @@ static u16 intern(struct formulas *values, struct formula value)
 
 static u16 sum(struct formulas *values, u16 a, u16 b, u64 factor, u64 constant)
 {
-	return intern(values, (struct formula){ .formula = FORMULA_SUM,
+	return intern(values, (struct formula){ .kind = FORMULA_SUM,
 						.a = a,
 						.b = b,
 						.factor = b == VALUE_ZERO ? 0 : factor,
@@ -43,8 +43,8 @@ static u16 low_part(struct formulas *values, u16 a, u8 size, bool is_signed)
 
 	if (size >= sizeof(u64) || (!is_signed && formula_is_narrow(whole) && whole->size <= size))
 		return a;
-	return intern(values, (struct formula){ .formula = is_signed ? FORMULA_LOW_PART_SIGNED
-								     : FORMULA_LOW_PART,
+	return intern(values, (struct formula){ .kind = is_signed ? FORMULA_LOW_PART_SIGNED
+								  : FORMULA_LOW_PART,
 						.a = a,
 						.size = size });
 }
@@ -76,12 +76,13 @@ u16 formulas_address(struct formulas *values, const struct memory_operand *memor
 	return memory->is_thread_local ? sum(values, address, VALUE_THREAD_POINTER, 1, 0) : address;
 }
 
+/* A later load of these bytes then gives the same value. */
 static void remember(struct formulas *values, u16 address, u16 size, u16 value)
 {
 	values->cells[values->nr_cells++] = (struct memory_cell){ address, value, size };
 }
 
-/* Stores through other pointers are taken to miss a cell, as they nearly always do. */
+/* Drops the cells that a store overlaps. One through another pointer is taken to miss them. */
 static void forget(struct formulas *values, u16 address, u16 size)
 {
 	const struct formula *stored = &values->all[address];
@@ -106,7 +107,7 @@ static u16 load(struct formulas *values, const struct memory_operand *memory)
 	}
 	value = append(
 		values,
-		(struct formula){ .formula = FORMULA_LOADED, .a = address, .size = memory->size });
+		(struct formula){ .kind = FORMULA_LOADED, .a = address, .size = memory->size });
 	remember(values, address, memory->size, value);
 	return value;
 }
@@ -137,8 +138,8 @@ static u16 shift(struct formulas *values, const struct instruction *instruction,
 		return unknown(values);
 	if (instruction->operation == OP_SHIFT_LEFT)
 		return sum(values, VALUE_ZERO, old, BIT(count), 0);
-	return intern(values, (struct formula){ .formula = is_signed ? FORMULA_SHIFTED_SIGNED
-								     : FORMULA_SHIFTED,
+	return intern(values, (struct formula){ .kind = is_signed ? FORMULA_SHIFTED_SIGNED
+								  : FORMULA_SHIFTED,
 						.a = low_part(values, old, size, is_signed),
 						.constant = count });
 }
@@ -158,13 +159,13 @@ static u16 combine(struct formulas *values, const struct instruction *instructio
 	case OP_NOT:
 		return sum(values, VALUE_ZERO, old, UINT64_MAX, UINT64_MAX);
 	case OP_AND:
-		bitwise.formula = FORMULA_AND;
+		bitwise.kind = FORMULA_AND;
 		return intern(values, bitwise);
 	case OP_OR:
-		bitwise.formula = FORMULA_OR;
+		bitwise.kind = FORMULA_OR;
 		return intern(values, bitwise);
 	case OP_XOR:
-		bitwise.formula = FORMULA_XOR;
+		bitwise.kind = FORMULA_XOR;
 		return old == source ? VALUE_ZERO : intern(values, bitwise);
 	default:
 		return shift(values, instruction, old);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How the values in a straight run of instructions depend on each other. */
+/*
+ * How the values in a run of instructions, one after the other, depend on each other. Each number
+ * that a register holds or an address takes is a value, with a formula over earlier ones.
+ */
 #pragma once
 
 #include "util/arch/instruction.h"
@@ -31,14 +34,14 @@ enum formula_kind {
 struct formula {
 	u64 constant, factor;
 	u16 a, b;
-	u8 formula; /* enum formula_kind */
+	u8 kind; /* enum formula_kind */
 	u8 size;
 };
 
 /* Whether it has only zeros above its low `size` bytes. */
 static inline bool formula_is_narrow(const struct formula *value)
 {
-	return value->formula == FORMULA_LOADED || value->formula == FORMULA_LOW_PART;
+	return value->kind == FORMULA_LOADED || value->kind == FORMULA_LOW_PART;
 }
 
 /* What memory is known to hold. */

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A site is made from its run: the instructions that must have led to the sample, and those that
+ * must follow. Tracing the run gives a formula for each address, and the solver finds which of
+ * those follow from the registers at the sample.
+ */
 #include "util/arch/site.h"
 
 #include <stdlib.h>
@@ -11,14 +16,14 @@ struct builder {
 	const struct decoded_function *function;
 	const struct instruction *run[MAX_RUN_LENGTH];
 	int length;
-	int here; /* the place in run of the first instruction that has not run yet */
+	int here; /* the position in run of the first instruction that has not run yet */
 
 	struct formulas values;
 	bool wanted[MAX_SITE_VALUES];
 	struct knowledge known[MAX_SITE_VALUES];
 
 	struct site_access accesses[MAX_ACCESSES]; /* in the order of the run */
-	int places[MAX_ACCESSES];
+	int positions[MAX_ACCESSES]; /* of their instructions in run; -1 is just before it */
 	int nr_accesses;
 };
 
@@ -64,12 +69,12 @@ static enum join join_after(const struct decoded_function *function,
 }
 
 /* Adds an access with the registers as they stand. */
-static struct site_access *add_access(struct builder *builder, int place,
+static struct site_access *add_access(struct builder *builder, int position,
 				      const struct instruction *instruction, unsigned int operand)
 {
 	struct site_access *access = &builder->accesses[builder->nr_accesses];
 
-	builder->places[builder->nr_accesses++] = place;
+	builder->positions[builder->nr_accesses++] = position;
 	*access = (struct site_access){
 		.instruction = instruction,
 		.memory = &instruction->memory[operand],
@@ -100,8 +105,8 @@ static u8 condition_for(const struct builder *builder, const struct instruction 
 {
 	const struct instruction *at = above, *branch;
 
-	for (int place = 0; place < builder->here; place++) {
-		if (builder->run[place]->changes_flags)
+	for (int position = 0; position < builder->here; position++) {
+		if (builder->run[position]->changes_flags)
 			return NO_CONDITION;
 	}
 	for (int i = 0; i < REACH && at && !at->changes_flags && at->flow == FLOW_NEXT;
@@ -113,6 +118,7 @@ static u8 condition_for(const struct builder *builder, const struct instruction 
 	return NO_CONDITION;
 }
 
+/* A run starts at a join, since it is not known what came before. It may be the access above. */
 static void guess_before_join(struct builder *builder)
 {
 	const struct instruction *above;
@@ -132,22 +138,23 @@ static void guess_before_join(struct builder *builder)
 						   &(struct memory_operand){ .opaque = true });
 }
 
-static void trace_places(struct builder *builder, int first, int end)
+static void trace_between(struct builder *builder, int first, int end)
 {
-	for (int place = first; place < end; place++) {
-		for (unsigned int i = 0; i < builder->run[place]->nr_accesses; i++)
-			add_access(builder, place, builder->run[place], i);
-		formulas_run(&builder->values, builder->run[place]);
+	for (int position = first; position < end; position++) {
+		for (unsigned int i = 0; i < builder->run[position]->nr_accesses; i++)
+			add_access(builder, position, builder->run[position], i);
+		formulas_run(&builder->values, builder->run[position]);
 	}
 }
 
-/* The last access before @end, if it is within the skid. */
+/* The last access before the position @end, if a timer that waited for it could land there. */
 static int access_before(const struct builder *builder, int end)
 {
 	for (int i = builder->nr_accesses; i--;) {
-		if (builder->places[i] < MIN(end, builder->length))
-			return end - builder->places[i] <= builder->function->arch->max_skid ? i
-											     : -1;
+		if (builder->positions[i] < MIN(end, builder->length))
+			return end - builder->positions[i] <= builder->function->arch->max_skid
+				       ? i
+				       : -1;
 	}
 	return -1;
 }
@@ -159,26 +166,29 @@ static int access_before(const struct builder *builder, int end)
 static void follow_chain(struct builder *builder)
 {
 	int stalled = access_before(builder, builder->here);
-	int place = stalled < 0 ? -1 : builder->places[stalled];
+	int position = stalled < 0 ? -1 : builder->positions[stalled];
 
-	if (place < 0 || !is_whole_loop(builder) || builder->length + place > MAX_RUN_LENGTH ||
-	    builder->run[place]->nr_accesses != 1 || !changes_own_address(builder->run[place]))
+	if (position < 0 || !is_whole_loop(builder) ||
+	    builder->length + position > MAX_RUN_LENGTH ||
+	    builder->run[position]->nr_accesses != 1 ||
+	    !changes_own_address(builder->run[position]))
 		return;
-	for (int i = 0; i < place; i++)
+	for (int i = 0; i < position; i++)
 		formulas_run(&builder->values, builder->run[i]);
-	add_access(builder, builder->length, builder->run[place], 0);
+	add_access(builder, builder->length, builder->run[position], 0);
 }
 
 static void trace_run(struct builder *builder, struct solution *solution)
 {
 	formulas_init(&builder->values, builder->function->arch->nr_registers);
 	guess_before_join(builder);
-	trace_places(builder, 0, builder->here);
+	trace_between(builder, 0, builder->here);
 	memcpy(solution->registers, builder->values.registers, sizeof(solution->registers));
-	trace_places(builder, builder->here, builder->length);
+	trace_between(builder, builder->here, builder->length);
 	follow_chain(builder);
 }
 
+/* The index of the access that the thread most likely waited for; or -1. */
 static int find_stalled(const struct builder *builder)
 {
 	int stalled;
@@ -216,13 +226,15 @@ static bool is_known(const struct builder *builder, u16 value)
 	return builder->known[value].size == sizeof(u64);
 }
 
+/* Keeps those with a known address: the blamed one, and then the others by their distance. */
 static void keep_accesses(const struct builder *builder, struct sample_site *site)
 {
 	struct site_access kept[MAX_ACCESSES];
 	int blamed = find_blamed(builder), end = builder->nr_accesses;
 
 	site->follows_access = blamed >= 0;
-	if (blamed >= 0 && builder->places[end - 1] == builder->length) {
+	/* What follow_chain() added takes the blame, unless the address was known anyway. */
+	if (blamed >= 0 && builder->positions[end - 1] == builder->length) {
 		if (is_known(builder, builder->accesses[blamed].address) &&
 		    !builder->known[builder->accesses[blamed].address].recalls)
 			end--;
@@ -236,7 +248,7 @@ static void keep_accesses(const struct builder *builder, struct sample_site *sit
 			access.blamed = i == blamed;
 			access.recalls = builder->known[access.address].recalls;
 			if (rank != (access.blamed ? -1
-						   : abs(builder->places[i] - builder->here)) ||
+						   : abs(builder->positions[i] - builder->here)) ||
 			    !is_known(builder, access.address) ||
 			    (access.guessed && !access.blamed))
 				continue;
@@ -254,7 +266,7 @@ static void keep_sightings(const struct builder *builder, struct sample_site *si
 	for (u16 i = 0; i < builder->values.count; i++) {
 		const struct formula *value = &builder->values.all[i];
 
-		if (value->formula == FORMULA_LOADED && value->size >= sizeof(u32) &&
+		if (value->kind == FORMULA_LOADED && value->size >= sizeof(u32) &&
 		    is_known(builder, i) && is_known(builder, value->a) &&
 		    !(builder->known[i].recalls | builder->known[value->a].recalls))
 			kept[site->nr_sightings++] = (struct sighting){ value->a, i };

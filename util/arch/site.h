@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A place where a timer interrupted a thread: the accesses that must have run just before it or
- * will run just after it, and how the registers give their addresses.
+ * A site is a point in the code at which a thread was sampled. It has the accesses that must have
+ * run just before it or will run just after it, and the steps from the sampled registers to their
+ * addresses. Say that the sample is at the bar in
+ *
+ *	counts[i]++;  i++;  |  if (i < *limit) ...
+ *
+ * Then the thread most likely waited for counts[i - 1], which is the blamed access, and is about to
+ * read *limit. "Values" are indexes in what solution_apply() gives.
  */
 #pragma once
 
@@ -9,13 +15,13 @@
 #include "util/arch/solver.h"
 
 /*
- * A sample where paths join does not say which path led there. Whether it followed the access just
- * above is a guess, which the samples that are certain of that access must bear out.
+ * Whether other paths join the code just after an access. A sample there does not say which way it
+ * came, so that it followed the access is a guess, which the caller must bear out or drop.
  */
 enum join {
 	NO_JOIN,
 	BEFORE_JOIN,
-	BEFORE_LOOP_ENTRY, /* every round but the first comes this way */
+	BEFORE_LOOP_ENTRY, /* the other path enters a loop, whose rounds all come this way */
 };
 
 struct site_access {
@@ -25,14 +31,12 @@ struct site_access {
 	u16 address; /* a value */
 	u8 join;     /* enum join */
 	bool guessed;
-	/*
-	 * If guessed: what the flags must say for its path to have been taken; or NO_CONDITION.
-	 */
+	/* If guessed: what the flags must say if its path was taken; or NO_CONDITION. */
 	u8 condition;
 	bool blamed; /* the thread was most likely waiting for it */
 };
 
-/* A pointer or an index in memory that the registers reveal, so that other sites can recall it. */
+/* What a word of memory held, as the registers reveal it. Other sites may need to recall that. */
 struct sighting {
 	u16 address, content; /* values */
 };

@@ -28,7 +28,7 @@ static struct knowledge if_at_least(struct knowledge input, u8 size)
 
 static struct knowledge forward(const struct knowledge *known, const struct formula *value)
 {
-	switch (value->formula) {
+	switch (value->kind) {
 	case FORMULA_SUM:
 	case FORMULA_AND:
 	case FORMULA_OR:
@@ -52,11 +52,10 @@ static struct knowledge backward(const struct knowledge *known, const struct sol
 	bool for_a = step->rule == RULE_SOLVE_A;
 	bool has_unit_factor = value->factor == 1 || value->factor == UINT64_MAX;
 
-	if (value->formula == FORMULA_XOR ||
-	    (value->formula == FORMULA_SUM && (for_a || has_unit_factor)))
+	if (value->kind == FORMULA_XOR ||
+	    (value->kind == FORMULA_SUM && (for_a || has_unit_factor)))
 		return both(result, known[for_a ? value->b : value->a]);
-	if (for_a &&
-	    (value->formula == FORMULA_LOW_PART || value->formula == FORMULA_LOW_PART_SIGNED))
+	if (for_a && (value->kind == FORMULA_LOW_PART || value->kind == FORMULA_LOW_PART_SIGNED))
 		return (struct knowledge){ result.recalls, MIN(result.size, value->size) };
 	return (struct knowledge){ 0 };
 }
@@ -113,8 +112,7 @@ static void recall_loads(struct solver *solver, const bool *wanted)
 		struct knowledge gain = if_at_least(solver->known[step.value.a], WHOLE);
 
 		gain.recalls |= BIT(nr_recalls);
-		if (missed[i] && step.value.formula == FORMULA_LOADED &&
-		    take(solver, &step, gain)) {
+		if (missed[i] && step.value.kind == FORMULA_LOADED && take(solver, &step, gain)) {
 			nr_recalls++;
 			deduce(solver);
 		}
@@ -129,7 +127,7 @@ static void keep_needed(struct solver *solver, const bool *wanted, struct soluti
 	bool needed[MAX_SITE_VALUES];
 
 	for (u16 i = 0; i < solver->values->count; i++)
-		needed[i] = wanted[i] || (solver->values->all[i].formula == FORMULA_LOADED &&
+		needed[i] = wanted[i] || (solver->values->all[i].kind == FORMULA_LOADED &&
 					  !solver->known[i].recalls);
 	for (size_t i = first; i--;) {
 		u16 target = target_of(&steps[i]);
@@ -170,7 +168,7 @@ static u64 apply_forward(const struct formula *value, u64 a, u64 b)
 {
 	unsigned int spare_bits = 64 - 8 * value->size;
 
-	switch (value->formula) {
+	switch (value->kind) {
 	case FORMULA_SUM:
 		return a + b * value->factor + value->constant;
 	case FORMULA_AND:
@@ -195,9 +193,9 @@ static u64 apply_backward(const struct solution_step *step, u64 result, u64 othe
 {
 	const struct formula *value = &step->value;
 
-	if (value->formula == FORMULA_XOR)
+	if (value->kind == FORMULA_XOR)
 		return result ^ other;
-	if (value->formula != FORMULA_SUM)
+	if (value->kind != FORMULA_SUM)
 		return result;
 	if (step->rule == RULE_SOLVE_A)
 		return result - other * value->factor - value->constant;

@@ -2,6 +2,9 @@
 /*
  * Works out values from the registers at one point of a run: forward, and backward where an
  * operation can be undone. The steps are found once, and then carried out for every sample.
+ *
+ * A value that was loaded and then overwritten is in no register. To recall it is to ask the caller
+ * what the memory holds, which may fail; so each result says which recalls it rests on.
  */
 #pragma once
 
@@ -15,7 +18,7 @@ enum step_rule {
 	RULE_FORWARD,
 	RULE_SOLVE_A, /* from the value and b */
 	RULE_SOLVE_B,
-	RULE_RECALL, /* ask what the memory holds */
+	RULE_RECALL,
 };
 
 struct solution_step {

@@ -5,6 +5,20 @@
  */
 #pragma once
 
+/* ---- Addresses that one sample does not show: timer/hints.c and timer/places.c ---- */
+
+/* Samples that caught a pointer in memory. If so many agree and none differs, it is constant. */
+#define MIN_POINTER_SIGHTINGS 3
+/*
+ * Samples just after a join, for each that is certain of the access just before it. Even beside a
+ * long stall, about one sample in a hundred falls on the instructions that lead to it.
+ */
+#define MAX_GUESSES_A_WITNESS 500
+/* Samples at a loop's entry. With fewer, they may be most of their function's by chance. */
+#define MIN_LOOP_GUESSES 20
+/* Share of the samples. Unreadable code with less, such as the loader's, is not worth a note. */
+#define NOTED_UNREADABLE_SHARE 0.01
+
 /* ---- When threads run at the same time: timer/concurrency.c ---- */
 
 /*

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the two scans of timer samples share: the first learns, and the second finds addresses. */
+/*
+ * What the two scans of timer samples share. The first learns hints from all samples, with which
+ * the second finds the addresses of each. A tick is a sample of the timer, and a trap one of a
+ * watchpoint. Ticks in a burst, while watchpoints are armed, are left out: traps attract them.
+ */
 #pragma once
 
 #include "util/base/sort.h"
@@ -36,6 +40,7 @@ static inline bool is_trap(const struct decoder *decoder, const struct sample *s
 	       attr->sample_regs_user == decoder->event->attr.sample_regs_user;
 }
 
+/* Whether @time lies between a start and an end among these @edges. */
 static inline bool is_within(const GArray *edges, u64 time)
 {
 	return count_up_to((const u64 *)edges->data, edges->len, time) % 2;
@@ -58,9 +63,7 @@ static inline const struct map *code_map(const struct decoder *decoder, struct m
 			      sample->time, sample->ip);
 }
 
-/*
- * Fills all of @observation but its state and values. False if @sample and its @place tell nothing.
- */
+/* Fills all of @observation but its state and values. False if @sample tells nothing. */
 static inline bool observe(const struct decoder *decoder, const struct sample *sample,
 			   const struct timer_place *place, struct observation *observation)
 {

@@ -2,16 +2,9 @@
 #include "util/evidence/timer/hints.h"
 
 #include "util/base/table.h"
+#include "util/evidence/thresholds.h"
 
-#define MIN_SIGHTINGS 3
-
-/* Even beside a long stall, about one sample in a hundred falls on the instructions before it. */
-#define MAX_GUESSES_A_WITNESS 500
-
-/* A loop needs no witness if this many samples, and most in its function, fall on its entry. */
-#define MIN_LOOP_GUESSES 20
-
-/* Only what comes again and again makes a hint, so it is in a table before that is full. */
+/* Bounds the memory of each table. What makes a hint comes often, so it gets in before that. */
 #define MAX_ENTRIES (1 << 20)
 
 /* How far from the stack pointer a function's own slots may lie. */
@@ -19,15 +12,17 @@
 
 #define PREFETCH_DISTANCE 16
 
+/* What a word of memory was seen to hold. */
 struct pointer {
 	u64 content;
 	u32 nr_sightings;
 	bool changed;
 };
 
-/* How often a thread made one access before a join. */
+/* A thread's samples around one access that comes just before a join. */
 struct path {
-	u64 nr_witnesses, nr_guesses;
+	u64 nr_witnesses; /* those before the join, which are certain to make it */
+	u64 nr_guesses;	  /* those after it, which may have come another way */
 };
 
 struct hint_table {
@@ -42,6 +37,7 @@ struct hints {
 	struct hint_table functions; /* u64: the samples of one thread in one function */
 };
 
+/* One thing that a sample adds to a table. */
 struct lesson {
 	enum {
 		IN_FUNCTION,
@@ -123,7 +119,7 @@ static struct table_key pointer_key(const struct observation *observation, u64 a
 	return (struct table_key){ address, function << 32 | (u32)observation->pid };
 }
 
-/* A path that may be skipped is vouched for address by address. */
+/* On another path the registers may point elsewhere, so each address needs its own witnesses. */
 static struct table_key path_key(const struct observation *observation,
 				 const struct site_access *access)
 {
@@ -209,7 +205,7 @@ static bool recall_pointer(void *context, u64 address, u64 *content)
 	const struct pointer *pointer =
 		find_entry(&recall->hints->pointers, pointer_key(recall->observation, address));
 
-	if (!pointer || pointer->changed || pointer->nr_sightings < MIN_SIGHTINGS)
+	if (!pointer || pointer->changed || pointer->nr_sightings < MIN_POINTER_SIGHTINGS)
 		return false;
 	*content = pointer->content;
 	return true;
@@ -224,7 +220,10 @@ void hints_evaluate(const struct hints *hints, struct observation *observation)
 		&observation->site->solution, &observation->state, &reader, observation->values);
 }
 
-/* A loop that is left at once would have as many samples before and after it as at its entry. */
+/*
+ * Whether the samples at a loop's entry came around the loop. If it were left at once, the function
+ * would have as many samples before and after it.
+ */
 static bool is_busy_loop(const struct hints *hints, const struct observation *observation,
 			 const struct path *path)
 {

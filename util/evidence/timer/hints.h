@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What some timer samples tell that others lack. A load often overwrites the register with its
- * address, but other samples may have caught that pointer on its way from memory. And a sample
- * where paths join may follow an access that other samples are certain of.
+ * Hints are what some timer samples tell that others lack.
+ *
+ * - A load such as `p = p->field` overwrites the register that held its address. But other samples
+ *   may have caught that pointer just after it was read from memory.
+ * - A sample where paths join may or may not follow the access just above. Other samples may show
+ *   that its thread does come that way.
  */
 #pragma once
 
 #include "util/arch/site.h"
 #include "util/base/memory.h"
 
-/* One sample. */
+/* One sample, and the values that follow from its registers. */
 struct observation {
 	const struct sample_site *site;
 	struct cpu_state state; /* with the stack pointer, and the registers that the site reads */

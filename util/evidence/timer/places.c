@@ -2,9 +2,7 @@
 #include "util/evidence/timer/places.h"
 
 #include "util/base/numbering.h"
-
-/* Code that cannot be read gets a note if it holds this share of the samples. */
-#define NOTEWORTHY_SHARE 0.01
+#include "util/evidence/thresholds.h"
 
 static void free_site(void *site)
 {
@@ -103,7 +101,7 @@ void timer_places_note_unreadable(const struct timer_places *places, u64 nr_samp
 	for (u32 i = 0; i < objects.count; i++) {
 		double share = (double)sums[i].nr_samples / (double)nr_samples;
 
-		if (share >= NOTEWORTHY_SHARE)
+		if (share >= NOTED_UNREADABLE_SHARE)
 			notes_add(
 				notes,
 				"No accesses can be inferred from %.0f%% of the samples, in %s: %s.",

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The code addresses at which timer samples fell, each decoded once. */
+/*
+ * A place is a code address, in one map, at which timer samples fell. Its site says which accesses
+ * lie around it, and is decoded once for all the processes that map that code.
+ */
 #pragma once
 
 #include "util/arch/site.h"
@@ -11,7 +14,7 @@
 
 struct timer_place {
 	const struct sample_site *site; /* NULL if the code cannot be read */
-	u64 bias;			/* as in struct cpu_state */
+	u64 bias;			/* its address, less the one in the ELF file */
 	struct dso *dso;
 	u64 nr_samples; /* for timer_places_note_unreadable() */
 };

@@ -10,8 +10,8 @@
 #include "util/base/parallel.h"
 #include "util/program/callchain/cfi.h"
 
-/* What is known of one place in an object. */
-struct site {
+/* One code address in an object, and how to unwind from it. */
+struct rule_site {
 	struct dso *dso;
 	u64 offset;
 	bool has_file;
@@ -21,27 +21,27 @@ struct site {
 struct unwinder {
 	const struct session *session;
 	const struct arch *arch;
-	GHashTable *sites[MAX_WORKERS]; /* sets of struct site */
+	GHashTable *sites[MAX_WORKERS]; /* sets of struct rule_site */
 	pthread_mutex_t lock;		/* over the objects */
 };
 
 static guint hash_site(gconstpointer key)
 {
-	const struct site *site = key;
+	const struct rule_site *site = key;
 
 	return g_int64_hash(&site->offset) ^ g_direct_hash(site->dso);
 }
 
 static gboolean same_site(gconstpointer key_a, gconstpointer key_b)
 {
-	const struct site *a = key_a, *b = key_b;
+	const struct rule_site *a = key_a, *b = key_b;
 
 	return a->dso == b->dso && a->offset == b->offset;
 }
 
 static void site_free(gpointer data)
 {
-	struct site *site = data;
+	struct rule_site *site = data;
 
 	g_clear_pointer(&site->rule, cfi_rule_free);
 	g_free(site);
@@ -72,7 +72,7 @@ void unwinder_free(struct unwinder *unwinder)
 	g_free(unwinder);
 }
 
-static void read_site(struct site *site)
+static void read_site(struct rule_site *site)
 {
 	u64 address;
 
@@ -82,10 +82,10 @@ static void read_site(struct site *site)
 }
 
 /* NULL where nothing is mapped. */
-static const struct site *find_site(struct unwinder *unwinder, unsigned int worker,
-				    const struct hop *hop)
+static const struct rule_site *find_site(struct unwinder *unwinder, unsigned int worker,
+					 const struct hop *hop)
 {
-	struct site key = { 0 }, *site;
+	struct rule_site key = { 0 }, *site;
 
 	if (!hop->map)
 		return NULL;
@@ -160,7 +160,7 @@ size_t unwind_stack(struct unwinder *unwinder, unsigned int worker, const struct
 	while (count < MAX_CHAIN_DEPTH) {
 		struct hop hop = hop_at(unwinder->session, sample, PERF_RECORD_MISC_USER,
 					frame.pc - !interrupted);
-		const struct site *site = find_site(unwinder, worker, &hop);
+		const struct rule_site *site = find_site(unwinder, worker, &hop);
 		const struct cfi_rule *rule = site ? site->rule : NULL;
 
 		if (site && !site->has_file)
@@ -179,7 +179,7 @@ bool unwind_leaf(struct unwinder *unwinder, unsigned int worker, const struct sa
 		 u64 leaf, struct hop *caller)
 {
 	const struct arch *arch = unwinder->arch;
-	const struct site *site;
+	const struct rule_site *site;
 	struct hop hop;
 	u64 link;
 
