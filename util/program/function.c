@@ -3,7 +3,7 @@
 
 #include "util/program/symbols/debug-info.h"
 #include "util/program/symbols/saved-code.h"
-#include "util/program/types/roles.h"
+#include "util/program/types/type.h"
 
 /* Code without symbols or unwind tables is cut into stretches about as long as a small function. */
 #define STRETCH 256
@@ -59,29 +59,14 @@ void functions_free(struct functions *functions)
 	g_free(functions);
 }
 
-static bool has_any_prefix(const char *name, const char *const *prefixes)
-{
-	while (*prefixes && !g_str_has_prefix(name, *prefixes))
-		prefixes++;
-	return *prefixes;
-}
-
 /* It knows a lock where there are no types to tell. */
 static bool is_locking_code(const struct code *code)
 {
-	static const char *const anywhere[] = {
-		"lll_",		 "GI___lll_", "new_sem_",    "mutex_lock", "mutex_unlock",
-		"mutex_trylock", "spin_lock", "spin_unlock", "spinlock_",  NULL,
-	};
-	/* A program may well have a raw_write_packet() that is no lock. */
-	static const char *const in_kernel[] = {
-		"raw_spin_",	  "raw_read_", "raw_write_", "queued_", "native_queued_spin",
-		"pv_queued_spin", "rwsem_",    "osq_",	     NULL,
-	};
 	const char *name = code->symbol->brief + strspn(code->symbol->brief, "_");
 
-	return lock_of_function(code->symbol->brief) || has_any_prefix(name, anywhere) ||
-	       (code->mode != PERF_RECORD_MISC_USER && has_any_prefix(name, in_kernel));
+	return lock_of_function(code->symbol->brief) || function_has_role(name, FUNCTION_LOCKS) ||
+	       (code->mode != PERF_RECORD_MISC_USER &&
+		function_has_role(name, FUNCTION_LOCKS_IN_KERNEL));
 }
 
 static struct function *add_function(struct functions *functions, struct function function)

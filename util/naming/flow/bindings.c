@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/naming/flow/bindings.h"
+/* What the debug information says of registers, in the terms of the data-flow pass. */
+#include "util/naming/flow/state.h"
 
 #include "util/naming/flow/origin.h"
 

@@ -5,7 +5,6 @@
 #include "util/naming/flow/calls.h"
 #include "util/naming/flow/origin.h"
 #include "util/program/symbols/die.h"
-#include "util/program/types/roles.h"
 
 struct flow_cache *flow_cache_new(void)
 {

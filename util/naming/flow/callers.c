@@ -6,7 +6,6 @@
 #include "util/naming/flow/calls.h"
 #include "util/naming/flow/origin.h"
 #include "util/naming/flow/state.h"
-#include "util/program/types/roles.h"
 
 #define MAX_DEPTH 6
 /* A function with more callers than this serves more than one field. */

@@ -2,7 +2,6 @@
 #include "util/naming/flow/calls.h"
 
 #include "util/program/symbols/die.h"
-#include "util/program/types/roles.h"
 
 /* Enough to allocate, check and initialize. A longer function may return something else. */
 #define MAX_WRAPPER_SIZE 128
@@ -17,6 +16,11 @@ const char *function_name_at(struct dso *dso, u64 address)
 	return symbol && symbol->start == offset ? symbol->name : "";
 }
 
+bool call_has_role(struct dso *dso, const struct instruction *call, enum function_role role)
+{
+	return function_has_role(function_name_at(dso, call->target), role);
+}
+
 static bool find_callee(struct catalog *catalog, const struct instruction *call, Dwarf_Die *callee)
 {
 	return call->target && catalog_find_function(catalog, call->target, callee) &&
@@ -27,14 +31,14 @@ bool call_returns(struct catalog *catalog, const struct instruction *call)
 {
 	Dwarf_Die callee;
 
-	return !function_never_returns(function_name_at(catalog->dso, call->target)) &&
+	return !call_has_role(catalog->dso, call, FUNCTION_NEVER_RETURNS) &&
 	       !(find_callee(catalog, call, &callee) && die_flag(&callee, DW_AT_noreturn));
 }
 
 static bool allocates(struct dso *dso, const struct instruction *instruction)
 {
 	return (instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP) &&
-	       function_allocates(function_name_at(dso, instruction->target));
+	       call_has_role(dso, instruction, FUNCTION_ALLOCATES);
 }
 
 u64 call_allocation(struct catalog *catalog, const struct instruction *call)

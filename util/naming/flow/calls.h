@@ -8,6 +8,8 @@
 /* The name of the function or PLT stub that starts at the link address @address; else "". */
 const char *function_name_at(struct dso *dso, u64 address);
 
+bool call_has_role(struct dso *dso, const struct instruction *call, enum function_role role);
+
 /* False for exit(), pthread_exit() and the like: what follows their call is another path's. */
 bool call_returns(struct catalog *catalog, const struct instruction *call);
 

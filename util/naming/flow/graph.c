@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/naming/flow/graph.h"
+/* The basic blocks of a function and the ways between them. */
+#include "util/naming/flow/state.h"
 
 #include "util/naming/flow/calls.h"
 

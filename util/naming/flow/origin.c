@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/flow/origin.h"
 
-#include "util/program/languages/language.h"
 #include "util/program/symbols/die.h"
 #include "util/program/types/catalog.h"
-#include "util/program/types/roles.h"
 
 static guint hash_origin(const void *key)
 {
@@ -108,11 +106,18 @@ static bool is_closure(const struct type *type)
 	if (!type_is_record(type))
 		return false;
 	if (type->name)
-		return is_rust_closure(type->name);
+		return matches_any(language_of(&type->die)->closure_types, type->name);
 	for_each_child(child, &type->definition)
 		if (g_str_has_prefix(die_string(&child, DW_AT_name) ?: "", "operator()"))
 			return true;
 	return false;
+}
+
+/* gcc puts underscores before the name, and rustc a mark if it is borrowed. */
+static const char *name_of_capture(const char *member)
+{
+	return member +
+	       (g_str_has_prefix(member, "_ref__") ? strlen("_ref__") : strspn(member, "_"));
 }
 
 /*

@@ -3,8 +3,7 @@
 
 #include <gelf.h>
 
-#include "util/naming/flow/bindings.h"
-#include "util/naming/flow/graph.h"
+#include "util/naming/flow/state.h"
 
 /* Loops settle in a few passes. If they do not, each block is judged on its own. */
 #define MAX_PASSES 16

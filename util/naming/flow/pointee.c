@@ -2,7 +2,6 @@
 #include "util/naming/flow/pointee.h"
 
 #include "util/naming/flow/origin.h"
-#include "util/program/languages/language.h"
 #include "util/program/symbols/die.h"
 
 /* No index is taken to be skewed by a larger constant than this. */

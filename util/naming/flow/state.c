@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The registers and the stack at one instruction, and how the instruction changes them. */
 #include "util/naming/flow/state.h"
 
-#include "util/naming/flow/bindings.h"
 #include "util/naming/flow/calls.h"
 #include "util/naming/flow/origin.h"
 #include "util/program/symbols/die.h"
 #include "util/program/types/globals.h"
-#include "util/program/types/roles.h"
 
 /* Linux maps nothing below this. */
 #define LOWEST_ADDRESS 0x10000
@@ -293,7 +292,7 @@ static struct value call_result(const struct flow_context *context, const struct
 	result.stride = 0;
 	/* Without optimization, v[i] is a call. */
 	name = die_string(&callee, DW_AT_name);
-	if (method_returns_contents(name)) {
+	if (matches_any(language_of(&callee)->content_methods, name)) {
 		value_find_global(input, call->address, &object);
 		result.origin = pointee_container(input->origins, &object);
 		result.in_array = result.origin && !strcmp(name, "operator[]");

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The registers and the stack at one instruction, and how the instruction changes them. */
+/* The insides of the pass: its blocks, the state at one instruction, and how that changes. */
 #pragma once
 
 #include "util/naming/flow/pass.h"
+#include "util/program/types/locals.h"
 
 #define MAX_SLOTS 24
 
@@ -60,3 +61,26 @@ struct value state_stored(const struct flow_context *context, const struct flow_
 /* Runs @instruction. */
 void state_step(const struct flow_context *context, struct flow_state *state,
 		const struct instruction *instruction);
+
+/* A basic block. */
+struct flow_block {
+	size_t first, count; /* of the function's instructions */
+	GPtrArray *predecessors, *successors;
+	size_t rank; /* in the list; an edge to an equal or lower rank closes a loop */
+};
+
+/* The struct flow_block of @function, each after its predecessors but for loops. Frees them. */
+GPtrArray *flow_graph_new(const struct decoded_function *function, struct catalog *catalog);
+
+/* A variable, as the statement that a register plus a displacement is such a pointer. */
+struct binding {
+	struct local local;
+	struct value pointer;
+};
+
+/* The struct binding of @function's variables. */
+GArray *bindings_read(const struct flow_input *input, const Dwarf_Die *function);
+
+/* Gives @value the type that the variables in scope at @address give it. */
+void bindings_apply(const struct flow_context *context, const struct flow_state *state, u64 address,
+		    struct value *value);

@@ -55,8 +55,19 @@ const struct language language_c = {
 	.runtime_libraries =
 		LIST("libc.so*", "libc-2*", "libm.so*", "libpthread*", "ld-linux*", "libgcc_s*",
 		     "libgomp*", "libomp*", "libjemalloc*", "libtcmalloc*"),
-	.lock_functions =
-		LIST("lll_*", "GI___lll_*", "new_sem_*", "mutex_lock*", "mutex_unlock*",
-		     "mutex_trylock*", "spin_lock*", "spin_unlock*", "spinlock_*", "gomp_mutex_*",
-		     "GOMP_critical_*", "omp_set_lock*", "omp_unset_lock*"),
+	.functions = {
+		[FUNCTION_LOCKS] = LIST("lll_*", "GI___lll_*", "new_sem_*", "mutex_lock*",
+					"mutex_unlock*", "mutex_trylock*", "spin_lock*",
+					"spin_unlock*", "spinlock_*", "gomp_mutex_*",
+					"GOMP_critical_*", "omp_set_lock*", "omp_unset_lock*"),
+		[FUNCTION_LOCKS_IN_KERNEL] = LIST("raw_spin_*", "raw_read_*", "raw_write_*",
+						  "queued_*", "native_queued_spin*",
+						  "pv_queued_spin*", "rwsem_*", "osq_*"),
+		[FUNCTION_NEVER_RETURNS] = LIST("pthread_exit", "thrd_exit", "exit", "_exit",
+						"_Exit", "quick_exit", "abort", "err", "errx",
+						"longjmp", "siglongjmp", "__longjmp_chk",
+						"__assert_fail", "__stack_chk_fail",
+						"_Unwind_Resume"),
+		[FUNCTION_ALLOCATES] = LIST("malloc", "calloc"),
+	},
 };

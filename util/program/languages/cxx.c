@@ -39,6 +39,12 @@ const struct language language_cxx = {
 	.base = &language_c,
 	.library_sources = LIST("*/include/c++/*"),
 	.runtime_libraries = LIST("libstdc++*", "libc++*"),
+	.functions = {
+		[FUNCTION_NEVER_RETURNS] = LIST("__cxa_throw*", "__cxa_rethrow", "std::terminate",
+						"std::__throw_*"),
+		[FUNCTION_ALLOCATES] = LIST("operator new", "operator new[]"),
+	},
+	.content_methods = LIST("operator[]", "operator*", "at", "data", "get"),
 	/* libstdc++'s, and then libc++'s. */
 	.content_members = LIST("_M_start", "_M_head_impl", "_M_ptr", "_M_current", "_M_data",
 				"__begin_", "__ptr_"),

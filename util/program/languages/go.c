@@ -66,8 +66,10 @@ const struct language language_go = {
 	.library_sources = LIST("*/src/runtime/*.go", "*/src/runtime/*.s", "*/src/sync/*.go",
 				"*/src/internal/runtime/*.go", "*/src/internal/sync/*.go",
 				"*/pkg/mod/*", "/usr/local/go/*", "/usr/share/go*"),
-	.lock_functions = LIST("sync.(*Mutex).*", "internal/sync.(*Mutex).*", "runtime.lock2",
-			       "runtime.unlock2"),
+	.functions[FUNCTION_LOCKS] = LIST("sync.(*Mutex).*", "internal/sync.(*Mutex).*",
+					  "runtime.lock2", "runtime.unlock2"),
+	.functions[FUNCTION_NEVER_RETURNS] =
+		LIST("runtime.gopanic", "runtime.throw", "runtime.panic*"),
 	.content_members = LIST("array"),
 	.array_containers = LIST("[]*"),
 	.package_folder = package_folder,

@@ -9,6 +9,8 @@ const struct language language_fortran = {
 	.dwarf_codes = (const int[]){ DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95,
 				      DW_LANG_Fortran03, DW_LANG_Fortran08, CODE_OF_FORTRAN18, 0 },
 	.suffixes = LIST("*.f", "*.F", "*.f90", "*.F90", "*.f03", "*.F03", "*.f08", "*.F08"),
+	.functions[FUNCTION_NEVER_RETURNS] =
+		LIST("_gfortran_runtime_error*", "_gfortran_os_error_at", "_gfortran_stop_*"),
 	.content_members = LIST(DESCRIPTOR_ELEMENTS),
 	.array_containers = LIST(DESCRIPTOR_NAME),
 	.column_major = true,
@@ -111,10 +113,13 @@ bool is_runtime_library(const char *name)
 	return false;
 }
 
-bool is_lock_function(const char *name)
+bool function_has_role(const char *name, enum function_role role)
 {
+	/* Without "@plt" or the parameters. Go has parentheses of its own, after a dot. */
+	g_autofree char *bare = g_strndup(name, strcspn(name, strstr(name, ".(") ? "@" : "@("));
+
 	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
-		if (matches_any(languages[i]->lock_functions, name + strspn(name, "_")))
+		if (matches_any(languages[i]->functions[role], bare))
 			return true;
 	return false;
 }

@@ -40,6 +40,15 @@ enum purpose {
 
 #define JAVA_LANGUAGE "Java" /* as recordings spell it */
 
+/* What a function of a library does. */
+enum function_role {
+	FUNCTION_LOCKS,		  /* takes or releases a lock; listed without leading underscores */
+	FUNCTION_LOCKS_IN_KERNEL, /* the same, though a program may use such a name for anything */
+	FUNCTION_NEVER_RETURNS,
+	FUNCTION_ALLOCATES, /* returns a block of the heap that is not aligned to a cache line */
+	NR_FUNCTION_ROLES
+};
+
 struct type_rule {
 	const char *pattern; /* of a qualified name */
 	enum type_role role;
@@ -55,10 +64,12 @@ struct language {
 	const struct language *base;	      /* whose types it can use as well, or NULL */
 	const char *const *library_sources;   /* patterns of paths that are not the user's */
 	const char *const *runtime_libraries; /* patterns of the names of shared objects */
-	const char *const *lock_functions;    /* patterns of names, less leading underscores */
+	const char *const *functions[NR_FUNCTION_ROLES]; /* patterns of their names */
 	/* Members of library types: pointers to the contents, and counts of references. */
 	const char *const *content_members, *const *count_members;
 	const char *const *array_containers; /* patterns of types that keep one array */
+	const char *const *content_methods;  /* those of containers that return the contents */
+	const char *const *closure_types; /* patterns, where the structs of captures have names */
 
 	/* As in Fortran: grid(i,j)%sum, where i varies fastest and need not start at 0. */
 	bool column_major;
@@ -94,8 +105,8 @@ bool is_library_source(const char *path);
 /* Whether the shared object of this name comes with a compiler, or replaces its allocator. */
 bool is_runtime_library(const char *name);
 
-/* Whether the function of this name takes or releases a lock of some language's library. */
-bool is_lock_function(const char *name);
+/* Whether the function or PLT stub of this @name has @role in some language's library. */
+bool function_has_role(const char *name, enum function_role role);
 
 static inline bool die_is_cxx(const Dwarf_Die *die)
 {

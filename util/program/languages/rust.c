@@ -61,10 +61,13 @@ const struct language language_rust = {
 	.library_sources = LIST("*/rustc/*", "*/library/core/src/*", "*/library/alloc/src/*",
 				"*/library/std/src/*", "/rust/deps/*", "*/.cargo/registry/*",
 				"*/.cargo/git/*"),
-	.lock_functions = LIST("*std::sys*::Mutex*::*lock*", "*std::sys*::Mutex*::spin",
-			       "*std::sys*::RwLock*::*_contended", "*parking_lot::raw_*"),
+	.functions[FUNCTION_LOCKS] =
+		LIST("*std::sys*::Mutex*::*lock*", "*std::sys*::Mutex*::spin",
+		     "*std::sys*::RwLock*::*_contended", "*parking_lot::raw_*"),
 	.content_members = LIST("data_ptr"),
 	.count_members = LIST("strong", "weak"),
 	.array_containers = LIST("&[*]", "&mut [*]"),
+	.content_methods = LIST("get"),
+	.closure_types = LIST("*{closure_env#*"),
 	.package_folder = package_folder,
 };

@@ -398,3 +398,35 @@ u64 type_open_end(const struct type *type)
 	inner = type_open_end(last->type);
 	return inner == UINT64_MAX ? inner : last->offset + inner;
 }
+
+#define LOCK(type_name, bytes, use)                                                           \
+	{                                                                                     \
+		.kind = TYPE_SCALAR, .role = ROLE_LOCK, .name = (type_name), .size = (bytes), \
+		.alignment = 4, .purpose = (use)                                              \
+	}
+
+const struct type *lock_of_function(const char *name)
+{
+	static const struct {
+		const char *prefix;
+		struct type type;
+	} locks[] = {
+		{ "pthread_mutex_", LOCK("pthread_mutex_t", 40, PURPOSE_LOCK) },
+		{ "pthread_rwlock_", LOCK("pthread_rwlock_t", 56, PURPOSE_READ_WRITE_LOCK) },
+		{ "pthread_spin_", LOCK("pthread_spinlock_t", 4, PURPOSE_LOCK) },
+		{ "pthread_cond_", LOCK("pthread_cond_t", 48, PURPOSE_MEETING) },
+		{ "pthread_barrier_", LOCK("pthread_barrier_t", 32, PURPOSE_MEETING) },
+		{ "sem_post", LOCK("sem_t", 32, PURPOSE_LOCK) },
+		{ "sem_wait", LOCK("sem_t", 32, PURPOSE_LOCK) },
+		{ "sem_trywait", LOCK("sem_t", 32, PURPOSE_LOCK) },
+	};
+
+	/* glibc's own names for these are such as __GI___pthread_mutex_lock. */
+	if (g_str_has_prefix(name, "__GI_"))
+		name += strlen("__GI_");
+	name += strspn(name, "_");
+	for (size_t i = 0; i < G_N_ELEMENTS(locks); i++)
+		if (g_str_has_prefix(name, locks[i].prefix))
+			return &locks[i].type;
+	return NULL;
+}

@@ -80,3 +80,6 @@ static inline bool type_is_users(const struct type *type)
 
 /* Where the array starts that ends @type and may run past it; UINT64_MAX if there is none. */
 u64 type_open_end(const struct type *type);
+
+/* The lock that the function of this name takes as its first argument on x86-64, or NULL. */
+const struct type *lock_of_function(const char *name);
