@@ -83,6 +83,11 @@ test_a_lost_pointer_is_recalled_unless_it_changed() {
 	assert_no_lines
 }
 
+test_a_withheld_register_gives_no_address() {
+	side_by_side 300 ip=peek+7 'ip=bump+4 regs=di:0xdeadc2c0deadc2c0'
+	assert_statistics 'Samples that gave an address' 50.0% Conclusive no
+}
+
 test_a_path_before_a_join_needs_a_witness() {
 	local join='ip=maybe+6 regs=di:conf' witness='sample task=10/11 cpu=1 ip=maybe+2'
 	side_by_side 300 ip=peek+7 "$join"

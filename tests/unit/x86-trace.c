@@ -95,6 +95,17 @@ static bool happened_near(int at, const struct site_access *access, u64 address)
 	return false;
 }
 
+/* As the recorder does. */
+static void withhold(const struct sample_site *site, struct cpu_state *stored)
+{
+	u64 used = sample_site_registers(&arch_x86_64, site);
+
+	for (unsigned int reg = 0; reg < arch_x86_64.nr_registers; reg++) {
+		if (!(used & BIT(arch_x86_64.sampled_as[reg])))
+			stored->registers[reg] = WITHHELD_REGISTER;
+	}
+}
+
 TEST(inferred_accesses_happened)
 {
 	AUTO(notes_free) struct notes *notes = notes_new();
@@ -109,10 +120,12 @@ TEST(inferred_accesses_happened)
 	for (int at = MAX_RUN_LENGTH; at < nr_steps - MAX_RUN_LENGTH; at += 3) {
 		AUTO(sample_site_free)
 		struct sample_site *site = site_of(session->dsos, &steps[at]);
+		struct cpu_state stored = steps[at].state;
 
 		if (!site)
 			continue;
-		solution_apply(&site->solution, &steps[at].state, NULL, values);
+		withhold(site, &stored);
+		solution_apply(&site->solution, &stored, NULL, values);
 		for (unsigned int i = 0; i < site->nr_accesses; i++) {
 			const struct site_access *access = &site->accesses[i];
 

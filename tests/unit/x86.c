@@ -171,6 +171,39 @@ TEST(sites_find_addresses_and_blame)
 	}
 }
 
+TEST(only_registers_that_lead_to_addresses_are_used)
+{
+	static const struct {
+		const char *assembly, *hex;
+		unsigned int at;
+		u64 registers;
+	} cases[] = {
+		{ "mov (%rdi),%rax; | ret", "48 8b 07 c3", 3, BIT(X86_RDI) },
+		{ "mov (%rdi),%rax; xor %rax,%rcx; | mov %rcx,(%rsi); ret",
+		  "48 8b 07 48 31 c1 48 89 0e c3", 6, BIT(X86_RDI) | BIT(X86_RSI) },
+		{ "mov (%rdi),%rax; | mov (%rax,%rcx,8),%rdx; ret", "48 8b 07 48 8b 14 c8 c3", 3,
+		  BIT(X86_RDI) | BIT(X86_RAX) | BIT(X86_RCX) },
+		{ "| add %rax,%rcx; ret", "48 01 c1 c3", 0, 0 },
+	};
+	const struct arch *arch = &arch_x86_64;
+	u64 always = sample_site_registers(arch, NULL);
+
+	assert_int_equal(always, BIT(7) | BIT(8) | BIT(9)); /* sp, ip and the flags */
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		AUTO(decoded_function_free)
+		struct decoded_function *function = assemble(cases[i].hex);
+		AUTO(sample_site_free)
+		struct sample_site *site = sample_site_new(function, START + cases[i].at);
+		u64 expected = always;
+
+		for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)
+			expected |= cases[i].registers & BIT(reg) ? BIT(arch->sampled_as[reg]) : 0;
+		if (sample_site_registers(arch, site) != expected)
+			fail_msg("%s: %" PRIx64, cases[i].assembly,
+				 sample_site_registers(arch, site));
+	}
+}
+
 /* This test's own code is real compiler output, with a known start. */
 TEST(a_boundary_is_found_without_a_symbol)
 {
@@ -203,6 +236,7 @@ int main(void)
 		cmocka_unit_test(instructions_tell_their_accesses),
 		cmocka_unit_test(bytes_that_are_no_instruction_end_the_flow),
 		cmocka_unit_test(sites_find_addresses_and_blame),
+		cmocka_unit_test(only_registers_that_lead_to_addresses_are_used),
 		cmocka_unit_test(a_boundary_is_found_without_a_symbol),
 	};
 

@@ -19,7 +19,8 @@ struct builder {
 	int here; /* the position in run of the first instruction that has not run yet */
 
 	struct formulas values;
-	bool wanted[MAX_SITE_VALUES];
+	bool wanted[MAX_SITE_VALUES];	/* the addresses */
+	bool pointers[MAX_SITE_VALUES]; /* what was loaded to make them: indexes too */
 	struct knowledge known[MAX_SITE_VALUES];
 
 	struct site_access accesses[MAX_ACCESSES]; /* in the order of the run */
@@ -188,6 +189,22 @@ static void trace_run(struct builder *builder, struct solution *solution)
 	follow_chain(builder);
 }
 
+/* Other loads fetch the program's data, which is of no use here and must not be kept. */
+static void find_pointers(struct builder *builder)
+{
+	bool feeds[MAX_SITE_VALUES];
+
+	memcpy(feeds, builder->wanted, builder->values.count);
+	for (u16 i = builder->values.count; i--;) {
+		const struct formula *value = &builder->values.all[i];
+
+		if (feeds[i])
+			feeds[value->a] = feeds[value->b] = true;
+		builder->pointers[i] =
+			feeds[i] && value->kind == FORMULA_LOADED && value->size >= sizeof(u32);
+	}
+}
+
 /* The index of the access that the thread most likely waited for; or -1. */
 static int find_stalled(const struct builder *builder)
 {
@@ -226,6 +243,11 @@ static bool is_known(const struct builder *builder, u16 value)
 	return builder->known[value].size == sizeof(u64);
 }
 
+static bool is_in_registers(const struct builder *builder, u16 value)
+{
+	return is_known(builder, value) && !builder->known[value].recalls;
+}
+
 /* Keeps those with a known address: the blamed one, and then the others by their distance. */
 static void keep_accesses(const struct builder *builder, struct sample_site *site)
 {
@@ -235,8 +257,7 @@ static void keep_accesses(const struct builder *builder, struct sample_site *sit
 	site->follows_access = blamed >= 0;
 	/* What follow_chain() added takes the blame, unless the address was known anyway. */
 	if (blamed >= 0 && builder->positions[end - 1] == builder->length) {
-		if (is_known(builder, builder->accesses[blamed].address) &&
-		    !builder->known[builder->accesses[blamed].address].recalls)
+		if (is_in_registers(builder, builder->accesses[blamed].address))
 			end--;
 		else
 			blamed = end - 1;
@@ -264,12 +285,11 @@ static void keep_sightings(const struct builder *builder, struct sample_site *si
 	struct sighting kept[MAX_ACCESSES];
 
 	for (u16 i = 0; i < builder->values.count; i++) {
-		const struct formula *value = &builder->values.all[i];
+		u16 address = builder->values.all[i].a;
 
-		if (value->kind == FORMULA_LOADED && value->size >= sizeof(u32) &&
-		    is_known(builder, i) && is_known(builder, value->a) &&
-		    !(builder->known[i].recalls | builder->known[value->a].recalls))
-			kept[site->nr_sightings++] = (struct sighting){ value->a, i };
+		if (builder->pointers[i] && is_in_registers(builder, i) &&
+		    is_in_registers(builder, address))
+			kept[site->nr_sightings++] = (struct sighting){ address, i };
 	}
 	site->sightings = g_memdup2(kept, site->nr_sightings * sizeof(*kept));
 }
@@ -288,6 +308,8 @@ static void find_inputs(struct sample_site *site)
 		is_read[site->accesses[i].address] = true;
 	for (unsigned int i = 0; i < site->nr_sightings; i++)
 		is_read[site->sightings[i].address] = is_read[site->sightings[i].content] = true;
+	/* A register that was cleared has VALUE_ZERO, which needs no sample. */
+	is_read[VALUE_ZERO] = false;
 	for (unsigned int reg = 0; reg < site->function->arch->nr_registers; reg++)
 		solution->inputs |= (u32)is_read[solution->registers[reg]] << reg;
 }
@@ -319,7 +341,9 @@ struct sample_site *sample_site_new(const struct decoded_function *function, u64
 
 	find_run(builder, here);
 	trace_run(builder, &site->solution);
-	solution_find(&builder->values, builder->wanted, &site->solution, builder->known);
+	find_pointers(builder);
+	solution_find(&builder->values, builder->wanted, builder->pointers, &site->solution,
+		      builder->known);
 	keep_accesses(builder, site);
 	keep_sightings(builder, site);
 	find_inputs(site);

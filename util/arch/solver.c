@@ -119,16 +119,16 @@ static void recall_loads(struct solver *solver, const bool *wanted)
 	}
 }
 
-/* Leaves out the steps that lead neither to a wanted value nor to what a load gave. */
-static void keep_needed(struct solver *solver, const bool *wanted, struct solution *solution)
+/* Leaves out the steps that lead neither to a wanted value nor to a pointer. */
+static void keep_needed(struct solver *solver, const bool *wanted, const bool *pointers,
+			struct solution *solution)
 {
 	struct solution_step *steps = (void *)solver->steps->data;
 	size_t first = solver->steps->len;
 	bool needed[MAX_SITE_VALUES];
 
 	for (u16 i = 0; i < solver->values->count; i++)
-		needed[i] = wanted[i] || (solver->values->all[i].kind == FORMULA_LOADED &&
-					  !solver->known[i].recalls);
+		needed[i] = wanted[i] || (pointers[i] && !solver->known[i].recalls);
 	for (size_t i = first; i--;) {
 		u16 target = target_of(&steps[i]);
 
@@ -143,8 +143,8 @@ static void keep_needed(struct solver *solver, const bool *wanted, struct soluti
 				  : NULL;
 }
 
-void solution_find(const struct formulas *values, const bool *wanted, struct solution *solution,
-		   struct knowledge *known)
+void solution_find(const struct formulas *values, const bool *wanted, const bool *pointers,
+		   struct solution *solution, struct knowledge *known)
 {
 	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct solution_step));
 	struct solver solver = { values, known, steps };
@@ -156,7 +156,7 @@ void solution_find(const struct formulas *values, const bool *wanted, struct sol
 		known[solution->registers[reg]].size = WHOLE;
 	deduce(&solver);
 	recall_loads(&solver, wanted);
-	keep_needed(&solver, wanted, solution);
+	keep_needed(&solver, wanted, pointers, solution);
 }
 
 static u64 low_bytes(u64 value, unsigned int size)

@@ -58,11 +58,11 @@ struct memory_reader {
 
 /*
  * Finds the steps from solution->registers, which the caller has set, toward the values that are
- * @wanted and those that were loaded, and fills @known. Both arrays have an entry a value. g_free()
- * solution->steps.
+ * @wanted and the @pointers, and fills @known. Only the wanted ones are worth a recall. The arrays
+ * have an entry a value. g_free() solution->steps.
  */
-void solution_find(const struct formulas *values, const bool *wanted, struct solution *solution,
-		   struct knowledge *known);
+void solution_find(const struct formulas *values, const bool *wanted, const bool *pointers,
+		   struct solution *solution, struct knowledge *known);
 
 /* Fills the MAX_SITE_VALUES @results. Returns the recalls that failed: all, without @memory. */
 u32 solution_apply(const struct solution *solution, const struct cpu_state *state,
