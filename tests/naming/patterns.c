@@ -343,11 +343,99 @@ static void members(void)
 	CASE("struct table.range.high", table->range.high, widen(table, range));
 	CASE("range_t.low", range->low, widen(table, range));
 	CASE("struct vector.items[]", vector->items[2], fill(vector, 2));
-	CASE("*counter", table->size, count_through(&table->size));
+	CASE("struct table.size", table->size, count_through(&table->size));
 	CASE("struct mixed.slot.number", m->slot, set_number(m));
 	CASE("struct account.lock", heap->lock, deposit(heap));
 	CASE("pthread_mutex_t", heap->lock, pthread_mutex_trylock(&heap->lock));
 	CASE_WITH_CALLERS("struct account.spin", heap->spin, spin(heap));
+}
+
+OPAQUE long clear_and_add(long *slice, int count)
+{
+	EACH(i, count)
+		slice[i] = 0;
+	EACH(i, count) {
+		slice[i] += i;
+		BARRIER();
+	}
+	return slice[0];
+}
+
+OPAQUE void by_slice(struct table *table, int part, int count)
+{
+	clear_and_add(table->totals + part * count, count);
+}
+
+struct view {
+	long *first, *second;
+};
+
+OPAQUE void count_in_view(const struct view *view)
+{
+	++*view->second;
+}
+
+OPAQUE void count_in_moved_view(struct view *view, long *other)
+{
+	view->second = other;
+	BARRIER();
+	++*view->second;
+}
+
+OPAQUE void by_view(struct table *table, int index)
+{
+	struct view view = { &table->workers[index].id, &table->totals[index] };
+
+	count_in_view(&view);
+}
+
+OPAQUE void by_moved_view(struct table *table, long *other)
+{
+	struct view view = { table->totals, table->totals };
+
+	count_in_moved_view(&view, other);
+}
+
+OPAQUE void count_either(long *either)
+{
+	++*either;
+}
+
+/* Its call is a jump of one byte's length. */
+static __attribute__((noinline)) void count_near(long *near)
+{
+	*near += 3;
+}
+
+OPAQUE void by_tail_call(struct worker *worker)
+{
+	count_near(&worker->sum);
+}
+
+OPAQUE void count_listed(long *listed)
+{
+	++*listed;
+}
+
+void (*volatile counting_functions[])(long *) = { count_listed };
+
+/* The callers tell whose data a pointer leads to, if all are known and they agree. */
+static void owners(void)
+{
+	struct table *table = NEW(struct table, 1);
+	struct worker *worker = table->workers = NEW(struct worker, 2);
+	long *other = NEW(long, 1);
+
+	table->totals = NEW(long, 8);
+	CASE("struct table.totals[]", table->totals[4], by_slice(table, 1, 4));
+	CASE("struct table.totals[]", table->totals[1], by_view(table, 1));
+	CASE("*struct view.second", *other, by_moved_view(table, other));
+	count_either(&table->size);
+	CASE("*either", worker->sum, count_either(&worker->sum));
+	count_near(&table->size);
+	CASE("*near", worker->sum, by_tail_call(worker));
+	count_listed(&table->size);
+	CASE("*listed", worker->sum, counting_functions[0](&worker->sum));
 }
 
 OPAQUE void past_the_end(struct worker *header)
@@ -462,6 +550,7 @@ int main(void)
 	globals();
 	ways_to_a_struct();
 	members();
+	owners();
 	doubts();
 	watch_close();
 	return 0;

@@ -49,6 +49,8 @@ struct Registry {
 	std::array<std::atomic<long>, 2> ticks;
 	std::vector<long> counts;
 	std::unique_ptr<Queue> queue;
+	std::vector<long> drops;
+	std::shared_ptr<long> limit;
 };
 
 Registry registry;
@@ -122,6 +124,43 @@ OPAQUE void guard(Queue *queue)
 	queue->tail.fetch_add(1);
 }
 
+struct Tallies {
+	long &counted, &dropped;
+};
+
+OPAQUE void tally(Tallies &tallies)
+{
+	tallies.counted++;
+	tallies.dropped++;
+}
+
+OPAQUE void pass_on(Tallies &tallies)
+{
+	tally(tallies);
+}
+
+OPAQUE void by_references(Registry *in, int index)
+{
+	Tallies tallies{ in->counts[index], in->drops[index] };
+
+	pass_on(tallies);
+}
+
+OPAQUE void count_in(std::vector<long> &numbers, int index)
+{
+	numbers[index]++;
+}
+
+OPAQUE void by_vector_reference(Registry *in, int index)
+{
+	count_in(in->drops, index);
+}
+
+OPAQUE void share(const Registry *in, void *place)
+{
+	new (place) std::shared_ptr<long>(in->limit);
+}
+
 template <typename Function> OPAQUE void call(Function &function)
 {
 	function(2);
@@ -141,6 +180,8 @@ int main()
 
 	registry.counts.resize(4);
 	registry.queue = std::make_unique<Queue>();
+	registry.drops.resize(4);
+	registry.limit = std::make_shared<long>();
 	watch_open();
 
 	CASE("app::first.sum", first.sum, first.add());
@@ -169,6 +210,19 @@ int main()
 	CASE_WITH_CALLERS("struct app::Queue.tail", registry.queue->tail, push(&registry));
 	CASE_WITH_CALLERS("struct app::Queue.head", queue->head, pop(queue));
 	CASE_WITH_CALLERS("struct app::Queue.lock", queue->lock, guard(queue));
+
+	CASE("struct app::Registry.counts[]", registry.counts[2], by_references(&registry, 2));
+	CASE("struct app::Registry.drops[]", registry.drops[2], by_references(&registry, 2));
+#ifdef __OPTIMIZE__
+	CASE("struct app::Registry.drops[]", registry.drops[1], by_vector_reference(&registry, 1));
+#endif
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+	/* The two counts lie just before the value. clang leaves their class out. */
+	alignas(16) char copy[sizeof(registry.limit)];
+
+	CASE("struct app::Registry.limit._M_use_count",
+	     reinterpret_cast<int *>(registry.limit.get())[-2], share(&registry, copy));
+#endif
 
 	watch_close();
 	return 0;

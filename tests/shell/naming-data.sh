@@ -339,4 +339,39 @@ test_a_class_in_an_anonymous_namespace_defines_no_other() {
 	assert_lacks described wrong
 }
 
+# A call in Go may change any register, and this one returns the buffer where `totals` was.
+test_a_go_call_leaves_no_type_in_a_register() {
+	need_x86_64
+	need go objdump
+	cat >reuse.go <<-'END'
+		package main
+
+		type stats struct{ requests, bytes int64 }
+		type buffer struct{ start, length int64 }
+
+		var spare any = &buffer{}
+
+		//go:noinline
+		func take() any { return spare }
+
+		//go:noinline
+		func handle(id int, totals *stats) {
+			take().(*buffer).length = 0x5a5a
+			totals.bytes += 0x6b6b
+		}
+
+		func main() { handle(1, &stats{}) }
+	END
+	GOCACHE=$BUILD/go-cache GOTOOLCHAIN=local CGO_ENABLED=0 go build -ldflags=-B=0x1234 reuse.go
+	objdump -d --disassemble=main.handle reuse >code
+	describe names <<-END
+		load 1 reuse
+		mmap 1 0xc000000000 4096
+		set task=1 cpu=1
+		sample store period=1 ip=0x$(awk -F '[ :]+' '/[$]0x5a5a,/ { print $2 }' code) addr=0xc000000008
+		sample store period=2 ip=0x$(awk -F '[ :]+' '/[$]0x6b6b,/ { print $2 }' code) addr=0xc000000108
+	END
+	assert_equal "$(cut -d '|' -f 1 described | xargs)" '[anon]+0x8 struct main.stats.bytes'
+}
+
 run_tests

@@ -51,11 +51,32 @@ enum operation {
 	OP_SHIFT_LEFT,
 	OP_SHIFT_RIGHT,
 	OP_SHIFT_RIGHT_SIGNED,
-	OP_NEGATE,   /* destination = -left */
-	OP_NOT,	     /* destination = ~left */
-	OP_MULTIPLY, /* destination = source * immediate */
-	OP_PAUSE,    /* tells the CPU that the thread spins */
-	OP_FENCE,    /* waits for earlier stores */
+	OP_NEGATE,    /* destination = -left */
+	OP_NOT,	      /* destination = ~left */
+	OP_MULTIPLY,  /* destination = source * immediate */
+	OP_PRODUCT,   /* destination = left * source */
+	OP_COMPARE,   /* of left and source; only the flags change */
+	OP_FETCH_ADD, /* adds source to memory, and puts the old value in its register */
+	OP_PAUSE,     /* tells the CPU that the thread spins */
+	OP_FENCE,     /* waits for earlier stores */
+};
+
+/* Where a word lies. A vector register has two such lanes in its lowest 16 bytes. */
+enum lane {
+	LANE_NONE,
+	LANE_MEMORY,				    /* plus 0 or 1: the words at memory[0] */
+	LANE_GENERAL = LANE_MEMORY + 2,		    /* plus a register */
+	LANE_VECTOR = LANE_GENERAL + MAX_REGISTERS, /* plus twice a register, plus 0 or 1 */
+	NR_LANES = LANE_VECTOR + 2 * MAX_REGISTERS
+};
+
+/*
+ * Compilers copy pointers, and add to them, two at a time. The lane @to and the next each get the
+ * sum of their @from and, if there is one, their @plus. One without a @from becomes unknown.
+ */
+struct lane_move {
+	u8 to; /* LANE_NONE unless a vector register is written, or copied from */
+	u8 from[2], plus[2];
 };
 
 enum control_flow {
@@ -82,6 +103,7 @@ struct instruction {
 	u8 nr_accesses;
 
 	struct operand destination, left, source;
+	struct lane_move lanes;
 	u32 changes;	/* BIT() of each register that it, or a function it calls, may write */
 	u8 length;	/* bytes */
 	u8 operation;	/* enum operation */

@@ -129,7 +129,8 @@ void object_path(struct type_path *path, const struct data_object *object, u64 a
 
 	path_find(path, type, address - object->address, size);
 	/* A block that the library allocated for itself has no other names than its own. */
-	path_hide_internals(path, type->role == ROLE_LIBRARY && object->name == type->name);
+	path_hide_internals(path, type->role == ROLE_LIBRARY && (object->name == type->name ||
+								 type_counts_references(type)));
 }
 
 /* The entry lasts until the next one is made. */

@@ -69,8 +69,10 @@ static bool fits(const struct pointee *pointee, u64 size)
 		return false;
 	if (size >= VECTOR_SIZE && (pointee->is_element || !path_end(&path)->member))
 		return true;
+	/* A loop may fill several numbers at once. A pointer to bytes may be to anything. */
 	if (path.nr_steps == 1 && !path.first)
-		return size == type->size;
+		return size == type->size ||
+		       (pointee->is_element && type->size > 1 && size % type->size == 0);
 	if (pointee->offset + size <= path.offset + path.size)
 		return true;
 	/* One access may take several members, and a bit field's neighbours with it. */
@@ -87,41 +89,49 @@ static const char *resolve(struct sites *sites, const struct value *pointer, u64
 	return pointee_name(pointee);
 }
 
+/* Keeps what @pointee and @name were, unless the callers know better. */
+static void find_owner(struct sites *sites, const struct site *site, const struct stack *stack,
+		       struct pointee *pointee, const char **name)
+{
+	struct value pointer = site->pointer;
+	struct pointee owner;
+	const char *better;
+
+	callers_find_owner(sites->flows, site->code, sites->stacks, stack, &pointer);
+	better = value_equal(&pointer, &site->pointer)
+			 ? NULL
+			 : resolve(sites, &pointer, site->instruction->memory[0].size, &owner);
+	if (better) {
+		*pointee = owner;
+		*name = better;
+	}
+}
+
 static void study(struct sites *sites, struct site *site)
 {
-	struct dso *dso = site->code->dso;
-	struct value pointer;
+	const struct flow *flow = flow_cache_find(sites->flows, site->code->dso, site->function);
+	u64 size = site->instruction->memory[0].size;
 
-	site->pointer =
-		flow_address(flow_cache_find(sites->flows, dso, site->function), site->instruction);
-	pointer = *site->pointer;
-	/*
-	 * Without optimization, an atomic is used in a method of its own. Unlike most functions,
-	 * that is never called through a pointer, so its callers can all be found.
-	 */
-	if (pointer.type && pointer.type->role == ROLE_ATOMIC && !pointer.origin)
-		callers_ask_all(sites->flows, dso, site->function, &pointer);
-	site->name = resolve(sites, &pointer, site->instruction->memory[0].size, &site->pointee);
+	site->is_studied = true;
+	site->pointer = *flow_address(flow, site->instruction);
+	if (site->instruction->repeats)
+		site->pointer = value_add(site->pointer, value_multiply(value_unknown(1), size), 1);
+	site->name = site->own_name = resolve(sites, &site->pointer, size, &site->pointee);
+	if (site->pointer.type)
+		find_owner(sites, site, NULL, &site->pointee, &site->name);
 }
 
 bool sites_find_pointee(struct sites *sites, struct site *site, const struct access *access,
 			struct pointee *pointee, const char **name)
 {
-	const struct instruction *instruction = site->instruction;
-
-	if (!site_operand(site, access) || instruction->nr_accesses != 1 || instruction->repeats)
+	if (!site_operand(site, access) || site->instruction->nr_accesses != 1)
 		return false;
-	if (!site->pointer)
+	if (!site->is_studied)
 		study(sites, site);
 	*pointee = site->pointee;
 	*name = site->name;
-	if (sites->stacks && access->stack && !(*name && type_is_record(pointee->type))) {
-		struct value pointer = *site->pointer;
-
-		callers_ask_chain(sites->flows, site->code, sites->stacks, access->stack, &pointer);
-		if (!value_equal(&pointer, site->pointer))
-			*name = resolve(sites, &pointer, instruction->memory[0].size, pointee);
-	}
+	if (sites->stacks && access->stack && *name == site->own_name)
+		find_owner(sites, site, access->stack, pointee, name);
 	/* malloc() aligns to 16 whatever the type asks for, and arenas often only to 8. */
 	return *name &&
 	       (access->address - pointee->offset) % MIN(pointee->type->alignment, sizeof(u64)) ==

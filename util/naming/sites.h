@@ -13,9 +13,11 @@ struct site {
 	const struct instruction *instruction;	 /* or NULL */
 
 	/* Private. */
-	const struct value *pointer;
+	bool is_studied;
+	struct value pointer;
 	struct pointee pointee;
-	const char *name; /* of the pointee; NULL if it is unknown */
+	const char *name;     /* of the pointee; NULL if it is unknown */
+	const char *own_name; /* the same, before its callers were asked */
 };
 
 /* @stacks may be NULL. */

@@ -2,8 +2,6 @@
 /* x86-64 instructions, from Zydis's terms into ours. */
 #include "util/arch/x86/x86.h"
 
-#include <Zydis/Zydis.h>
-
 #define ANY_REPEAT (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)
 
 /* What a called function may change, by the System V ABI. */
@@ -11,7 +9,7 @@
 	(BIT(X86_RAX) | BIT(X86_RCX) | BIT(X86_RDX) | BIT(X86_RSI) | BIT(X86_RDI) | BIT(X86_R8) | \
 	 BIT(X86_R9) | BIT(X86_R10) | BIT(X86_R11))
 
-static u8 general_register(ZydisRegister reg)
+u8 x86_general_register(ZydisRegister reg)
 {
 	static const u8 by_encoding[] = { X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP,
 					  X86_RSI, X86_RDI, X86_R8,  X86_R9,  X86_R10, X86_R11,
@@ -33,7 +31,7 @@ static struct operand convert_operand(const ZydisDecodedOperand *from)
 		operand.kind = OPERAND_IMMEDIATE;
 	} else if (from->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		   (from->reg.value < ZYDIS_REGISTER_AH || from->reg.value > ZYDIS_REGISTER_BH)) {
-		operand.reg = general_register(from->reg.value);
+		operand.reg = x86_general_register(from->reg.value);
 		if (operand.reg != NO_REGISTER)
 			operand.kind = OPERAND_REGISTER;
 	}
@@ -76,8 +74,8 @@ static struct memory_operand convert_memory(const ZydisDecodedInstruction *decod
 	struct memory_operand memory = {
 		.displacement = from->mem.disp.value,
 		.size = (is_masked(decoded) ? from->element_size : from->size) / 8,
-		.base = general_register(from->mem.base),
-		.index = general_register(from->mem.index),
+		.base = x86_general_register(from->mem.base),
+		.index = x86_general_register(from->mem.index),
 		.scale = from->mem.scale,
 		.pc_relative = from->mem.base == ZYDIS_REGISTER_RIP,
 		.opaque = from->mem.segment == ZYDIS_REGISTER_FS ||
@@ -133,7 +131,14 @@ static enum operation operation_of(const ZydisDecodedInstruction *decoded)
 	case ZYDIS_MNEMONIC_NOT:
 		return OP_NOT;
 	case ZYDIS_MNEMONIC_IMUL:
-		return decoded->operand_count_visible == 3 ? OP_MULTIPLY : OP_OTHER;
+		return decoded->operand_count_visible == 3   ? OP_MULTIPLY
+		       : decoded->operand_count_visible == 2 ? OP_PRODUCT
+							     : OP_OTHER;
+	case ZYDIS_MNEMONIC_CMP:
+	case ZYDIS_MNEMONIC_TEST:
+		return OP_COMPARE;
+	case ZYDIS_MNEMONIC_XADD:
+		return OP_FETCH_ADD;
 	case ZYDIS_MNEMONIC_PAUSE:
 		return OP_PAUSE;
 	case ZYDIS_MNEMONIC_MFENCE:
@@ -213,7 +218,7 @@ static void add_operand(struct instruction *instruction, const ZydisDecodedInstr
 	u64 next = instruction->address + instruction->length;
 
 	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-		u8 reg = general_register(operand->reg.value);
+		u8 reg = x86_general_register(operand->reg.value);
 
 		if (reg != NO_REGISTER && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 			instruction->changes |= BIT(reg);
@@ -266,6 +271,7 @@ static void convert(struct instruction *instruction, const ZydisDecodedInstructi
 		instruction->source = convert_operand(&operands[1]);
 	}
 
+	instruction->lanes = x86_lane_move(decoded, operands);
 	instruction->repeats = decoded->attributes & ANY_REPEAT;
 	instruction->locked =
 		(decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) ||

@@ -2,6 +2,8 @@
 /* What the files of this folder share. Others use arch_x86_64. */
 #pragma once
 
+#include <Zydis/Zydis.h>
+
 #include "util/arch/arch.h"
 
 /* By their DWARF numbers. eax, ax and al are all X86_RAX. */
@@ -28,3 +30,9 @@ enum x86_register {
 /* As in struct arch. */
 bool x86_decode(const u8 *bytes, size_t size, u64 address, struct instruction *instruction);
 bool x86_condition_holds(u8 condition, u64 flags);
+
+/* NO_REGISTER for any other kind. */
+u8 x86_general_register(ZydisRegister reg);
+
+struct lane_move x86_lane_move(const ZydisDecodedInstruction *decoded,
+			       const ZydisDecodedOperand *operands);

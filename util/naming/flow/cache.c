@@ -18,6 +18,7 @@ struct flow_cache *flow_cache_new(void)
 
 void flow_cache_free(struct flow_cache *flows)
 {
+	g_clear_pointer(&flows->callers, g_hash_table_unref);
 	g_hash_table_unref(flows->by_function);
 	g_hash_table_unref(flows->catalogs);
 	g_hash_table_unref(flows->origins);

@@ -9,6 +9,7 @@
 struct flow_cache {
 	GHashTable *origins;
 	GHashTable *catalogs;	 /* private: by dso */
+	GHashTable *callers;	 /* private: by function */
 	GHashTable *by_function; /* private */
 };
 

@@ -7,23 +7,14 @@
 #include "util/naming/flow/origin.h"
 #include "util/naming/flow/state.h"
 
-#define MAX_DEPTH 6
-/* A function with more callers than this serves more than one field. */
-#define MAX_CALLS 64
+/* A jump to a function this near may be too short for find_reference() to see. */
+#define NEAR_JUMP 256
 
 /* The arguments of pthread_create(). */
 #define THREAD_FUNCTION 2
 #define THREAD_ARGUMENT 3
 
-/* An instruction that holds an address. */
-struct reference {
-	const struct decoded_function *function;
-	const struct instruction *instruction;
-};
-
-/* The instruction that ends at or just after @address: chains have either. */
-static const struct instruction *instruction_before(const struct decoded_function *function,
-						    u64 address)
+const struct instruction *instruction_before(const struct decoded_function *function, u64 address)
 {
 	const struct instruction *before = NULL;
 
@@ -39,7 +30,7 @@ static void search_segment(const struct arch *arch, struct dso *dso, u64 start, 
 	const u8 *bytes = dso_bytes(dso, start, &size);
 
 	for (u64 at = start; bytes && references->len <= MAX_CALLS; at++) {
-		struct reference found;
+		struct reference found = { .dso = dso };
 
 		at = arch->find_reference(bytes + (at - start), size - (at - start), at, target);
 		if (!at)
@@ -56,17 +47,64 @@ static void search_segment(const struct arch *arch, struct dso *dso, u64 start, 
 	}
 }
 
-/* The struct reference of the code that calls @function, or takes its address. */
-static GArray *find_references(struct dso *dso, const struct decoded_function *function)
+static void search_neighbours(struct dso *dso, const struct decoded_function *function,
+			      GArray *references)
 {
-	GArray *references = g_array_new(false, false, sizeof(struct reference));
+	for (u64 at = function->start - MIN(function->start, NEAR_JUMP);
+	     at < function->start + NEAR_JUMP; at++) {
+		const struct decoded_function *near = NULL;
+		u64 start, end;
+
+		if (dso_function_bounds(dso, at, &start, &end))
+			near = dso_decode(dso, at);
+		for (size_t i = 0; near && near != function && i < near->nr_instructions; i++)
+			if (near->instructions[i].target == function->start)
+				g_array_append_val(
+					references,
+					((struct reference){ dso, near, &near->instructions[i] }));
+		if (near)
+			at = MAX(at, near->end - 1);
+	}
+}
+
+static void free_callers(void *callers)
+{
+	g_array_unref(((struct callers *)callers)->references);
+	g_free(callers);
+}
+
+/* Relocations, tables of functions and exported symbols all spell an address out. */
+static struct callers *search(struct dso *dso, const struct decoded_function *function)
+{
+	struct callers *callers = g_new0(struct callers, 1);
+	u64 spelling = GUINT64_TO_LE(function->start);
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(dso_elf(dso), i, &segment); i++)
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+	callers->references = g_array_new(false, false, sizeof(struct reference));
+	callers->has_others = !dso_is_file(dso);
+	for (int i = 0; gelf_getphdr(dso_elf(dso), i, &segment); i++) {
+		size_t size = 0;
+		const u8 *bytes =
+			segment.p_type == PT_LOAD ? dso_bytes(dso, segment.p_vaddr, &size) : NULL;
+
+		if (bytes && (segment.p_flags & PF_X))
 			search_segment(function->arch, dso, segment.p_vaddr, function->start,
-				       references);
-	return references;
+				       callers->references);
+		callers->has_others = callers->has_others ||
+				      (bytes && memmem(bytes, size, &spelling, sizeof(spelling)));
+	}
+	search_neighbours(dso, function, callers->references);
+	return callers;
+}
+
+const struct callers *callers_find(struct flow_cache *flows, struct dso *dso,
+				   const struct decoded_function *function)
+{
+	if (!flows->callers)
+		flows->callers = g_hash_table_new_full(NULL, NULL, NULL, free_callers);
+	if (!g_hash_table_contains(flows->callers, function))
+		g_hash_table_insert(flows->callers, (void *)function, search(dso, function));
+	return g_hash_table_lookup(flows->callers, function);
 }
 
 static bool starts_thread(struct dso *dso, const struct instruction *instruction)
@@ -83,16 +121,18 @@ static void merge_thread_arguments(const struct flow_input *creator, u64 address
 
 	for (size_t i = 0; i < creator->function->nr_instructions; i++) {
 		const struct instruction *call = &creator->function->instructions[i];
-		const struct value *arguments;
+		const u8 *arguments = creator->function->arch->arguments;
+		struct value started;
 
 		if (!starts_thread(creator->catalog->dso, call))
 			continue;
 		if (!flow)
 			flow = flow_new(creator);
-		arguments = flow_arguments(flow, call);
-		if (value_is_constant(&arguments[THREAD_FUNCTION]) &&
-		    arguments[THREAD_FUNCTION].delta == address)
-			*argument = value_merge(*argument, arguments[THREAD_ARGUMENT], false, 1);
+		started = flow_passed(flow, call, arguments[THREAD_FUNCTION]);
+		if (value_is_constant(&started) && started.delta == address)
+			*argument = value_merge(*argument,
+						flow_passed(flow, call, arguments[THREAD_ARGUMENT]),
+						false, 1);
 	}
 	g_clear_pointer(&flow, flow_free);
 }
@@ -100,7 +140,7 @@ static void merge_thread_arguments(const struct flow_input *creator, u64 address
 struct value callers_thread_argument(struct flow_cache *flows, struct dso *dso,
 				     const struct decoded_function *function)
 {
-	g_autoptr(GArray) references = find_references(dso, function);
+	const GArray *references = callers_find(flows, dso, function)->references;
 	struct flow_input creator = { NULL, flow_cache_catalog(flows, dso), flows->origins,
 				      value_unknown(0) };
 	struct value argument = value_constant(0);
@@ -186,97 +226,4 @@ u64 callers_find_allocation(struct flow_cache *flows, const struct pointee *want
 	if (g_hash_table_size(found) == 1)
 		g_hash_table_iter_next(&first, &address, NULL);
 	return GPOINTER_TO_SIZE(address);
-}
-
-/* @pointer, which comes from the argument @number, in the terms of the function that makes @call.
- */
-static struct value pass_back(const struct flow *caller, const struct instruction *call, int number,
-			      const struct value *pointer)
-{
-	struct value passed =
-		value_add(flow_arguments(caller, call)[number], value_constant(pointer->delta), 0);
-
-	pointee_learn(&passed, pointer);
-	return passed;
-}
-
-static bool is_named_by_type(const struct value *pointer)
-{
-	return pointer->type && type_is_record(pointer->type);
-}
-
-/* @budget counts down the calls that may yet be looked at. */
-static void ask_all(struct flow_cache *flows, struct dso *dso,
-		    const struct decoded_function *function, struct value *pointer, int *budget)
-{
-	g_autoptr(GArray) references = NULL;
-	struct value agreed = value_constant(0);
-	int number = flow_argument_number(function->arch, pointer);
-
-	if (number < 0 || is_named_by_type(pointer))
-		return;
-	references = find_references(dso, function);
-	*budget -= (int)references->len;
-	for (guint i = 0; i < references->len; i++) {
-		const struct reference *call = &g_array_index(references, struct reference, i);
-		struct value passed;
-
-		if (*budget < 0 || call->instruction->flow != FLOW_CALL)
-			return;
-		passed = pass_back(flow_cache_find(flows, dso, call->function), call->instruction,
-				   number, pointer);
-		ask_all(flows, dso, call->function, &passed, budget);
-		if (!passed.type)
-			return;
-		agreed = value_merge(agreed, passed, false, 1);
-	}
-	if (agreed.type)
-		value_point_like(pointer, &agreed);
-}
-
-void callers_ask_all(struct flow_cache *flows, struct dso *dso,
-		     const struct decoded_function *function, struct value *pointer)
-{
-	ask_all(flows, dso, function, pointer, &(int){ MAX_CALLS });
-}
-
-/* Tail calls and functions without a frame leave gaps in a chain. */
-static bool calls(const struct code *caller, const struct instruction *call,
-		  const struct code *callee)
-{
-	u64 address;
-	const struct decoded_function *function = code_decode(callee, &address);
-	const struct type *lock;
-
-	if (!call || call->flow != FLOW_CALL)
-		return false;
-	if (caller->dso == callee->dso && call->target == function->start)
-		return true;
-	lock = lock_of_function(function_name_at(caller->dso, call->target));
-	return lock && callee->symbol && lock == lock_of_function(callee->symbol->name);
-}
-
-void callers_ask_chain(struct flow_cache *flows, const struct code *callee, struct stacks *stacks,
-		       const struct stack *stack, struct value *pointer)
-{
-	u64 address = 0;
-	const struct arch *arch = code_decode(callee, &address)->arch;
-
-	for (size_t depth = 1; depth <= MAX_DEPTH; depth++) {
-		const struct decoded_function *function;
-		const struct instruction *call;
-		const struct code *caller;
-		int number = flow_argument_number(arch, pointer);
-
-		if (number < 0 || is_named_by_type(pointer))
-			return;
-		caller = stack_code_at(stacks, stack, depth);
-		function = caller ? code_decode(caller, &address) : NULL;
-		call = instruction_before(function, address);
-		if (!calls(caller, call, callee))
-			return;
-		*pointer = pass_back(flow_cache_find(flows, caller->dso, function), call, number,
-				     pointer);
-		callee = caller;
-	}
 }

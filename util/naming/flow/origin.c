@@ -51,19 +51,16 @@ const struct origin *origin_of_variable(GHashTable *origins, const Dwarf_Die *di
 	return keep_origin(origins, (struct origin){ .name = name, .type = type, .die = *die });
 }
 
-static bool is_reference(const struct type *type)
-{
-	return type->kind == TYPE_POINTER && die_tag(&type->definition) != DW_TAG_pointer_type;
-}
-
 static const char *name_by_origin(const struct pointee *pointee)
 {
 	const struct origin *origin = pointee->origin;
 
 	if (!origin)
 		return NULL;
-	if (!origin->is_pointer || (!pointee->is_element && (is_reference(origin->type) ||
-							     pointee->type->kind == TYPE_ARRAY)))
+	if (!origin->is_pointer ||
+	    (!pointee->is_element &&
+	     (type_is_reference(origin->type) || pointee->type->kind == TYPE_ARRAY ||
+	      type_counts_references(pointee->type))))
 		return origin->name;
 	if (pointee->is_element && language_of(&origin->die)->column_major)
 		return intern_take(g_strconcat(origin->name, "(:)", NULL));

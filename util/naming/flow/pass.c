@@ -10,11 +10,19 @@
 /* Each block's state takes 4 kB. */
 #define MAX_BLOCKS 20000
 
+/* A pointer on the stack, at a call that is given an address there. */
+struct passed_slot {
+	const struct instruction *call;
+	struct slot slot;
+};
+
 struct flow {
 	const struct decoded_function *function;
-	/* For each instruction, where in values its address is; a call's arguments follow that. */
+	/* For each instruction, where in values its address is; what a call passes follows that. */
 	u32 *places;
 	GArray *values;
+	u32 passing;		 /* BIT() of each register that may hold an argument */
+	GArray *passed_slots;	 /* struct passed_slot */
 	u64 *stored_allocations; /* for each instruction; NULL while there are none */
 };
 
@@ -104,26 +112,41 @@ static void record_store(struct flow *flow, const struct instruction *instructio
 	flow->stored_allocations[instruction - flow->function->instructions] = allocated_at;
 }
 
+static void record_call(struct flow *flow, const struct flow_context *context,
+			const struct flow_state *state, const struct instruction *call)
+{
+	bool passes_stack = false;
+
+	for (u32 left = flow->passing; left; left &= left - 1) {
+		struct value value = state->registers[__builtin_ctz(left)];
+
+		bindings_apply(context, state, call->address, &value);
+		g_array_append_val(flow->values, value);
+		passes_stack |= value.on_stack;
+	}
+	for (size_t i = 0; passes_stack && i < state->nr_slots; i++)
+		if (state->slots[i].value.type)
+			g_array_append_val(flow->passed_slots,
+					   ((struct passed_slot){ call, state->slots[i] }));
+}
+
 static void record(struct flow *flow, const struct flow_context *context,
 		   const struct flow_state *state, const struct instruction *instruction)
 {
-	const struct arch *arch = context->arch;
 	struct value value = value_unknown(flow_root(instruction->address, 0));
+	bool is_call = flow_is_call(flow->function, instruction);
 
 	if (instruction->nr_accesses == 1)
 		value = state_address(context, state, instruction);
-	else if (instruction->flow != FLOW_CALL)
+	else if (!is_call)
 		return;
 	flow->places[instruction - flow->function->instructions] = flow->values->len;
 	g_array_append_val(flow->values, value);
 	if (instruction->operation == OP_MOVE && instruction->destination.kind == OPERAND_MEMORY)
 		record_store(flow, instruction,
 			     state_stored(context, state, instruction).allocated_at);
-	for (int i = 0; i < arch->nr_arguments && instruction->flow == FLOW_CALL; i++) {
-		value = state->registers[arch->arguments[i]];
-		bindings_apply(context, state, instruction->address, &value);
-		g_array_append_val(flow->values, value);
-	}
+	if (is_call)
+		record_call(flow, context, state, instruction);
 }
 
 /* Leaves the block's exit in @state. The results go to @flow unless that is NULL. */
@@ -134,6 +157,7 @@ static void run_block(struct solver *solver, const struct flow_block *block,
 	struct flow_context *context = &solver->context;
 
 	context->bindings = solver->bindings->pdata[block->rank];
+	context->lanes->known = context->lanes->nr_copied = 0;
 	enter_block(solver, block, state);
 	for (size_t i = 0; i < block->count; i++, instruction++) {
 		if (i == 0 || binding_starts(context->bindings, instruction->address))
@@ -192,6 +216,19 @@ static bool is_absolute(struct dso *dso)
 	return gelf_getehdr(dso_elf(dso), &header) && header.e_type == ET_EXEC;
 }
 
+static u32 passing_registers(const struct flow_context *context)
+{
+	const struct arch *arch = context->arch;
+	u32 registers = 0;
+
+	if (context->own_convention)
+		return (BIT(arch->nr_registers) - 1) & ~BIT(arch->stack_pointer) &
+		       ~BIT(arch->frame_pointer);
+	for (int i = 0; i < arch->nr_arguments; i++)
+		registers |= BIT(arch->arguments[i]);
+	return registers;
+}
+
 struct flow *flow_new(const struct flow_input *input)
 {
 	const struct decoded_function *function = input->function;
@@ -204,8 +241,11 @@ struct flow *flow_new(const struct flow_input *input)
 	struct solver solver = { .context.input = input, .blocks = blocks, .bindings = by_block };
 	struct flow *flow = g_new0(struct flow, 1);
 	struct flow_state state;
+	struct lanes lanes;
 
 	solver.context.arch = function->arch;
+	solver.context.lanes = &lanes;
+	solver.context.own_convention = is_described && language_of(&die)->own_convention;
 	solver.context.is_entry = !is_described || function_starts_at(&die, function->start);
 	solver.context.is_absolute = is_absolute(input->catalog->dso);
 	for (guint i = 0; i < blocks->len; i++)
@@ -213,6 +253,8 @@ struct flow *flow_new(const struct flow_input *input)
 	solve(&solver);
 
 	flow->function = function;
+	flow->passing = passing_registers(&solver.context);
+	flow->passed_slots = g_array_new(false, false, sizeof(struct passed_slot));
 	flow->places = g_new0(u32, function->nr_instructions);
 	flow->values = g_array_new(false, false, sizeof(struct value));
 	for (guint i = 0; i < blocks->len; i++)
@@ -223,6 +265,7 @@ struct flow *flow_new(const struct flow_input *input)
 
 void flow_free(struct flow *flow)
 {
+	g_array_unref(flow->passed_slots);
 	g_array_unref(flow->values);
 	g_free(flow->stored_allocations);
 	g_free(flow->places);
@@ -235,9 +278,25 @@ const struct value *flow_address(const struct flow *flow, const struct instructi
 			      flow->places[instruction - flow->function->instructions]);
 }
 
-const struct value *flow_arguments(const struct flow *flow, const struct instruction *instruction)
+struct value flow_passed(const struct flow *flow, const struct instruction *call, unsigned int reg)
 {
-	return flow_address(flow, instruction) + 1;
+	if (!(flow->passing & BIT(reg)))
+		return value_unknown(flow_root(call->address, reg));
+	return flow_address(flow, call)[1 + __builtin_popcount(flow->passing & (BIT(reg) - 1))];
+}
+
+struct value flow_passed_on_stack(const struct flow *flow, const struct instruction *call,
+				  const struct value *address)
+{
+	for (guint i = 0; i < flow->passed_slots->len; i++) {
+		const struct passed_slot *passed =
+			&g_array_index(flow->passed_slots, struct passed_slot, i);
+
+		if (passed->call == call && passed->slot.root == address->root &&
+		    passed->slot.delta == address->delta)
+			return passed->slot.value;
+	}
+	return value_unknown(flow_root(call->address, LOADED_ROOT));
 }
 
 u64 flow_stored_allocation(const struct flow *flow, const struct instruction *instruction)
@@ -247,10 +306,38 @@ u64 flow_stored_allocation(const struct flow *flow, const struct instruction *in
 		       : 0;
 }
 
-int flow_argument_number(const struct arch *arch, const struct value *value)
+int flow_argument_register(const struct flow *flow, u64 root)
 {
-	for (int i = 0; i < arch->nr_arguments && value->factor == 1; i++)
-		if (value->root == flow_root(ON_ENTRY, arch->arguments[i]))
-			return i;
-	return -1;
+	u64 reg = root - flow_root(ON_ENTRY, 0);
+
+	return reg < MAX_REGISTERS && (flow->passing & BIT(reg)) ? (int)reg : -1;
+}
+
+const struct value *flow_loaded_from(const struct flow *flow, u64 root)
+{
+	const struct instruction *load = instruction_at(flow->function, flow_root_address(root));
+
+	return load && load->nr_accesses == 1 && root == flow_root(load->address, LOADED_ROOT)
+		       ? flow_address(flow, load)
+		       : NULL;
+}
+
+bool flow_may_change(const struct flow *flow, const struct value *address)
+{
+	for (size_t i = 0; i < flow->function->nr_instructions; i++) {
+		const struct instruction *instruction = &flow->function->instructions[i];
+		const struct value *values = flow_address(flow, instruction);
+
+		if (instruction->nr_accesses == 1 && instruction->memory[0].writes &&
+		    values->base == address->base &&
+		    (values->root != address->root ||
+		     address->delta - values->delta < instruction->memory[0].size))
+			return true;
+		for (int j = 0; flow_is_call(flow->function, instruction) &&
+				j < __builtin_popcount(flow->passing);
+		     j++)
+			if (values[1 + j].base == address->base)
+				return true;
+	}
+	return false;
 }

@@ -206,7 +206,7 @@ struct value pointee_load(GHashTable *origins, const struct value *address)
 		return loaded;
 	loaded.type = type;
 	loaded.stride = 0;
-	if (leave_container(&path, &loaded.in_array) &&
+	if ((leave_container(&path, &loaded.in_array) || type_counts_references(type)) &&
 	    (!(type_is_users(type) && type->name) || language_of(&type->die)->column_major))
 		loaded.origin = origin_of_path(origins, &pointee, &path);
 	return loaded;

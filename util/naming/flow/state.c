@@ -11,8 +11,9 @@
 #define LOWEST_ADDRESS 0x10000
 
 /* Root numbers at one place: first those of the instruction, then of the join before it. */
-#define ADDRESS_ROOT MAX_REGISTERS
-#define JOINED_REGISTERS (ADDRESS_ROOT + 1)
+#define ADDRESS_ROOT (LOADED_ROOT + 1)
+#define LANE_ROOTS (ADDRESS_ROOT + 1)
+#define JOINED_REGISTERS (LANE_ROOTS + 2)
 #define JOINED_SLOTS (JOINED_REGISTERS + MAX_REGISTERS)
 
 void state_reset(const struct flow_context *context, struct flow_state *state, u64 address)
@@ -25,11 +26,11 @@ void state_reset(const struct flow_context *context, struct flow_state *state, u
 	state->nr_slots = 0;
 }
 
-static const struct slot *find_slot(const struct flow_state *state, u64 root, u64 delta)
+static const struct slot *find_slot(const struct slot *slots, size_t count, u64 root, u64 delta)
 {
-	for (size_t i = 0; i < state->nr_slots; i++)
-		if (state->slots[i].root == root && state->slots[i].delta == delta)
-			return &state->slots[i];
+	for (size_t i = 0; i < count; i++)
+		if (slots[i].root == root && slots[i].delta == delta)
+			return &slots[i];
 	return NULL;
 }
 
@@ -46,13 +47,15 @@ void state_merge(const struct flow_context *context, struct flow_state *state,
 
 	for (size_t i = 0; i < state->nr_slots; i++) {
 		struct slot slot = state->slots[i];
-		const struct slot *twin = find_slot(other, slot.root, slot.delta);
+		const struct slot *twin =
+			find_slot(other->slots, other->nr_slots, slot.root, slot.delta);
 
 		if (!twin)
 			continue;
 		/* Slots move in the list, so their roots go by their place on the stack. */
 		slot.value = value_merge(slot.value, twin->value, is_loop,
 					 flow_root(address, JOINED_SLOTS + (u16)slot.delta));
+		slot.is_exposed |= twin->is_exposed;
 		state->slots[kept++] = slot;
 	}
 	state->nr_slots = kept;
@@ -66,9 +69,11 @@ bool state_equal(const struct flow_state *a, const struct flow_state *b)
 		if (!value_equal(&a->registers[reg], &b->registers[reg]))
 			return false;
 	for (size_t i = 0; i < a->nr_slots; i++) {
-		const struct slot *twin = find_slot(b, a->slots[i].root, a->slots[i].delta);
+		const struct slot *twin =
+			find_slot(b->slots, b->nr_slots, a->slots[i].root, a->slots[i].delta);
 
-		if (!twin || !value_equal(&a->slots[i].value, &twin->value))
+		if (!twin || a->slots[i].is_exposed != twin->is_exposed ||
+		    !value_equal(&a->slots[i].value, &twin->value))
 			return false;
 	}
 	return true;
@@ -133,13 +138,17 @@ void value_find_global(const struct flow_input *input, u64 near, struct value *a
 	address->origin = origin_of_variable(input->origins, &variable->die, variable->type);
 }
 
+/* The word that @instruction reads at @address. */
 static struct value load(const struct flow_context *context, const struct flow_state *state,
-			 const struct instruction *instruction, u64 root)
+			 const struct instruction *instruction, struct value address, u64 root)
 {
 	const struct flow_input *input = context->input;
-	struct value address = state_address(context, state, instruction), stored;
-	const struct slot *slot = find_slot(state, address.root, address.delta);
-	struct value loaded = slot ? slot->value : value_unknown(root);
+	const struct slot *slot =
+		address.on_stack
+			? find_slot(state->slots, state->nr_slots, address.root, address.delta)
+			: find_slot(context->lanes->copied, context->lanes->nr_copied, address.root,
+				    address.delta);
+	struct value loaded = slot && !slot->is_exposed ? slot->value : value_unknown(root), stored;
 	Dwarf_Die imported;
 
 	if (address.is_address && !address.stride &&
@@ -161,20 +170,65 @@ static struct value read_operand(const struct flow_context *context, const struc
 				 const struct instruction *instruction,
 				 const struct operand *operand)
 {
-	u64 root = flow_root(instruction->address, ADDRESS_ROOT);
-	struct value value = value_unknown(root);
+	struct value value = value_unknown(flow_root(instruction->address, ADDRESS_ROOT));
 
 	if (operand->kind == OPERAND_IMMEDIATE)
 		return instruction->operation == OP_MOVE ? constant(context, instruction->immediate)
 							 : value_constant(instruction->immediate);
 	if (operand->kind == OPERAND_MEMORY && operand->size == sizeof(u64))
-		return load(context, state, instruction, root);
+		return load(context, state, instruction, state_address(context, state, instruction),
+			    flow_root(instruction->address, LOADED_ROOT));
 	if (operand->kind != OPERAND_REGISTER || operand->size < sizeof(u32))
 		return value;
 	value = state->registers[operand->reg];
 	if (value.on_stack && instruction->operation == OP_MOVE)
 		bindings_apply(context, state, instruction->address, &value);
 	return value;
+}
+
+static struct value read_lane(const struct flow_context *context, const struct flow_state *state,
+			      const struct instruction *instruction, unsigned int lane, u64 root)
+{
+	struct value address;
+
+	if (lane >= LANE_VECTOR && (context->lanes->known & BIT(lane - LANE_VECTOR)))
+		return context->lanes->values[lane - LANE_VECTOR];
+	if (lane == LANE_NONE || lane >= LANE_VECTOR)
+		return value_unknown(root);
+	if (lane >= LANE_GENERAL)
+		return state->registers[lane - LANE_GENERAL];
+	address = value_add(state_address(context, state, instruction),
+			    value_constant((lane - LANE_MEMORY) * sizeof(u64)), root);
+	/* Most of those are constants, and the search for a variable that is not there is slow. */
+	return address.is_address ? value_unknown(root)
+				  : load(context, state, instruction, address, root);
+}
+
+/* What @instruction puts in the first or the second @half of its destination. */
+static struct value compute_lane(const struct flow_context *context, const struct flow_state *state,
+				 const struct instruction *instruction, unsigned int half)
+{
+	const struct lane_move *move = &instruction->lanes;
+	u64 root = flow_root(instruction->address, LANE_ROOTS + half);
+	struct value value = read_lane(context, state, instruction, move->from[half], root);
+
+	if (!move->plus[half])
+		return value;
+	return value_add(value,
+			 read_lane(context, state, instruction, move->plus[half],
+				   flow_root(instruction->address, half)),
+			 root);
+}
+
+static void move_lanes(const struct flow_context *context, const struct flow_state *state,
+		       const struct instruction *instruction)
+{
+	unsigned int first = instruction->lanes.to - LANE_VECTOR;
+	struct value values[] = { compute_lane(context, state, instruction, 0),
+				  compute_lane(context, state, instruction, 1) };
+
+	memcpy(&context->lanes->values[first], values, sizeof(values));
+	context->lanes->known |= BIT(first) | BIT(first + 1);
 }
 
 static struct value compute(const struct flow_context *context, const struct flow_state *state,
@@ -211,23 +265,33 @@ static struct value compute(const struct flow_context *context, const struct flo
 			return value_constant(0);
 		return value_unknown(root);
 	default:
-		return value_unknown(root);
+		return instruction->lanes.to ? compute_lane(context, state, instruction, 0)
+					     : value_unknown(root);
 	}
 #undef READ
+}
+
+static bool slot_overlaps(const struct slot *slot, const struct value *address, u64 size)
+{
+	return slot->root == address->root &&
+	       slot->delta + sizeof(u64) - 1 - address->delta < size + sizeof(u64) - 1;
 }
 
 static void forget_slots(struct flow_state *state, const struct value *address, u64 size)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < state->nr_slots; i++) {
-		const struct slot *slot = &state->slots[i];
-
-		if (slot->root != address->root ||
-		    slot->delta + sizeof(u64) - 1 - address->delta >= size + sizeof(u64) - 1)
-			state->slots[kept++] = *slot;
-	}
+	for (size_t i = 0; i < state->nr_slots; i++)
+		if (!slot_overlaps(&state->slots[i], address, size))
+			state->slots[kept++] = state->slots[i];
 	state->nr_slots = kept;
+}
+
+static void add_slot(struct flow_state *state, struct slot slot)
+{
+	if (state->nr_slots == MAX_SLOTS)
+		memmove(state->slots, state->slots + 1, --state->nr_slots * sizeof(slot));
+	state->slots[state->nr_slots++] = slot;
 }
 
 struct value state_stored(const struct flow_context *context, const struct flow_state *state,
@@ -240,35 +304,69 @@ struct value state_stored(const struct flow_context *context, const struct flow_
 static void store(const struct flow_context *context, struct flow_state *state,
 		  const struct instruction *instruction)
 {
-	struct value address = state_address(context, state, instruction), value;
+	struct value address = state_address(context, state, instruction);
+	bool is_pair = instruction->lanes.from[1];
+	struct slot *written = context->lanes->copied;
 
-	if (!address.on_stack)
+	context->lanes->nr_copied = 0;
+	if (!address.on_stack && !is_pair)
 		return;
-	value = state_stored(context, state, instruction);
+	written[0] = (struct slot){ address.root, address.delta,
+				    .value = state_stored(context, state, instruction) };
+	written[1] = (struct slot){ address.root, address.delta + sizeof(u64),
+				    .value = compute_lane(context, state, instruction, 1) };
+	if (!address.on_stack) {
+		context->lanes->nr_copied = address.factor == 1 ? 2 : 0;
+		return;
+	}
 	forget_slots(state, &address, instruction->memory[0].size);
 	if (instruction->destination.kind != OPERAND_MEMORY ||
-	    instruction->destination.size != sizeof(u64))
+	    (instruction->destination.size != sizeof(u64) && !is_pair))
 		return;
-	if (state->nr_slots == MAX_SLOTS)
-		memmove(state->slots, state->slots + 1, --state->nr_slots * sizeof(struct slot));
-	state->slots[state->nr_slots++] = (struct slot){ address.root, address.delta, value };
+	/* Vectors of numbers would crowd the pointers out. */
+	for (unsigned int i = 0; i <= is_pair; i++)
+		if (!is_pair || written[i].value.type)
+			add_slot(state, written[i]);
 }
 
-/* A function that was ever given the address of a struct or an array may change any of it. */
-static void forget_aggregates(const struct flow_context *context, struct flow_state *state,
-			      u64 call)
+/*
+ * A function that was ever given the address of a struct or an array may change any of it, except
+ * for its references.
+ */
+static bool outlasts_call(const struct flow_context *context, const struct flow_state *state,
+			  const struct slot *slot, u64 call)
+{
+	struct value variable = value_unknown(slot->root);
+	struct type_path path;
+
+	variable.delta = slot->delta;
+	bindings_apply(context, state, call, &variable);
+	if (!variable.type || variable.type->kind == TYPE_POINTER)
+		return !slot->is_exposed;
+	path_find(&path, variable.type, variable.offset, sizeof(u64));
+	return type_is_reference(path_end(&path)->type);
+}
+
+static void forget_at_call(const struct flow_context *context, struct flow_state *state, u64 call)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < state->nr_slots; i++) {
-		struct value place = value_unknown(state->slots[i].root);
-
-		place.delta = state->slots[i].delta;
-		bindings_apply(context, state, call, &place);
-		if (!place.type || place.type->kind == TYPE_POINTER)
+	for (size_t i = 0; i < state->nr_slots; i++)
+		if (outlasts_call(context, state, &state->slots[i], call))
 			state->slots[kept++] = state->slots[i];
-	}
 	state->nr_slots = kept;
+	context->lanes->known = context->lanes->nr_copied = 0;
+}
+
+static u32 changed_by_call(const struct flow_context *context, const struct instruction *call)
+{
+	const struct arch *arch = context->arch;
+	u32 changes = call->changes;
+
+	if (context->own_convention &&
+	    !call_has_role(context->input->catalog->dso, call, FUNCTION_KEEPS_REGISTERS))
+		changes = ~(u32)BIT(arch->frame_pointer);
+	return changes & ~BIT(arch->stack_pointer);
 }
 
 static struct value call_result(const struct flow_context *context, const struct flow_state *state,
@@ -281,6 +379,8 @@ static struct value call_result(const struct flow_context *context, const struct
 	const char *name;
 	Dwarf_Die callee;
 
+	if (call_has_role(input->catalog->dso, call, FUNCTION_FILLS))
+		return object;
 	result.allocated_at = call_allocation(input->catalog, call);
 	if (!call->target || !catalog_find_function(input->catalog, call->target, &callee) ||
 	    !function_starts_at(&callee, call->target))
@@ -312,9 +412,10 @@ static struct value register_result(const struct flow_context *context, struct f
 	result = compute(context, state, instruction, root);
 	if (to->size < sizeof(u64) && result.type)
 		value_forget_pointee(&result);
-	/* Whoever gets the address of a slot may change it. */
-	if (result.on_stack && to->reg != context->arch->stack_pointer)
-		forget_slots(state, &result, sizeof(u64));
+	for (size_t i = 0; i < state->nr_slots; i++)
+		state->slots[i].is_exposed |= result.on_stack &&
+					      to->reg != context->arch->stack_pointer &&
+					      slot_overlaps(&state->slots[i], &result, sizeof(u64));
 	return result;
 }
 
@@ -329,8 +430,10 @@ void state_step(const struct flow_context *context, struct flow_state *state,
 		target = context->arch->result;
 		result = call_result(context, state, instruction,
 				     flow_root(instruction->address, target));
-		changes &= ~BIT(context->arch->stack_pointer);
-		forget_aggregates(context, state, instruction->address);
+		changes = changed_by_call(context, instruction);
+		forget_at_call(context, state, instruction->address);
+	} else if (instruction->lanes.to >= LANE_VECTOR) {
+		move_lanes(context, state, instruction);
 	} else if (instruction->destination.kind == OPERAND_REGISTER &&
 		   (changes & BIT(instruction->destination.reg))) {
 		target = instruction->destination.reg;

@@ -11,6 +11,17 @@
 struct slot {
 	u64 root, delta;
 	struct value value;
+	bool is_exposed; /* its address was taken: the next call gets this value, and may change it
+			  */
+};
+
+/* The vector registers, by enum lane. Pointers pass through them, and seldom outlast a block. */
+struct lanes {
+	struct value values[NR_LANES - LANE_VECTOR];
+	u64 known; /* BIT() of each index that holds one */
+	/* What the latest store wrote, if that was a pair. gcc reads a copied shared_ptr back. */
+	struct slot copied[2];
+	size_t nr_copied;
 };
 
 struct flow_state {
@@ -23,6 +34,8 @@ struct flow_context {
 	const struct flow_input *input;
 	const struct arch *arch;
 	GPtrArray *bindings; /* struct binding: those that hold somewhere in the current block */
+	struct lanes *lanes;
+	bool own_convention; /* as in struct language */
 	bool is_entry;	     /* the code starts where the function is called */
 	bool is_absolute;    /* it is not position-independent: constants may be addresses */
 };
@@ -32,6 +45,15 @@ static inline u64 flow_root(u64 address, unsigned int number)
 {
 	return address << 20 | (number + 1);
 }
+
+/* The place in the code of such a root. */
+static inline u64 flow_root_address(u64 root)
+{
+	return root >> 20;
+}
+
+/* The number of the root of a word that an instruction loads. Those below it are registers. */
+#define LOADED_ROOT MAX_REGISTERS
 
 /* The place of the roots that the registers have when the function is called. */
 #define ON_ENTRY 0

@@ -72,6 +72,8 @@ struct value value_add(struct value a, struct value b, u64 root)
 	}
 	if (other.type || other.is_address || other.allocated_at)
 		value_forget_pointee(&sum);
+	if (other.root && !sum.type)
+		sum.base = 0;
 	return sum;
 }
 
@@ -82,6 +84,7 @@ struct value value_multiply(struct value value, u64 factor)
 	if (factor == 0)
 		return value_constant(0);
 	value_forget_pointee(&value);
+	value.base = 0;
 	value.factor *= factor;
 	value.delta *= factor;
 	value.offset *= factor;
@@ -169,6 +172,8 @@ struct value value_merge(struct value first, struct value other, bool is_loop, u
 	if (is_loop)
 		learn_from_next_round(&first, &other, root);
 	merge_pointees(&first, &other, is_loop);
+	if (first.base != other.base)
+		first.base = 0;
 	if (!same) {
 		first.root = root;
 		first.factor = 1;
@@ -180,8 +185,9 @@ struct value value_merge(struct value first, struct value other, bool is_loop, u
 
 bool value_equal(const struct value *a, const struct value *b)
 {
-	return same_number(a, b) && a->offset == b->offset && a->stride == b->stride &&
-	       a->type == b->type && a->origin == b->origin && a->in_array == b->in_array &&
-	       a->leap == b->leap && a->skew == b->skew && a->is_address == b->is_address &&
-	       a->on_stack == b->on_stack && a->allocated_at == b->allocated_at;
+	return same_number(a, b) && a->base == b->base && a->offset == b->offset &&
+	       a->stride == b->stride && a->type == b->type && a->origin == b->origin &&
+	       a->in_array == b->in_array && a->leap == b->leap && a->skew == b->skew &&
+	       a->is_address == b->is_address && a->on_stack == b->on_stack &&
+	       a->allocated_at == b->allocated_at;
 }

@@ -17,6 +17,7 @@ enum skew {
 struct value {
 	/* It equals root * factor + delta. A root stands for one unknown; constants have none. */
 	u64 root, factor, delta;
+	u64 base; /* the root of the pointer that it comes from by adding numbers; 0 if unknown */
 
 	/* It is offset plus some multiple of stride: past the start of a type, if it has one. */
 	u64 offset, stride;
@@ -32,7 +33,7 @@ struct value {
 
 static inline struct value value_unknown(u64 root)
 {
-	return (struct value){ .root = root, .factor = 1, .stride = 1 };
+	return (struct value){ .root = root, .factor = 1, .base = root, .stride = 1 };
 }
 
 static inline struct value value_constant(u64 number)

@@ -69,5 +69,6 @@ const struct language language_c = {
 						"__assert_fail", "__stack_chk_fail",
 						"_Unwind_Resume"),
 		[FUNCTION_ALLOCATES] = LIST("malloc", "calloc"),
+		[FUNCTION_FILLS] = LIST("memset", "memcpy", "memmove", "__memset_chk", "__memcpy_chk", "__memmove_chk"),
 	},
 };

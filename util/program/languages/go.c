@@ -70,6 +70,8 @@ const struct language language_go = {
 					  "runtime.lock2", "runtime.unlock2"),
 	.functions[FUNCTION_NEVER_RETURNS] =
 		LIST("runtime.gopanic", "runtime.throw", "runtime.panic*"),
+	.functions[FUNCTION_KEEPS_REGISTERS] = LIST("runtime.gcWriteBarrier*", "gcWriteBarrier*"),
+	.own_convention = true,
 	.content_members = LIST("array"),
 	.array_containers = LIST("[]*"),
 	.package_folder = package_folder,

@@ -46,6 +46,8 @@ enum function_role {
 	FUNCTION_LOCKS_IN_KERNEL, /* the same, though a program may use such a name for anything */
 	FUNCTION_NEVER_RETURNS,
 	FUNCTION_ALLOCATES, /* returns a block of the heap that is not aligned to a cache line */
+	FUNCTION_FILLS, /* writes to its first argument, and returns it: a loop may become one */
+	FUNCTION_KEEPS_REGISTERS, /* an exception to `own_convention` */
 	NR_FUNCTION_ROLES
 };
 
@@ -70,6 +72,10 @@ struct language {
 	const char *const *array_containers; /* patterns of types that keep one array */
 	const char *const *content_methods;  /* those of containers that return the contents */
 	const char *const *closure_types; /* patterns, where the structs of captures have names */
+
+	/* Its calls ignore the ABI: they may pass an argument in any register, and change them all.
+	 */
+	bool own_convention;
 
 	/* As in Fortran: grid(i,j)%sum, where i varies fastest and need not start at 0. */
 	bool column_major;

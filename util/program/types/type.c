@@ -384,6 +384,15 @@ bool type_equal(const struct type *a, const struct type *b)
 	       (a->name && a->name == b->name && a->nr_members == b->nr_members);
 }
 
+bool type_counts_references(const struct type *type)
+{
+	for (size_t i = 0; type->role == ROLE_LIBRARY && i < type->nr_members; i++)
+		if (matches_any(language_of(&type->definition)->count_members,
+				type->members[i].name))
+			return true;
+	return false;
+}
+
 u64 type_open_end(const struct type *type)
 {
 	const struct member *last;

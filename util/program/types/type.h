@@ -78,6 +78,14 @@ static inline bool type_is_users(const struct type *type)
 	return type_has_members(type) && type->role == ROLE_PLAIN;
 }
 
+static inline bool type_is_reference(const struct type *type)
+{
+	return type->kind == TYPE_POINTER && die_tag(&type->definition) != DW_TAG_pointer_type;
+}
+
+/* Whether it is the block in which a library's shared pointer counts its references. */
+bool type_counts_references(const struct type *type);
+
 /* Where the array starts that ends @type and may run past it; UINT64_MAX if there is none. */
 u64 type_open_end(const struct type *type);
 
