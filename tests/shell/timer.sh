@@ -83,6 +83,22 @@ test_a_lost_pointer_is_recalled_unless_it_changed() {
 	assert_no_lines
 }
 
+# As `a->b->p->x` is compiled without optimization: each load overwrites the last pointer.
+test_a_pointer_is_recalled_through_others() {
+	local lost='ip=deep+18 regs=di:0x10000,ax:42' seen='sample task=10/10 cpu=0 count=3'
+	local a="$seen ip=deep+3 regs=di:0x10000,ax:0x11000" b="$seen ip=deep+7 regs=di:0x10000,ax:0x12000"
+	local p="$seen ip=deep+14 regs=di:0x10000,ax:conf"
+	side_by_side 300 "$lost" 'ip=bump+4 regs=di:conf' "$a" "$b" "$p"
+	assert_rows 4,7,10 '0x0 300 bump' '0x18 309 deep'
+	assert_statistics Conclusive yes
+	side_by_side 300 "$lost" 'ip=bump+4 regs=di:conf' "$a" "$p"
+	assert_no_lines
+	side_by_side 300 "$lost" 'ip=bump+4 regs=di:conf' "$a" "$b+64*turn" "$p"
+	assert_no_lines
+	side_by_side 300 "$lost" 'ip=bump+4 regs=di:conf' "$a" "$b" "$p+128-64*turn"
+	assert_no_lines
+}
+
 test_a_withheld_register_gives_no_address() {
 	side_by_side 300 ip=peek+7 'ip=bump+4 regs=di:0xdeadc2c0deadc2c0'
 	assert_statistics 'Samples that gave an address' 50.0% Conclusive no
@@ -98,7 +114,49 @@ test_a_path_before_a_join_needs_a_witness() {
 	assert_statistics 'Inferred Conflicts' 601
 }
 
-test_a_busy_loop_needs_none() {
+# with_traps OPTIONS...: thread 11 is sampled at a join. Before that, a burst has these traps, and
+# others of thread 10, which show that a trap takes 2 microseconds.
+with_traps() {
+	local burst=u64:0x6332632000000005,u64:0,u32:0,u32:0,u64:1000000,u64:24,u64:2000000,u64:0,u64:15
+	local trap='sample event=1'
+	HEADER=$'event cpu-clock timer\nevent watchpoint timer type=5 sample=+addr\nclock at=1' \
+		side_by_side 300 'event=0 ip=peek+7' 'event=0 ip=maybe+6 regs=di:conf' "record 78 $burst" \
+		'set addr=conf' "$trap task=10/10 cpu=0 ip=peek+7 count=20 time=1000000+2000*turn" \
+		'set task=10/11 cpu=1' "${@/#/$trap }" 'clock at=3000000'
+}
+
+test_traps_show_which_path_a_tight_loop_takes() {
+	with_traps 'ip=maybe+6 regs=di:conf count=20 time=1001000+2100*turn'
+	assert_statistics 'Inferred Conflicts' 600 Conclusive yes
+	assert_empty err
+}
+
+test_traps_do_not_vouch_for_a_path_that_is_seldom_taken() {
+	with_traps 'ip=maybe+6 regs=di:conf count=20 time=1001000+20000*turn'
+	assert_statistics 'Samples that gave an address' 50.0%
+	# Each follows another trap at once, on the way to it.
+	with_traps 'ip=maybe+2 regs=di:conf count=20 time=1001000+20000*turn' \
+		'ip=maybe+6 regs=di:conf count=20 time=1003000+20000*turn'
+	assert_statistics 'Samples that gave an address' 50.0%
+}
+
+test_traps_vouch_only_for_their_thread_and_address() {
+	with_traps 'ip=maybe+6 regs=di:conf+8 addr=conf+8 count=20 time=1001000+2100*turn'
+	assert_statistics 'Samples that gave an address' 50.0%
+	with_traps 'ip=maybe+6 regs=di:conf task=10/12 count=20 time=1001000+2100*turn'
+	assert_statistics 'Samples that gave an address' 50.0%
+}
+
+test_a_line_that_may_be_hidden_gets_a_note() {
+	local hidden='sample task=10/11 cpu=1 ip=follow+7 regs=di:0x10000'
+	side_by_side 400 ip=peek+7 'ip=bump+4 regs=di:conf+8' "$hidden count=200"
+	assert_statistics Conclusive yes 'Total Shared Cache Lines' 1
+	assert_matches err 'a contended line may be missing: 20% of the samples .* in follow at '
+	side_by_side 400 ip=peek+7 'ip=bump+4 regs=di:conf+8' "$hidden count=50"
+	assert_empty err
+}
+
+test_a_busy_loop_needs_no_witness() {
 	side_by_side 300 ip=peek+7 'ip=loop+6 regs=di:conf+8'
 	assert_rows 4,7,10 '0x0 300 peek' '0x8 300 loop'
 }

@@ -35,6 +35,7 @@ static unsigned int count_conflicts(unsigned int nr_trading, unsigned int nr_qui
 	AUTO(timer_samples_free) struct timer_samples *samples = timer_samples_new();
 	unsigned int count = 0;
 
+	samples->trap_time = 2 * TRAP_TIME;
 	g_array_set_size(samples->lines, LINE + 1);
 	timer_line(samples, LINE)->trapped = true;
 	samples->count = samples->nr_accesses = NR_STALLS;

@@ -280,16 +280,52 @@ static void keep_accesses(const struct builder *builder, struct sample_site *sit
 	site->accesses = g_memdup2(kept, site->nr_accesses * sizeof(*kept));
 }
 
+static bool is_constant(const struct formula *value)
+{
+	return value->kind == FORMULA_SUM && value->a == VALUE_ZERO && value->b == VALUE_ZERO;
+}
+
+/* Takes the constants that were added to @value off it, and adds them to @offset. */
+static u16 without_constants(const struct formula *all, u16 value, u64 *offset)
+{
+	while (all[value].kind == FORMULA_SUM &&
+	       (all[value].b == VALUE_ZERO || is_constant(&all[all[value].b]))) {
+		*offset += all[value].constant + all[all[value].b].constant * all[value].factor;
+		value = all[value].a;
+	}
+	return value;
+}
+
+/* Goes back through the pointers that lead to the address of @sighting, until one is at hand. */
+static bool find_hops(const struct builder *builder, struct sighting *sighting)
+{
+	const struct formula *all = builder->values.all;
+
+	while (!is_in_registers(builder, sighting->address)) {
+		u64 offset = 0;
+		const struct formula *pointer =
+			&all[without_constants(all, sighting->address, &offset)];
+
+		if (pointer->kind != FORMULA_LOADED || pointer->size != sizeof(u64) ||
+		    (s64)offset != (s32)offset || sighting->nr_hops == MAX_HOPS)
+			return false;
+		memmove(sighting->hops + 1, sighting->hops, sighting->nr_hops++ * sizeof(s32));
+		sighting->hops[0] = (s32)offset;
+		sighting->address = pointer->a;
+	}
+	return true;
+}
+
 static void keep_sightings(const struct builder *builder, struct sample_site *site)
 {
 	struct sighting kept[MAX_ACCESSES];
 
 	for (u16 i = 0; i < builder->values.count; i++) {
-		u16 address = builder->values.all[i].a;
+		struct sighting sighting = { .address = builder->values.all[i].a, .content = i };
 
 		if (builder->pointers[i] && is_in_registers(builder, i) &&
-		    is_in_registers(builder, address))
-			kept[site->nr_sightings++] = (struct sighting){ address, i };
+		    find_hops(builder, &sighting))
+			kept[site->nr_sightings++] = sighting;
 	}
 	site->sightings = g_memdup2(kept, site->nr_sightings * sizeof(*kept));
 }

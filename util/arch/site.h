@@ -36,9 +36,25 @@ struct site_access {
 	bool blamed; /* the thread was most likely waiting for it */
 };
 
-/* What a word of memory held, as the registers reveal it. Other sites may need to recall that. */
+/* Whether @access, given the @values of its site, touches the 8 bytes at @word. */
+static inline bool site_access_overlaps(const struct site_access *access, const u64 *values,
+					u64 word)
+{
+	return values[access->address] < word + sizeof(u64) &&
+	       values[access->address] + access->memory->size > word;
+}
+
+#define MAX_HOPS 3
+
+/*
+ * What a word of memory held, as the registers reveal it. Other sites may need to recall that.
+ * Where the word's own address is lost, as in `a->p` with `a` on the stack, hops lead to it: each
+ * takes the pointer at the address so far, and adds an offset.
+ */
 struct sighting {
 	u16 address, content; /* values */
+	u8 nr_hops;
+	s32 hops[MAX_HOPS];
 };
 
 struct sample_site {

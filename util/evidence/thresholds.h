@@ -5,7 +5,7 @@
  */
 #pragma once
 
-/* ---- Addresses that one sample does not show: timer/hints.c and timer/places.c ---- */
+/* ---- Addresses that one sample does not show: timer/pointers.c, paths.c and places.c ---- */
 
 /* Samples that caught a pointer in memory. If so many agree and none differs, it is constant. */
 #define MIN_POINTER_SIGHTINGS 3
@@ -14,10 +14,23 @@
  * long stall, about one sample in a hundred falls on the instructions that lead to it.
  */
 #define MAX_GUESSES_A_WITNESS 500
+/*
+ * Laps: traps on an access that follow its last trap at once. One or two may be chance. Then their
+ * share of its traps: nine in ten in a tight loop, and few if rounds take some microseconds.
+ */
+#define MIN_LAPS 4
+#define MIN_LAP_SHARE 0.5
 /* Samples at a loop's entry. With fewer, they may be most of their function's by chance. */
 #define MIN_LOOP_GUESSES 20
 /* Share of the samples. Unreadable code with less, such as the loader's, is not worth a note. */
 #define NOTED_UNREADABLE_SHARE 0.01
+/*
+ * Shares of the samples. The waits for a busy line gather on a few instructions, each with more
+ * than the first. If those that show no address add up to the second, a line that matters may be
+ * hidden.
+ */
+#define MIN_HIDING_PLACE_SHARE 0.01
+#define NOTED_HIDDEN_SHARE 0.1
 
 /* ---- When threads run at the same time: timer/concurrency.c ---- */
 

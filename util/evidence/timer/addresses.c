@@ -19,7 +19,8 @@ struct found_trap {
 struct finder {
 	struct map_cache maps;
 	struct observation observation;
-	GArray *traps; /* struct found_trap */
+	GArray *traps;	 /* struct found_trap */
+	u64 *nr_lacking; /* by place: the samples that lack an address */
 } WORKER_LOCAL;
 
 struct search {
@@ -36,7 +37,7 @@ static bool evaluate(const struct decoder *decoder, const struct sample *sample,
 	if (!observe(decoder, sample, place, observation) ||
 	    !decoder_read_state(decoder, sample, place, observation))
 		return false;
-	hints_evaluate(decoder->hints, observation);
+	pointers_evaluate(decoder->pointers, observation);
 	return true;
 }
 
@@ -71,7 +72,7 @@ static void add_accesses(const struct decoder *decoder, const struct sample *sam
 	if (site && site->nr_accesses && evaluate(decoder, sample, place, observation)) {
 		for (u8 i = 0; i < site->nr_accesses; i++) {
 			enum certainty made =
-				hints_confirm(decoder->hints, observation, &site->accesses[i]);
+				paths_confirm(decoder->paths, observation, &site->accesses[i]);
 
 			if (made == ACCESS_MADE)
 				add_access(tick, observation, i);
@@ -94,8 +95,8 @@ static void narrow_trap(struct trap *trap, const struct observation *observation
 		    end = start + access->memory->size;
 
 		if (access->instruction != site->trapped ||
-		    access->recalls & observation->failed_recalls || start >= word + sizeof(u64) ||
-		    end <= word)
+		    access->recalls & observation->failed_recalls ||
+		    !site_access_overlaps(access, observation->values, word))
 			continue;
 		trap->address = MAX(start, line);
 		trap->size = MIN(end, line + TIMER_LINE_SIZE) - trap->address;
@@ -164,6 +165,7 @@ static void decode_tick(const struct search *search, unsigned int worker, u32 bl
 		.is_alone = is_within(decoder->alone_edges, sample->time),
 	};
 	add_accesses(decoder, sample, &finder->observation, tick);
+	finder->nr_lacking[tick->sample.place] += tick->sample.lacks_address;
 	if (search->stacks && tick->sample.nr_accesses)
 		stack = stacks_capture(search->stacks, worker, sample);
 	sorter_add(search->sorter, worker, block, stack);
@@ -209,6 +211,18 @@ static void collect_traps(const struct search *search)
 				   g_array_index(all, struct found_trap, i).trap);
 }
 
+static void collect_lacking(const struct search *search)
+{
+	const struct place_list *known = &search->decoder->samples->places->known;
+
+	for (unsigned int i = 0; i < search->decoder->session->nr_workers; i++) {
+		g_autofree u64 *nr_lacking = search->finders[i].nr_lacking;
+
+		for (guint place = 0; place < known->all->len; place++)
+			place_at(known, place)->nr_lacking += nr_lacking[place];
+	}
+}
+
 bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks, GError **error)
 {
 	struct session *session = decoder->session;
@@ -219,10 +233,13 @@ bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks
 	struct search search = { decoder, stacks, finders, sorter };
 	bool done;
 
-	for (unsigned int i = 0; i < session->nr_workers; i++)
+	for (unsigned int i = 0; i < session->nr_workers; i++) {
 		finders[i].traps = cleared_array_new(struct found_trap);
+		finders[i].nr_lacking = g_new0(u64, decoder->samples->places->known.all->len);
+	}
 	done = session_scan(session, decode_block, &search, error);
 	collect_traps(&search);
+	collect_lacking(&search);
 	if (done && !sorter_finish(sorter, decoder->samples))
 		return fail(
 			error,

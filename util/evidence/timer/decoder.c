@@ -83,7 +83,8 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 					   struct stacks *stacks, GError **error)
 {
 	AUTO(timer_samples_free) struct timer_samples *samples = timer_samples_new();
-	AUTO(hints_free) struct hints *hints = hints_new();
+	AUTO(pointers_free) struct pointers *pointers = pointers_new();
+	AUTO(paths_free) struct thread_paths *paths = paths_new();
 	g_autoptr(GArray) burst_edges = cleared_array_new(u64);
 	g_autoptr(GArray) alone_edges = cleared_array_new(u64);
 	struct decoder decoder = { samples,
@@ -93,7 +94,8 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 					   recording_elf_machine(session->recording)),
 				   .burst_edges = burst_edges,
 				   .alone_edges = alone_edges,
-				   .hints = hints };
+				   .pointers = pointers,
+				   .paths = paths };
 
 	if (!session_load(session, error) || (stacks && !stacks_prepare(stacks, error)))
 		return NULL;
@@ -103,5 +105,6 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 	if (!decoder_learn(&decoder, error) || !decoder_find_addresses(&decoder, stacks, error))
 		return NULL;
 	timer_places_note_unreadable(samples->places, samples->count, session->notes);
+	timer_places_note_hidden(samples->places, samples->count, session);
 	return g_steal_pointer(&samples);
 }

@@ -22,7 +22,8 @@ struct decoder {
 	GArray *alone_edges; /* the same of the times on one CPU */
 
 	/* From the first scan. */
-	struct hints *hints;
+	struct pointers *pointers;
+	struct thread_paths *paths;
 	u64 nr_ticks, first_time, last_time; /* in user code */
 };
 
@@ -70,6 +71,8 @@ static inline bool observe(const struct decoder *decoder, const struct sample *s
 	observation->site = place->site;
 	observation->pid = sample->pid;
 	observation->tid = sample->tid;
+	observation->trap_time = sample->event == decoder->event ? 0 : sample->time;
+	observation->trapped_word = sample->addr;
 	return place->site && place->site->function->arch == decoder->arch &&
 	       sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_64 &&
 	       sample->user_regs.left >= decoder->registers_size;

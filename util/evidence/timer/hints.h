@@ -1,34 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Hints are what some timer samples tell that others lack.
+ * Hints are what some timer samples tell that others lack: the pointers that memory holds, in
+ * pointers.c, and the paths that threads take, in paths.c. Both are used in the same four steps:
  *
- * - A load such as `p = p->field` overwrites the register that held its address. But other samples
- *   may have caught that pointer just after it was read from memory.
- * - A sample where paths join may or may not follow the access just above. Other samples may show
- *   that its thread does come that way.
+ * 1. draw: any thread adds what an observation teaches to a pile of lessons.
+ * 2. learn: one thread at a time takes a pile. The order within it does not matter.
+ * 3. finish: once, after all samples.
+ * 4. Any thread asks.
  */
 #pragma once
 
 #include "util/arch/site.h"
 #include "util/base/memory.h"
+#include "util/base/numbering.h"
 
 /* One sample, and the values that follow from its registers. */
 struct observation {
 	const struct sample_site *site;
 	struct cpu_state state; /* with the stack pointer, and the registers that the site reads */
 	s32 pid, tid;
+	u64 trap_time, trapped_word; /* if a watchpoint took it; else the time is 0 */
 
-	/* Filled by hints_draw_lessons() and hints_evaluate(). */
+	/* As solution_apply() gives them. */
 	u32 failed_recalls;
 	u64 values[MAX_SITE_VALUES];
 };
 
-struct hints *hints_new(void);
-void hints_free(struct hints *hints);
-DEFINE_AUTO(struct hints, hints_free)
-
-/* Whether a sample at @site teaches more than that it was there, and so needs its `state`. */
-static inline bool hints_need_state(const struct sample_site *site)
+/* Whether a sample at @site teaches more than that it was there, and so needs its values. */
+static inline bool hints_need_values(const struct sample_site *site)
 {
 	bool has_join = false;
 
@@ -37,14 +36,23 @@ static inline bool hints_need_state(const struct sample_site *site)
 	return has_join || site->nr_sightings;
 }
 
-/* Adds what @observation teaches to @lessons. On any thread. */
-void hints_draw_lessons(struct observation *observation, struct pile *lessons);
+struct pointers *pointers_new(void);
+void pointers_free(struct pointers *pointers);
+DEFINE_AUTO(struct pointers, pointers_free)
+void pointers_draw(const struct observation *observation, struct pile *lessons);
+void pointers_learn(struct pointers *pointers, const struct pile *lessons);
+void pointers_finish(struct pointers *pointers);
 
-/* The order of @lessons does not matter. Call it for all samples before the two below. */
-void hints_learn(struct hints *hints, const struct pile *lessons);
+/* Works out the values of @observation, recalling the pointers that never changed. */
+void pointers_evaluate(const struct pointers *pointers, struct observation *observation);
 
-/* Works out the site's values, recalling the pointers that never changed. */
-void hints_evaluate(const struct hints *hints, struct observation *observation);
+struct thread_paths *paths_new(void);
+void paths_free(struct thread_paths *paths);
+DEFINE_AUTO(struct thread_paths, paths_free)
+void paths_draw(const struct observation *observation, struct pile *lessons);
+void paths_learn(struct thread_paths *paths, const struct pile *lessons);
+/* Returns how many nanoseconds a trap takes; 0 if there was none. */
+double paths_finish(struct thread_paths *paths);
 
 enum certainty {
 	ACCESS_MADE,
@@ -53,5 +61,47 @@ enum certainty {
 };
 
 /* Whether the evaluated @observation made @access, at the address that its values give. */
-enum certainty hints_confirm(const struct hints *hints, const struct observation *observation,
+enum certainty paths_confirm(const struct thread_paths *paths,
+			     const struct observation *observation,
 			     const struct site_access *access);
+
+/* What both keep their hints in. Its size is bounded: a hint that comes often gets in early. */
+struct hint_table {
+	struct table keys; /* -> index in entries */
+	GArray *entries;
+	bool is_full;
+};
+
+#define MAX_HINTS (1 << 20)
+#define HINT_PREFETCH_DISTANCE 16
+
+/* Call it only between piles, so that the order of their lessons decides nothing. */
+static inline void hint_table_check_room(struct hint_table *table)
+{
+	table->is_full = table->keys.count >= MAX_HINTS;
+}
+
+/* The index for @key, of a zeroed entry if it is new. TABLE_NONE if there is no room for it. */
+static inline u32 hint_table_add(struct hint_table *table, struct table_key key)
+{
+	u32 index =
+		table->is_full ? table_find(&table->keys, key) : table_number(&table->keys, key);
+
+	if (index == table->entries->len)
+		g_array_set_size(table->entries, index + 1);
+	return index;
+}
+
+/* NULL for TABLE_NONE. */
+#define hint_at(table, type, index) ((type *)hint_entry(table, sizeof(type), index))
+
+static inline void *hint_entry(const struct hint_table *table, size_t size, u32 index)
+{
+	return index == TABLE_NONE ? NULL : table->entries->data + index * size;
+}
+
+static inline void hint_table_clear(struct hint_table *table)
+{
+	table_clear(&table->keys);
+	g_array_unref(table->entries);
+}

@@ -18,7 +18,7 @@ struct learner {
 	u64 nr_ticks, first_time, last_time, nr_alone_in_kernel;
 
 	/* Of the block at hand. */
-	struct pile lessons;
+	struct pile pointer_lessons, path_lessons;
 	struct pile put_off;   /* struct sample: those at new places, or of new threads */
 	struct pile in_kernel; /* struct table_key: the address and the map of each tick there */
 } WORKER_LOCAL;
@@ -33,17 +33,24 @@ struct learning {
 static void learn_from(const struct decoder *decoder, struct learner *learner,
 		       const struct sample *sample, struct timer_place *place)
 {
+	struct observation *observation = &learner->observation;
+
 	if (sample->event == decoder->event) {
 		place->nr_samples++;
 		learner->nr_ticks++;
 		learner->first_time = MIN(learner->first_time, sample->time);
 		learner->last_time = MAX(learner->last_time, sample->time);
 	}
-	if (!observe(decoder, sample, place, &learner->observation))
+	if (!observe(decoder, sample, place, observation))
 		return;
-	if (!hints_need_state(place->site) ||
-	    decoder_read_state(decoder, sample, place, &learner->observation))
-		hints_draw_lessons(&learner->observation, &learner->lessons);
+	if (hints_need_values(place->site)) {
+		if (!decoder_read_state(decoder, sample, place, observation))
+			return;
+		observation->failed_recalls = solution_apply(
+			&place->site->solution, &observation->state, NULL, observation->values);
+		pointers_draw(observation, &learner->pointer_lessons);
+	}
+	paths_draw(observation, &learner->path_lessons);
 }
 
 static void see_user_code(const struct decoder *decoder, struct learner *learner,
@@ -108,8 +115,10 @@ static void commit_block(void *context, unsigned int worker, struct block *block
 	for (size_t i = 0; i < learner->in_kernel.count; i++)
 		++*numbered_item(learning->kernel_counts, u64,
 				 table_number(&learning->kernel_places, in_kernel[i]));
-	hints_learn(decoder->hints, &learner->lessons);
-	learner->put_off.count = learner->lessons.count = learner->in_kernel.count = 0;
+	pointers_learn(decoder->pointers, &learner->pointer_lessons);
+	paths_learn(decoder->paths, &learner->path_lessons);
+	learner->pointer_lessons.count = learner->path_lessons.count = 0;
+	learner->put_off.count = learner->in_kernel.count = 0;
 }
 
 static void count_kernel_functions(const struct learning *learning)
@@ -144,7 +153,8 @@ static void finish_learner(struct decoder *decoder, struct learner *learner)
 
 	place_list_clear(&learner->places);
 	table_clear(&learner->threads);
-	g_free(learner->lessons.items);
+	g_free(learner->pointer_lessons.items);
+	g_free(learner->path_lessons.items);
 	g_free(learner->put_off.items);
 	g_free(learner->in_kernel.items);
 }
@@ -164,6 +174,8 @@ bool decoder_learn(struct decoder *decoder, GError **error)
 	for (unsigned int i = 0; i < nr_workers; i++)
 		finish_learner(decoder, &learners[i]);
 	decoder->first_time = MIN(decoder->first_time, decoder->last_time);
+	pointers_finish(decoder->pointers);
+	decoder->samples->trap_time = paths_finish(decoder->paths);
 	if (done)
 		count_kernel_functions(&learning);
 	table_clear(&learning.kernel_places);

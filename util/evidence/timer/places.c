@@ -110,3 +110,33 @@ void timer_places_note_unreadable(const struct timer_places *places, u64 nr_samp
 	}
 	table_clear(&objects);
 }
+
+void timer_places_note_hidden(const struct timer_places *places, u64 nr_samples,
+			      struct session *session)
+{
+	const struct place_list *known = &places->known;
+	u32 worst = NO_PLACE;
+	const struct code *code;
+	struct table_key key;
+	double share = 0;
+
+	for (guint i = NO_PLACE + 1; i < known->all->len; i++) {
+		double lacking =
+			(double)place_at(known, i)->nr_lacking / (double)MAX(nr_samples, 1);
+
+		share += lacking >= MIN_HIDING_PLACE_SHARE ? lacking : 0;
+		if (place_at(known, i)->nr_lacking > place_at(known, worst)->nr_lacking)
+			worst = i;
+	}
+	if (share < NOTED_HIDDEN_SHARE)
+		return;
+	key = known->keys.keys[worst];
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer */
+	code = codes_find(session->codes, (const struct map *)(uintptr_t)key.b,
+			  PERF_RECORD_MISC_USER, key.a - 1);
+	notes_add(
+		session->notes,
+		"a contended line may be missing: %.0f%% of the samples wait at a few instructions whose address they do not show, most of all in %s at %s",
+		100 * share, code->symbol ? code->symbol->brief : code_object(code),
+		code_source(code));
+}

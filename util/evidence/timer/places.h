@@ -7,7 +7,7 @@
 
 #include "util/arch/site.h"
 #include "util/base/notes.h"
-#include "util/program/machine/machine.h"
+#include "util/program/session.h"
 
 /* The index of a place without code, for samples that are not of 64-bit code. */
 #define NO_PLACE 0
@@ -16,7 +16,8 @@ struct timer_place {
 	const struct sample_site *site; /* NULL if the code cannot be read */
 	u64 bias;			/* its address, less the one in the ELF file */
 	struct dso *dso;
-	u64 nr_samples; /* for timer_places_note_unreadable() */
+	u64 nr_samples;
+	u64 nr_lacking; /* of those: they waited for memory, but do not show where */
 };
 
 struct place_list {
@@ -41,6 +42,10 @@ u32 timer_places_add(struct timer_places *places, const struct map *map, u64 ip)
 /* Notes the objects in which many of @nr_samples samples could not be decoded. */
 void timer_places_note_unreadable(const struct timer_places *places, u64 nr_samples,
 				  struct notes *notes);
+
+/* Notes it if so many of @nr_samples samples lack an address that a busy line may be missed. */
+void timer_places_note_hidden(const struct timer_places *places, u64 nr_samples,
+			      struct session *session);
 
 /* Brings @copy, which may be zeroed, up to date: one thread can search that while another adds. */
 void place_list_update(struct place_list *copy, const struct place_list *original);

@@ -88,6 +88,7 @@ struct timer_samples {
 	 * traps.
 	 */
 	GArray *traps, *bursts;
+	double trap_time; /* nanoseconds: the shortest common gap between a thread's traps */
 	u64 nr_in_kernel, nr_alone_in_kernel;
 	GHashTable *kernel_functions; /* const struct function * -> the number of kernel samples in
 					 it */

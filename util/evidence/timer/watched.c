@@ -7,7 +7,6 @@
 #include "util/evidence/timer/watched.h"
 
 #include "util/base/numbering.h"
-#include "util/base/sort.h"
 #include "util/evidence/thresholds.h"
 #include "util/evidence/transfers.h"
 
@@ -34,7 +33,6 @@ struct watch {
 	struct timer_samples *samples;
 	struct table lines; /* index in the samples' lines -> index in all */
 	GArray *all;
-	double trap_time;
 };
 
 static struct watched_line *watched_line(struct watch *watch, u32 line)
@@ -45,24 +43,6 @@ static struct watched_line *watched_line(struct watch *watch, u32 line)
 static const struct trap *trap_at(const struct watch *watch, guint index)
 {
 	return &g_array_index(watch->samples->traps, struct trap, index);
-}
-
-/*
- * What a trap takes: the gap between two traps of one thread that only a tenth of the gaps are
- * below.
- */
-static double find_trap_time(const struct watch *watch)
-{
-	guint count = watch->samples->traps->len;
-	g_autofree u64 *latest = g_new0(u64, watch->samples->threads.count);
-	g_autofree struct keyed *gaps = g_new0(struct keyed, 2 * (size_t)count);
-
-	for (guint i = 0; i < count; i++) {
-		gaps[i].key = trap_at(watch, i)->time - latest[trap_at(watch, i)->thread];
-		latest[trap_at(watch, i)->thread] = trap_at(watch, i)->time;
-	}
-	sort_keyed(gaps, gaps + count, count);
-	return (double)MIN(gaps[count / 10].key, MAX_TRAP_TIME);
 }
 
 /* The traps from @first up to @end that are on @line. */
@@ -99,8 +79,8 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 	 */
 	watched->nr_trading++;
 	watched->nr_transfers += transfers.count;
-	watched->time +=
-		MAX(length - second * watch->trap_time * TRAP_TIME_MARGIN, length / MOST_SPEEDUP);
+	watched->time += MAX(length - second * watch->samples->trap_time * TRAP_TIME_MARGIN,
+			     length / MOST_SPEEDUP);
 }
 
 /* A burst watches an address, which may be another line in each process. */
@@ -194,7 +174,6 @@ void watched_lines_judge(struct timer_samples *samples, u64 nr_parallel)
 
 	if (!samples->traps->len)
 		return;
-	watch.trap_time = find_trap_time(&watch);
 	for_each_watched(&watch, nr_parallel, count_access);
 	judge_bursts(&watch);
 	for_each_watched(&watch, nr_parallel, mark_access);
