@@ -18,7 +18,7 @@ setup() {
 		sed 's/^\.\///; s/\.c$/.o/' | (cd "$BUILD" && xargs nm -gPA) >symbols
 	# ui/cli wraps the C library's allocator, and who calls that does not depend on it.
 	awk '{ sub(/\.o:$/, ".c", $1) }
-		NR == FNR { if ($3 != "U" && $2 !~ /^(m|c|re|aligned_)alloc$/) home[$2] = $1 " " $3; next }
+		NR == FNR { if ($3 != "U" && $2 !~ /^((m|c|re|aligned_)alloc|posix_memalign)$/) home[$2] = $1 " " $3; next }
 		$3 == "U" && $2 in home { print $1, home[$2], $2 }' symbols symbols >links
 }
 

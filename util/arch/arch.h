@@ -9,7 +9,9 @@
  *  2. Write decode(), and fill the other groups. Timer samples, watchpoints and the names of heap
  *     data then work, since all else knows only `struct instruction`. Every access to memory must
  *     be exact. What else the type cannot say is safe to leave as OP_OTHER with its registers in
- *     `changes`: that loses addresses, but makes none wrong.
+ *     `changes`: that loses addresses, but makes none wrong. An instruction that does two things,
+ *     such as a load that also advances its base, is best decoded as two at one address;
+ *     function.c is the place to allow that.
  *  3. Check the decoder against objdump on whole libraries, and the inferred addresses against a
  *     single-stepped run, as tests/unit/x86-trace.c does.
  *  4. Measure max_skid on real hardware: an emulator's timer lands elsewhere.
@@ -24,6 +26,9 @@
 
 /* The most arguments that a call passes in general registers. */
 #define MAX_ARGUMENTS 8
+
+/* Reads the memory of a running thread. False unless all @size bytes were read. */
+typedef bool thread_memory_reader(s32 tid, u64 address, void *buffer, size_t size);
 
 struct arch {
 	/* Registers. The general ones have their DWARF numbers, from 0 up to nr_registers. */
@@ -47,8 +52,20 @@ struct arch {
 	/* The ABI. */
 	u8 arguments[MAX_ARGUMENTS], nr_arguments;
 	u8 result;
-	u16 red_zone;		 /* bytes below the stack pointer that a function may use */
-	u32 variable_relocation; /* puts the address of another object's variable in the GOT */
+	u16 red_zone;		   /* bytes below the stack pointer that a function may use */
+	u32 variable_relocation;   /* puts the address of another object's variable in the GOT */
+	u64 kernel_image_limit;	   /* the kernel's own code and data end below this */
+	bool thread_locals_follow; /* they lie above the thread pointer, and not below */
+
+	/* From the thread pointer to the program's thread-local variables, given their segment. */
+	s64 (*thread_locals_offset)(u64 address, u64 size, u64 alignment);
+
+	/*
+	 * The pointer of the thread @tid, or 0. Without stopping a thread, the kernel tells only
+	 * where its
+	 * @robust_list of mutexes is, which the C library keeps near that.
+	 */
+	u64 (*find_thread_pointer)(s32 tid, u64 robust_list, thread_memory_reader *read);
 
 	/*
 	 * Decodes the first of @size bytes (at least 1), which lie at @address. Bytes that are no

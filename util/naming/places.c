@@ -215,7 +215,7 @@ static bool find_thread_local(struct places *places, const struct site *site,
 	const struct variable *variable;
 
 	if (!places->thread_locals)
-		places->thread_locals = thread_locals_new(places->session->machine);
+		places->thread_locals = thread_locals_new(places->session);
 	if (!thread_locals_find(places->thread_locals, access, address, &block))
 		return false;
 	variable = catalog_find_thread_local(flow_cache_catalog(places->flows, block.program),

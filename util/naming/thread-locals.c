@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* On x86-64 the program's own block ends at the thread pointer, which our recorder stores. */
+/* The program's own block lies next to the thread pointer, which our recorder stores. */
 #include "util/naming/thread-locals.h"
 
 #include <gelf.h>
@@ -17,6 +17,7 @@ struct pointer {
 
 struct thread_locals {
 	const struct machine *machine;
+	const struct arch *arch;
 	GArray *pointers; /* by process and address */
 };
 
@@ -27,14 +28,16 @@ static int compare_pointers(const void *a, const void *b)
 	return COMPARE(left->pid, right->pid) ?: COMPARE(left->address, right->address);
 }
 
-struct thread_locals *thread_locals_new(const struct machine *machine)
+struct thread_locals *thread_locals_new(const struct session *session)
 {
+	const struct machine *machine = session->machine;
+	const struct arch *arch = arch_of_elf_machine(recording_elf_machine(session->recording));
 	const GArray *stored = machine_attachments(machine, ATTACHMENT_THREAD_POINTER);
 	struct thread_locals *locals = g_new(struct thread_locals, 1);
 
-	*locals = (struct thread_locals){ machine,
+	*locals = (struct thread_locals){ machine, arch,
 					  g_array_new(false, false, sizeof(struct pointer)) };
-	for (guint i = 0; i < stored->len; i++) {
+	for (guint i = 0; arch_decodes(arch) && i < stored->len; i++) {
 		const struct attachment *attachment = &g_array_index(stored, struct attachment, i);
 		struct pointer pointer = { attachment->pid, attachment->tid,
 					   cursor_peek_u64(&attachment->data, 0),
@@ -52,8 +55,11 @@ void thread_locals_free(struct thread_locals *locals)
 	g_free(locals);
 }
 
-static const struct pointer *pointer_above(const GArray *pointers, struct pointer place)
+/* The nearest on the side of @place where the ABI puts it; or NULL. */
+static const struct pointer *nearest_pointer(const struct thread_locals *locals,
+					     struct pointer place)
 {
+	const GArray *pointers = locals->pointers;
 	guint low = 0, high = pointers->len;
 
 	while (low < high) {
@@ -64,6 +70,7 @@ static const struct pointer *pointer_above(const GArray *pointers, struct pointe
 		else
 			low = middle + 1;
 	}
+	low -= pointers->len && locals->arch->thread_locals_follow;
 	return low < pointers->len ? &g_array_index(pointers, struct pointer, low) : NULL;
 }
 
@@ -106,17 +113,13 @@ static struct dso *find_program(const struct machine *machine, const struct acce
 	return NULL;
 }
 
-/* With the padding that aligns its end. */
-static u64 block_size(struct dso *program)
+static bool find_segment(struct dso *program, GElf_Phdr *segment)
 {
-	GElf_Phdr segment;
-
-	for (int i = 0; dso_elf(program) && gelf_getphdr(dso_elf(program), i, &segment); i++) {
-		if (segment.p_type == PT_TLS)
-			return segment.p_memsz +
-			       -(segment.p_vaddr + segment.p_memsz) % MAX(segment.p_align, 1);
+	for (int i = 0; dso_elf(program) && gelf_getphdr(dso_elf(program), i, segment); i++) {
+		if (segment->p_type == PT_TLS)
+			return true;
 	}
-	return 0;
+	return false;
 }
 
 /*
@@ -138,14 +141,20 @@ static bool is_current(const struct machine *machine, const struct pointer *poin
 bool thread_locals_find(struct thread_locals *locals, const struct access *access, u64 address,
 			struct thread_local_block *block)
 {
-	const struct pointer *pointer = pointer_above(
-		locals->pointers, (struct pointer){ access->pid, .address = address });
+	const struct pointer *pointer =
+		nearest_pointer(locals, (struct pointer){ access->pid, .address = address });
+	GElf_Phdr segment;
 
-	if (!pointer || pointer->pid != access->pid || pointer->address - address > MAX_BLOCK_SIZE)
+	if (!pointer || pointer->pid != access->pid ||
+	    pointer->address - address + MAX_BLOCK_SIZE > 2 * MAX_BLOCK_SIZE)
 		return false;
 	if (!is_current(locals->machine, pointer, access, address))
 		return false;
 	block->program = find_program(locals->machine, access);
-	block->start = pointer->address - (block->program ? block_size(block->program) : 0);
-	return address >= block->start;
+	if (!block->program || !find_segment(block->program, &segment))
+		return false;
+	block->start = pointer->address + (u64)locals->arch->thread_locals_offset(segment.p_vaddr,
+										  segment.p_memsz,
+										  segment.p_align);
+	return address - block->start < segment.p_memsz;
 }

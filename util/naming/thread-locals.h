@@ -9,7 +9,7 @@ struct thread_local_block {
 	u64 start;
 };
 
-struct thread_locals *thread_locals_new(const struct machine *machine);
+struct thread_locals *thread_locals_new(const struct session *session);
 void thread_locals_free(struct thread_locals *locals);
 
 /* The block of any thread of @access's process that holds @address. Libraries' are not known. */

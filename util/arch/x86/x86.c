@@ -106,6 +106,30 @@ static u64 slot_of_stub(const u8 *bytes, size_t size, u64 address)
 	return end <= size ? address + end + read_displacement(jump + 2) : 0;
 }
 
+/* They end at the thread pointer, after the padding that aligns it. */
+static s64 thread_locals_offset(u64 address, u64 size, u64 alignment)
+{
+	return (s64) - (size + -(address + size) % MAX(alignment, 1));
+}
+
+/* It points to the thread's control block, which starts with its own address and holds the list. */
+static u64 find_thread_pointer(s32 tid, u64 robust_list, thread_memory_reader *read)
+{
+	u64 words[128]; /* glibc has the list 736 bytes into the block */
+	u64 first = robust_list - sizeof(words);
+
+	if (robust_list < sizeof(words) || !read(tid, first, words, sizeof(words)))
+		return 0;
+	/* An empty list points to itself too, but the block has its own address twice. */
+	for (size_t i = G_N_ELEMENTS(words) - 2; i--;) {
+		u64 address = first + i * sizeof(u64);
+
+		if (words[i] == address && words[i + 2] == address)
+			return address;
+	}
+	return 0;
+}
+
 static const u8 sampled_as[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 };
 
 const struct arch arch_x86_64 = {
@@ -130,6 +154,9 @@ const struct arch arch_x86_64 = {
 	.result = X86_RAX,
 	.red_zone = 128,
 	.variable_relocation = R_X86_64_GLOB_DAT,
+	.kernel_image_limit = UINT64_C(0xffffffffc0000000),
+	.thread_locals_offset = thread_locals_offset,
+	.find_thread_pointer = find_thread_pointer,
 
 	.decode = x86_decode,
 	.condition_holds = x86_condition_holds,

@@ -4,12 +4,11 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "util/arch/arch.h"
 #include "util/program/symbols/formats/elf-file.h"
 #include "util/record/recorder/cache.h"
 #include "util/record/recorder/proc.h"
 
-/* On x86-64 the kernel's image ends below this. */
-#define IMAGE_LIMIT UINT64_C(0xffffffffc0000000)
 #define ANCHOR "_text"
 
 struct build_id kernel_build_id(void)
@@ -59,7 +58,7 @@ void kernel_visit_maps(void (*visit)(void *context, struct map_record *map), voi
 	};
 
 	map.start = map.offset = anchor_address();
-	map.size = map.start ? IMAGE_LIMIT - map.start : 0;
+	map.size = map.start ? arch_host()->kernel_image_limit - map.start : 0;
 	visit(context, &map);
 	map.offset = 0;
 	for (char *rest = modules, *line; (line = strsep(&rest, "\n"));) {

@@ -1,39 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Stores the base of each thread's thread-local storage, which no sample has. Only ptrace could ask
- * for it, and that stops the thread. But the kernel tells where a thread's list of robust mutexes
- * is, the C library keeps that in the thread's control block, and the x86-64 ABI starts this block,
- * at the thread pointer, with a pointer to itself.
- */
+/* Stores the base of each thread's thread-local storage, which no sample has. */
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/proc.h"
 
-/* glibc has the list 736 bytes into the block. */
-#define SEARCHED_WORDS 128
 /* A thread may be sampled before its library has set it up, and Go's never are. */
 #define RETRY_INTERVAL (20 * MILLISECOND)
 
 static u64 find_thread_pointer(s32 tid)
 {
-	u64 words[SEARCHED_WORDS], list = 0, first;
+	u64 list = 0;
 	size_t size;
 
-	if (syscall(SYS_get_robust_list, tid, &list, &size) || list < sizeof(words))
+	if (syscall(SYS_get_robust_list, tid, &list, &size))
 		return 0;
-	first = list - sizeof(words);
-	if (!proc_read_memory(tid, first, words, sizeof(words)))
-		return 0;
-	/* An empty list points to itself too, but the block has its own address twice. */
-	for (size_t i = SEARCHED_WORDS - 2; i--;) {
-		u64 address = first + i * sizeof(u64);
-
-		if (words[i] == address && words[i + 2] == address)
-			return address;
-	}
-	return 0;
+	return arch_host()->find_thread_pointer(tid, list, proc_read_memory);
 }
 
 static void *create(struct recorder *recorder)
