@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -85,62 +86,35 @@ static void on_bus_error(int number, siginfo_t *cause, G_GNUC_UNUSED void *conte
 	raise(number);
 }
 
+static G_GNUC_NORETURN void die_for_memory(void)
+{
+	begin_dying();
+	die("out of memory", "; raise 'ulimit -v', free some, or make a shorter recording\n");
+}
+
+/* GLib reports a failed allocation with g_error(), and so do we. */
+static void on_log(const char *domain, GLogLevelFlags level, const char *message, void *context)
+{
+	if (level & G_LOG_LEVEL_ERROR && strstr(message, "allocat"))
+		die_for_memory();
+	g_log_default_handler(domain, level, message, context);
+}
+
+/* With no memory left even for that report, GLib aborts. */
+static void on_abort(int number)
+{
+	if (errno == ENOMEM)
+		die_for_memory();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
 void fatal_catch_failures(void)
 {
 	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
 
 	sigaction(SIGBUS, &action, NULL);
+	signal(SIGABRT, on_abort);
+	g_log_set_default_handler(on_log, NULL);
+	json_set_alloc_funcs(g_malloc, g_free); /* or it would leave things out */
 }
-
-/*
- * When malloc() fails, GLib traps, while libelf, libdw and jansson go on and leave things out. So
- * these take the place of glibc's functions, in all libraries. A sanitizer brings its own.
- */
-#if defined(__GLIBC__) && !defined(HAVE_SANITIZER)
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's names */
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *memory, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-
-static void *checked(void *memory)
-{
-	if (memory)
-		return memory;
-	begin_dying();
-	die("out of memory", "; raise 'ulimit -v', free some, or make a shorter recording\n");
-}
-
-void *malloc(size_t size)
-{
-	return checked(__libc_malloc(size));
-}
-
-void *calloc(size_t nmemb, size_t size)
-{
-	return checked(__libc_calloc(nmemb, size));
-}
-
-void *realloc(void *ptr, size_t size)
-{
-	void *memory = __libc_realloc(ptr, size);
-
-	return size ? checked(memory) : memory;
-}
-
-void *aligned_alloc(size_t alignment, size_t size)
-{
-	return checked(__libc_memalign(alignment, size));
-}
-
-int posix_memalign(void **memptr, size_t alignment, size_t size)
-{
-	if (alignment < sizeof(void *) || alignment & (alignment - 1))
-		return EINVAL;
-	*memptr = aligned_alloc(alignment, size);
-	return 0;
-}
-
-#endif

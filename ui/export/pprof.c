@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ui/export/pprof.pb-c.h"
+#include "util/base/memory.h"
 #include "util/base/numbering.h"
 
 #define GZIP_LEVEL 6
@@ -113,7 +114,8 @@ static void add_sample(struct builder *builder, const struct finding *finding,
 
 static GString *pack(const Pprof__Profile *profile)
 {
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+	struct libdeflate_compressor *compressor =
+		allocated(libdeflate_alloc_compressor(GZIP_LEVEL));
 	size_t size = pprof__profile__get_packed_size(profile);
 	g_autofree u8 *plain = g_malloc(size);
 	GString *packed = g_string_set_size(g_string_new(NULL),
@@ -160,7 +162,7 @@ static GString *build(struct builder *builder, const struct findings *findings)
 static bool is_profile(int fd)
 {
 	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, false, NULL);
-	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+	struct libdeflate_decompressor *decompressor = allocated(libdeflate_alloc_decompressor());
 	g_autofree u8 *plain = g_malloc(MAX_EARLIER_SIZE);
 	Pprof__Profile *profile = NULL;
 	bool has_texts;

@@ -4,13 +4,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+void *allocated(void *memory)
+{
+	if (!memory)
+		g_error("failed to allocate memory");
+	return memory;
+}
+
 void *allocate_aligned(size_t size, size_t alignment)
 {
-	void *memory = aligned_alloc(alignment, size);
-
-	if (!memory)
-		g_error("failed to allocate %zu bytes", size);
-	return memory;
+	return allocated(aligned_alloc(alignment, size));
 }
 
 void *allocate_large(size_t count, size_t size)

@@ -4,6 +4,9 @@
 
 #include "util/base/base.h"
 
+/* For what a library has allocated: if that failed, the program ends as it does in g_malloc(). */
+void *allocated(void *memory);
+
 #define HUGE_PAGE_SIZE (2 << 20)
 
 /* Not zeroed. @size is a multiple of @alignment. For free(). */

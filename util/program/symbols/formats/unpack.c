@@ -50,10 +50,9 @@ static GBytes *inflate_to_size(inflate_function *inflate, const void *data, size
 
 	if (!plain_size || plain_size > MIN(MAX_SYMBOL_FILE_SIZE, (u64)size * MAX_DEFLATE_RATIO))
 		return NULL;
-	inflater = libdeflate_alloc_decompressor();
+	inflater = allocated(libdeflate_alloc_decompressor());
 	plain = allocate_large(1, plain_size);
-	done = inflater &&
-	       inflate(inflater, data, size, plain, plain_size, NULL) == LIBDEFLATE_SUCCESS;
+	done = inflate(inflater, data, size, plain, plain_size, NULL) == LIBDEFLATE_SUCCESS;
 	libdeflate_free_decompressor(inflater);
 	return done ? g_bytes_new_take(g_steal_pointer(&plain), plain_size) : NULL;
 }
@@ -75,7 +74,7 @@ GBytes *unpack_zlib(const void *data, size_t size, u64 plain_size)
 static GBytes *unpack_zstd(const void *data, size_t size)
 {
 	g_autoptr(GByteArray) out = g_byte_array_new();
-	ZSTD_DStream *stream = ZSTD_createDStream();
+	ZSTD_DStream *stream = allocated(ZSTD_createDStream());
 	ZSTD_inBuffer input = { .src = data, .size = size };
 	u8 chunk[CHUNK_SIZE];
 	size_t pending;
