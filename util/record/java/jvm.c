@@ -128,6 +128,9 @@ static bool read_tables(struct jvm *jvm, u64 base, GError **error)
 static bool check_version(struct jvm *jvm, GError **error)
 {
 	jvm->version = jvm_get(jvm, 0, "Abstract_VM_Version::_vm_major_version");
+	/* Until JDK 9, HotSpot had numbers of its own: that of JDK 8u472 is 25.472. */
+	if (jvm_get(jvm, 0, "Abstract_VM_Version::_vm_minor_version"))
+		return fail(error, "it is JDK 8 or older, and only 17, 21 and 25 are known");
 	for (size_t i = 0; i < G_N_ELEMENTS(known_versions); i++) {
 		if (jvm->version == known_versions[i])
 			return true;
