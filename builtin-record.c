@@ -93,6 +93,15 @@ static bool output_is_a_pipe(void)
 	return !fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode);
 }
 
+/* perf replaces an earlier recording with a file of mode 0600, but writes into an empty file. */
+static void keep_empty_file_private(const char *path)
+{
+	struct stat file;
+
+	if (!stat(path, &file) && S_ISREG(file.st_mode) && !file.st_size)
+		chmod(path, 0600);
+}
+
 static void keep_notes(G_GNUC_UNUSED struct notes *notes)
 {
 }
@@ -146,7 +155,7 @@ static int record(const struct record_request *request, struct record_host host,
 	plan = record_plan_new(request, &host, notes, &error);
 	if (!plan)
 		return cli_fail(error);
-	if (!request->names_output && output_is_a_pipe())
+	if (!request->output && output_is_a_pipe())
 		notes_add(
 			notes,
 			"standard output is a pipe, so the recording is written there; -o perf.data names a file");
@@ -159,6 +168,7 @@ static int record(const struct record_request *request, struct record_host host,
 
 		cli_message("calling: %s", line);
 	}
+	keep_empty_file_private(request->output ?: "perf.data");
 	/* perf takes over the process, its signals and its exit status. */
 	perf_exec(perf, (char **)plan->words->pdata, &error);
 	return cli_fail(error);
@@ -179,12 +189,13 @@ int cmd_record(int argc, char **argv)
 	sampler = sampler_find(getenv("SYSFS_PATH") ?: "/sys", system.machine);
 	host = (struct record_host){
 		.machine = system.machine,
-		.release = system.release,
 		.cpuid = cpuid,
 		.sampler = sampler,
 		.buildid_dir = getenv("PERF_BUILDID_DIR"),
 		.may_sample = perf_may_sample,
 		.try_events = perf_try_events,
+		.can_skip_bpf = perf_can_skip_bpf,
+		.lacks_sources = sampler_lacks_sources,
 	};
 	if (g_ptr_array_find_with_equal_func(request->events, "list", g_str_equal, NULL))
 		return list_events(request, &host);

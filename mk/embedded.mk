@@ -7,7 +7,7 @@ PPROF_CODE := $(O)/ui/export/pprof.pb-c
 GENERATED := $(PAGE_ASSETS) $(PRELOAD).inc $(PPROF_CODE).h
 
 $(O)/ui/export/html.o: $(PAGE_ASSETS)
-$(O)/util/record/alloc/blocks.o: $(PRELOAD).inc
+$(O)/util/record/alloc/library.o: $(PRELOAD).inc
 $(O)/ui/export/pprof.o: $(PPROF_CODE).h
 $(UI_ARCHIVE): $(PPROF_CODE).o
 
@@ -28,7 +28,8 @@ $(PRELOAD).inc: $(PRELOAD)
 $(PRELOAD): preload/alloc.c util/record/alloc/shadow.h
 	@mkdir -p $(@D)
 	$(CC) -O2 -s -I. -D_GNU_SOURCE $(WARNINGS) -shared -fPIC -fvisibility=hidden -fno-builtin -fexceptions \
-		-fno-stack-protector -nostdlib -Wl,--no-as-needed,--build-id=none -l:libdl.so.2 -o $@ $<
+		-fno-stack-protector -nostdlib -fno-tree-vectorize \
+		-Wl,--no-as-needed,--build-id=none,-z,separate-code,-Bsymbolic-functions -l:libdl.so.2 -o $@ $<
 
 $(O)/%.pb-c.c $(O)/%.pb-c.h: %.proto $(O)/flags
 	protoc --c_out=$(O) $<

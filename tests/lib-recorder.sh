@@ -37,3 +37,43 @@ start_spin() {
 	trap "kill $spinner 2>/dev/null || true" EXIT
 	wait_until test -s spin.out
 }
+
+need_whole_cpus() {
+	((EUID == 0 || $(cat /proc/sys/kernel/perf_event_paranoid) <= 0)) || skip 'the kernel refuses perf_event_open for whole CPUs'
+}
+
+# Builds `crowd`, the program of tests/recorded/crowd.c.
+build_crowd() {
+	cc -O2 -g -pthread -D_GNU_SOURCE -o crowd "$SOURCE/tests/recorded/crowd.c"
+}
+
+# start_crowd ARGUMENT...: sets `crowd` once it runs. It is killed at the end of the test.
+start_crowd() {
+	rm -f crowd.out
+	./crowd "$@" >crowd.out &
+	crowd=$!
+	# shellcheck disable=SC2064 # this process
+	trap "kill $crowd 2>/dev/null || true" EXIT
+	wait_until test -s crowd.out
+}
+
+# Ends it, and sets `slowest` and `nr_moved` to what it says.
+# shellcheck disable=SC2034 # for the caller
+end_crowd() {
+	kill "$crowd"
+	wait "$crowd"
+	read -r _ _ _ slowest _ _ nr_moved < <(tail -n 1 crowd.out)
+}
+
+# is_caught_trapping PID: stops that recorder, and leaves it stopped if it has breakpoints open:
+# then it has more descriptors than at some earlier call.
+is_caught_trapping() {
+	local fds
+	[[ -s perf.data ]] || return 1
+	kill -STOP "$1"
+	fds=(/proc/"$1"/fd/*)
+	((${#fds[@]} <= ${fewest_fds:=${#fds[@]}})) || return 0
+	fewest_fds=${#fds[@]}
+	kill -CONT "$1"
+	return 1
+}

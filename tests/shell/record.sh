@@ -145,6 +145,23 @@ test_options_reach_their_owner() {
 	assert_same <(tail -n 3 words) <<<$'two words\n\n$HOME'
 }
 
+test_an_old_perf_gets_no_option_that_it_lacks() {
+	stand_in
+	sed -i '1a case $* in *no-bpf-event*) echo "Error: unknown option" >&2 && exit 129 ;; esac' bin/perf
+	records "${TIMER/ --no-bpf-event/} -F 2999 -s app" --timer -s app
+	intel
+	records "record $HARDWARE -e cpu/mem-stores/P app" -e stores app
+}
+
+test_perf_writes_into_no_file_that_others_can_read() {
+	stand_in
+	install -m 644 /dev/null one
+	install -m 644 /dev/null two
+	c2c record --timer -so one app
+	c2c record --timer -s --output=two app
+	assert_equal "$(stat -c %a one two | xargs)" '600 600'
+}
+
 test_it_says_when_the_recording_goes_to_a_pipe() {
 	stand_in
 	"$PERF_C2C" record --timer -s app 2>err | cat

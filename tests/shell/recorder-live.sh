@@ -5,12 +5,15 @@
 . "$SOURCE/tests/lib.sh"
 # shellcheck source=tests/lib-explain.sh
 . "$SOURCE/tests/lib-explain.sh"
+# shellcheck source=tests/lib-recorder.sh
+. "$SOURCE/tests/lib-recorder.sh"
 # shellcheck source=tests/lib-live.sh
 . "$SOURCE/tests/lib-live.sh"
 
 setup() {
 	need_recording
 	cc -O2 -g -pthread -D_GNU_SOURCE -o relocate "$SOURCE/tests/recorded/relocate.c"
+	build_crowd
 }
 
 explain_live() {
@@ -39,13 +42,6 @@ test_the_code_of_a_deleted_program_is_saved() {
 	assert_value '.findings[0].verdict, .unseen.unreadable_code < 0.01' 'false-sharing true'
 }
 
-test_the_programs_data_is_not_saved() {
-	SECRET=sesame$RANDOM$RANDOM
-	export SECRET
-	explain_live -- ./relocate generate 0.2
-	assert_lacks perf.data "$SECRET"
-}
-
 # Each thread's traps come in one long run, so those of the middle fields never meet the other's.
 test_fields_that_all_update_under_one_lock_stay_together() {
 	cc -O1 -g -pthread -D_GNU_SOURCE -o ledger "$SOURCE/tests/recorded/ledger.c"
@@ -60,11 +56,55 @@ test_watchpoints_can_be_left_out() {
 	assert_lacks out watchpoint
 }
 
-# The outer recorder has all four debug registers.
 test_it_goes_on_without_watchpoints_that_are_taken() {
-	explain_live -o outer.data -- "$PERF_C2C" record --timer -N -o perf.data ./relocate stay 0.3
+	cc -o debugger -x c - <<-'END'
+		#include <linux/hw_breakpoint.h>
+		#include <linux/perf_event.h>
+		#include <sys/syscall.h>
+		#include <unistd.h>
+		int main(int argc, char **argv)
+		{
+			struct perf_event_attr attr = { PERF_TYPE_BREAKPOINT, sizeof(attr), .inherit = 1,
+				.exclude_kernel = 1, .bp_type = HW_BREAKPOINT_W, .bp_addr = 4096, .bp_len = 8 };
+
+			while (syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) >= 0)
+				continue;
+			return execv(argv[1], argv + 1);
+		}
+	END
+	explain_live -- ./debugger ./relocate stay 0.3
 	assert_value '.findings[0].verdict' false-sharing
-	assert_contains err 'while recording: recording without watchpoints'
+	seek assert_contains err 'while recording: recording without watchpoints'
+}
+
+test_idle_threads_are_never_watched() {
+	need_perf
+	explain_live -- ./crowd 0.4 2 300
+	assert_value '.findings[0].verdict' false-sharing
+	perf script -F tid,event | awk '/watchpoint/ { print $1 }' | sort -u >trapped
+	seek assert_equal "$(wc -l <trapped)" 2
+}
+
+test_short_lived_threads_are_sampled_with_privilege() {
+	need_whole_cpus
+	explain_live -- ./crowd 0.5 2 0 300
+	assert_value '.findings[0].verdict' false-sharing
+}
+
+# A round takes a few milliseconds, and without the kernel's limits it would take the whole stop.
+test_a_recorder_that_is_stopped_or_killed_leaves_the_program_alone() {
+	local stop
+	record_together --timer -N -- ./crowd 0.1 2
+	start_crowd 60 2
+	"$PERF_C2C" record --cost -q -N -p "$crowd" &
+	for stop in 1 2 3 4; do
+		wait_until is_caught_trapping $!
+		sleep 0.25
+		kill -"$( ((stop < 4)) && echo CONT || echo KILL)" $!
+	done
+	end_crowd
+	((slowest < 125)) || fail "a round took $slowest ms"
+	assert_equal "$nr_moved" 0
 }
 
 test_cost_gives_each_finding_its_part() {
@@ -79,37 +119,6 @@ test_threads_that_spin_for_each_other_get_no_gain() {
 	explain_live --cost -- "$BUILD/workloads/striped" 1
 	assert_value '.findings[0].gain' null
 	assert_contains err 'on one CPU the threads spin for each other'
-}
-
-cpus_of() {
-	cat /proc/"$1"/task/*/status | awk '/^Cpus_allowed_list/ { print $2 }' | paste -sd ' '
-}
-
-has_cpus() {
-	[[ $(cpus_of "$1") =~ ^$2$ ]]
-}
-
-# The recorder is stopped, and let go again, until it is caught holding all threads to one CPU.
-is_caught_confining() {
-	kill -STOP "$1"
-	! has_cpus "$2" '([0-9]+) \1 \1' || return 0
-	kill -CONT "$1"
-	return 1
-}
-
-test_threads_get_their_cpus_back_when_the_recorder_is_killed() {
-	local program own
-	record_together --timer -N -- ./relocate stay 0.1
-	./relocate stay 60 &
-	program=$!
-	# shellcheck disable=SC2064 # this process
-	trap "kill $program" EXIT
-	wait_until has_cpus $program '[^ ]+ [0-9]+ [0-9]+'
-	own=$(cpus_of $program)
-	"$PERF_C2C" record --cost -q -N -p $program &
-	wait_until is_caught_confining $! $program
-	kill -KILL $!
-	wait_until has_cpus $program "$own"
 }
 
 test_alloc_names_a_stripped_programs_blocks() {

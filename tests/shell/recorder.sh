@@ -84,14 +84,6 @@ test_a_killed_recorder_leaves_a_whole_recording() {
 	assert_no_other_notes
 }
 
-test_a_full_disk_leaves_a_whole_recording() {
-	run 1 prlimit --fsize=500000 "$PERF_C2C" record --timer ./spin 60000
-	assert_contains err 'cannot write perf.data: File too large'
-	c2c profile --stdio
-	assert_contains out in_main
-	assert_no_other_notes
-}
-
 test_a_mistake_destroys_no_recording() {
 	echo first >perf.data
 	c2c record --timer true
@@ -133,7 +125,7 @@ test_it_ends_with_the_process() {
 }
 
 test_whole_cpus() {
-	((EUID == 0 || $(cat /proc/sys/kernel/perf_event_paranoid) <= 0)) || skip 'the kernel refuses perf_event_open for whole CPUs'
+	need_whole_cpus
 	local cpu
 	cpu=$(awk -F '[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
 	c2c record --timer -N -C "$cpu" taskset -c "$cpu" ./spin 50

@@ -7,11 +7,12 @@
 #define LINE 0x10000
 #define STEP (12 * MILLISECOND)
 
-/* A thread with one line of memory. On one CPU it runs for half of the time. */
+/* A thread with one line of memory. */
 struct thread {
 	double counted,
-		counts_alone;  /* how many times as fast it counts there; 0 if it has no counter */
-	double ticks_a_second; /* of the clock that it copies, with a delay on one CPU */
+		counts_alone;  /* how many times as fast it counts alone; 0: it has no counter */
+	double ticks_a_second; /* of the clock that it copies */
+	bool has_neighbour;    /* whose counter is on its line too */
 	bool spins;
 	u32 line[16];
 };
@@ -26,23 +27,24 @@ static bool read_line(void *context, G_GNUC_UNUSED s32 tid, u64 address, void *b
 	return true;
 }
 
-static void run_step(struct pace *pace, struct thread *thread, enum company company, u64 now,
-		     GRand *random)
+static void run_window(struct pace *pace, struct thread *thread, enum company company, u64 now,
+		       GRand *random)
 {
+	const double speeds[] = { [TOGETHER] = 1, [ALONE] = thread->counts_alone, [HELD] = 0.01 };
+	static const u32 neighbours_steps[] = { [TOGETHER] = 9000, [ALONE] = 5000, [HELD] = 20000 };
 	u64 registers[MAX_REGISTERS] = { LINE };
-	u64 delay = company == ALONE ? (u64)g_rand_int_range(random, 0, 3 * MILLISECOND) : 0;
 
-	for (int i = 0; i < (company == ALONE ? 6 : 12); i++) {
+	for (int i = 0; i < 12; i++) {
 		registers[1] = thread->spins && company == ALONE ? 0 : g_rand_int(random);
-		thread->counted += company == ALONE	  ? 1234 * thread->counts_alone
-				   : thread->counts_alone ? 1234
-							  : 0;
+		thread->counted += thread->counts_alone ? 1234 * speeds[company] : 0;
 		pace_add_sample(pace, MILLISECOND, 0x400000, registers);
 	}
 	thread->line[0] = (u32)thread->counted;
-	thread->line[1] = thread->line[2] =
-		(u32)(u64)((double)(now - delay) * thread->ticks_a_second / 1e9);
-	pace_read(pace, now);
+	if (company != HELD)
+		thread->line[1] = thread->line[2] =
+			(u32)(u64)((double)now * thread->ticks_a_second / 1e9);
+	thread->line[3] = thread->line[4] += thread->has_neighbour * neighbours_steps[company];
+	pace_read(pace);
 }
 
 static struct attached_progress measure(struct thread thread)
@@ -51,16 +53,19 @@ static struct attached_progress measure(struct thread thread)
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	struct pace *pace = pace_new(1, &host);
 	struct attached_progress result;
-	u64 now = STEP;
+	u64 now = 0;
 
-	run_step(pace, &thread, TOGETHER, now, random);
-	pace_skip(pace, now);
-	for (int window = 0; window < 16; window++) {
-		for (int step = 0; step < 3; step++)
-			run_step(pace, &thread, window % 2, now += STEP, random);
-		pace_end_window(pace, window % 2);
+	for (int window = 0; window < 24; window++) {
+		enum company company = window % 3;
+
+		run_window(pace, &thread, company, now += STEP, random);
+		if (company == ALONE)
+			assert_int_equal(pace_kept_working(pace, now), !thread.spins);
+		pace_end_window(pace, company, now);
+		run_window(pace, &thread, TOGETHER, now += STEP, random);
+		pace_end_window(pace, CHANGING, now);
 	}
-	result = pace_take_result(pace);
+	result = pace_result(pace);
 	pace_free(pace);
 	return result;
 }
@@ -86,12 +91,20 @@ TEST(a_clock_is_no_counter)
 	}
 }
 
-TEST(a_thread_that_stands_still_spins)
+TEST(a_neighbours_counter_is_not_its_own)
 {
-	assert_true(measure((struct thread){ .spins = true }).spins);
+	assert_int_equal(measure((struct thread){ .has_neighbour = true }).speedup, 0);
+	assert_in_range(
+		measure((struct thread){ .counts_alone = 3, .has_neighbour = true }).speedup,
+		2950000, 3050000);
 }
 
-/* 1,000 samples side by side, and as many on one CPU, where it ran @speedup times as fast. */
+TEST(a_thread_that_stands_still_spins)
+{
+	assert_true(measure((struct thread){ .counts_alone = 0.001, .spins = true }).spins);
+}
+
+/* 1,000 samples side by side, and as many alone, where it ran @speedup times as fast. */
 static double gain_of(struct cost cost, struct cost total, double speedup)
 {
 	const struct coverage coverage = {
@@ -114,7 +127,7 @@ TEST(findings_share_the_gain_by_the_time_that_they_lose)
 	assert_float_equal(gain_of(small, both, 5), 1 / 0.8, 0.001);
 }
 
-TEST(a_line_that_is_as_busy_on_one_cpu_gains_nothing)
+TEST(a_line_that_is_as_busy_alone_gains_nothing)
 {
 	const struct cost busy = { .timed = 990, .timed_alone = 990, .timed_plain = 990 };
 
@@ -142,9 +155,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_counter_gives_the_speedup),
 		cmocka_unit_test(a_clock_is_no_counter),
+		cmocka_unit_test(a_neighbours_counter_is_not_its_own),
 		cmocka_unit_test(a_thread_that_stands_still_spins),
 		cmocka_unit_test(findings_share_the_gain_by_the_time_that_they_lose),
-		cmocka_unit_test(a_line_that_is_as_busy_on_one_cpu_gains_nothing),
+		cmocka_unit_test(a_line_that_is_as_busy_alone_gains_nothing),
 		cmocka_unit_test(a_faint_line_is_not_credited_with_memory_bandwidth),
 		cmocka_unit_test(without_a_counter_the_rest_of_the_program_is_the_measure),
 	};

@@ -38,6 +38,35 @@ static bool takes_whole_cpus(G_GNUC_UNUSED const char *perf, const char *const *
 	return g_strv_contains(options, "-a") || fail(error, "no");
 }
 
+static bool takes_virtual_addresses(G_GNUC_UNUSED const char *perf, const char *const *options,
+				    GError **error)
+{
+	g_autofree char *all = g_strjoinv(" ", (char **)options);
+
+	return !strstr(all, "pa_enable") || fail(error, "no");
+}
+
+static bool takes_nothing(G_GNUC_UNUSED const char *perf, G_GNUC_UNUSED const char *const *options,
+			  GError **error)
+{
+	return fail(error, "no");
+}
+
+static bool has_sources(G_GNUC_UNUSED const struct sampler *sampler)
+{
+	return false;
+}
+
+static bool has_no_sources(G_GNUC_UNUSED const struct sampler *sampler)
+{
+	return true;
+}
+
+static bool is_new_perf(G_GNUC_UNUSED const char *perf)
+{
+	return true;
+}
+
 /* Expects the notes and then the command, or the error, joined by " | ". */
 static void check_plan(const char *sysfs, struct record_host host, const char *command_line,
 		       const char *expected)
@@ -55,6 +84,8 @@ static void check_plan(const char *sysfs, struct record_host host, const char *c
 	host.sampler = sampler;
 	host.perf = "perf";
 	host.try_events = host.try_events ?: takes_events;
+	host.can_skip_bpf = is_new_perf;
+	host.lacks_sources = host.lacks_sources ?: has_sources;
 	request->hardware = g_strv_contains((const char **)argv, "--hardware");
 	plan = record_plan_new(request, &host, notes, &error);
 	for (guint i = 0; i < notes->lines->len; i++)
@@ -114,6 +145,14 @@ TEST(a_user_gets_spe_without_physical_addresses)
 		"recording user code only, without NUMA nodes: scope 1 refused | "
 		"perf record -W -d --sample-cpu -e "
 		"arm_spe_0/ts_enable=1,load_filter=1,store_filter=1,min_latency=30/ --all-user app");
+	check_plan(
+		"arm",
+		(struct record_host){ "aarch64", .may_sample = as_root,
+				      .try_events = takes_virtual_addresses },
+		"record app",
+		"recording without NUMA nodes: this kernel gives physical addresses only to root | "
+		"perf record -W -d --sample-cpu -e "
+		"arm_spe_0/ts_enable=1,load_filter=1,store_filter=1,min_latency=30/ app");
 }
 
 #define IBS "perf record -W -d --phys-data --sample-cpu -e ibs_op// "
@@ -122,8 +161,7 @@ TEST(a_user_gets_spe_without_physical_addresses)
 
 TEST(blind_hardware_is_used_only_on_request)
 {
-	struct record_host host = { "x86_64", "6.8.0", "AuthenticAMD,25,1,1",
-				    .may_sample = as_root };
+	struct record_host host = { "x86_64", "AuthenticAMD,25,1,1", .may_sample = as_root };
 
 	add_attribute("zen", "ibs_op/type");
 	check_plan("zen", host, "record app", ZEN_3 TIMER_INSTEAD);
@@ -131,22 +169,22 @@ TEST(blind_hardware_is_used_only_on_request)
 		   ZEN_3 ", so this recording will show no contention | " IBS "app");
 	host.cpuid = "AuthenticAMD,25,17,1";
 	check_plan("zen", host, "record app", IBS "app");
-	host.release = "5.15.0-91-generic";
+	host.lacks_sources = has_no_sources;
 	check_plan(
 		"zen", host, "record app",
-		"before Linux 6.1, AMD's IBS samples have no data address or source" TIMER_INSTEAD);
+		"this kernel gives AMD's IBS samples no data source, as before Linux 6.1" TIMER_INSTEAD);
 }
 
 TEST(refused_events_give_way_to_the_timer)
 {
-	struct record_host host = { "x86_64", "6.1.0-18-amd64", .may_sample = as_root,
+	struct record_host host = { "x86_64", .may_sample = as_root,
 				    .try_events = takes_whole_cpus };
 
 	add_attribute("picky", "ibs_op/type");
 	check_plan("picky", host, "record -a app", IBS "-a app");
 	check_plan("picky", host, "record app",
-		   "before Linux 6.2, AMD's IBS records only whole CPUs (-a)" TIMER_INSTEAD);
-	host.release = "6.2.0";
+		   "on this kernel, AMD's IBS records only whole CPUs (-a)" TIMER_INSTEAD);
+	host.try_events = takes_nothing;
 	check_plan("picky", host, "record app",
 		   "memory sampling does not work here (no)" TIMER_INSTEAD);
 	check_plan(
@@ -211,8 +249,15 @@ TEST(a_refusal_gets_its_cause_and_remedy)
 		{ SCOPE_USER, EACCES, { .paranoid = 4 }, "*paranoid is 4*use sudo*paranoid=2'" },
 		{ SCOPE_KERNEL, EACCES, { .paranoid = 2 }, "*the kernel or physical*paranoid=1'" },
 		{ SCOPE_CPUS, EACCES, { .paranoid = 1 }, "*whole CPUs*paranoid=0'" },
-		{ SCOPE_USER, EACCES, { 3, true, true }, "*is 3*CAP_SYS_ADMIN*on its host" },
-		{ SCOPE_CPUS, EACCES, { 2, true, true }, "*is 2*CAP_PERFMON*on its host" },
+		{ SCOPE_USER,
+		  EACCES,
+		  { 3, true, .root = true },
+		  "*is 3*CAP_SYS_ADMIN*on its host" },
+		{ SCOPE_CPUS,
+		  EACCES,
+		  { 2, true, .root = true },
+		  "*is 2*CAP_PERFMON*before Docker 23*on its host" },
+		{ SCOPE_USER, EPERM, { 2, true, true, true }, "*--cap-add SYS_ADMIN' or*" },
 		{ SCOPE_USER, EPERM, { 2, .seccomp = true }, "a seccomp*--cap-add PERFMON*" },
 		{ SCOPE_USER, EPERM, { 3, .seccomp = true }, "a seccomp*--cap-add SYS_ADMIN*" },
 		{ SCOPE_USER, ENOSYS, { 2, .seccomp = true }, "a seccomp*" },

@@ -110,3 +110,25 @@ bool take_file_code(struct cursor *data, struct attached_file_code *code, char *
 	code->bytes = *data;
 	return !data->overrun && code->start < BIT(63);
 }
+
+void put_burst(struct bytes *out, const struct attached_burst *burst)
+{
+	put_u64(out, burst->end);
+	put_u64(out, burst->line);
+	put_u64(out, burst->words);
+	put_u64(out, burst->length);
+	put_u64(out, burst->is_partial);
+}
+
+struct attached_burst take_burst(const struct attachment *attachment)
+{
+	struct cursor data = attachment->data;
+	struct attached_burst burst;
+
+	burst.end = cursor_u64(&data);
+	burst.line = cursor_u64(&data);
+	burst.words = cursor_u64(&data);
+	burst.length = cursor_u64(&data) ?: burst.end - attachment->time;
+	burst.is_partial = cursor_u64(&data);
+	return burst;
+}

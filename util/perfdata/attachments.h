@@ -20,14 +20,11 @@ enum attachment_kind {
 	ATTACHMENT_THREAD_POINTER = 3,
 	/* struct attached_file_code: a block of a file that could not be kept as a file. */
 	ATTACHMENT_FILE_CODE = 4,
-	/*
-	 * u64 end, line, words: from @time to @end, watchpoints covered those 8-byte words of a
-	 * line.
-	 */
+	/* struct attached_burst: from @time on, threads trapped, so their samples are of no use. */
 	ATTACHMENT_BURST = 5,
 	/* Text: something that the recorder could not do, for whoever reads the recording. */
 	ATTACHMENT_NOTE = 6,
-	/* u64 end: from @time to then, the program was held to one CPU. */
+	/* u64 end: from @time to then, only @tid ran freely; with -1, all ran on one CPU. */
 	ATTACHMENT_ALONE = 7,
 	/* struct attached_progress of thread @tid, over some rounds with and without the others. */
 	ATTACHMENT_PROGRESS = 8,
@@ -93,11 +90,22 @@ void put_file_code(struct bytes *out, const struct attached_file_code *code, con
 /* Free @path, whatever it returns. */
 bool take_file_code(struct cursor *data, struct attached_file_code *code, char **path);
 
-/* All are u64. A speed-up is how many times as fast it ran on one CPU, in millionths. */
+/* All are u64. The first three are the least that a recording has. */
+struct attached_burst {
+	u64 end;
+	u64 line, words; /* watchpoints covered those 8-byte words; 0 for a failed hold of --cost */
+	u64 length;	 /* of the time in which they caught every access of their threads */
+	u64 is_partial;	 /* 1 if other threads may have used the line meanwhile */
+};
+
+void put_burst(struct bytes *out, const struct attached_burst *burst);
+struct attached_burst take_burst(const struct attachment *attachment);
+
+/* All are u64. A speed-up is how many times as fast it ran alone, in millionths. */
 struct attached_progress {
 	u64 time;		/* CPU time beside the others, in nanoseconds */
 	u64 speedup, low, high; /* 0 if nothing showed its progress */
-	u64 spins;		/* 1 if on one CPU it stood still, waiting for another thread */
+	u64 spins;		/* 1 if alone it stood still, waiting for another thread */
 };
 
 #define SPEEDUP_UNIT 1e6

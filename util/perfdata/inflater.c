@@ -2,7 +2,9 @@
 #include "util/perfdata/inflater.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
+#include "util/base/memory.h"
 #include "util/perfdata/frame.h"
 
 #define STEP_SIZE (1 << 17)
@@ -22,7 +24,7 @@ struct inflater *inflater_new(bool swap)
 {
 	struct inflater *inflater = g_new0(struct inflater, 1);
 
-	inflater->stream = ZSTD_createDStream();
+	inflater->stream = allocated(ZSTD_createDStream());
 	inflater->swap = swap;
 	inflater->partial = g_byte_array_new();
 	return inflater;
@@ -81,6 +83,10 @@ static const char *inflate_step(struct inflater *inflater, GByteArray *out)
 	g_byte_array_set_size(out, out->len + STEP_SIZE);
 	output = (ZSTD_outBuffer){ out->data + start, partial->len + STEP_SIZE, partial->len };
 	result = ZSTD_decompressStream(inflater->stream, &output, &inflater->input);
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		allocated(NULL);
+	if (ZSTD_isError(result))
+		output.pos = partial->len; /* what it gave may be what fails the checksum */
 	inflater->busy = inflater->input.pos < inflater->input.size || output.pos == output.size;
 
 	frame = frame_records(cursor_over(output.dst, output.pos, inflater->swap));

@@ -5,6 +5,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "util/base/memory.h"
+
 #define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
 #define FILE_HEADER_SIZE 104
 #define PIPE_HEADER_SIZE 16
@@ -99,8 +101,9 @@ struct writer *writer_new(const struct writer_options *options, GError **error)
 	writer->options = *options;
 	writer->pending.big_endian = options->big_endian;
 	if (options->zstd_level) {
-		writer->zstd = ZSTD_createCCtx();
+		writer->zstd = allocated(ZSTD_createCCtx());
 		ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, options->zstd_level);
+		ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, options->zstd_checked);
 	}
 	if (options->layout == WRITER_PIPE && !put_pipe_header(&writer->pending, options)) {
 		fail(error, "%s: the header is too large for a pipe's records; write to a file",
@@ -123,7 +126,9 @@ static void add_compressed(struct writer *writer, ZSTD_inBuffer piece)
 	bool padded = writer->options.zstd_padded;
 	u8 room[ZSTD_COMPRESSBOUND(ZSTD_PIECE)];
 	ZSTD_outBuffer packed = { room, sizeof(room), 0 };
-	size_t result = ZSTD_compressStream2(writer->zstd, &packed, &piece, ZSTD_e_flush);
+	size_t result =
+		ZSTD_compressStream2(writer->zstd, &packed, &piece,
+				     writer->options.zstd_checked ? ZSTD_e_end : ZSTD_e_flush);
 	size_t start = begin_record(out, padded ? RECORD_COMPRESSED2 : RECORD_COMPRESSED, 0);
 
 	if (result) /* with room for the worst case, only memory can be lacking */

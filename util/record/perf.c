@@ -13,6 +13,10 @@
 /* Above this, Debian's and Ubuntu's kernels refuse all use without CAP_SYS_ADMIN. */
 #define USER_PARANOID 2
 
+/* Linux has it since 5.8, and some older kernels by a backport. */
+#define CAP_PERFMON_NUMBER 38
+#define OLD_DOCKER " (SYS_ADMIN before Docker 23)"
+
 /* This very file, or a link to another installation. */
 static bool is_perf_c2c(const char *path, const struct stat *file)
 {
@@ -95,15 +99,25 @@ char *perf_find(const char *tools, GError **error)
 	return other ?: g_steal_pointer(&on_path);
 }
 
+bool perf_can_skip_bpf(const char *perf)
+{
+	g_autofree char *messages = NULL;
+
+	succeeds((const char *[]){ perf, "record", SKIP_BPF, "-h", NULL }, &messages);
+	return !messages || !strstr(messages, "unknown option");
+}
+
 bool perf_try_events(const char *perf, const char *const *options, GError **error)
 {
-	const char *const start[] = { perf, "record", "-o", "-", "--no-bpf-event" };
+	const char *const start[] = { perf, "record", "-o", "-" };
 	g_autoptr(GPtrArray) argv = g_ptr_array_new();
 	g_autofree char *messages = NULL;
 	g_auto(GStrv) lines = NULL;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(start); i++)
 		g_ptr_array_add(argv, (char *)start[i]);
+	if (perf_can_skip_bpf(perf))
+		g_ptr_array_add(argv, (char *)SKIP_BPF);
 	for (; *options; options++)
 		g_ptr_array_add(argv, (char *)*options);
 	g_ptr_array_add(argv, (char *)"/bin/true");
@@ -175,21 +189,24 @@ bool perf_explain_refusal(enum perf_scope scope, int errno_value, const struct p
 		[SCOPE_CPUS] = "recording whole CPUs (-a, -C, or no command)",
 	};
 	int needed = USER_PARANOID - (int)scope;
-	const char *capability = limits->paranoid > USER_PARANOID ? "SYS_ADMIN" : "PERFMON";
+	bool takes_admin = limits->paranoid > USER_PARANOID || limits->lacks_perfmon;
+	const char *capability = takes_admin ? "SYS_ADMIN" : "PERFMON";
 
 	/* The paranoid setting answers EACCES; a filter mostly EPERM or ENOSYS. */
 	if (errno_value == EACCES && limits->paranoid > needed)
 		return fail(
 			error,
-			"kernel.perf_event_paranoid is %d, which forbids %s; %s%s, or run 'sudo sysctl kernel.perf_event_paranoid=%d'%s",
+			"kernel.perf_event_paranoid is %d, which forbids %s; %s%s%s, or run 'sudo sysctl kernel.perf_event_paranoid=%d'%s",
 			limits->paranoid, deeds[scope],
 			limits->root ? "give the container CAP_" : "use sudo",
-			limits->root ? capability : "", needed, limits->root ? " on its host" : "");
+			limits->root ? capability : "",
+			limits->root && !takes_admin ? OLD_DOCKER : "", needed,
+			limits->root ? " on its host" : "");
 	if (limits->seccomp)
 		return fail(
 			error,
-			"a seccomp filter, as containers have, blocks perf_event_open; start the container with '--cap-add %s' or '--security-opt seccomp=unconfined'",
-			capability);
+			"a seccomp filter, as containers have, blocks perf_event_open; start the container with '--cap-add %s'%s or '--security-opt seccomp=unconfined'",
+			capability, takes_admin ? "" : OLD_DOCKER);
 	if (errno_value == ENOSYS)
 		return fail(
 			error,
@@ -208,6 +225,7 @@ bool perf_may_sample(const char *perf, enum perf_scope scope, GError **error)
 
 	if (!refusal || (refusal == EACCES && perf && perf_can_count(perf, scope)))
 		return true;
+	limits.lacks_perfmon = prctl(PR_CAPBSET_READ, CAP_PERFMON_NUMBER) < 0 && errno == EINVAL;
 	if (g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &paranoid, NULL, NULL))
 		limits.paranoid = (int)g_ascii_strtoll(paranoid, NULL, 10);
 	return perf_explain_refusal(scope, refusal, &limits, error);

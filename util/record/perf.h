@@ -15,6 +15,10 @@
  */
 char *perf_find(const char *tools, GError **error);
 
+/* Waiting for BPF events delays perf's exit by a second. Before 5.1 it has neither. */
+#define SKIP_BPF "--no-bpf-event"
+bool perf_can_skip_bpf(const char *perf);
+
 /* Whether `perf record` takes the events of @options, which end in NULL. The error is perf's. */
 bool perf_try_events(const char *perf, const char *const *options, GError **error);
 
@@ -38,6 +42,7 @@ struct perf_limits {
 	int paranoid; /* kernel.perf_event_paranoid */
 	bool seccomp; /* a filter checks this process's system calls */
 	bool root;
+	bool lacks_perfmon; /* the kernel has no such capability */
 };
 
 /* Why perf_event_open() gave @errno_value, for perf_may_sample(). Returns false. */

@@ -65,8 +65,10 @@ static void plan_timer_of_perf(struct planner *planner)
 {
 	const struct record_request *request = planner->request;
 
-	/* -d also records the data mappings. Waiting for BPF events would delay the exit. */
-	add_words(planner, "-e", TIMER_SELECTOR, "-d", "--sample-cpu", "--no-bpf-event", NULL);
+	/* -d also records the data mappings. */
+	add_words(planner, "-e", TIMER_SELECTOR, "-d", "--sample-cpu", NULL);
+	if (planner->host->can_skip_bpf(planner->host->perf))
+		add_words(planner, SKIP_BPF, NULL);
 	if (!request->dumps_stack && !request->names_registers)
 		add_words(planner, "--user-regs", NULL);
 	keep_chains_to_user_code(planner);
@@ -91,7 +93,7 @@ static bool choose_recorder(struct planner *planner, GError **error)
 	if (planner->request->cost && recorder_takes_cpus(options))
 		return fail_usage(
 			error,
-			"--cost needs a command, -p or -t: it cannot hold a whole machine to one CPU");
+			"--cost needs a command, -p or -t: it cannot hold a whole machine back");
 	if (options->foreign && !planner->host->perf)
 		return fail(
 			error,
@@ -213,12 +215,13 @@ static void note_hardware(struct planner *planner, unsigned int events, const GE
 			  refusal->message);
 }
 
-static void add_hardware_words(struct planner *planner, unsigned int events, bool privileged)
+static void add_hardware_words(struct planner *planner, unsigned int events, bool privileged,
+			       bool physical)
 {
 	const struct record_request *request = planner->request;
 	const struct sampling sampling = {
 		.latency = request->latency,
-		.physical = privileged,
+		.physical = physical,
 		.one_mode = !privileged || request->all_user || request->all_kernel,
 	};
 	g_autoptr(GPtrArray) selectors =
@@ -226,7 +229,7 @@ static void add_hardware_words(struct planner *planner, unsigned int events, boo
 
 	if (events & BIT(MEMORY_LOADS) || !request->events->len)
 		add_words(planner, "-W", NULL);
-	add_words(planner, "-d", privileged ? "--phys-data" : NULL, NULL);
+	add_words(planner, "-d", physical ? "--phys-data" : NULL, NULL);
 	add_words(planner, "--sample-cpu", NULL);
 	for (guint i = 0; i < selectors->len; i++)
 		add_words(planner, "-e", selectors->pdata[i], NULL);
@@ -238,52 +241,78 @@ static void add_hardware_words(struct planner *planner, unsigned int events, boo
 		add_words(planner, "--all-kernel", NULL);
 }
 
-/* sysfs lists events that a hypervisor or an old kernel then refuses. NULL if they work. */
-static char *why_refused(const struct planner *planner, guint first_word)
+/* sysfs lists events that a hypervisor or an old kernel then refuses. */
+static bool takes_words(const struct planner *planner, guint first_word, bool whole_cpus,
+			GError **error)
 {
-	const struct record_host *host = planner->host;
 	g_autoptr(GPtrArray) options = g_ptr_array_new();
-	g_autoptr(GError) refusal = NULL;
 
 	for (guint i = first_word; i < planner->words->len; i++)
 		g_ptr_array_add(options, planner->words->pdata[i]);
-	if (planner->request->whole_cpus)
+	if (whole_cpus)
 		g_ptr_array_add(options, (char *)"-a");
 	g_ptr_array_add(options, NULL);
-	if (host->try_events(host->perf, (const char **)options->pdata, &refusal))
-		return NULL;
-	if (host->sampler->kind == SAMPLER_IBS && !planner->request->whole_cpus &&
-	    kernel_is_before(host->release, 6, 2))
-		return g_strdup("before Linux 6.2, AMD's IBS records only whole CPUs (-a)");
-	return g_strdup_printf("memory sampling does not work here (%s)", refusal->message);
+	return planner->host->try_events(planner->host->perf, (const char **)options->pdata, error);
+}
+
+/* Before Linux 6.12, SPE gives physical addresses only with a capability, whatever the sysctl. */
+static bool takes_spe_without_physical(struct planner *planner, guint first_word,
+				       unsigned int events)
+{
+	g_ptr_array_set_size(planner->words, (int)first_word);
+	add_hardware_words(planner, events, true, false);
+	if (!takes_words(planner, first_word, planner->request->whole_cpus, NULL))
+		return false;
+	notes_add(
+		planner->notes,
+		"recording without NUMA nodes: this kernel gives physical addresses only to root");
+	return true;
 }
 
 /* @refusal is why the kernel cannot be sampled, or NULL if it can. */
 static bool plan_hardware(struct planner *planner, const GError *refusal, GError **error)
 {
+	enum sampler_kind kind = planner->host->sampler->kind;
+	bool whole_cpus = planner->request->whole_cpus;
 	guint first_word = planner->words->len;
-	g_autofree char *failure = NULL;
+	g_autoptr(GError) failure = NULL;
+	g_autofree char *reason = NULL;
 	unsigned int events;
 
 	if (!choose_events(planner, &events, error) || !check_latency(planner, error))
 		return false;
-	add_hardware_words(planner, events, !refusal);
-	failure = why_refused(planner, first_word);
-	if (failure) {
-		g_ptr_array_set_size(planner->words, (int)first_word);
-		return plan_timer(planner, failure, error);
+	add_hardware_words(planner, events, !refusal, !refusal);
+	if (takes_words(planner, first_word, whole_cpus, &failure) ||
+	    (kind == SAMPLER_SPE && !refusal &&
+	     takes_spe_without_physical(planner, first_word, events))) {
+		note_hardware(planner, events, refusal);
+		return true;
 	}
-	note_hardware(planner, events, refusal);
-	return true;
+	if (kind == SAMPLER_IBS && !whole_cpus && takes_words(planner, first_word, true, NULL))
+		reason = g_strdup("on this kernel, AMD's IBS records only whole CPUs (-a)");
+	else
+		reason = g_strdup_printf("memory sampling does not work here (%s)",
+					 failure->message);
+	g_ptr_array_set_size(planner->words, (int)first_word);
+	return plan_timer(planner, reason, error);
+}
+
+/* Some vendors' kernels have what came with Linux 6.1, so the release number does not tell. */
+static const char *why_blind(const struct record_host *host)
+{
+	if (host->sampler->kind != SAMPLER_IBS)
+		return NULL;
+	return blind_hardware_cause(host->cpuid, NULL)
+		       ?: host->lacks_sources(host->sampler)
+			  ? "this kernel gives AMD's IBS samples no data source, as before Linux 6.1"
+			  : NULL;
 }
 
 static bool plan_events(struct planner *planner, GError **error)
 {
 	const struct record_request *request = planner->request;
 	const struct record_host *host = planner->host;
-	const char *blindness = host->sampler->kind == SAMPLER_IBS
-					? blind_hardware_cause(host->cpuid, host->release)
-					: NULL;
+	const char *blindness = asks_for_timer(request) ? NULL : why_blind(host);
 	bool insists = request->hardware || request->all_kernel;
 	g_autoptr(GError) refusal = NULL;
 

@@ -13,7 +13,6 @@
 
 struct record_host {
 	const char *machine; /* as `uname -m` prints it */
-	const char *release; /* as `uname -r` prints it */
 	const char *cpuid;   /* see cpu_id() */
 	const struct sampler *sampler;
 	const char *perf;	 /* NULL if it is not installed */
@@ -21,6 +20,8 @@ struct record_host {
 	bool (*may_sample)(const char *perf, enum perf_scope scope, GError **error);
 	/* See perf_try_events(). */
 	bool (*try_events)(const char *perf, const char *const *options, GError **error);
+	bool (*can_skip_bpf)(const char *perf);
+	bool (*lacks_sources)(const struct sampler *sampler);
 };
 
 /* Whether we can read the timer samples of @host. */

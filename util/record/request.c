@@ -95,7 +95,6 @@ static void note_perf_letter(struct splitter *splitter, char letter)
 
 	request->sets_rate |= letter == 'F' || letter == 'c';
 	request->call_chains |= letter == 'g';
-	request->names_output |= letter == 'o';
 	request->quiet |= letter == 'q';
 	request->whole_cpus |= letter == 'a' || letter == 'C';
 	splitter->follows_tasks |= letter == 'p' || letter == 't' || letter == 'u';
@@ -121,6 +120,9 @@ static void split_long_option(struct splitter *splitter)
 	note_perf_letter(splitter, option->letter);
 	if (option->takes_value && !strchr(word, '='))
 		move_word(splitter, words);
+	if (option->letter == 'o')
+		splitter->request->output =
+			strchr(word, '=') ? strchr(word, '=') + 1 : splitter->next[-1];
 	if (option->letter == 'g')
 		splitter->request->dumps_stack = strstr(splitter->next[-1], "dwarf");
 	splitter->request->names_registers |= !strcmp(option->name, "user-regs");
@@ -141,6 +143,8 @@ static void split_letters(struct splitter *splitter)
 
 		if (!is_own)
 			note_perf_letter(splitter, *letter);
+		if (!is_own && *letter == 'o')
+			request->output = letter[1] ? letter + 1 : *splitter->next;
 		if (has_value && !letter[1])
 			awaits_value = is_own ? request->own_words : request->perf_words;
 		if (has_value || strchr(PERF_LETTERS_WITH_SUFFIX, *letter)) {

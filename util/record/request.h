@@ -20,7 +20,7 @@ struct record_request {
 	guint workload; /* the index of its first word; past the end if there is none */
 	bool sets_rate; /* -F or -c */
 	bool quiet;
-	bool names_output;
+	const char *output;   /* the value of -o, or NULL */
 	bool call_chains;     /* -g or --call-graph */
 	bool dumps_stack;     /* --call-graph dwarf, which samples the registers too */
 	bool names_registers; /* --user-regs, which perf takes only once */

@@ -1,9 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/record/sampler.h"
 
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include "util/record/request.h"
+#include "util/record/ring.h"
 
 #define USUAL_LATENCY 30
+
+/* Some hundred samples in a few milliseconds. A third of them should be on the memory. */
+#define TRIAL_PERIOD 0x10000
+#define TRIAL_ROUNDS 4000000
+#define LEAST_TRIAL_SAMPLES 20
 
 struct unit {
 	char *name;
@@ -99,6 +109,7 @@ struct sampler *sampler_find(const char *sysfs, const char *machine)
 	for (guint i = 0; i < names->len; i++) {
 		g_autofree char *directory = g_build_filename(devices, names->pdata[i], NULL);
 		g_autofree char *own_cpus = read_attribute(directory, "cpus");
+		g_autofree char *type = read_attribute(directory, "type");
 		struct unit unit = { .name = names->pdata[i] };
 		enum sampler_kind kind = inspect_unit(&unit, directory, machine);
 
@@ -111,6 +122,7 @@ struct sampler *sampler_find(const char *sysfs, const char *machine)
 		unit.name = g_strdup(unit.name);
 		g_array_append_val(sampler->units, unit);
 		sampler->kind = kind;
+		sampler->type = type ? (u32)g_ascii_strtoull(type, NULL, 10) : 0;
 		sampler->events |= unit.events;
 		sampler->separates_modes = kind != SAMPLER_IBS || unit.filters_modes;
 		sampler->filters_latency = unit.filters_latency;
@@ -125,6 +137,46 @@ void sampler_free(struct sampler *sampler)
 	g_array_unref(sampler->units);
 	g_free(sampler->some_cpus);
 	g_free(sampler);
+}
+
+/* On the CPU and not on the thread, which IBS can follow only since Linux 6.2. */
+static void take_trial_samples(const struct sampler *sampler, struct bytes *records)
+{
+	struct perf_event_attr attr = { .type = sampler->type,
+					.sample_period = TRIAL_PERIOD,
+					.sample_type = PERF_SAMPLE_DATA_SRC };
+	int fd = sampler->type ? event_open(&attr, -1, sched_getcpu(), -1) : -1;
+	struct ring ring;
+
+	if (fd < 0)
+		return;
+	if (ring_map(&ring, fd, 4 * SMALLEST_PAGE)) {
+		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+		for (volatile int round = 0; round < TRIAL_ROUNDS;)
+			round++;
+		ring_drain(&ring, records);
+		ring_unmap(&ring);
+	}
+	close(fd);
+}
+
+bool sampler_lacks_sources(const struct sampler *sampler)
+{
+	unsigned int nr_samples = 0;
+	NATIVE_BYTES(records);
+
+	take_trial_samples(sampler, &records);
+	for (size_t at = 0; at < records.size; at += record_size_at(&records, at)) {
+		const struct perf_event_header *header = (const void *)(records.data + at);
+
+		if (header->type != PERF_RECORD_SAMPLE)
+			continue;
+		if (((const union perf_mem_data_src *)(header + 1))->mem_op &
+		    (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE))
+			return false;
+		nr_samples++;
+	}
+	return nr_samples >= LEAST_TRIAL_SAMPLES;
 }
 
 const char *sampler_event_name(const struct sampler *sampler, enum memory_event event)

@@ -26,6 +26,7 @@ struct sampler {
 	char *some_cpus;      /* if not all CPUs can be sampled, the list of those that can */
 	bool separates_modes; /* it can leave out the kernel: all but IBS before Linux 6.14 */
 	bool filters_latency; /* IBS since Zen 5 */
+	u32 type;	      /* of its events, in perf_event_attr; 0 if unknown */
 };
 
 /* What IBS can filter by. It then keeps only loads. */
@@ -42,6 +43,9 @@ struct sampling {
 struct sampler *sampler_find(const char *sysfs, const char *machine);
 void sampler_free(struct sampler *sampler);
 DEFINE_AUTO(struct sampler, sampler_free)
+
+/* Tries it on this thread. True only if samples come, and none tells of a load or a store. */
+bool sampler_lacks_sources(const struct sampler *sampler);
 
 /* What -e calls @event, as in "ldlat-loads"; NULL if this hardware does not offer it. */
 const char *sampler_event_name(const struct sampler *sampler, enum memory_event event);

@@ -8,6 +8,7 @@
 struct thread {
 	s32 pid;
 	const char *last_name;
+	u64 start_time; /* 0 if it ran before the recording */
 };
 
 /* A thread from one of its records to the next. */
@@ -28,6 +29,7 @@ struct machine *machine_new(void)
 	timeline_init(&machine->thread_pointers);
 	for (size_t kind = 0; kind < NR_ATTACHMENT_KINDS; kind++)
 		machine->attachments[kind] = g_array_new(false, false, sizeof(struct attachment));
+	machine->lifetimes = g_array_new(false, false, sizeof(u64));
 	machine->all_spaces = g_ptr_array_new_with_free_func(space_free);
 	machine->allocations = g_ptr_array_new_with_free_func(g_free);
 	machine->strings = g_string_chunk_new(4096);
@@ -46,6 +48,7 @@ void machine_free(struct machine *machine)
 	timeline_clear(&machine->thread_pointers);
 	for (size_t kind = 0; kind < NR_ATTACHMENT_KINDS; kind++)
 		g_array_unref(machine->attachments[kind]);
+	g_array_unref(machine->lifetimes);
 	g_ptr_array_unref(machine->all_spaces);
 	g_ptr_array_unref(machine->allocations);
 	g_string_chunk_free(machine->strings);
@@ -153,6 +156,7 @@ void machine_start_thread(struct machine *machine, s32 pid, s32 tid, u64 time, s
 	const struct thread_name *parent = timeline_latest(&machine->names, parent_tid);
 	struct thread_name name = { .thread = new_thread(machine, pid) };
 
+	name.thread->start_time = time;
 	if (parent && !parent->exited)
 		name.name = parent->name;
 	set_name(machine, tid, time, name);
@@ -176,9 +180,21 @@ void machine_end_thread(struct machine *machine, s32 tid, u64 time)
 {
 	const struct thread_name *current = timeline_latest(&machine->names, tid);
 
-	if (current)
-		set_name(machine, tid, time,
-			 (struct thread_name){ current->thread, current->name, true });
+	if (!current)
+		return;
+	if (current->thread->start_time && !current->exited)
+		g_array_append_vals(machine->lifetimes,
+				    &(u64){ time - current->thread->start_time }, 1);
+	set_name(machine, tid, time, (struct thread_name){ current->thread, current->name, true });
+}
+
+u64 machine_count_brief_threads(const struct machine *machine, u64 lifetime)
+{
+	u64 count = 0;
+
+	for (guint i = 0; i < machine->lifetimes->len; i++)
+		count += g_array_index(machine->lifetimes, u64, i) < lifetime;
+	return count;
 }
 
 static void index_space(void *context, G_GNUC_UNUSED unsigned int worker, size_t item)

@@ -79,6 +79,9 @@ bool machine_cpu_time(const struct machine *machine, u64 *user, u64 *system);
 /* The base of the thread-local storage of @tid; 0 if it was not stored. */
 u64 machine_thread_pointer(const struct machine *machine, s32 tid, u64 time);
 
+/* How many threads ended less than @lifetime nanoseconds after they had started. */
+u64 machine_count_brief_threads(const struct machine *machine, u64 lifetime);
+
 /* The process of the thread that was @tid at @time; -1 if the recording does not say. */
 s32 machine_thread_process(const struct machine *machine, s32 tid, u64 time);
 

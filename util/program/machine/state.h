@@ -13,6 +13,7 @@ struct machine {
 	struct timeline generated; /* pid -> struct space: saved code, over its executable maps */
 	struct timeline thread_pointers; /* tid -> u64 */
 	GArray *attachments[NR_ATTACHMENT_KINDS];
+	GArray *lifetimes; /* u64: of the threads that both started and ended */
 	GPtrArray *all_spaces;
 	GPtrArray *allocations;
 	GStringChunk *strings;

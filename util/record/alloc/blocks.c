@@ -1,27 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* `record --alloc`: preloads a library into the command, and stores the blocks that samples hit. */
-#include <errno.h>
-#include <gelf.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "util/base/numbering.h"
+#include "util/record/alloc/library.h"
 #include "util/record/alloc/shadow.h"
 #include "util/record/recorder/live-sites.h"
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/proc.h"
 
-#define LIBRARY_NAME "perf-c2c-alloc"
 /* A block that makes way for another between two looks lends it its name for at most this long. */
 #define LOOK_INTERVAL (100 * MILLISECOND)
 /* One look takes five reads, so lines that one thread has to itself get none. */
 #define LINE_SIZE 64
 #define MAX_LINES 65536
 #define REACH ((1 << SHADOW_STEP) + 1) /* entries, from a block's start to its end */
-
-static const unsigned char library[] = {
-#include "preload/alloc.so.inc"
-};
 
 struct line {
 	s32 first_tid;
@@ -34,66 +27,34 @@ struct noted_block {
 
 struct tracker {
 	struct recorder *recorder;
-	int fd, failure;
-	u64 shadow_offset;
-	struct live_sites *sites;
+	struct alloc_library library;
+	GError *failure;			  /* to preload it */
 	struct table line_numbers, block_numbers; /* by address and program */
 	GArray *lines, *blocks;
 	bool saw_heap, saw_block;
 };
 
-static u64 find_shadow_offset(int fd)
-{
-	Elf *elf = (elf_version(EV_CURRENT), elf_begin(fd, ELF_C_READ, NULL));
-	GElf_Shdr header;
-	GElf_Sym symbol;
-	u64 offset = 0;
-
-	for (Elf_Scn *section = NULL;
-	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-		for (int i = 0; header.sh_type == SHT_DYNSYM &&
-				gelf_getsym(elf_getdata(section, NULL), i, &symbol);
-		     i++) {
-			if (!g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name),
-				       SHADOW_SYMBOL))
-				offset = symbol.st_value;
-		}
-	}
-	elf_end(elf);
-	return offset;
-}
-
-/* The library is in no file. The command and its children open it through our /proc. */
 static void *create(struct recorder *recorder)
 {
-	const char *others = g_environ_getenv(recorder->environment, "LD_PRELOAD");
-	g_autofree char *list = NULL;
 	struct tracker *tracker;
 
 	if (!recorder->request->alloc)
 		return NULL;
 	tracker = g_new(struct tracker, 1);
-	*tracker = (struct tracker){ recorder, memfd_create(LIBRARY_NAME, MFD_CLOEXEC),
-				     .sites = live_sites_new(),
-				     .lines = cleared_array_new(struct line),
+	*tracker = (struct tracker){ recorder, .lines = cleared_array_new(struct line),
 				     .blocks = cleared_array_new(struct noted_block) };
-	if (tracker->fd < 0 || write(tracker->fd, library, sizeof(library)) != sizeof(library)) {
-		tracker->failure = errno;
-		return tracker;
-	}
-	tracker->shadow_offset = find_shadow_offset(tracker->fd);
-	list = g_strdup_printf("/proc/%d/fd/%d%s%s", getpid(), tracker->fd, others ? ":" : "",
-			       others ?: "");
-	recorder->environment = g_environ_setenv(recorder->environment, "LD_PRELOAD", list, true);
+	alloc_library_preload(&tracker->library, &recorder->environment, &tracker->failure);
 	return tracker;
 }
 
 static bool start(void *state, GError **error)
 {
-	const struct tracker *tracker = state;
+	struct tracker *tracker = state;
 
-	return !tracker->failure ||
-	       fail(error, "--alloc cannot make its library: %s", g_strerror(tracker->failure));
+	if (!tracker->failure)
+		return true;
+	g_propagate_error(error, g_steal_pointer(&tracker->failure));
+	return false;
 }
 
 /* 0 if the process has not loaded the library. */
@@ -103,8 +64,8 @@ static u64 find_shadow(const struct tracker *tracker, const struct live_process 
 		const struct live_map *map = &g_array_index(process->maps, struct live_map, i);
 
 		/* Code has the same offset in the file as in memory. */
-		if (map->prot & PROT_EXEC && g_str_has_prefix(map->name, "/memfd:" LIBRARY_NAME))
-			return map->start - map->offset + tracker->shadow_offset;
+		if (map->prot & PROT_EXEC && strstr(map->name, tracker->library.name))
+			return map->start - map->offset + tracker->library.shadow_address;
 	}
 	return 0;
 }
@@ -132,10 +93,9 @@ static void look_in_level(struct tracker *tracker, const struct live_thread *thr
 			  u64 line, unsigned int level, u64 since)
 {
 	struct shadow_entry entries[REACH + LINE_SIZE / 16];
-	u64 last = shadow_index(line + LINE_SIZE - 1, level),
-	    first = last - MIN(last, G_N_ELEMENTS(entries) - 1);
+	u64 end = shadow_offset(line + LINE_SIZE - 1, level) + sizeof(*entries);
 
-	if (!proc_read_memory(thread->tid, shadow + first * sizeof(*entries), entries,
+	if (!proc_read_memory(thread->tid, shadow + end - MIN(end, sizeof(entries)), entries,
 			      sizeof(entries)))
 		return;
 	for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
@@ -191,11 +151,11 @@ static void on_sample(void *state, const struct sample *sample, struct live_thre
 
 	if (!thread || sample->mode != PERF_RECORD_MISC_USER)
 		return;
-	if (sample->event->attr.type == PERF_TYPE_BREAKPOINT) {
+	if (!is_timer_sample(sample)) {
 		visit(tracker, thread, sample->addr, sample->time);
 		return;
 	}
-	site = live_sites_find(tracker->sites, thread, sample);
+	site = live_sites_find(tracker->recorder->sites, thread, sample);
 	failed = site ? live_site_evaluate(site, thread, sample, values) : 0;
 	for (u8 i = 0; site && i < site->nr_accesses; i++) {
 		if (!(site->accesses[i].recalls & failed))
@@ -217,9 +177,7 @@ static void destroy(void *state)
 {
 	struct tracker *tracker = state;
 
-	if (tracker->fd >= 0)
-		close(tracker->fd);
-	live_sites_free(tracker->sites);
+	g_clear_error(&tracker->failure);
 	table_clear(&tracker->line_numbers);
 	table_clear(&tracker->block_numbers);
 	g_array_unref(tracker->lines);

@@ -33,12 +33,20 @@ static inline unsigned int shadow_shift(unsigned int level)
 }
 
 /* Arenas lie 64 MB apart, and must not all use the same entries. */
-static inline uint64_t shadow_index(uint64_t address, unsigned int level)
+static inline uint64_t shadow_offset(uint64_t address, unsigned int level)
 {
-	uint64_t slot =
-		(address >> shadow_shift(level)) + (level < 2 ? (address >> 26) * 0x9e3779b1 : 0);
+	const uint64_t size = sizeof(struct shadow_entry);
+	uint64_t offset = (address >> SHADOW_STEP * level) +
+			  (level < 2 ? (address >> 26) * (0x9e377 * size) : 0);
 
-	return level ? SHADOW_SMALL_ENTRIES + (level - 1) * SHADOW_LARGE_ENTRIES +
-			       slot % SHADOW_LARGE_ENTRIES
-		     : slot % SHADOW_SMALL_ENTRIES;
+	if (!level)
+		return offset & (SHADOW_SMALL_ENTRIES - 1) * size;
+	return (SHADOW_SMALL_ENTRIES + (level - 1) * SHADOW_LARGE_ENTRIES) * size +
+	       (offset & (SHADOW_LARGE_ENTRIES - 1) * size);
+}
+
+static inline struct shadow_entry *shadow_entry_of(struct shadow_entry *shadow, uint64_t address,
+						   unsigned int level)
+{
+	return (struct shadow_entry *)((char *)shadow + shadow_offset(address, level));
 }

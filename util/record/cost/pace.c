@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A candidate is the low half of a register in one stretch of code, or four bytes of memory. It is
- * a counter if it keeps going one way. Each counter gives a ratio of speeds, and the median counts.
+ * a counter if it keeps going one way, and nearly stops while the thread is held. Each
+ * counter gives a ratio of speeds, and the median counts.
  */
 #include "util/record/cost/pace.h"
 
@@ -37,15 +38,18 @@
 /* Counters that show only a small part of the time may be those of a side job. */
 #define MIN_COVERAGE 0.3
 
-/* A clock moves with the wall to within this much: in every window, or over all of them. */
-#define CLOCK_TOLERANCE 0.03
-/* A copy of a clock goes stale while its thread waits for the CPU, so windows differ by this. */
-#define STALE_TOLERANCE 0.2
-
-/*
- * A thread spins if, on one CPU, this share more of its samples repeat all registers of the last.
+/* While its thread is held, a counter keeps less of its speed. Clocks and others' data keep more.
  */
-#define MAX_MORE_STANDSTILLS 0.15
+#define MOST_SPEED_HELD 0.5
+/* A number that keeps less of its speed while the thread is alone depends on the held ones. */
+#define LEAST_SPEED_ALONE 0.4
+/* A thread that works for less of its usual time while alone is waiting for a held one. */
+#define LEAST_WORK_ALONE 0.5
+
+/* A thread's copy of a clock stops with it. It is known by its rate, to within this much. */
+#define CLOCK_TOLERANCE 0.03
+/* Windows differ by this, since the copy is somewhat stale and CPU time is counted in samples. */
+#define STALE_TOLERANCE 0.2
 
 struct step {
 	s32 distance;
@@ -62,10 +66,10 @@ struct candidate {
 	u32 value;
 	u64 time;      /* the thread's CPU time at that value; 0 if there is none in this window */
 	GArray *steps; /* of this window */
-	u64 wall_time; /* what they took */
 
 	u32 nr_up, nr_down;
-	struct rates by_cpu_time[NR_COMPANIES], by_wall[NR_COMPANIES];
+	struct rates by_cpu_time[NR_COMPANIES];
+	struct rates by_wall; /* of memory, beside the others */
 	bool in_memory;
 };
 
@@ -78,7 +82,7 @@ struct pace {
 	s32 tid;
 	const struct pace_host *host;
 	u64 time; /* its CPU time, from 1 */
-	u64 window_start, last_reading;
+	u64 window_start, window_start_on_wall;
 
 	struct table keys; /* (code, register) or (address, none) -> index in candidates */
 	GArray *candidates;
@@ -87,11 +91,9 @@ struct pace {
 	GArray *chosen; /* u64: the lines that are read */
 
 	u64 last_registers[MAX_REGISTERS];
-	u32 nr_samples, nr_standstills; /* in this window */
+	u32 nr_working;	   /* this window's samples in user code that differ from the one before */
+	double usual_work; /* of those in a nanosecond, when it last ran beside the others */
 	u64 together_time;
-	struct {
-		u32 nr_samples, nr_standstills;
-	} totals[NR_COMPANIES];
 };
 
 static void clear_candidate(void *candidate)
@@ -160,9 +162,7 @@ void pace_add_sample(struct pace *pace, u64 period, u64 ip, const u64 *registers
 	pace->time += period;
 	if (!registers)
 		return;
-	pace->nr_samples++;
-	pace->nr_standstills +=
-		!memcmp(pace->last_registers, registers, sizeof(pace->last_registers));
+	pace->nr_working += !!memcmp(pace->last_registers, registers, sizeof(pace->last_registers));
 	memcpy(pace->last_registers, registers, sizeof(pace->last_registers));
 	for (unsigned int reg = 0; reg < arch->nr_registers; reg++) {
 		observe(pace, ip >> CODE_SHIFT, reg, (u32)registers[reg]);
@@ -173,7 +173,7 @@ void pace_add_sample(struct pace *pace, u64 period, u64 ip, const u64 *registers
 	pace_add_place(pace, registers[arch->frame_pointer] - LINE_SIZE);
 }
 
-void pace_read(struct pace *pace, u64 now)
+void pace_read(struct pace *pace)
 {
 	for (guint i = 0; i < pace->chosen->len; i++) {
 		u64 line = g_array_index(pace->chosen, u64, i);
@@ -181,16 +181,9 @@ void pace_read(struct pace *pace, u64 now)
 
 		if (!pace->host->read(pace->host->context, pace->tid, line, lanes, sizeof(lanes)))
 			continue;
-		for (size_t lane = 0; lane < LANES; lane++) {
-			struct candidate *candidate =
-				observe(pace, line + lane, NO_REGISTER, lanes[lane]);
-
-			candidate->in_memory = true;
-			candidate->wall_time +=
-				candidate->steps->len ? now - pace->last_reading : 0;
-		}
+		for (size_t lane = 0; lane < LANES; lane++)
+			observe(pace, line + lane, NO_REGISTER, lanes[lane])->in_memory = true;
 	}
-	pace->last_reading = now;
 }
 
 static void add_rate(struct rates *rates, double distance, double time)
@@ -214,7 +207,7 @@ static int compare_speeds(const void *a, const void *b)
 	return COMPARE(speed_of(*(const struct step *)a), speed_of(*(const struct step *)b));
 }
 
-static void sum_window(struct candidate *candidate, enum company company)
+static void sum_window(struct candidate *candidate, enum company company, u64 wall_time)
 {
 	GArray *steps = candidate->steps;
 	double distance = 0, time = 0, most;
@@ -240,20 +233,21 @@ static void sum_window(struct candidate *candidate, enum company company)
 		time += step.time;
 	}
 	add_rate(&candidate->by_cpu_time[company], distance, time);
-	add_rate(&candidate->by_wall[company], distance, (double)candidate->wall_time);
+	if (company == TOGETHER && steps->len)
+		add_rate(&candidate->by_wall, distance, (double)wall_time);
 }
 
 /* A reading of memory ends one window and starts the next. A sample belongs to one. */
-static void start_window(struct pace *pace)
+static void start_window(struct pace *pace, u64 now)
 {
 	for (guint i = 0; i < pace->candidates->len; i++) {
 		struct candidate *candidate = &g_array_index(pace->candidates, struct candidate, i);
 
 		g_array_set_size(candidate->steps, 0);
-		candidate->wall_time = 0;
 		candidate->time = candidate->in_memory ? candidate->time : 0;
 	}
-	pace->nr_samples = pace->nr_standstills = 0;
+	pace->nr_working = 0;
+	pace->window_start_on_wall = now;
 	pace->window_start = pace->time;
 }
 
@@ -300,30 +294,30 @@ static void choose_lines(struct pace *pace)
 		choose_line(pace, stack[i]);
 }
 
-void pace_end_window(struct pace *pace, enum company company)
+static double work_in_window(const struct pace *pace, u64 now)
 {
-	if (company == CHANGING) {
-		start_window(pace);
-		return;
-	}
-	for (guint i = 0; i < pace->candidates->len; i++)
-		sum_window(&g_array_index(pace->candidates, struct candidate, i), company);
-	pace->totals[company].nr_samples += pace->nr_samples;
-	pace->totals[company].nr_standstills += pace->nr_standstills;
-	if (company == TOGETHER)
-		pace->together_time += pace->time - pace->window_start;
-	if (!pace->chosen->len) {
-		choose_lines(pace);
-		pace_read(pace, pace->last_reading);
-	}
-	start_window(pace);
+	return pace->nr_working / (double)MAX(now - pace->window_start_on_wall, 1);
 }
 
-void pace_skip(struct pace *pace, u64 now)
+bool pace_kept_working(const struct pace *pace, u64 now)
 {
-	choose_lines(pace);
-	pace_read(pace, now);
-	start_window(pace);
+	return work_in_window(pace, now) >= LEAST_WORK_ALONE * pace->usual_work;
+}
+
+void pace_end_window(struct pace *pace, enum company company, u64 now)
+{
+	for (guint i = 0; company != CHANGING && i < pace->candidates->len; i++)
+		sum_window(&g_array_index(pace->candidates, struct candidate, i), company,
+			   now - pace->window_start_on_wall);
+	if (company == TOGETHER) {
+		pace->together_time += pace->time - pace->window_start;
+		pace->usual_work = work_in_window(pace, now);
+	}
+	if (company == TOGETHER && !pace->chosen->len) {
+		choose_lines(pace);
+		pace_read(pace);
+	}
+	start_window(pace, now);
 }
 
 /* The standard deviation of the windows' rates, over their mean. */
@@ -334,26 +328,33 @@ static double spread_of(const struct rates *rates)
 	return sqrt(MAX(rates->squares - rates->sum * mean, 0) / (rates->count - 1)) / mean;
 }
 
-static bool is_counter(const struct candidate *candidate)
-{
-	u32 forward = MAX(candidate->nr_up, candidate->nr_down);
-	u32 backward = MIN(candidate->nr_up, candidate->nr_down);
-
-	for (enum company company = 0; company < NR_COMPANIES; company++) {
-		if (candidate->by_cpu_time[company].count < MIN_WINDOWS ||
-		    candidate->by_cpu_time[company].distance < MIN_DISTANCE)
-			return false;
-	}
-	return forward >= MIN_STEPS &&
-	       backward <= (candidate->in_memory ? 0 : MAX_BACKWARD_SHARE * forward);
-}
-
-static double speedup_of(const struct candidate *candidate)
+/* How many times as fast it moves in @company as beside the others. */
+static double speed_in(const struct candidate *candidate, enum company company)
 {
 	const struct rates *rates = candidate->by_cpu_time;
 
-	return rates[ALONE].distance / rates[ALONE].time /
+	return rates[company].distance / rates[company].time /
 	       (rates[TOGETHER].distance / rates[TOGETHER].time);
+}
+
+/* A held thread stays in one piece of code, so the registers of the others are not seen then. */
+static bool stops_with_thread(const struct candidate *candidate)
+{
+	return candidate->by_cpu_time[HELD].count ? speed_in(candidate, HELD) < MOST_SPEED_HELD
+						  : !candidate->in_memory;
+}
+
+static bool is_counter(const struct pace *pace, const struct candidate *candidate)
+{
+	const struct rates *rates = candidate->by_cpu_time;
+	u32 forward = MAX(candidate->nr_up, candidate->nr_down);
+	u32 backward = MIN(candidate->nr_up, candidate->nr_down);
+
+	return MIN(rates[TOGETHER].count, rates[ALONE].count) >= MIN_WINDOWS &&
+	       rates[TOGETHER].distance >= MIN_DISTANCE && forward >= MIN_STEPS &&
+	       backward <= (candidate->in_memory ? 0 : MAX_BACKWARD_SHARE * forward) &&
+	       rates[TOGETHER].time * 1000 >= MIN_COVERAGE * (double)pace->together_time &&
+	       stops_with_thread(candidate);
 }
 
 static bool is_near(double value, double wanted, double tolerance)
@@ -369,76 +370,56 @@ static bool is_rate_of_clock(const struct pace *pace, double a_second)
 	       is_near(a_second, exp2(round(log2(a_second))), CLOCK_TOLERANCE);
 }
 
-/* A clock would seem to run as many times as fast as there are threads on the one CPU. */
+/* A clock would seem to show that the thread is no faster alone. */
 static bool is_clock(const struct pace *pace, const struct candidate *candidate)
 {
-	const struct rates *alone = &candidate->by_wall[ALONE],
-			   *together = &candidate->by_wall[TOGETHER];
-	double change;
+	const struct rates *together = &candidate->by_cpu_time[TOGETHER];
 
-	if (!candidate->in_memory) {
-		together = &candidate->by_cpu_time[TOGETHER];
-		return speedup_of(candidate) > 1 + STALE_TOLERANCE &&
-		       is_rate_of_clock(pace, 1e6 * together->distance / together->time);
-	}
-	change = alone->distance / alone->time / (together->distance / together->time);
-	if (is_near(change, 1, CLOCK_TOLERANCE) && spread_of(together) <= CLOCK_TOLERANCE)
-		return true;
-	return is_near(change, 1, STALE_TOLERANCE) &&
-	       is_rate_of_clock(pace, 1e9 * (alone->distance + together->distance) /
-					      (alone->time + together->time));
+	return is_near(speed_in(candidate, ALONE), 1, STALE_TOLERANCE) &&
+	       is_rate_of_clock(pace, candidate->in_memory
+					      ? 1e9 * candidate->by_wall.distance /
+							candidate->by_wall.time
+					      : 1e6 * together->distance / together->time);
 }
 
 static int compare_speedups(const void *a, const void *b)
 {
-	return COMPARE(speedup_of(*(void *const *)a), speedup_of(*(void *const *)b));
+	return COMPARE(speed_in(*(void *const *)a, ALONE), speed_in(*(void *const *)b, ALONE));
 }
 
-static const struct candidate *median_counter(const struct pace *pace)
+static void describe_counter(struct attached_progress *result, const struct candidate *counter)
+{
+	const struct rates *rates = counter->by_cpu_time;
+	/* Two standard errors of the ratio. */
+	double error = 2 * hypot(spread_of(&rates[TOGETHER]) / sqrt(rates[TOGETHER].count),
+				 spread_of(&rates[ALONE]) / sqrt(rates[ALONE].count));
+	double speedup = speed_in(counter, ALONE) * SPEEDUP_UNIT;
+
+	result->speedup = (u64)speedup;
+	result->low = (u64)(speedup / (1 + error));
+	result->high = (u64)(speedup * (1 + error));
+}
+
+struct attached_progress pace_result(const struct pace *pace)
 {
 	g_autoptr(GPtrArray) counters = g_ptr_array_new();
+	struct attached_progress result = { .time = pace->together_time };
+	bool some_stall = false;
 
 	for (guint i = 0; i < pace->candidates->len; i++) {
 		struct candidate *candidate = &g_array_index(pace->candidates, struct candidate, i);
 
-		if (is_counter(candidate) && !is_clock(pace, candidate) &&
-		    candidate->by_cpu_time[TOGETHER].time * 1000 >=
-			    MIN_COVERAGE * (double)pace->together_time)
+		if (!is_counter(pace, candidate) || is_clock(pace, candidate))
+			continue;
+		if (speed_in(candidate, ALONE) < LEAST_SPEED_ALONE)
+			some_stall = true;
+		else if (candidate->by_cpu_time[ALONE].distance >= MIN_DISTANCE)
 			g_ptr_array_add(counters, candidate);
 	}
 	g_ptr_array_sort(counters, compare_speedups);
-	return counters->len ? counters->pdata[(counters->len - 1) / 2] : NULL;
-}
-
-static double standstill_share(const struct pace *pace, enum company company)
-{
-	return percent_of(pace->totals[company].nr_standstills, pace->totals[company].nr_samples) /
-	       100;
-}
-
-struct attached_progress pace_take_result(struct pace *pace)
-{
-	const struct candidate *counter = median_counter(pace);
-	struct attached_progress result = {
-		.time = pace->together_time,
-		.spins = standstill_share(pace, ALONE) - standstill_share(pace, TOGETHER) >
-			 MAX_MORE_STANDSTILLS,
-	};
-
-	if (counter) {
-		const struct rates *rates = counter->by_cpu_time;
-		/* Two standard errors of the ratio. */
-		double error = 2 * hypot(spread_of(&rates[TOGETHER]) / sqrt(rates[TOGETHER].count),
-					 spread_of(&rates[ALONE]) / sqrt(rates[ALONE].count));
-		double speedup = speedup_of(counter) * SPEEDUP_UNIT;
-
-		result.speedup = (u64)speedup;
-		result.low = (u64)(speedup / (1 + error));
-		result.high = (u64)(speedup * (1 + error));
-	}
-	table_clear(&pace->keys);
-	g_array_set_size(pace->candidates, 0);
-	memset(pace->totals, 0, sizeof(pace->totals));
-	pace->together_time = 0;
+	if (counters->len)
+		describe_counter(&result, counters->pdata[(counters->len - 1) / 2]);
+	else
+		result.spins = some_stall;
 	return result;
 }

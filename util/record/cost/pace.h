@@ -10,7 +10,8 @@
 
 enum company {
 	TOGETHER,
-	ALONE,
+	ALONE, /* the others are held back */
+	HELD,  /* it is, and another runs alone */
 	NR_COMPANIES,
 	CHANGING = NR_COMPANIES /* such a window does not count */
 };
@@ -31,14 +32,14 @@ void pace_add_sample(struct pace *pace, u64 period, u64 ip, const u64 *registers
 /* The thread stores there, so a counter may lie on that line. */
 void pace_add_place(struct pace *pace, u64 address);
 
-/* Reads the memory. Call it a few times in each window, when all samples up to @now are added. */
-void pace_read(struct pace *pace, u64 now);
+/* Reads the memory. Call it a few times in each window, when all samples so far are added. */
+void pace_read(struct pace *pace);
+
+/* Whether in this window it has worked about as steadily as beside the others, and not waited. */
+bool pace_kept_working(const struct pace *pace, u64 now);
 
 /* Ends a window that was in @company, just after a reading. */
-void pace_end_window(struct pace *pace, enum company company);
+void pace_end_window(struct pace *pace, enum company company, u64 now);
 
-/* Drops what was added since the last window, and looks for counters anew. */
-void pace_skip(struct pace *pace, u64 now);
-
-/* What the windows so far show. They are then forgotten. */
-struct attached_progress pace_take_result(struct pace *pace);
+/* What the windows so far show. */
+struct attached_progress pace_result(const struct pace *pace);

@@ -3,10 +3,13 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "util/record/recorder/proc.h"
 
 #define NOT_RUN 127
 
@@ -44,27 +47,52 @@ static bool take_over_signals(struct command *command)
 	return command->signal_fd >= 0;
 }
 
+/* It has our blocked signals, and answers the number of one with whether that is pending. */
+static G_NORETURN void run_witness(int socket)
+{
+	sigset_t pending;
+	char number;
+
+	prctl(PR_SET_NAME, "signal-witness");
+	if (read(socket, &number, 1) == 1 && !sigpending(&pending))
+		send(socket, &(bool){ sigismember(&pending, number) }, 1, MSG_NOSIGNAL);
+	_exit(0);
+}
+
+/* Returns what fork() does. Each side gets its end of a new socket in @socket. */
+static pid_t fork_with_socket(int *socket)
+{
+	int sockets[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+		return -1;
+	pid = fork();
+	*socket = sockets[!pid];
+	close(sockets[!!pid]);
+	return pid;
+}
+
 bool command_fork(struct command *command, char **argv, char **environment, bool divert_output,
 		  GError **error)
 {
-	int sockets[2];
-
-	*command = (struct command){ .socket = -1, .name = argv ? argv[0] : NULL };
+	*command = (struct command){ .socket = -1,
+				     .witness_socket = -1,
+				     .name = argv ? argv[0] : NULL };
 	if (!take_over_signals(command))
 		return fail(error, "cannot wait for signals: %s", g_strerror(errno));
 	if (!argv)
 		return true;
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
-		return fail(error, "cannot start %s: %s", argv[0], g_strerror(errno));
-	command->pid = fork();
+	command->witness = fork_with_socket(&command->witness_socket);
+	if (!command->witness)
+		run_witness(command->witness_socket);
+	command->pid = command->witness < 0 ? -1 : fork_with_socket(&command->socket);
 	if (!command->pid) {
-		close(sockets[0]);
+		close(command->witness_socket);
 		if (divert_output)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
-		run_child(command, sockets[1], argv, environment);
+		run_child(command, command->socket, argv, environment);
 	}
-	command->socket = sockets[0];
-	close(sockets[1]);
 	if (command->pid > 0)
 		return true;
 	command->pid = 0;
@@ -80,7 +108,8 @@ bool command_exec(struct command *command, GError **error)
 	if (send(command->socket, "", 1, MSG_NOSIGNAL) != 1)
 		return fail(error, "%s was interrupted before it started", command->name);
 	command->not_run = read(command->socket, &cause, sizeof(cause)) == sizeof(cause);
-	return !command->not_run ||
+	command->was_started = !command->not_run;
+	return command->was_started ||
 	       fail(error, "cannot run %s: %s", command->name, g_strerror(cause));
 }
 
@@ -102,27 +131,64 @@ void command_take_signals(struct command *command)
 				       &command->usage) == command->pid;
 }
 
-void command_end(struct command *command)
+bool command_is_running(struct command *command)
 {
-	int first;
-
 	command_take_signals(command);
-	if (!command->pid || command->ended)
-		return;
-	first = command->interrupt;
+	return command->was_started && !command->ended;
+}
+
+void command_wait(struct command *command)
+{
+	int first = command->interrupt;
+
+	shutdown(command->socket, SHUT_WR); /* one that has not started gives up */
 	command->interrupt = 0;
-	command->terminated = !kill(command->pid, SIGTERM);
-	while (!command->ended && !command->interrupt) {
+	while (command->pid && !command->ended && !command->interrupt) {
 		poll(&(struct pollfd){ command->signal_fd, POLLIN, 0 }, 1, -1);
 		command_take_signals(command);
 	}
 	command->interrupt = first ?: command->interrupt;
 }
 
+/* A shell's background job ignores Ctrl-C without ever having chosen to. */
+static bool inherited_ignoring(const struct command *command, int number)
+{
+	struct sigaction ours;
+
+	return !sigaction(number, NULL, &ours) && ours.sa_handler == SIG_IGN &&
+	       proc_ignores_signal(command->pid, number);
+}
+
+/*
+ * A signal does not say whether it was sent to us alone or to our process group. The witness, an
+ * idle child in that group, has it only in the second case.
+ */
+static bool got_interrupt_too(const struct command *command)
+{
+	bool to_group = false;
+
+	return command->interrupt && getpgid(command->pid) == getpgrp() &&
+	       send(command->witness_socket, &(char){ (char)command->interrupt }, 1,
+		    MSG_NOSIGNAL) == 1 &&
+	       read(command->witness_socket, &to_group, 1) == 1 && to_group &&
+	       !inherited_ignoring(command, command->interrupt);
+}
+
+void command_end(struct command *command)
+{
+	if (command_is_running(command) && !got_interrupt_too(command))
+		command->terminated = !kill(command->pid, SIGTERM);
+	command_wait(command);
+}
+
 void command_clear(struct command *command)
 {
 	if (command->socket >= 0)
 		close(command->socket);
+	if (command->witness_socket >= 0)
+		close(command->witness_socket);
+	if (command->witness > 0 && !kill(command->witness, SIGKILL))
+		waitpid(command->witness, NULL, 0);
 	command_take_signals(command);
 	close(command->signal_fd);
 	sigprocmask(SIG_SETMASK, &command->old_mask, NULL);

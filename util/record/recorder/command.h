@@ -20,7 +20,10 @@ struct command {
 
 	/* Private. */
 	const char *name;
+	bool was_started;
 	int socket;
+	s32 witness; /* see got_interrupt_too() */
+	int witness_socket;
 	sigset_t old_mask;
 };
 
@@ -37,7 +40,15 @@ bool command_exec(struct command *command, GError **error);
 /* Sets ->interrupt and ->ended. */
 void command_take_signals(struct command *command);
 
-/* Sends SIGTERM if it still runs, and waits for its end, or for another interrupt. */
+bool command_is_running(struct command *command);
+
+/* Waits for its end, or for an interrupt that comes from now on. */
+void command_wait(struct command *command);
+
+/*
+ * The same, but first sends it SIGTERM, unless it got the interrupt too, as from Ctrl-C: then its
+ * own handler decides how it ends.
+ */
 void command_end(struct command *command);
 
 void command_clear(struct command *command);

@@ -14,6 +14,7 @@ struct cpu_time {
 struct timekeeper {
 	struct recorder *recorder;
 	struct cpu_time total;
+	struct cpu_time before_hold, held; /* what --cost wastes is not the program's time */
 	GHashTable *seen; /* a pid, or with -t a tid -> struct cpu_time at the last reading */
 	struct cpu_time cpus_at_start;
 };
@@ -134,9 +135,21 @@ static void store(const struct timekeeper *keeper)
 {
 	NATIVE_BYTES(data);
 
-	put_u64(&data, keeper->total.user);
-	put_u64(&data, keeper->total.system);
+	put_u64(&data, keeper->total.user - keeper->held.user);
+	put_u64(&data, keeper->total.system - keeper->held.system);
 	recorder_attach(keeper->recorder, ATTACHMENT_CPU_TIME, -1, -1, recorder_now(), &data);
+}
+
+static void on_hold(void *state, bool begins)
+{
+	struct timekeeper *keeper = state;
+
+	update(keeper);
+	if (!begins) {
+		keeper->held.user += keeper->total.user - keeper->before_hold.user;
+		keeper->held.system += keeper->total.system - keeper->before_hold.system;
+	}
+	keeper->before_hold = keeper->total;
 }
 
 static u64 tick(void *state, u64 now)
@@ -160,7 +173,8 @@ static void finish(void *state)
 	const struct rusage *usage = keeper->recorder->command_usage;
 
 	update(keeper);
-	if (usage && keeper->recorder->timer->attr.enable_on_exec) {
+	if (usage && !recorder_attaches(keeper->recorder->options) &&
+	    !recorder_takes_cpus(keeper->recorder->options)) {
 		keeper->total.user = MAX(keeper->total.user, nanoseconds(usage->ru_utime));
 		keeper->total.system = MAX(keeper->total.system, nanoseconds(usage->ru_stime));
 	}
@@ -180,6 +194,7 @@ const struct observer cpu_time_observer = {
 	.start = start,
 	.thread = on_thread,
 	.thread_exit = on_thread_exit,
+	.hold = on_hold,
 	.tick = tick,
 	.finish = finish,
 	.destroy = destroy,

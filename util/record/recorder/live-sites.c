@@ -5,44 +5,97 @@
 #include "util/record/recorder/live-code.h"
 #include "util/record/recorder/observer.h"
 
-/* With its code, a site takes some kilobytes. When there are this many, all are forgotten. */
-#define MAX_SITES 8192
+/* A block takes some tens of kilobytes. When there are this many, all is forgotten. */
+#define MAX_BLOCKS 2048
+#define MAX_SITES 65536
 /* Generated code may have been replaced by then. */
 #define GENERATED_LIFETIME (500 * MILLISECOND)
 
-struct known_site {
-	struct decoded_function *function;
-	struct sample_site *site;
+/* Each cache has one of these for (binary or else program, address). */
+struct known {
+	const void *item; /* NULL if the code cannot be read */
 	u64 expiry;
 };
 
-struct live_sites {
-	struct table places; /* (binary or else program, address) -> index in all */
-	GArray *all;
+struct cache {
+	struct table keys;
+	GArray *known;
+	GPtrArray *items; /* also those that have expired: sites point into blocks */
 };
 
-static void clear_site(void *data)
-{
-	struct known_site *known = data;
+struct live_sites {
+	struct cache blocks, sites;
+};
 
-	g_clear_pointer(&known->site, sample_site_free);
-	g_clear_pointer(&known->function, decoded_function_free);
+static struct cache cache_new(GDestroyNotify free_item)
+{
+	return (struct cache){ .known = cleared_array_new(struct known),
+			       .items = g_ptr_array_new_with_free_func(free_item) };
+}
+
+static void cache_empty(struct cache *cache)
+{
+	table_clear(&cache->keys);
+	g_array_set_size(cache->known, 0);
+	g_ptr_array_set_size(cache->items, 0);
+}
+
+static void cache_free(struct cache *cache)
+{
+	table_clear(&cache->keys);
+	g_array_unref(cache->known);
+	g_ptr_array_unref(cache->items);
+}
+
+static struct known *cache_find(struct cache *cache, u64 owner, u64 address)
+{
+	return numbered_item(cache->known, struct known, number_of(&cache->keys, owner, address));
+}
+
+static void cache_set(struct cache *cache, struct known *known, void *item, u64 expiry)
+{
+	*known = (struct known){ item, expiry };
+	if (item)
+		g_ptr_array_add(cache->items, item);
 }
 
 struct live_sites *live_sites_new(void)
 {
 	struct live_sites *sites = g_new0(struct live_sites, 1);
 
-	sites->all = cleared_array_new(struct known_site);
-	g_array_set_clear_func(sites->all, clear_site);
+	sites->blocks = cache_new((GDestroyNotify)decoded_function_free);
+	sites->sites = cache_new((GDestroyNotify)sample_site_free);
 	return sites;
 }
 
 void live_sites_free(struct live_sites *sites)
 {
-	table_clear(&sites->places);
-	g_array_unref(sites->all);
+	cache_free(&sites->sites);
+	cache_free(&sites->blocks);
 	g_free(sites);
+}
+
+/* The whole block around the sample, since a server is sampled all over its hot code. */
+static struct decoded_function *decode_block(const struct live_map *map,
+					     const struct sample *sample)
+{
+	struct decoded_function *block;
+	struct live_code code;
+	size_t first;
+
+	if (!live_code_read(sample->tid, map, sample->ip, &code))
+		return NULL;
+	first = arch_host()->find_boundary(code.bytes, code.size, sample->ip - code.start);
+	block = decoded_function_new(arch_host(), code.bytes + first, code.size - first,
+				     code.start + first);
+	block->is_excerpt = true;
+	return block;
+}
+
+/* Decoding may have begun too late for this @address, or gone out of step before it. */
+static bool has_lead_up_to(const struct decoded_function *block, u64 address)
+{
+	return block && address >= block->start + CODE_MARGIN / 2 && instruction_at(block, address);
 }
 
 const struct sample_site *live_sites_find(struct live_sites *sites,
@@ -50,31 +103,29 @@ const struct sample_site *live_sites_find(struct live_sites *sites,
 					  const struct sample *sample)
 {
 	const struct live_map *map = live_maps_find(thread->process->maps, sample->ip);
-	struct known_site *known;
-	struct live_code code;
+	struct known *site, *block;
+	u64 owner;
 
 	if (!map)
 		return NULL;
-	if (sites->all->len == MAX_SITES) {
-		table_clear(&sites->places);
-		g_array_set_size(sites->all, 0);
+	if (sites->blocks.items->len >= MAX_BLOCKS ||
+	    MAX(sites->sites.known->len, sites->sites.items->len) >= MAX_SITES) {
+		cache_empty(&sites->sites);
+		cache_empty(&sites->blocks);
 	}
-	known = numbered_item(
-		sites->all, struct known_site,
-		number_of(&sites->places,
-			  map->binary ? (uintptr_t)map->binary : thread->process->program,
-			  sample->ip));
-	if (sample->time < known->expiry)
-		return known->site;
-	clear_site(known);
-	known->expiry = is_generated_code(map) ? sample->time + GENERATED_LIFETIME : NEVER;
-	if (!live_code_read(thread->tid, map, sample->ip, &code))
-		return NULL;
-	known->function = decoded_function_around(
-		arch_host(), &(struct code_bytes){ code.bytes, code.start, code.size, false },
-		sample->ip);
-	known->site = sample_site_new(known->function, sample->ip);
-	return known->site;
+	/* Processes that load a file at different addresses may still overlap. */
+	owner = map->binary ? (uintptr_t)map->binary ^ (map->start - map->offset) << 16
+			    : thread->process->program;
+	site = cache_find(&sites->sites, owner, sample->ip);
+	if (sample->time < site->expiry)
+		return site->item;
+	block = cache_find(&sites->blocks, owner, code_block_of(sample->ip));
+	if (sample->time >= block->expiry || !has_lead_up_to(block->item, sample->ip))
+		cache_set(&sites->blocks, block, decode_block(map, sample),
+			  is_generated_code(map) ? sample->time + GENERATED_LIFETIME : NEVER);
+	cache_set(&sites->sites, site,
+		  block->item ? sample_site_new(block->item, sample->ip) : NULL, block->expiry);
+	return site->item;
 }
 
 u32 live_site_evaluate(const struct sample_site *site, const struct live_thread *thread,

@@ -10,9 +10,9 @@
 
 #include "util/perfdata/attachments.h"
 #include "util/perfdata/sample.h"
-#include "util/record/recorder/events.h"
 #include "util/record/recorder/recorder.h"
 #include "util/record/recorder/tasks.h"
+#include "util/record/recorder/timer.h"
 
 #define NEVER UINT64_MAX
 
@@ -24,29 +24,35 @@ struct recorder {
 	char **environment; /* the command's; create() may change it with g_environ_setenv() */
 	s32 command_pid;    /* from start() on; 0 if there is no command */
 	struct events *events;
-	const struct live_event *timer;
+	struct timer *timer;
 	struct tasks *tasks;
+	struct live_sites *sites;
 	/* In finish(): what the command and the children it waited for used; or NULL. */
 	const struct rusage *command_usage;
 
-	u64 nr_parallel;       /* timer samples so far that came just after another CPU's */
-	bool is_experimenting; /* the program is being held to one CPU */
-	u32 last_id;	       /* of code and of types in attachments */
+	u64 nr_parallel; /* timer samples so far that came just after another CPU's */
+	u32 last_id;	 /* of code and of types in attachments */
+	/* An observer has breakpoints in the program, and no other may set any. */
+	bool is_trapping;
 
-	struct output *output; /* private */
+	/* Private. */
+	struct output *output;
+	struct run *run;
 };
 
 /* Only create() is required. What a hook is given lasts until it returns. */
 struct observer {
 	/* Before the command is forked. Returns the other hooks' @state, or NULL to stay out. */
 	void *(*create)(struct recorder *recorder);
-	/* The command is forked and waits to exec. The only time for events_add(). */
+	/* The command is forked and waits to exec. The only time for events_declare(). */
 	bool (*start)(void *state, GError **error);
 
 	/* These come in time order, some milliseconds after the fact. The task may be gone. */
 
-	/* A sample of any event: see live_event_has(). @thread is NULL if it is unknown. */
+	/* A sample of any event: see is_timer_sample(). @thread is NULL if it is unknown. */
 	void (*sample)(void *state, const struct sample *sample, struct live_thread *thread);
+	/* Whether that sample shows only what the observer did to the program. It is not stored. */
+	bool (*spoils)(void *state, const struct sample *sample);
 	/* A new thread, or one that ran before the recording began. */
 	void (*thread)(void *state, struct live_thread *thread);
 	void (*thread_exit)(void *state, struct live_thread *thread);
@@ -55,21 +61,24 @@ struct observer {
 	/* A new map, or a change of protection. A forked child has its parent's, with no call. */
 	void (*map)(void *state, struct live_process *process, const struct live_map *map);
 
+	/* See recorder_hold(). */
+	void (*hold)(void *state, bool begins);
+
 	/*
 	 * Called once the recording runs, and again at the time that it returns, which may be
 	 * NEVER. The buffers are drained just before.
 	 */
 	u64 (*tick)(void *state, u64 now);
 	/*
-	 * The events are off; the command has ended, and the tasks of -p and -t go on. It follows
-	 * each successful start(), even if the recording failed. Attachments are still stored.
+	 * The timer is off, and the program may go on. It follows each successful start(), even if
+	 * the recording failed. Attachments are still stored.
 	 */
 	void (*finish)(void *state);
 	void (*destroy)(void *state);
 };
 
-/* Ends with NULL. */
-extern const struct observer *const recorder_observers[];
+extern const struct observer cpu_time_observer, thread_pointer_observer, code_observer,
+	watch_observer, cost_observer, alloc_observer, runtime_observer;
 
 /* Nanoseconds on the samples' clock, CLOCK_MONOTONIC. */
 u64 recorder_now(void);
@@ -83,3 +92,13 @@ void recorder_note(struct recorder *recorder, const char *text);
 /* Stores @data, of at most MAX_ATTACHMENT_SIZE bytes, for machine_attachments() to find. */
 void recorder_attach(struct recorder *recorder, enum attachment_kind kind, s32 pid, s32 tid,
 		     u64 time, const struct bytes *data);
+
+/* Hands over the @records of a ring that an observer has of its own. Their hooks run at once. */
+void recorder_take_records(struct recorder *recorder, const struct bytes *records);
+
+/* Tells all observers that threads are being held back from now on, or no longer are. */
+void recorder_hold(struct recorder *recorder, bool begins);
+
+/* Overwrites in the record of @sample what must not be stored. @thread may be NULL. */
+void sample_withhold_data(struct recorder *recorder, const struct sample *sample,
+			  struct live_thread *thread);

@@ -67,8 +67,16 @@ static int open_file(struct output *output, const char *name)
 		return open(name, O_WRONLY | O_CLOEXEC);
 	output->path = realpath(name, NULL) ?: strdup(name);
 	output->temporary = g_strconcat(output->path, ".XXXXXX", NULL);
-	/* It holds registers and perhaps stacks, so it is the user's alone. */
 	return g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, 0600);
+}
+
+/* A recording holds addresses and perhaps stacks. An empty file may have stood there already. */
+static bool keep_private(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) || !S_ISREG(status.st_mode) || !(status.st_mode & 077) ||
+	       !fchmod(fd, 0600);
 }
 
 static bool open_output(struct output *output, GError **error)
@@ -81,6 +89,9 @@ static bool open_output(struct output *output, GError **error)
 	if (options->fd < 0)
 		return fail(error, "cannot write %s: %s; -o names another file", options->name,
 			    g_strerror(errno));
+	if (!keep_private(options->fd))
+		return fail(error, "cannot keep others from reading %s: %s; -o names another file",
+			    options->name, g_strerror(errno));
 	if (isatty(options->fd))
 		return fail_usage(error, "%s is a terminal; -o names a file", options->name);
 	options->layout = name && lseek(options->fd, 0, SEEK_CUR) >= 0 ? WRITER_FILE : WRITER_PIPE;
@@ -99,6 +110,7 @@ struct output *output_new(const struct recorder_setup *setup, const struct event
 	output->event_id = events_first_id(events);
 	output->options = (struct writer_options){
 		.zstd_level = (int)setup->options->zstd_level,
+		.zstd_checked = true,
 		.events = (const struct written_event *)events->written->data,
 		.nr_events = events->written->len,
 		.put_feature = put_feature,
@@ -154,9 +166,9 @@ bool output_begin(struct output *output, GError **error)
 	return true;
 }
 
-void output_add(struct output *output, const struct bytes *records)
+void output_add(struct output *output, const void *records, size_t size)
 {
-	put_data(&output->records, records->data, records->size);
+	put_data(&output->records, records, size);
 }
 
 void output_add_record(struct output *output, u32 type, u16 misc, const struct bytes *body, s32 pid,

@@ -19,7 +19,7 @@ void output_free(struct output *output);
 /* Gives the file its name, after renaming an earlier one to NAME.old. */
 bool output_begin(struct output *output, GError **error);
 
-void output_add(struct output *output, const struct bytes *records);
+void output_add(struct output *output, const void *records, size_t size);
 
 /* Adds a record in the kernel's manner, with a trailer. */
 void output_add_record(struct output *output, u32 type, u16 misc, const struct bytes *body, s32 pid,

@@ -21,6 +21,25 @@ char *proc_read(const char *format, ...)
 	return g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : NULL;
 }
 
+/* NSpid lists our number in the namespace of /proc, and in each below it down to our own. */
+bool proc_is_ours(void)
+{
+	static int answer = -1;
+
+	if (answer < 0) {
+		g_autofree char *status = proc_read("/proc/self/status");
+		g_autofree char *line = g_strdup_printf("\nNSpid:\t%d\n", getpid());
+
+		answer = status && (!strstr(status, "\nNSpid:") || strstr(status, line));
+	}
+	return answer;
+}
+
+static char *read_of_task(s32 tid, const char *file)
+{
+	return proc_is_ours() ? proc_read("/proc/%d/%s", tid, file) : NULL;
+}
+
 s64 proc_number(const char *path, s64 otherwise)
 {
 	g_autofree char *text = proc_read("%s", path);
@@ -57,29 +76,44 @@ u64 proc_ticks_to_time(u64 ticks)
 
 bool proc_status(s32 pid, s32 tid, struct task_status *status)
 {
-	g_autofree char *text = tid ? proc_read("/proc/%d/task/%d/stat", pid, tid)
-				    : proc_read("/proc/%d/stat", pid);
+	g_autofree char *file = tid ? g_strdup_printf("task/%d/stat", tid) : g_strdup("stat");
+	g_autofree char *text = read_of_task(pid, file);
 	/* The name stands in brackets, and may hold any character. */
 	char *open = text ? strchr(text, '(') : NULL, *close = open ? strrchr(open, ')') : NULL;
+	char state;
 
 	if (!close)
 		return false;
 	*close = '\0';
 	g_strlcpy(status->name, open + 1, sizeof(status->name));
-	if (sscanf(close + 1, " %*c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64,
-		   &status->parent, &status->user, &status->system) != 3)
+	if (sscanf(close + 1,
+		   " %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
+		   " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64,
+		   &state, &status->parent, &status->user, &status->system,
+		   &status->arguments) != 5)
 		return false;
+	status->has_exited = state == 'Z' || state == 'X';
 	status->user = proc_ticks_to_time(status->user);
 	status->system = proc_ticks_to_time(status->system);
 	return true;
 }
 
+static u64 status_number(s32 tid, const char *label, unsigned int base)
+{
+	g_autofree char *text = read_of_task(tid, "status");
+	const char *line = text ? strstr(text, label) : NULL;
+
+	return line ? g_ascii_strtoull(line + strlen(label), NULL, base) : 0;
+}
+
 s32 proc_process_of(s32 tid)
 {
-	g_autofree char *text = proc_read("/proc/%d/status", tid);
-	const char *line = text ? strstr(text, "\nTgid:") : NULL;
+	return (s32)status_number(tid, "\nTgid:", 10);
+}
 
-	return line ? (s32)g_ascii_strtoll(line + strlen("\nTgid:"), NULL, 10) : 0;
+bool proc_ignores_signal(s32 pid, int number)
+{
+	return status_number(pid, "\nSigIgn:", 16) & BIT(number - 1);
 }
 
 /* From each process's parent, since not every kernel lists the children. */
@@ -125,7 +159,7 @@ static bool parse_map(const char *line, struct map_record *map)
 
 void proc_visit_maps(s32 tid, void (*visit)(void *context, struct map_record *map), void *context)
 {
-	g_autofree char *text = proc_read("/proc/%d/maps", tid);
+	g_autofree char *text = read_of_task(tid, "maps");
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		struct map_record map = { 0 };

@@ -4,6 +4,12 @@
 
 #include "util/perfdata/encode.h"
 
+/*
+ * Whether /proc is that of our own pid namespace. If not, its numbers mean other tasks, and the
+ * functions below that take a task find none.
+ */
+bool proc_is_ours(void);
+
 /* The file's text without white space at its end, or NULL. */
 char *proc_read(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
@@ -16,7 +22,9 @@ GArray *proc_list(const char *prefix, const char *format, ...) G_GNUC_PRINTF(2, 
 struct task_status {
 	char name[16];
 	s32 parent;
+	bool has_exited;
 	u64 user, system; /* nanoseconds */
+	u64 arguments;	  /* the address of argc on the first stack; 0 if we may not know it */
 };
 
 /* Of the thread @tid, or with 0 of the whole process. */
@@ -24,6 +32,8 @@ bool proc_status(s32 pid, s32 tid, struct task_status *status);
 
 /* The process that @tid belongs to, or 0. */
 s32 proc_process_of(s32 tid);
+
+bool proc_ignores_signal(s32 pid, int number);
 
 /* Adds to @pids (s32) their children, and theirs, but never this process. */
 void proc_add_descendants(GArray *pids);

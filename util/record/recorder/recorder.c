@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "util/perfdata/live.h"
+#include "util/record/recorder/arrivals.h"
 #include "util/record/recorder/command.h"
 #include "util/record/recorder/kernel.h"
+#include "util/record/recorder/live-sites.h"
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/output.h"
 #include "util/record/recorder/proc.h"
-#include "util/record/recorder/timer.h"
+#include "util/record/recorder/targets.h"
 
 /* Observers hear of a sample within this time. Waking more often takes CPU from the program. */
 #define DRAIN_INTERVAL (20 * MILLISECOND)
@@ -21,6 +21,8 @@
 #define COMMIT_SIZE (4 << 20)
 /* Some kernels count a few records as lost while there is room, and no option would mend that. */
 #define STRAY_LOSSES 50
+/* After lost records, /proc is read again at most this often. */
+#define CATCH_UP_INTERVAL (1000 * MILLISECOND)
 #define SHORT_TURN MILLISECOND
 
 struct seat {
@@ -30,10 +32,10 @@ struct seat {
 	bool started;
 };
 
-/* A drained record, to be sorted by time. */
-struct drained {
-	u64 time;
-	size_t offset, size;
+/* Each sees a sample after those before it: the watcher needs the thread pointer and the maps. */
+static const struct observer *const observers[] = {
+	&cpu_time_observer, &thread_pointer_observer, &runtime_observer, &code_observer,
+	&watch_observer,    &cost_observer,	      &alloc_observer,
 };
 
 struct run {
@@ -42,10 +44,10 @@ struct run {
 	struct command command;
 	GArray *seats;
 	struct recording *decoder;
-	struct bytes records;
-	GArray *order; /* struct drained */
+	struct arrivals arrivals;
 	u64 next_commit, round_end;
 	u64 nr_samples, nr_lost;
+	u64 nr_lost_at_catch_up, next_catch_up;
 	u64 last_tick_time;
 	u32 last_tick_cpu;
 	bool sampled_kernel, throttled;
@@ -77,7 +79,7 @@ void recorder_attach(struct recorder *recorder, enum attachment_kind kind, s32 p
 
 	put_attachment(&record, events_first_id(recorder->events), &attachment);
 	if (recorder->output)
-		output_add(recorder->output, &record);
+		output_add(recorder->output, record.data, record.size);
 }
 
 void recorder_note(struct recorder *recorder, const char *text)
@@ -89,6 +91,14 @@ void recorder_note(struct recorder *recorder, const char *text)
 	put_text(&data, text, 1);
 	if (recorder->notes->lines->len > count)
 		recorder_attach(recorder, ATTACHMENT_NOTE, -1, -1, 0, &data);
+}
+
+void recorder_hold(struct recorder *recorder, bool begins)
+{
+	struct run *run = recorder->run;
+
+	recorder->is_trapping = begins;
+	NOTIFY(run, hold, begins)
 }
 
 static void on_thread(void *run, struct live_thread *thread)
@@ -117,34 +127,6 @@ static void add_record(void *run, u32 type, u16 misc, const struct bytes *body, 
 	output_add_record(((struct run *)run)->recorder.output, type, misc, body, pid, tid, time);
 }
 
-static int compare_drained(const void *a, const void *b)
-{
-	const struct drained *left = a, *right = b;
-
-	return COMPARE(left->time, right->time) ?: COMPARE(left->offset, right->offset);
-}
-
-/* Each CPU has its own ring, but a sample must follow the map that another CPU reported. */
-static void sort_records(struct run *run)
-{
-	g_array_set_size(run->order, 0);
-	for (size_t offset = 0; offset < run->records.size;) {
-		struct drained drained = { 0, offset, record_size_at(&run->records, offset) };
-		struct block block =
-			block_of_records(run->decoder, run->records.data + offset, drained.size);
-		struct record record;
-		struct sample sample;
-
-		if (block.nr_samples && block_next_sample(&block, &sample))
-			drained.time = sample.time;
-		else if (block_next_record(&block, &record))
-			drained.time = record_take_origin(run->decoder, &record).time;
-		g_array_append_val(run->order, drained);
-		offset += drained.size;
-	}
-	g_array_sort(run->order, compare_drained);
-}
-
 static void count_tick(struct run *run, const struct sample *sample)
 {
 	run->nr_samples++;
@@ -154,38 +136,73 @@ static void count_tick(struct run *run, const struct sample *sample)
 	run->last_tick_cpu = sample->cpu;
 }
 
-static void take_record(struct run *run, const struct drained *drained)
+/* This and the next return whether to store it. */
+static bool take_sample(struct run *run, const struct sample *sample)
 {
-	struct block block =
-		block_of_records(run->decoder, run->records.data + drained->offset, drained->size);
+	struct recorder *recorder = &run->recorder;
+	struct live_thread *thread;
+
+	if (recorder->timer->sees_others && !tasks_find_process(recorder->tasks, sample->pid))
+		return false;
+	if (is_timer_sample(sample) && !timer_take_tick(recorder->timer, sample))
+		return false;
+	thread = tasks_take_sample(recorder->tasks, sample);
+	NOTIFY(run, sample, sample, thread)
+	for_each_seat(seat, run) {
+		if (seat->observer->spoils && seat->observer->spoils(seat->state, sample))
+			return false;
+	}
+	if (is_timer_sample(sample))
+		count_tick(run, sample);
+	run->sampled_kernel |= sample->mode == PERF_RECORD_MISC_KERNEL;
+	sample_withhold_data(recorder, sample, thread);
+	return true;
+}
+
+static bool take_other(struct run *run, struct record *record, u64 time)
+{
+	record_take_origin(run->decoder, record);
+	if (record->type == PERF_RECORD_LOST)
+		run->nr_lost += cursor_peek_u64(&record->body, sizeof(u64));
+	run->throttled |= record->type == PERF_RECORD_THROTTLE;
+	return tasks_take_record(run->recorder.tasks, record, time);
+}
+
+static void take_record(void *context, struct block block, u64 time)
+{
+	struct run *run = context;
+	const u8 *bytes = block.records.at;
 	struct record record;
 	struct sample sample;
 
-	if (block.nr_samples && block_next_sample(&block, &sample)) {
-		struct live_thread *thread = tasks_take_sample(run->recorder.tasks, &sample);
+	if (block.nr_samples ? block_next_sample(&block, &sample) && take_sample(run, &sample)
+			     : block_next_record(&block, &record) && take_other(run, &record, time))
+		output_add(run->recorder.output, bytes, block.size);
+}
 
-		if (live_event_has(run->recorder.timer, &sample))
-			count_tick(run, &sample);
-		run->sampled_kernel |= sample.mode == PERF_RECORD_MISC_KERNEL;
-		NOTIFY(run, sample, &sample, thread)
-	} else if (block_next_record(&block, &record)) {
-		record_take_origin(run->decoder, &record);
-		if (record.type == PERF_RECORD_LOST)
-			run->nr_lost += cursor_peek_u64(&record.body, sizeof(u64));
-		run->throttled |= record.type == PERF_RECORD_THROTTLE;
-		tasks_take_record(run->recorder.tasks, &record, drained->time);
-	}
+void recorder_take_records(struct recorder *recorder, const struct bytes *records)
+{
+	struct arrivals arrivals = { .decoder = recorder->run->decoder };
+
+	put_data(&arrivals.records, records->data, records->size);
+	arrivals_take(&arrivals, NEVER, take_record, recorder->run);
+	arrivals_clear(&arrivals);
 }
 
 static void drain(struct run *run)
 {
-	run->records.size = 0;
-	events_drain(run->recorder.events, &run->records);
-	sort_records(run);
-	for (guint i = 0; i < run->order->len; i++)
-		take_record(run, &g_array_index(run->order, struct drained, i));
-	output_add(run->recorder.output, &run->records);
-	tasks_look_for_maps(run->recorder.tasks);
+	struct recorder *recorder = &run->recorder;
+	u64 now = recorder_now();
+
+	events_drain(recorder->events, &run->arrivals.records);
+	arrivals_take(&run->arrivals, now, take_record, run);
+	if (run->nr_lost > run->nr_lost_at_catch_up && now >= run->next_catch_up) {
+		tasks_catch_up(recorder->tasks, now);
+		run->nr_lost_at_catch_up = run->nr_lost;
+		run->next_catch_up = now + CATCH_UP_INTERVAL;
+	}
+	timer_follow_target(recorder->timer, now);
+	tasks_look_for_maps(recorder->tasks);
 }
 
 static void add_kernel_map(void *run, struct map_record *map)
@@ -213,21 +230,22 @@ static void add_all_running(struct tasks *tasks)
 static void add_first_tasks(struct run *run)
 {
 	struct recorder *recorder = &run->recorder;
-	const GArray *targets = recorder->events->targets;
+	const struct recorder_options *options = recorder->options;
+	g_autoptr(GArray) threads = NULL;
 
 	if (!recorder->timer->attr.exclude_kernel)
 		kernel_visit_maps(add_kernel_map, run);
-	if (recorder->timer->attr.enable_on_exec) {
-		tasks_add_command(recorder->tasks, recorder->command_pid);
-		return;
-	}
-	live_event_ioctl(recorder->timer, PERF_EVENT_IOC_ENABLE, NULL);
-	if (recorder_takes_cpus(recorder->options)) {
+	timer_start(recorder->timer);
+	if (recorder->timer->sees_others)
+		tasks_keep_to_family(recorder->tasks);
+	if (recorder_takes_cpus(options))
 		add_all_running(recorder->tasks);
-		return;
-	}
-	for (guint i = 0; i < targets->len; i++) {
-		s32 tid = g_array_index(targets, s32, i);
+	else if (!recorder_attaches(options))
+		tasks_await_command(recorder->tasks, recorder->command_pid);
+	else
+		threads = targets_list_threads(options, recorder->notes, NULL);
+	for (guint i = 0; threads && i < threads->len; i++) {
+		s32 tid = g_array_index(threads, s32, i);
 
 		tasks_add_running(recorder->tasks, proc_process_of(tid), tid);
 	}
@@ -235,8 +253,8 @@ static void add_first_tasks(struct run *run)
 
 static void create_observers(struct run *run)
 {
-	for (const struct observer *const *observer = recorder_observers; *observer; observer++) {
-		struct seat seat = { *observer, (*observer)->create(&run->recorder), 0, false };
+	for (size_t i = 0; i < G_N_ELEMENTS(observers); i++) {
+		struct seat seat = { observers[i], observers[i]->create(&run->recorder), 0, false };
 
 		if (seat.state)
 			g_array_append_val(run->seats, seat);
@@ -253,7 +271,7 @@ static bool start_observers(struct run *run, GError **error)
 	return true;
 }
 
-/* An event takes a descriptor for each thread and CPU. The command keeps the old limit. */
+/* The timer may take a descriptor for each thread and CPU. The command keeps the old limit. */
 static void raise_file_limit(void)
 {
 	struct rlimit files;
@@ -265,9 +283,8 @@ static void raise_file_limit(void)
 }
 
 /*
- * Watchpoints slow the program until we wake to disarm them, and buffers fill meanwhile. So take
- * the highest priority that is allowed, and ask for short turns, which Linux 6.12 and later run
- * sooner.
+ * On a busy machine, buffers fill and threads move on while we wait for a CPU. So take the highest
+ * priority that is allowed, and ask for short turns, which Linux 6.12 and later run sooner.
  */
 static void ask_to_wake_promptly(void)
 {
@@ -288,6 +305,35 @@ static void ask_to_wake_promptly(void)
 		syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
+/* A command is recorded through the kernel's records alone. All else needs /proc. */
+static bool check_proc(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+
+	if (proc_is_ours() || !(recorder_attaches(options) || recorder_takes_cpus(options)))
+		return true;
+	return fail(
+		error,
+		"/proc is not that of this pid namespace, so its numbers mean other processes; mount a new one, as 'unshare --mount-proc' does");
+}
+
+static bool open_timer(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+	g_autoptr(GArray) threads = NULL;
+
+	if (recorder_attaches(options)) {
+		threads = targets_list_threads(options, recorder->notes, error);
+		if (!threads)
+			return false;
+	}
+	recorder->events = timer_prepare(options, threads, error);
+	if (recorder->events)
+		recorder->timer = timer_open(recorder->events, options, threads,
+					     recorder->command_pid, recorder->notes, error);
+	return recorder->timer;
+}
+
 static bool start(struct run *run, GError **error)
 {
 	struct recorder *recorder = &run->recorder;
@@ -301,18 +347,15 @@ static bool start(struct run *run, GError **error)
 	recorder->command_pid = run->command.pid;
 	raise_file_limit();
 	ask_to_wake_promptly();
-	recorder->events = events_new(options, error);
-	if (!recorder->events)
-		return false;
-	recorder->timer =
-		timer_open(recorder->events, options, run->command.pid, recorder->notes, error);
-	if (!recorder->timer || !start_observers(run, error))
+	if (!check_proc(recorder, error) || !open_timer(recorder, error) ||
+	    !start_observers(run, error))
 		return false;
 	written = recorder->events->written;
 	run->decoder = recording_of_events((const struct written_event *)written->data,
 					   written->len, recorder->notes, error);
 	if (!run->decoder)
 		return false;
+	run->arrivals.decoder = run->decoder;
 	recorder->output =
 		output_new(run->setup, recorder->events, recorder->tasks->binaries, error);
 	if (!recorder->output)
@@ -363,6 +406,14 @@ static bool commit_if_due(struct run *run, GError **error)
 	return output_commit(recorder->output, error);
 }
 
+static bool targets_have_ended(struct recorder *recorder)
+{
+	if (!recorder_attaches(recorder->options))
+		return false;
+	return recorder->timer->sees_others ? !g_hash_table_size(recorder->tasks->threads)
+					    : timer_has_ended(recorder->timer);
+}
+
 static bool follow(struct run *run, GError **error)
 {
 	struct recorder *recorder = &run->recorder;
@@ -370,8 +421,7 @@ static bool follow(struct run *run, GError **error)
 
 	g_array_append_vals(fds, &((struct pollfd){ run->command.signal_fd, POLLIN, 0 }), 1);
 	events_add_polls(recorder->events, fds);
-	while (!run->command.interrupt && !run->command.ended &&
-	       !(recorder_attaches(recorder->options) && events_ended(recorder->events))) {
+	while (!run->command.interrupt && !run->command.ended && !targets_have_ended(recorder)) {
 		u64 next_tick;
 
 		drain(run);
@@ -390,7 +440,7 @@ static bool follow(struct run *run, GError **error)
 static void report_losses(struct run *run)
 {
 	struct recorder *recorder = &run->recorder;
-	u64 lost = events_count_lost(recorder->events);
+	u64 lost = timer_count_lost(recorder->timer);
 	NATIVE_BYTES(body);
 
 	if (lost > run->nr_lost + STRAY_LOSSES) {
@@ -419,24 +469,43 @@ static void finish_observers(struct run *run)
 	}
 }
 
+/* Takes all that is ours out of the program, and completes the file unless it has @failed. */
+static bool stop(struct run *run, bool failed, GError **error)
+{
+	struct recorder *recorder = &run->recorder;
+
+	if (recorder->timer)
+		timer_stop(recorder->timer);
+	if (!failed) {
+		drain(run);
+		report_losses(run);
+	}
+	finish_observers(run);
+	g_clear_pointer(&recorder->timer, timer_free);
+	return !failed && output_commit(recorder->output, error);
+}
+
 static bool record(struct run *run, GError **error)
 {
 	struct recorder *recorder = &run->recorder;
-	bool done = start(run, error) && follow(run, error);
+	g_autoptr(GError) failure = NULL;
 
-	if (done) {
-		events_disable(recorder->events);
-		drain(run);
-		report_losses(run);
-		done = output_commit(recorder->output, error);
+	if (stop(run, !start(run, &failure) || !follow(run, &failure), &failure)) {
+		if (!recorder->options->no_cache)
+			binaries_cache(recorder->tasks->binaries, run->sampled_kernel,
+				       recorder->notes);
+		command_end(&run->command);
+		return true;
 	}
-	command_end(&run->command);
-	finish_observers(run);
-	if (!done || !output_commit(recorder->output, error))
-		return false;
-	if (!recorder->options->no_cache)
-		binaries_cache(recorder->tasks->binaries, run->sampled_kernel, recorder->notes);
-	return true;
+	/* Our failure is no reason to end the user's program. */
+	if (command_is_running(&run->command)) {
+		notes_add(recorder->notes, "%s; the recording stops here, and %s goes on",
+			  failure->message, recorder->options->command[0]);
+		run->setup->show_notes(recorder->notes);
+	}
+	command_wait(&run->command);
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return false;
 }
 
 static void clear_run(struct run *run)
@@ -450,12 +519,12 @@ static void clear_run(struct run *run)
 	g_clear_pointer(&recorder->output, output_free);
 	g_clear_pointer(&recorder->events, events_free);
 	g_clear_pointer(&run->decoder, recording_close);
+	live_sites_free(recorder->sites);
 	tasks_free(recorder->tasks);
 	g_strfreev(recorder->environment);
 	command_clear(&run->command);
 	g_array_unref(run->seats);
-	g_array_unref(run->order);
-	bytes_clear(&run->records);
+	arrivals_clear(&run->arrivals);
 }
 
 bool recorder_run(const struct recorder_setup *setup, struct recorder_outcome *outcome,
@@ -465,10 +534,11 @@ bool recorder_run(const struct recorder_setup *setup, struct recorder_outcome *o
 		.recorder = { .request = setup->request,
 			      .options = setup->options,
 			      .notes = setup->notes,
-			      .environment = g_get_environ() },
+			      .environment = g_get_environ(),
+			      .sites = live_sites_new(),
+			      .run = &run },
 		.setup = setup,
 		.seats = g_array_new(true, true, sizeof(struct seat)),
-		.order = g_array_new(false, false, sizeof(struct drained)),
 	};
 	struct task_hooks hooks = { &run, on_thread, on_thread_exit, on_exec, on_map, add_record };
 	bool done, by_itself;

@@ -24,7 +24,8 @@ struct recorder_outcome {
 
 /*
  * Records until the command ends, the tasks of -p and -t are gone, or SIGINT, SIGTERM or SIGHUP
- * comes. A command that still runs then gets SIGTERM. Call it while the process has one thread.
+ * comes; see command_end() for a command that still runs then. If recording fails, it waits for the
+ * command. Call it while the process has one thread.
  */
 bool recorder_run(const struct recorder_setup *setup, struct recorder_outcome *outcome,
 		  GError **error);

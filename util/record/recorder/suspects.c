@@ -65,16 +65,26 @@ struct suspect *suspects_get(struct suspects *suspects, struct table_key key)
 	return &entry->suspect;
 }
 
+static void add_user(struct suspect *suspect, struct line_user user)
+{
+	struct line_user *users = suspect->users;
+	size_t at = 0;
+
+	while (at < MAX_LINE_USERS - 1 && users[at].tid != user.tid)
+		at++;
+	suspect->has_more_users |= users[at].tid && users[at].tid != user.tid;
+	memmove(users + 1, users, at * sizeof(*users));
+	users[0] = user;
+}
+
 void suspect_add_use(struct suspect *suspect, u64 address, s32 tid, bool stalled, bool locked)
 {
 	unsigned int word = address % SUSPECT_LINE_SIZE / sizeof(u64);
 
-	suspect->address = address - address % SUSPECT_LINE_SIZE;
+	add_user(suspect, (struct line_user){ tid, address - address % SUSPECT_LINE_SIZE });
 	suspect->stalls += stalled;
 	suspect->uses[word]++;
 	suspect->user[word] = tid;
-	suspect->first_tid = suspect->first_tid ?: tid;
-	suspect->has_other_thread |= suspect->first_tid != tid;
 	suspect->locked |= locked;
 }
 
@@ -91,7 +101,7 @@ static double worth_of(const struct suspect *suspect)
 
 	if (suspect->stalls < MIN_STALLS)
 		return 0;
-	return sqrtf(suspect->stalls) * (suspect->has_other_thread ? OTHER_THREAD_ODDS : 1) *
+	return sqrtf(suspect->stalls) * (suspect->users[1].tid ? OTHER_THREAD_ODDS : 1) *
 	       (suspect->locked ? ATOMIC_ODDS : 1) / (looks * looks);
 }
 

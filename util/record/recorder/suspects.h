@@ -3,20 +3,28 @@
 #pragma once
 
 #include "util/base/table.h"
+#include "util/record/recorder/watchpoints.h"
 
 #define SUSPECT_LINE_SIZE 64
 #define WORDS_IN_LINE 8
-#define NR_WATCHPOINTS 4
+
+/* So many of a line's threads are remembered. */
+#define MAX_LINE_USERS 6
+
+struct line_user {
+	s32 tid;     /* 0 in an empty place */
+	u64 address; /* of the line, in its process */
+};
 
 struct suspect {
-	u64 address; /* of the line, in the process that was last sampled on it */
+	struct line_user users[MAX_LINE_USERS]; /* the latest first */
+	bool has_more_users;
 
 	/* Private. */
 	float stalls;
 	u32 uses[WORDS_IN_LINE];
 	s32 user[WORDS_IN_LINE]; /* the thread that was last on each word */
-	s32 first_tid;
-	bool has_other_thread, locked;
+	bool locked;
 	u8 next_word;
 	u16 nr_bursts, nr_trading;
 };

@@ -66,6 +66,7 @@ static struct live_thread *add_thread(struct tasks *tasks, s32 pid, s32 tid,
 		process = g_new0(struct live_process, 1);
 		process->pid = pid;
 		process->program = ++tasks->nr_programs;
+		process->arguments = parent ? parent->arguments : 0;
 		process->maps = parent ? live_maps_copy(parent->maps) : live_maps_new();
 		g_hash_table_insert(tasks->processes, GINT_TO_POINTER(pid), process);
 	}
@@ -148,6 +149,8 @@ static void add_from_proc(struct tasks *tasks, s32 pid, s32 tid, u64 time)
 		      time);
 	put_name_body(&name_body, pid, tid, status.name);
 	hooks->record(hooks->context, PERF_RECORD_COMM, 0, &name_body, pid, tid, time);
+	if (status.has_exited) /* a first thread is listed until the last has ended */
+		return;
 	thread = add_thread(tasks, pid, tid, NULL, !time);
 	if (!thread->process->maps->len)
 		look_at_maps(tasks, thread->process, tid, time);
@@ -158,39 +161,105 @@ void tasks_add_running(struct tasks *tasks, s32 pid, s32 tid)
 	add_from_proc(tasks, pid, tid, 0);
 }
 
-void tasks_add_command(struct tasks *tasks, s32 pid)
+void tasks_await_command(struct tasks *tasks, s32 pid)
 {
-	if (!tasks_find_thread(tasks, pid))
-		add_thread(tasks, pid, pid, NULL, false);
+	tasks->awaited = pid;
 }
 
-static void take_task(struct tasks *tasks, struct record *record)
+void tasks_keep_to_family(struct tasks *tasks)
+{
+	tasks->keeps_to_family = true;
+}
+
+/* Ends each thread for which @is_gone, which gets @pid too, says so. */
+static void end_threads(struct tasks *tasks, bool (*is_gone)(const struct live_thread *, s32),
+			s32 pid)
+{
+	g_autoptr(GList) threads = g_hash_table_get_values(tasks->threads);
+
+	for (const GList *at = threads; at; at = at->next) {
+		if (is_gone(at->data, pid))
+			end_thread(tasks, ((struct live_thread *)at->data)->tid);
+	}
+}
+
+static bool has_exited(const struct live_thread *thread, G_GNUC_UNUSED s32 pid)
+{
+	struct task_status status;
+
+	return !proc_status(thread->process->pid, thread->tid, &status) || status.has_exited;
+}
+
+void tasks_catch_up(struct tasks *tasks, u64 time)
+{
+	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(s32));
+	struct live_process *process;
+	GHashTableIter all;
+
+	if (!tasks->keeps_to_family || !proc_is_ours())
+		return;
+	end_threads(tasks, has_exited, 0);
+	g_hash_table_iter_init(&all, tasks->processes);
+	while (g_hash_table_iter_next(&all, NULL, (void **)&process))
+		g_array_append_val(pids, process->pid);
+	proc_add_descendants(pids);
+	for (guint i = 0; i < pids->len; i++) {
+		s32 pid = g_array_index(pids, s32, i);
+
+		if (!tasks_find_process(tasks, pid))
+			add_from_proc(tasks, pid, pid, time);
+	}
+}
+
+static bool is_recorded(const struct tasks *tasks, s32 pid)
+{
+	return !tasks->keeps_to_family || tasks_find_process(tasks, pid);
+}
+
+static bool take_task(struct tasks *tasks, struct record *record)
 {
 	s32 pid = (s32)cursor_u32(&record->body);
 	s32 parent = (s32)cursor_u32(&record->body);
 	s32 tid = (s32)cursor_u32(&record->body);
+	bool is_fork = record->type == PERF_RECORD_FORK;
+	bool recorded = is_recorded(tasks, is_fork ? parent : pid);
 
 	end_thread(tasks, tid); /* before a fork too: an exit may have been lost */
-	if (record->type == PERF_RECORD_FORK && tid > 0)
+	if (recorded && is_fork && tid > 0)
 		add_thread(tasks, pid, tid, tasks_find_process(tasks, parent), false);
+	return recorded;
 }
 
-static void take_exec(struct tasks *tasks, struct record *record)
+static bool is_other_thread_of(const struct live_thread *thread, s32 pid)
+{
+	return thread->process->pid == pid && thread->tid != pid;
+}
+
+static bool take_comm(struct tasks *tasks, struct record *record)
 {
 	s32 pid = (s32)cursor_u32(&record->body);
 	struct live_process *process;
 
-	/* If another thread than the first execs, it takes the first's place. */
-	tasks_add_command(tasks, pid);
-	process = tasks_find_thread(tasks, pid)->process;
+	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
+		return is_recorded(tasks, pid);
+	if (pid == tasks->awaited)
+		tasks->awaited = 0;
+	else if (!is_recorded(tasks, pid))
+		return false;
+	/* If another thread than the first execs, it takes the first's place and number. */
+	process = (tasks_find_thread(tasks, pid) ?: add_thread(tasks, pid, pid, NULL, false))
+			  ->process;
+	if (process->nr_threads > 1)
+		end_threads(tasks, is_other_thread_of, pid);
 	process->program = ++tasks->nr_programs;
 	process->sampled = process->has_runtime_reader = false;
-	process->stray_time = 0;
+	process->stray_time = process->arguments = 0;
 	g_array_set_size(process->maps, 0);
 	tasks->hooks.exec(tasks->hooks.context, process);
+	return true;
 }
 
-static void take_map(struct tasks *tasks, struct record *record, u64 time)
+static bool take_map(struct tasks *tasks, struct record *record, u64 time)
 {
 	struct perf_event_header *header = (struct perf_event_header *)record->body.at - 1;
 	struct cursor *body = &record->body;
@@ -200,7 +269,7 @@ static void take_map(struct tasks *tasks, struct record *record, u64 time)
 	NATIVE_BYTES(with_id);
 
 	if (!process)
-		return;
+		return is_recorded(tasks, pid);
 	map.start = cursor_u64(body);
 	map.size = cursor_u64(body);
 	map.offset = cursor_u64(body);
@@ -212,20 +281,26 @@ static void take_map(struct tasks *tasks, struct record *record, u64 time)
 	map.shared = cursor_u32(body) & MAP_SHARED;
 	map.name = (const char *)body->at;
 	add_map(tasks, process, tasks_find_thread(tasks, tid) ? tid : pid, &map, time);
-	if (!map.build_id.size)
-		return;
-	header->misc = put_map_body(&with_id, pid, tid, &map);
-	memcpy(header + 1, with_id.data, map.name - (const char *)(header + 1));
+	if (map.build_id.size) {
+		header->misc = put_map_body(&with_id, pid, tid, &map);
+		memcpy(header + 1, with_id.data, map.name - (const char *)(header + 1));
+	}
+	return true;
 }
 
-void tasks_take_record(struct tasks *tasks, struct record *record, u64 time)
+bool tasks_take_record(struct tasks *tasks, struct record *record, u64 time)
 {
-	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
-		take_task(tasks, record);
-	else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
-		take_exec(tasks, record);
-	else if (record->type == PERF_RECORD_MMAP2)
-		take_map(tasks, record, time);
+	switch (record->type) {
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return take_task(tasks, record);
+	case PERF_RECORD_COMM:
+		return take_comm(tasks, record);
+	case PERF_RECORD_MMAP2:
+		return take_map(tasks, record, time);
+	default:
+		return true;
+	}
 }
 
 static void use_map(const struct live_map *map, s32 tid)

@@ -11,6 +11,7 @@ struct live_process {
 	GArray *maps; /* see live_maps_find() */
 	unsigned int nr_threads;
 	bool has_runtime_reader; /* which saves its generated code, with names */
+	u64 arguments;		 /* where they lie on the first stack; 0 until it is known */
 
 	/* Private. */
 	u64 stray_time; /* of the first sample since the last look that pointed outside the maps */
@@ -48,6 +49,8 @@ struct tasks {
 	/* Private. */
 	struct task_hooks hooks;
 	u64 nr_programs;
+	s32 awaited;
+	bool keeps_to_family;
 };
 
 static inline struct live_thread *tasks_find_thread(const struct tasks *tasks, s32 tid)
@@ -72,14 +75,21 @@ void tasks_free(struct tasks *tasks);
 /* Learns from /proc of a thread that runs already, and with the first of a process of its maps. */
 void tasks_add_running(struct tasks *tasks, s32 pid, s32 tid);
 
-/* The command, before it execs. */
-void tasks_add_command(struct tasks *tasks, s32 pid);
+/* The process @pid is recorded from its exec on. */
+void tasks_await_command(struct tasks *tasks, s32 pid);
+
+/* Records come of all processes, but only the known ones and their new children are recorded. */
+void tasks_keep_to_family(struct tasks *tasks);
+
+/* After records were lost: learns from /proc which of that family have gone or come by @time. */
+void tasks_catch_up(struct tasks *tasks, u64 time);
 
 /*
  * Takes a record of the kernel's that is no sample, without its trailer. In the map of an ELF file
  * it writes the build id over the device and inode, so the record's memory must be writable.
+ * Returns false if it is about a process that is not recorded.
  */
-void tasks_take_record(struct tasks *tasks, struct record *record, u64 time);
+bool tasks_take_record(struct tasks *tasks, struct record *record, u64 time);
 
 /* Notes the binaries that @sample needs. Returns its thread, or NULL. */
 struct live_thread *tasks_take_sample(struct tasks *tasks, const struct sample *sample);

@@ -2,78 +2,40 @@
 #include "util/record/recorder/timer.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "util/program/machine/id-list.h"
+#include "util/arch/arch.h"
+#include "util/record/perf.h"
 #include "util/record/recorder/proc.h"
+#include "util/record/recorder/scouts.h"
+#include "util/record/recorder/targets.h"
 
-static bool is_ours(s32 pid)
+#define SECOND (1000 * MILLISECOND)
+
+/* A few named threads are cheapest to follow by themselves. */
+static bool goes_on_cpus(const struct recorder_options *options)
 {
-	return !kill(pid, 0) || errno != EPERM;
+	return recorder_takes_cpus(options) ||
+	       (!options->tids->len && perf_may_sample(NULL, SCOPE_CPUS, NULL));
 }
 
-static bool add_processes(GArray *targets, const GArray *named, struct notes *notes, GError **error)
+struct events *timer_prepare(const struct recorder_options *options, const GArray *threads,
+			     GError **error)
 {
-	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(s32));
+	GArray *cpus = targets_list_cpus(options, error);
 
-	for (guint i = 0; i < named->len; i++) {
-		s32 pid = proc_process_of(g_array_index(named, s32, i));
-
-		if (!pid)
-			return fail(error, "there is no process %d", g_array_index(named, s32, i));
-		g_array_append_val(pids, pid);
-	}
-	proc_add_descendants(pids);
-	for (guint i = 0; i < pids->len; i++) {
-		s32 pid = g_array_index(pids, s32, i);
-		g_autoptr(GArray) tids = proc_list("", "/proc/%d/task", pid);
-
-		if (i < named->len || is_ours(pid))
-			g_array_append_vals(targets, tids->data, tids->len);
-		else
-			notes_add(notes,
-				  "child processes of other users are not recorded; use sudo");
-	}
-	return true;
-}
-
-static void drop_repeats(GArray *ids)
-{
-	guint kept = 0;
-
-	g_array_sort(ids, id_compare);
-	for (guint i = 0; i < ids->len; i++) {
-		if (!kept || g_array_index(ids, s32, i) != g_array_index(ids, s32, kept - 1))
-			g_array_index(ids, s32, kept++) = g_array_index(ids, s32, i);
-	}
-	g_array_set_size(ids, kept);
-}
-
-static bool add_targets(GArray *targets, const struct recorder_options *options, s32 command_pid,
-			struct notes *notes, GError **error)
-{
-	if (!recorder_attaches(options)) {
-		g_array_append_vals(targets,
-				    &(s32){ recorder_takes_cpus(options) ? -1 : command_pid }, 1);
-		return true;
-	}
-	for (guint i = 0; i < options->tids->len; i++) {
-		s32 tid = g_array_index(options->tids, s32, i);
-
-		if (!proc_process_of(tid))
-			return fail(error, "there is no thread %d", tid);
-		g_array_append_val(targets, tid);
-	}
-	if (options->pids->len && !add_processes(targets, options->pids, notes, error))
-		return false;
-	drop_repeats(targets);
-	return true;
+	if (!cpus)
+		return NULL;
+	if (!goes_on_cpus(options))
+		targets_narrow_cpus(cpus, threads);
+	return events_new(cpus, options, error);
 }
 
 void timer_describe_samples(const struct recorder_options *options, struct perf_event_attr *attr)
 {
-	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER;
+	attr->sample_type |= COMMON_SAMPLE_TYPE | PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER;
+	attr->sample_id_all = true;
 	attr->sample_regs_user = arch_host()->sampled_registers;
 	if (options->call_chains) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -101,33 +63,86 @@ static u64 allowed_rate(u64 rate, struct notes *notes)
 	return MIN(rate, limit);
 }
 
-static const struct live_event *add_timer(struct events *events, struct perf_event_attr attr,
-					  const struct recorder_options *options, bool user_only)
+static u64 period_of(const struct timer *timer)
 {
-	const char *name = user_only ? "cpu-clock:u" : "cpu-clock";
-	const struct live_event *timer;
-
-	attr.exclude_kernel = attr.exclude_hv = user_only;
-	timer_describe_samples(options, &attr);
-	attr.read_format = READ_FORMAT_LOST;
-	timer = events_add(events, name, &attr);
-	if (timer || errno != EINVAL)
-		return timer;
-	attr.read_format = 0; /* before Linux 6.0 */
-	return events_add(events, name, &attr);
+	return timer->attr.freq ? SECOND / timer->attr.sample_freq : timer->attr.sample_period;
 }
 
-static void explain_refusal(const struct events *events, int cause, GError **error)
+static void report_tasks_and_maps(struct perf_event_attr *attr)
+{
+	attr->task = attr->comm = attr->comm_exec = true;
+	attr->mmap = attr->mmap2 = attr->mmap_data = true;
+}
+
+/* A thread that has exited meanwhile is no failure. */
+static bool open_on_all(struct timer *timer, struct events *events, const GArray *targets,
+			struct bytes *ids)
+{
+	for (guint i = 0; i < targets->len; i++) {
+		if (!events_open(events, &timer->attr, g_array_index(targets, s32, i), timer->fds,
+				 ids) &&
+		    errno != ESRCH)
+			return false;
+	}
+	return timer->fds->len;
+}
+
+/* The scouts' samples have the timer's layout, and the file counts their records as the timer's. */
+static bool add_scouts(struct timer *timer, struct events *events, struct bytes *ids)
+{
+	struct perf_event_attr attr = timer->attr;
+
+	report_tasks_and_maps(&attr);
+	timer->scouts = scouts_new(events, attr, ids);
+	return timer->scouts;
+}
+
+static bool try_to_open(struct timer *timer, struct events *events, const GArray *targets)
+{
+	bool has_scouts = timer->sees_others && scouts_pay(events->cpus->len, period_of(timer));
+	struct perf_event_attr declared;
+	NATIVE_BYTES(ids);
+
+	if (!has_scouts)
+		report_tasks_and_maps(&timer->attr);
+	if (!open_on_all(timer, events, targets, &ids) ||
+	    (has_scouts && !add_scouts(timer, events, &ids))) {
+		int cause = errno;
+
+		g_array_set_size(timer->fds, 0);
+		errno = cause;
+		return false;
+	}
+	declared = timer->attr;
+	report_tasks_and_maps(&declared);
+	events_declare(events, declared.exclude_kernel ? "cpu-clock:u" : "cpu-clock", &declared,
+		       &ids);
+	return true;
+}
+
+static bool open_for_mode(struct timer *timer, struct events *events, const GArray *targets,
+			  const struct recorder_options *options, bool user_only)
+{
+	timer->attr.exclude_kernel = timer->attr.exclude_hv = user_only;
+	timer_describe_samples(options, &timer->attr);
+	timer->attr.read_format = READ_FORMAT_LOST;
+	if (try_to_open(timer, events, targets))
+		return true;
+	timer->attr.read_format = 0; /* before Linux 6.0 */
+	return errno == EINVAL && try_to_open(timer, events, targets);
+}
+
+static void explain_refusal(guint nr_threads, guint nr_cpus, int cause, GError **error)
 {
 	if (cause == EACCES || cause == EPERM)
 		fail(error,
 		     "the kernel does not let you record that process: it belongs to another user, or changed its user; use sudo");
 	else if (cause == ESRCH)
 		fail(error, "the process has exited");
-	else if (cause == EMFILE)
+	else if (cause == EMFILE && nr_threads > 1)
 		fail(error,
-		     "%u threads on %u CPUs need a file descriptor for each pair; raise 'ulimit -Hn', or record with -a",
-		     events->targets->len, events->cpus->len);
+		     "%u threads on %u CPUs need a file descriptor for each pair; use -p with sudo, which needs none for a thread, or raise 'ulimit -Hn'",
+		     nr_threads, nr_cpus);
 	else if (cause == EOVERFLOW)
 		fail(error, "the depth of --call-graph is more than kernel.perf_event_max_stack");
 	else
@@ -135,32 +150,123 @@ static void explain_refusal(const struct events *events, int cause, GError **err
 		     g_strerror(cause));
 }
 
-const struct live_event *timer_open(struct events *events, const struct recorder_options *options,
-				    s32 command_pid, struct notes *notes, GError **error)
+static void close_fd(void *fd)
 {
-	const struct live_event *timer = NULL;
-	struct perf_event_attr attr = {
+	close(*(int *)fd);
+}
+
+struct timer *timer_open(struct events *events, const struct recorder_options *options,
+			 const GArray *threads, s32 command_pid, struct notes *notes,
+			 GError **error)
+{
+	g_autoptr(GArray) one = g_array_new(false, false, sizeof(s32));
+	struct timer *timer = g_new0(struct timer, 1);
+	bool on_cpus = goes_on_cpus(options);
+	const GArray *targets = threads && !on_cpus ? threads : one;
+
+	g_array_append_vals(one, &(s32){ on_cpus ? -1 : command_pid }, 1);
+	timer->attr = (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = options->period ?: allowed_rate(options->rate, notes),
 		.freq = !options->period,
 		.sample_type = PERF_SAMPLE_PERIOD,
-		.enable_on_exec = !recorder_attaches(options) && !recorder_takes_cpus(options),
+		.inherit = !on_cpus,
+		.enable_on_exec = !on_cpus && !threads,
 		.exclude_idle = true,
-		.task = true,
-		.comm = true,
-		.comm_exec = true,
-		.mmap = true,
-		.mmap2 = true,
-		.mmap_data = true,
 	};
+	timer->sees_others = on_cpus && !recorder_takes_cpus(options);
+	timer->fds = g_array_new(false, false, sizeof(int));
+	g_array_set_clear_func(timer->fds, close_fd);
+	if ((!options->user_only && open_for_mode(timer, events, targets, options, false)) ||
+	    open_for_mode(timer, events, targets, options, true))
+		return timer;
+	explain_refusal(targets->len, events->cpus->len, errno, error);
+	timer_free(timer);
+	return NULL;
+}
 
-	if (!add_targets(events->targets, options, command_pid, notes, error))
-		return NULL;
-	if (!options->user_only)
-		timer = add_timer(events, attr, options, false);
-	timer = timer ?: add_timer(events, attr, options, true);
-	if (!timer)
-		explain_refusal(events, errno, error);
-	return timer;
+void timer_free(struct timer *timer)
+{
+	g_clear_pointer(&timer->scouts, scouts_free);
+	g_array_unref(timer->fds);
+	g_free(timer);
+}
+
+/*
+ * If CPUs ticked in step, each thread would be sampled just while the others are interrupted, and
+ * leave its lines alone. So timers that start together are spread over half a period.
+ */
+static void start_in_turn(const struct timer *timer, const GArray *fds)
+{
+	for (guint i = 0; i < fds->len; i++) {
+		if (i && !timer->attr.inherit)
+			g_usleep(MIN(period_of(timer), MILLISECOND) / 2 / fds->len / 1000);
+		ioctl(g_array_index(fds, int, i), PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
+void timer_start(struct timer *timer)
+{
+	if (timer->scouts)
+		scouts_start(timer->scouts);
+	if (!timer->attr.enable_on_exec)
+		start_in_turn(timer, timer->fds);
+}
+
+void timer_stop(struct timer *timer)
+{
+	for (guint i = 0; i < timer->fds->len; i++)
+		ioctl(g_array_index(timer->fds, int, i), PERF_EVENT_IOC_DISABLE, 0);
+	g_clear_pointer(&timer->scouts, scouts_free);
+}
+
+bool timer_take_tick(struct timer *timer, const struct sample *sample)
+{
+	if (timer->scouts)
+		scouts_see_target(timer->scouts, sample);
+	return sample->period != SCOUT_PERIOD || period_of(timer) == SCOUT_PERIOD;
+}
+
+void timer_follow_target(struct timer *timer, u64 now)
+{
+	g_autoptr(GArray) starting = g_array_new(false, false, sizeof(int));
+
+	for (guint i = 0; timer->scouts && i < timer->fds->len; i++) {
+		int fd = g_array_index(timer->fds, int, i);
+		enum scouted news = scouts_report(timer->scouts, i, now);
+
+		if (news == TARGET_CAME)
+			g_array_append_val(starting, fd);
+		else if (news == TARGET_LEFT)
+			ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	}
+	start_in_turn(timer, starting);
+}
+
+bool timer_has_ended(struct timer *timer)
+{
+	for (; timer->nr_ended < timer->fds->len; timer->nr_ended++) {
+		struct pollfd entry = { .fd = g_array_index(timer->fds, int, timer->nr_ended) };
+
+		if (poll(&entry, 1, 0) != 1 || !(entry.revents & POLLHUP))
+			return false;
+	}
+	return true;
+}
+
+u64 timer_count_lost(const struct timer *timer)
+{
+	u64 total = 0;
+
+	for (guint i = 0; i < timer->fds->len; i++) {
+		struct {
+			u64 count, lost;
+		} values;
+
+		if (read(g_array_index(timer->fds, int, i), &values, sizeof(values)) ==
+		    sizeof(values))
+			total += values.lost;
+	}
+	return total;
 }

@@ -1,61 +1,73 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Watches the lines on which samples stall, in short bursts, with the CPU's debug registers. Four
- * of them cover half a line. Each access then traps, and is recorded as a sample.
+ * of them cover half a line. Each access then traps, and is recorded as a sample. A burst takes in
+ * only a few threads, so it costs the same in a program of any size.
  */
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
+#include <unistd.h>
 
-#include "util/evidence/blind-hardware.h"
 #include "util/evidence/transfers.h"
 #include "util/record/recorder/live-sites.h"
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/suspects.h"
-#include "util/record/recorder/timer.h"
 
-/* Long enough for a few dozen traps, of which each takes about TRAP_TIME in a virtual machine. */
+/* Long enough for a few dozen traps, of which each takes up to TRAP_TIME in a virtual machine. */
 #define BURST_TIME (MILLISECOND * 6 / 10)
 #define TRAP_TIME 13000
 /* Timer samples in a burst are of no use, so bursts take at most a twentieth of the time. */
 #define MIN_PAUSE (15 * MILLISECOND)
-/* Only we can end a burst, so none starts while the scheduler wakes us later than this. */
-#define MAX_LATENESS (4 * MILLISECOND)
 /* Traps and arming may take this share of the CPU time, and at first this much more. */
 #define BUDGET 0.01
 #define ADVANCE (2.0 * MILLISECOND)
 #define MAX_SAVINGS (20.0 * MILLISECOND)
 
-/*
- * Each watchpoint is an event for every thread and CPU, which the kernel copies for each new
- * thread.
- */
-#define MAX_EVENTS 4096
+/* The threads that samples show on the line, and some others: a rare writer has no sample there. */
+#define MAX_WATCHED (MAX_LINE_USERS + 2)
+/* The others are the latest to have started or been sampled, if that was within this time. */
+#define MAX_RECENT 16
+#define RECENT_TIME (500 * MILLISECOND)
 
 /* How far above the stack pointer a thread's own frames are taken to lie. */
 #define FRAME_REACH (16 << 10)
 
 #define WITHOUT "recording without watchpoints, so light contention may not show: "
 
+struct watched_thread {
+	struct line_user user;
+	struct watchpoints points;
+	u32 nr_traps, nr_certain;
+};
+
 struct burst {
-	u64 start; /* 0 between bursts */
 	struct table_key key;
-	u64 address;
 	u8 words;
+	struct watched_thread threads[MAX_WATCHED];
+	unsigned int nr_threads; /* 0 between bursts */
+
+	u64 start, all_armed;
+	u64 last_trap;
+	u64 first_spent; /* when a thread's watchpoints may have run out; or NEVER */
+	bool is_partial; /* a thread that was not watched may have used the line */
 	struct transfers transfers;
+};
+
+struct recent_thread {
+	s32 tid;
+	u64 time;
 };
 
 struct watcher {
 	struct recorder *recorder;
-	const struct live_event *points[NR_WATCHPOINTS];
-	const char *refusal; /* the note, if there are none */
-	struct live_sites *sites;
+	struct perf_event_attr attr;
+	u64 event_id; /* in the file; 0 if the kernel has no watchpoints */
 	struct suspects *suspects;
+	struct recent_thread recent[MAX_RECENT]; /* the latest first */
 
 	struct burst burst;
-	u64 due;	 /* when the next tick should come */
 	double credit;	 /* nanoseconds that may still be spent */
 	u64 nr_parallel; /* the recorder's, at the last burst */
 };
@@ -68,16 +80,19 @@ static void *create(struct recorder *recorder)
 		return NULL;
 	watcher = g_new0(struct watcher, 1);
 	watcher->recorder = recorder;
-	watcher->sites = live_sites_new();
 	watcher->suspects = suspects_new();
 	watcher->credit = ADVANCE;
 	return watcher;
 }
 
-static const char *open_watchpoints(struct watcher *watcher)
+/* One that we open on ourselves shows whether there are any, and lends the file its id. */
+static bool start(void *state, G_GNUC_UNUSED GError **error)
 {
-	const struct recorder *recorder = watcher->recorder;
-	struct perf_event_attr attr = {
+	struct watcher *watcher = state;
+	NATIVE_BYTES(ids);
+	int fd;
+
+	watcher->attr = (struct perf_event_attr){
 		.type = PERF_TYPE_BREAKPOINT,
 		.bp_type = HW_BREAKPOINT_RW,
 		.bp_addr = SMALLEST_PAGE,
@@ -87,59 +102,34 @@ static const char *open_watchpoints(struct watcher *watcher)
 		.exclude_kernel = true,
 		.exclude_hv = true,
 	};
-	struct utsname system;
-
-	uname(&system);
-	if (kernel_is_before(system.release, 5, 13) && !recorder_takes_cpus(recorder->options))
-		return WITHOUT
-			"before Linux 5.13 they cannot be moved in all threads, unless with -a";
-	if (NR_WATCHPOINTS * recorder->timer->fds->len > MAX_EVENTS)
-		return WITHOUT
-			"so many threads on so many CPUs would take too long to arm; -a takes less";
-	timer_describe_samples(recorder->options, &attr);
-	for (size_t i = 0; i < NR_WATCHPOINTS; i++) {
-		g_autofree char *name = g_strdup_printf("watchpoint%zu:u", i);
-
-		watcher->points[i] = events_add(recorder->events, name, &attr);
-		if (!watcher->points[i]) {
-			bool are_taken = errno == ENOSPC;
-
-			while (i--)
-				events_remove_last(recorder->events);
-			return are_taken ? WITHOUT "a debugger or another recorder has taken them"
-					 : WITHOUT "the kernel refuses them";
-		}
-	}
-	return NULL;
-}
-
-static bool start(void *state, G_GNUC_UNUSED GError **error)
-{
-	struct watcher *watcher = state;
-
-	watcher->refusal = open_watchpoints(watcher);
+	timer_describe_samples(watcher->recorder->options, &watcher->attr);
+	fd = event_open(&watcher->attr, 0, -1, -1);
+	if (fd < 0)
+		return true;
+	ioctl(fd, PERF_EVENT_IOC_ID, &watcher->event_id);
+	close(fd);
+	put_u64(&ids, watcher->event_id);
+	events_declare(watcher->recorder->events, "watchpoint:u", &watcher->attr, &ids);
 	return true;
 }
 
-static void add_use(struct watcher *watcher, const struct live_thread *thread, u64 address,
-		    const struct site_access *access)
+/* A key that is equal wherever the line is the same memory. False if it cannot be written. */
+static bool find_line(const struct live_thread *thread, u64 address, struct table_key *key)
 {
 	const struct live_map *map = live_maps_find(thread->process->maps, address);
-	struct table_key key = { address, thread->process->program };
 
 	if (!map || !(map->prot & PROT_WRITE))
-		return;
-	if (map->shared)
-		key = (struct table_key){ address - map->start + map->offset, ~map->inode };
-	key.a /= SUSPECT_LINE_SIZE;
-	suspect_add_use(suspects_get(watcher->suspects, key), address, thread->tid, access->blamed,
-			access->instruction->locked);
+		return false;
+	*key = map->shared ? (struct table_key){ address - map->start + map->offset, ~map->inode }
+			   : (struct table_key){ address, thread->process->program };
+	key->a /= SUSPECT_LINE_SIZE;
+	return true;
 }
 
 static void take_tick(struct watcher *watcher, const struct sample *sample,
 		      const struct live_thread *thread)
 {
-	const struct sample_site *site = live_sites_find(watcher->sites, thread, sample);
+	const struct sample_site *site = live_sites_find(watcher->recorder->sites, thread, sample);
 	const struct arch *arch = arch_host();
 	u64 values[MAX_SITE_VALUES], stack = 0;
 	u32 failed;
@@ -151,126 +141,220 @@ static void take_tick(struct watcher *watcher, const struct sample *sample,
 	for (u8 i = 0; i < site->nr_accesses; i++) {
 		const struct site_access *access = &site->accesses[i];
 		u64 address = values[access->address];
+		struct table_key key;
 
 		if (!(access->recalls & failed) && address - stack + arch->red_zone > FRAME_REACH &&
-		    (access->blamed || access->memory->writes))
-			add_use(watcher, thread, address, access);
+		    (access->blamed || access->memory->writes) && find_line(thread, address, &key))
+			suspect_add_use(suspects_get(watcher->suspects, key), address, thread->tid,
+					access->blamed, access->instruction->locked);
 	}
+}
+
+static struct watched_thread *find_watched(struct burst *burst, s32 tid)
+{
+	for (unsigned int i = 0; i < burst->nr_threads; i++) {
+		if (burst->threads[i].user.tid == tid)
+			return &burst->threads[i];
+	}
+	return NULL;
 }
 
 static void take_trap(struct watcher *watcher, const struct sample *sample,
 		      const struct live_thread *thread)
 {
-	const struct sample_site *site = live_sites_find(watcher->sites, thread, sample);
+	const struct sample_site *site =
+		thread ? live_sites_find(watcher->recorder->sites, thread, sample) : NULL;
 	bool writes = site && site->trapped && site->trapped->memory[0].writes;
 	struct burst *burst = &watcher->burst;
+	struct watched_thread *watched = find_watched(burst, sample->tid);
 	struct suspect *suspect = suspects_get(watcher->suspects, burst->key);
 
 	watcher->credit -= TRAP_TIME;
-	if (sample->addr - burst->address >= SUSPECT_LINE_SIZE)
-		return;
+	burst->last_trap = sample->time;
+	if (watched && ++watched->nr_traps == watched->nr_certain)
+		burst->first_spent = MIN(burst->first_spent, sample->time);
 	suspect_add_use(suspect, sample->addr, sample->tid, false, false);
 	if (transfers_add(&burst->transfers, sample->cpu, writes) &&
 	    burst->transfers.count == MIN_TRANSFERS)
 		suspect_confirm(suspect);
 }
 
+static void remember(struct watcher *watcher, s32 tid, u64 time)
+{
+	size_t at = 0;
+
+	while (at < MAX_RECENT - 1 && watcher->recent[at].tid != tid)
+		at++;
+	memmove(watcher->recent + 1, watcher->recent, at * sizeof(*watcher->recent));
+	watcher->recent[0] = (struct recent_thread){ tid, time };
+}
+
 static void on_sample(void *state, const struct sample *sample, struct live_thread *thread)
 {
 	struct watcher *watcher = state;
-	bool is_tick = live_event_has(watcher->recorder->timer, sample);
 
-	if (watcher->refusal)
+	if (!watcher->event_id)
 		return;
-	if (is_tick)
-		watcher->credit =
-			MIN(watcher->credit + BUDGET * (double)sample->period, MAX_SAVINGS);
-	if (!thread || sample->mode != PERF_RECORD_MISC_USER)
-		return;
-	if (is_tick)
-		take_tick(watcher, sample, thread);
-	else if (sample->event->attr.type == PERF_TYPE_BREAKPOINT)
+	if (!is_timer_sample(sample)) {
 		take_trap(watcher, sample, thread);
-}
-
-static void arm(struct watcher *watcher)
-{
-	struct burst *burst = &watcher->burst;
-	u8 words = burst->words;
-
-	burst->start = recorder_now();
-	for (size_t i = 0; i < NR_WATCHPOINTS; i++, words &= words - 1) {
-		struct perf_event_attr attr = watcher->points[i]->attr;
-
-		attr.bp_addr = burst->address + sizeof(u64) * __builtin_ctz(words);
-		attr.disabled = false;
-		live_event_ioctl(watcher->points[i], PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr);
+		return;
 	}
-	watcher->credit -= (double)(recorder_now() - burst->start);
+	watcher->credit = MIN(watcher->credit + BUDGET * (double)sample->period, MAX_SAVINGS);
+	if (!thread)
+		return;
+	remember(watcher, thread->tid, sample->time);
+	/* Where threads are held back, their samples do not show where they stall. */
+	if (sample->mode == PERF_RECORD_MISC_USER && !watcher->recorder->is_trapping)
+		take_tick(watcher, sample, thread);
 }
 
-static void disarm(struct watcher *watcher)
+/* Short-lived threads are gone before their first sample gets here. */
+static void on_thread(void *state, struct live_thread *thread)
+{
+	struct watcher *watcher = state;
+
+	if (!thread->existed)
+		remember(watcher, thread->tid, recorder_now());
+	watcher->burst.is_partial = true;
+}
+
+static void note_refusal(struct watcher *watcher, int cause)
+{
+	if (cause == ENOSPC)
+		recorder_note(watcher->recorder,
+			      WITHOUT "a debugger or another recorder has taken them");
+	else if (cause == ENOMEM)
+		recorder_note(watcher->recorder,
+			      WITHOUT "their buffers cannot be locked; raise 'ulimit -l'");
+	else if (cause != ESRCH)
+		recorder_note(watcher->recorder, WITHOUT "the kernel refuses them");
+}
+
+/* Returns the errno of a refusal, or 0. */
+static int add_thread(struct watcher *watcher, struct line_user user)
+{
+	const struct live_thread *thread = tasks_find_thread(watcher->recorder->tasks, user.tid);
+	struct burst *burst = &watcher->burst;
+	struct watched_thread *watched;
+	struct table_key key;
+
+	if (!thread || burst->nr_threads == MAX_WATCHED || find_watched(burst, user.tid) ||
+	    !find_line(thread, user.address, &key) || key.a != burst->key.a ||
+	    key.b != burst->key.b)
+		return 0;
+	watched = &burst->threads[burst->nr_threads];
+	if (!watchpoints_open(&watched->points, watcher->attr, user.tid, user.address,
+			      burst->words)) {
+		burst->is_partial = true;
+		return errno;
+	}
+	watched->user = user;
+	burst->words &= watched->points.words;
+	burst->nr_threads++;
+	return 0;
+}
+
+static void begin_burst(struct watcher *watcher, u64 now)
 {
 	struct burst *burst = &watcher->burst;
-	u64 begin = recorder_now(), end;
+	const struct suspect *suspect;
+	int refusal = 0;
+
+	*burst = (struct burst){ .first_spent = NEVER };
+	suspect = suspects_pick(watcher->suspects, &burst->key, &burst->words);
+	if (!suspect)
+		return;
+	burst->is_partial = suspect->has_more_users;
+	for (size_t i = 0; i < MAX_LINE_USERS; i++)
+		refusal = add_thread(watcher, suspect->users[i]) ?: refusal;
+	for (size_t i = 0; i < MAX_RECENT && watcher->recent[i].time + RECENT_TIME > now; i++)
+		add_thread(watcher,
+			   (struct line_user){ watcher->recent[i].tid, suspect->users[0].address });
+	if (refusal && !burst->nr_threads)
+		note_refusal(watcher, refusal);
+	burst->start = recorder_now();
+	for (unsigned int i = 0; i < burst->nr_threads; i++)
+		watchpoints_arm(&burst->threads[i].points);
+	burst->all_armed = recorder_now();
+	watcher->recorder->is_trapping = burst->nr_threads;
+}
+
+/*
+ * If we were woken late, the kernel has ended the burst wherever there were many traps. The timer's
+ * samples after the last trap are then as good as any.
+ */
+static void store_burst(struct watcher *watcher, u64 disarmed)
+{
+	const struct burst *burst = &watcher->burst;
+	u64 end = MAX(MIN(disarmed, burst->all_armed + 2 * BURST_TIME), burst->last_trap + 1);
 	NATIVE_BYTES(data);
 
-	for (size_t i = 0; i < NR_WATCHPOINTS; i++)
-		live_event_ioctl(watcher->points[i], PERF_EVENT_IOC_DISABLE, NULL);
-	end = recorder_now();
-	watcher->credit -= (double)(end - begin);
-	put_u64(&data, end);
-	put_u64(&data, burst->address);
-	put_u64(&data, burst->words);
+	put_burst(&data,
+		  &(struct attached_burst){ .end = end,
+					    .line = burst->threads[0].user.address,
+					    .words = burst->words,
+					    .length = MIN(end, burst->first_spent) - burst->start,
+					    .is_partial = burst->is_partial ||
+							  burst->first_spent < burst->all_armed });
 	recorder_attach(watcher->recorder, ATTACHMENT_BURST, -1, -1, burst->start, &data);
-	burst->start = 0;
 }
 
-/* Returns the time of the next step. */
-static u64 take_step(struct watcher *watcher, u64 now)
+static void end_burst(struct watcher *watcher)
 {
-	struct burst next = { 0 };
-	const struct suspect *suspect = NULL;
+	struct burst *burst = &watcher->burst;
+	NATIVE_BYTES(traps);
+	u64 disarmed;
 
-	if (watcher->refusal) {
-		recorder_note(watcher->recorder, watcher->refusal);
-		return NEVER;
-	}
-	if (watcher->burst.start) {
-		disarm(watcher);
-		return recorder_now() + MIN_PAUSE;
-	}
-	if (watcher->credit > 0 && watcher->recorder->nr_parallel > watcher->nr_parallel &&
-	    !watcher->recorder->is_experimenting && now < watcher->due + MAX_LATENESS)
-		suspect = suspects_pick(watcher->suspects, &next.key, &next.words);
-	watcher->nr_parallel = watcher->recorder->nr_parallel;
-	if (!suspect)
-		return now + MIN_PAUSE;
-	next.address = suspect->address;
-	watcher->burst = next;
-	arm(watcher);
-	return recorder_now() + BURST_TIME;
+	for (unsigned int i = 0; i < burst->nr_threads; i++)
+		watchpoints_disarm(&burst->threads[i].points);
+	disarmed = recorder_now();
+	for (unsigned int i = 0; i < burst->nr_threads; i++)
+		burst->threads[i].nr_certain =
+			watchpoints_close(&burst->threads[i].points, watcher->event_id, &traps);
+	recorder_take_records(watcher->recorder, &traps);
+	store_burst(watcher, disarmed);
+	burst->nr_threads = 0;
+	watcher->recorder->is_trapping = false;
+}
+
+static u64 own_cpu_time(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (u64)used.tv_sec * 1000 * MILLISECOND + (u64)used.tv_nsec;
 }
 
 static u64 tick(void *state, u64 now)
 {
 	struct watcher *watcher = state;
+	struct recorder *recorder = watcher->recorder;
+	u64 used = own_cpu_time();
 
-	watcher->due = take_step(watcher, now);
-	return watcher->due;
+	if (!watcher->event_id) {
+		note_refusal(watcher, EINVAL);
+		return NEVER;
+	}
+	if (watcher->burst.nr_threads)
+		end_burst(watcher);
+	else if (watcher->credit > 0 && recorder->nr_parallel > watcher->nr_parallel &&
+		 !recorder->is_trapping)
+		begin_burst(watcher, now);
+	watcher->nr_parallel = recorder->nr_parallel;
+	watcher->credit -= (double)(own_cpu_time() - used);
+	return recorder_now() + (watcher->burst.nr_threads ? BURST_TIME : MIN_PAUSE);
 }
 
 static void finish(void *state)
 {
-	if (((struct watcher *)state)->burst.start)
-		disarm(state);
+	if (((struct watcher *)state)->burst.nr_threads)
+		end_burst(state);
 }
 
 static void destroy(void *state)
 {
 	struct watcher *watcher = state;
 
-	live_sites_free(watcher->sites);
 	suspects_free(watcher->suspects);
 	g_free(watcher);
 }
@@ -279,6 +363,7 @@ const struct observer watch_observer = {
 	.create = create,
 	.start = start,
 	.sample = on_sample,
+	.thread = on_thread,
 	.tick = tick,
 	.finish = finish,
 	.destroy = destroy,

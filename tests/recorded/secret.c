@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Hashes the 32 bytes of $SECRET over and over, so that they are in its registers at every sample.
+ */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+int main(void)
+{
+	const char *secret = getenv("SECRET");
+	uint64_t words[4], hash = 0;
+
+	if (!secret || strlen(secret) < sizeof(words))
+		return 2;
+	memcpy(words, secret, sizeof(words));
+	while (clock() < CLOCKS_PER_SEC / 10) {
+		for (int i = 0; i < 1000000; i++) {
+			uint64_t word = ((volatile uint64_t *)words)[i % 4];
+
+			hash = (hash ^ word) * 0x100000001b3 + word;
+		}
+	}
+	printf("%d\n", hash != 0);
+	return 0;
+}

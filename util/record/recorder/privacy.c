@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Takes out of each sample, before it is stored, the program's data that no analysis needs. */
+#include "util/record/recorder/live-sites.h"
+#include "util/record/recorder/observer.h"
+#include "util/record/recorder/proc.h"
+
+/*
+ * Addresses stay too. They give nothing away, unwinding needs them, and so may a reader that sees
+ * more of a function than we did.
+ */
+static void withhold_registers(struct recorder *recorder, const struct sample *sample,
+			       const struct live_thread *thread)
+{
+	bool in_user_code = thread && sample->mode == PERF_RECORD_MISC_USER;
+	u64 used = sample_site_registers(
+		arch_host(),
+		in_user_code ? live_sites_find(recorder->sites, thread, sample) : NULL);
+	u64 *value = (u64 *)sample->user_regs.at,
+	    *end = value + sample->user_regs.left / sizeof(u64);
+
+	for (u64 left = sample->event->attr.sample_regs_user; value < end;
+	     left &= left - 1, value++) {
+		if (!(used & left & -left) &&
+		    !(thread && live_maps_find(thread->process->maps, *value)))
+			*value = WITHHELD_REGISTER;
+	}
+}
+
+/* How much of the stack, from @pointer up, lies below the arguments and the environment. */
+static u64 size_of_frames(struct live_thread *thread, u64 pointer)
+{
+	const struct live_map *map = thread ? live_maps_find(thread->process->maps, pointer) : NULL;
+	struct task_status status;
+	u64 *arguments;
+
+	if (!map)
+		return 0;
+	if (strcmp(map->name, "[stack]") != 0)
+		return UINT64_MAX;
+	arguments = &thread->process->arguments;
+	if (!*arguments && proc_status(thread->process->pid, thread->tid, &status))
+		*arguments = status.arguments;
+	/* The process may have ended, or run another program, since the sample. */
+	return *arguments > pointer && *arguments < map->end ? *arguments - pointer : 0;
+}
+
+/* The copy lies between its room and its length. The rest of the room holds older records. */
+static void cut_stack(const struct sample *sample, struct live_thread *thread)
+{
+	u64 *copy = (u64 *)sample->user_stack.at, pointer = 0, length;
+
+	if (!copy || !copy[-1])
+		return;
+	sample_user_register(sample, arch_host()->sampled_as[arch_host()->stack_pointer], &pointer);
+	length = MIN(sample->user_stack.left, size_of_frames(thread, pointer));
+	memset((u8 *)copy + length, 0, copy[-1] - length);
+	copy[copy[-1] / sizeof(u64)] = length;
+}
+
+void sample_withhold_data(struct recorder *recorder, const struct sample *sample,
+			  struct live_thread *thread)
+{
+	withhold_registers(recorder, sample, thread);
+	cut_stack(sample, thread);
+}
