@@ -47,3 +47,11 @@ timer_crowd() {
 	done | generate perf.data "${@:3}" "machine cpus=$1" 'event cpu-clock timer' 'clock at=1' \
 		'load 10 app' 'mmap 10 0x10000000 0x10000000' -
 }
+
+# attachment KIND TIME VALUE...: the generator's line for what our recorder stores, of no one thread.
+attachment() {
+	printf 'record 78 u64:0x63326320%08x,u64:0,u32:0xffffffff,u32:0xffffffff,u64:%d,u64:%d' \
+		"$1" "$2" $((8 * ($# - 2)))
+	printf ',u64:%d' "${@:3}"
+	echo
+}

@@ -67,4 +67,24 @@ test_the_cost_comes_first() {
 	assert_matches out "^and contention's share of it from 6[23]% to none.$"
 }
 
+# Two threads spend all their time on two lines, and are eight times as fast alone.
+test_findings_that_hide_each_others_gain_get_one_for_both() {
+	local start alone=7 progress=8 second=1000000000
+	{
+		printf '%s\n' 'event cpu-clock timer' 'load 10 app' 'clock tick=125000' \
+			'repeat 400' 'sample task=10/10 cpu=0 ip=bump+4 regs=di:conf' \
+			'sample task=10/11 cpu=1 ip=bump+4 regs=di:conf+8' \
+			'sample task=10/10 cpu=0 ip=both+3 regs=di:conf+64' \
+			'sample task=10/11 cpu=1 ip=both+3 regs=di:conf+72' end
+		for start in 1 2 3; do
+			attachment $alone $((start * second)) $((start * second + second / 2))
+			echo "sample task=10/10 cpu=0 ip=maybe count=20 time=$((start * second + 1))+250000*turn"
+		done
+		attachment $progress $((4 * second)) $((second * 4 / 10)) 8000000 7000000 9000000 0
+	} | generate perf.data
+	c2c explain --json
+	assert_value '[.findings[].gain.estimate < 2.1], .gain.estimate > 8' '[true,true] true'
+	assert_contains out "fixing findings 1 and 2 together gains $(printf %.1f "$(value .gain.estimate)")x."
+}
+
 run_tests

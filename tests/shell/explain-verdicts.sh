@@ -26,14 +26,45 @@ test_a_reader_beside_a_writer_is_false_sharing() {
 	assert_value '.findings[0].timeline | length, add' '50 120'
 }
 
-# As PostgreSQL reads a buffer's number just before it pins the buffer.
-test_a_read_before_a_shared_write_is_not_all_false_sharing() {
-	record_app <<-'END'
+# read_and_count FUNCTION READS: two threads update one word, and READS times read another in FUNCTION.
+read_and_count() {
+	record_app <<-END
 		repeat 120
-		sample hitm task=10/11,10/12 cpu=0,1 ip=one addr=data count=2
+		sample hitm task=10/11,10/12 cpu=0,1 ip=$1 addr=data count=$((2 * $2))
 		sample store+locked task=10/11,10/12 cpu=0,1 ip=one+16 addr=data+8 count=2
 		end
 	END
+}
+
+# As Python reads an object's owner before it changes the object's reference count.
+test_a_read_with_each_shared_write_is_true_sharing() {
+	read_and_count one 1
+	assert_verdicts true-sharing
+	assert_value '.findings[0] | .true_share, [.fields[].group]' '1 [0,0]'
+}
+
+test_a_read_for_its_own_sake_beside_a_shared_write_is_false_sharing() {
+	read_and_count two 1
+	assert_verdicts false-sharing
+	read_and_count one 10
+	assert_verdicts false-sharing
+}
+
+# send_messages WRITES: one thread writes two words, the first WRITES times; another reads the second.
+send_messages() {
+	record_app <<-END
+		repeat 120
+		sample hitm+locked task=10/11 cpu=0 ip=one addr=data count=$1
+		sample hitm+locked task=10/11 cpu=0 ip=one+16 addr=data+8
+		sample hitm task=10/12 cpu=1 ip=two addr=data+8 count=2
+		end
+	END
+}
+
+test_the_unread_part_of_a_message_goes_with_the_rest() {
+	send_messages 1
+	assert_verdicts true-sharing
+	send_messages 8
 	assert_verdicts mixed
 }
 
@@ -206,6 +237,14 @@ test_the_same_code_contending_in_two_ways_is_two_findings() {
 	END
 	assert_verdicts 'false-sharing true-sharing'
 	assert_value '.findings[].share' '0.75 0.25'
+}
+
+test_one_function_on_unrelated_data_is_two_findings() {
+	local samples='sample hitm+locked task=10/11,10/12 cpu=0,1 count=40'
+	record_app <<<"$samples ip=one addr=data,data+8"$'\n'"$samples ip=one+16 addr=other,other+8"
+	assert_verdicts 'false-sharing false-sharing'
+	record_app <<<"$samples ip=one addr=data,data+8"$'\n'"$samples ip=one addr=other,other+8"
+	assert_verdicts false-sharing
 }
 
 test_different_locks_are_different_findings() {

@@ -116,6 +116,29 @@ test_one_access_to_two_fields_names_both() {
 		'pairs[0].sum 10 10 pairs[0].count 10 0 pairs[1].sum 10 10 pairs[1].count 10 0'
 }
 
+# queue_with_slots LINES: its two ends are falsely shared, and so many lines of slots have four samples.
+queue_with_slots() {
+	generate perf.data 'load 10 queue' 'set task=10/11,10/12 cpu=0,1 ip=main' \
+		'sample hitm+locked addr=queue,queue+8 count=200' "repeat $1" \
+		'let slot queue+64+64*turn' 'sample hitm+locked addr=slot,slot+8 count=4' end
+	assert_verdicts false-sharing
+	jq -r '.findings[0].advice' out >advice
+	assert_contains advice tail
+}
+
+test_stray_samples_do_not_move_a_field() {
+	cat >queue.c <<-'END'
+		struct slot { long id, value; };
+		struct queue { long head, tail, spare[6]; struct slot slots[256]; } queue __attribute__((aligned(64)));
+		int main(void) { return 0; }
+	END
+	cc -g -o queue queue.c
+	queue_with_slots 2
+	assert_lacks advice slot
+	queue_with_slots 50
+	assert_contains advice slot
+}
+
 test_the_text_of_a_finding() {
 	check reader <<-'END'
 		sample hitm task=10/11 cpu=0 ip=check_limit addr=conf

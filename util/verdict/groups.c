@@ -217,9 +217,80 @@ static void gather_guarded(struct grouping *grouping, u32 lock)
 	for (u32 i = 0; i < count; i++) {
 		if (beside[i] && (spans[i].lock || spans[i].shared || unshared_cost <= lock_cost)) {
 			spans[i].group = group;
-			spans[i].guarded = true;
+			spans[i].goes_with_shared = true;
 		}
 	}
+}
+
+/* How the shared bytes of a line are written. */
+struct shared_writes {
+	u32 group;
+	u64 nr_samples;
+	struct table functions; /* their ids */
+};
+
+/* Returns false if the shared bytes are in several groups, each with its own users. */
+static bool survey_shared_writes(const struct study *study, struct shared_writes *writes)
+{
+	for (const struct spot *spot = study->spots; spot < study->spots + study->nr_spots;
+	     spot++) {
+		const struct span *span = study_span(study, spot);
+
+		if (!spot->writes || !span->shared)
+			continue;
+		if (writes->nr_samples && span->group != writes->group)
+			return false;
+		writes->group = span->group;
+		writes->nr_samples += spot->nr_samples;
+		number_of(&writes->functions, spot->function->id, 0);
+	}
+	return writes->nr_samples;
+}
+
+static bool has_one_writer(const struct study *study)
+{
+	const struct access *first = NULL;
+
+	for (const struct spot *spot = study->spots; spot < study->spots + study->nr_spots;
+	     spot++) {
+		if (!spot->writes)
+			continue;
+		first = first ?: spot->first;
+		if (spot->changes_threads || thread_key(spot->first) != thread_key(first))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Code that writes shared bytes has to fetch their line anyway. So what it reads beside them each
+ * time belongs with them, as an object's header does with its reference count. So does what the
+ * line's only writer writes with them: the parts of a message that its reader has no use for.
+ */
+static void gather_companions(struct grouping *grouping)
+{
+	const struct study *study = grouping->study;
+	g_autofree u64 *by_writers = g_new0(u64, study->nr_spans); /* samples */
+	bool is_message = has_one_writer(study);
+	struct shared_writes writes = { 0 };
+	u32 nr_spots = survey_shared_writes(study, &writes) ? study->nr_spots : 0;
+
+	for (const struct spot *spot = study->spots; spot < study->spots + nr_spots; spot++) {
+		if (table_find(&writes.functions, (struct table_key){ spot->function->id, 0 }) !=
+		    TABLE_NONE)
+			by_writers[spot->span] += spot->nr_samples;
+	}
+	for (u32 i = 0; i < study->nr_spans; i++) {
+		struct span *span = &grouping->spans[i];
+
+		if (2 * by_writers[i] > span->nr_samples &&
+		    span->nr_samples + span->nr_writes <= MAX_USES_A_WRITE * writes.nr_samples &&
+		    (!span->nr_writes || is_message)) {
+			span->group = writes.group;
+			span->goes_with_shared = true;
+		}
+	}
+	table_clear(&writes.functions);
 }
 
 static int compare_starts(const void *left, const void *right, void *context)
@@ -258,5 +329,6 @@ void group_spans(struct study *study)
 		if (study->spans[order[i]].lock && study->spans[order[i]].shared)
 			gather_guarded(&grouping, order[i]);
 	}
+	gather_companions(&grouping);
 	g_free(grouping.links);
 }

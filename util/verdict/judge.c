@@ -25,8 +25,6 @@ struct inquiry {
 	struct use *all, *own;
 	/* Its accesses, in a list for each thread. */
 	u32 *first_of_thread, *next;
-
-	struct table sharers; /* the ids of the functions that write shared bytes of the line */
 };
 
 /* Samples of other threads: on the same data as a victim's, and on the whole line. */
@@ -74,16 +72,8 @@ static float true_share_of(const struct inquiry *inquiry, const struct spot *vic
 
 	if (!suspects.all)
 		return UNSEEN;
-	/*
-	 * It only reads, but its function also writes shared bytes of the line. Padding would move
-	 * the wait to that write.
-	 */
-	if (!span->nr_writes && !span->guarded &&
-	    table_find(&inquiry->sharers, (struct table_key){ victim->function->id, 0 }) !=
-		    TABLE_NONE)
-		return LEAST_TRUE_SHARE;
 	/* Another thread on private bytes is the same task, before or after it changed threads. */
-	if (!span->shared && !span->guarded)
+	if (!span->shared && !span->goes_with_shared)
 		return suspects.same_data < suspects.all ? 0 : UNSEEN;
 	return (float)MAX((double)suspects.same_data / (double)suspects.all,
 			  span->shared ? LEAST_TRUE_SHARE * span->sharing : 0);
@@ -176,11 +166,6 @@ static void find_causes(struct study *study)
 	struct inquiry inquiry = { study, true_shares,	   false,	all,
 				   own,	  first_of_thread, .next = next };
 
-	for (const struct spot *spot = study->spots; spot < study->spots + study->nr_spots;
-	     spot++) {
-		if (spot->writes && study_span(study, spot)->shared)
-			table_add(&inquiry.sharers, (struct table_key){ spot->function->id, 0 });
-	}
 	for (u32 i = 0; i < count; i++)
 		true_shares[i] = UNSEEN;
 	for (u32 i = 0; i < study->nr_threads; i++)
@@ -197,7 +182,6 @@ static void find_causes(struct study *study)
 			add_cause(&study->causes, study_span(study, study_spot(study, i)),
 				  true_shares[i]);
 	}
-	table_clear(&inquiry.sharers);
 }
 
 /* Whether each written span stays on one CPU, although several threads use some. */

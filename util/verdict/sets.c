@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "util/base/memory.h"
+#include "util/base/numbering.h"
 #include "util/base/parallel.h"
 #include "util/verdict/sharing.h"
 #include "util/verdict/study.h"
@@ -183,11 +184,38 @@ static const char *lock_name(const struct study *study)
 	return study_span(study, top)->lock ? top->field->folded_name : NULL;
 }
 
+static bool is_telling(const struct study *study)
+{
+	return study->causes.same_data + study->causes.other_data >= TELLING_SAMPLES;
+}
+
+/*
+ * Whether the line @a has nothing to do with the false sharing of @b, and so a change to one leaves
+ * the other as it is: they hold data of different names, which different instructions use.
+ */
+static bool are_unrelated(const struct study *a, const struct study *b)
+{
+	const struct spot *ours, *theirs;
+
+	if (causes_verdict(&b->causes) == VERDICT_TRUE_SHARING)
+		return false;
+	ours = study_top_spot(a);
+	theirs = study_top_spot(b);
+	if (ours->field->object->kind > DATA_BLOCK || theirs->field->object->kind > DATA_BLOCK ||
+	    !strcmp(ours->field->object->name, theirs->field->object->name))
+		return false;
+	for (u32 i = 0; i < b->nr_spots; i++) {
+		if (b->spots[i].code == ours->code)
+			return false;
+	}
+	return true;
+}
+
 /* Of @candidates, the set whose lines are contended as @study's is; or NULL. */
 static struct line_set *find_alike(const GPtrArray *candidates, const struct study *study)
 {
 	double explained = study->causes.same_data + study->causes.other_data;
-	double least = explained < TELLING_SAMPLES ? INFINITY : SAME_WAY;
+	double least = is_telling(study) ? SAME_WAY : INFINITY;
 	struct line_set *best = NULL;
 
 	for (guint i = 0; candidates && i < MIN(candidates->len, MAX_CANDIDATES); i++) {
@@ -197,7 +225,7 @@ static struct line_set *find_alike(const GPtrArray *candidates, const struct stu
 
 		if (explained <= 0 || causes_verdict(&set->causes) == VERDICT_UNKNOWN)
 			distance = 0;
-		if (distance < least) {
+		if (distance < least && !are_unrelated(study, line_set_study(set, 0))) {
 			least = distance;
 			best = set;
 		}
@@ -210,6 +238,57 @@ static void index_set(GHashTable *by_lock, const char *lock, struct line_set *se
 	if (!g_hash_table_contains(by_lock, lock))
 		g_hash_table_insert(by_lock, (void *)lock, g_ptr_array_new());
 	g_ptr_array_add(g_hash_table_lookup(by_lock, lock), set);
+}
+
+/* The false sharing on the lines of a set that have a field of one name. */
+struct field_stake {
+	double other_data;
+	const struct study *last; /* that was added */
+	bool is_told;		  /* one of the lines has enough samples by itself */
+};
+
+static struct field_stake *stake_of(GArray *stakes, struct table *names, const struct study *study,
+				    const struct span *span)
+{
+	return numbered_item(
+		stakes, struct field_stake,
+		number_of(names, (uintptr_t)study->spots[span->top_spot].field->folded_name, 0));
+}
+
+/*
+ * A line with few samples joins a set without showing that it belongs there. Its fields must not
+ * pass for the set's cause.
+ */
+static void drop_strays(const struct line_set *set)
+{
+	g_autoptr(GArray) stakes = cleared_array_new(struct field_stake);
+	SCOPED_TABLE(names);
+	double most = 0;
+
+	for (guint i = 0; i < set->studies->len; i++) {
+		const struct study *study = line_set_study(set, i);
+
+		for (u32 j = 0; j < study->nr_spans; j++) {
+			struct field_stake *stake =
+				stake_of(stakes, names, study, &study->spans[j]);
+
+			stake->other_data += stake->last == study ? 0 : study->causes.other_data;
+			stake->last = study;
+			stake->is_told |= is_telling(study);
+			most = MAX(most, stake->other_data);
+		}
+	}
+	for (guint i = 0; i < set->studies->len; i++) {
+		const struct study *study = line_set_study(set, i);
+
+		for (u32 j = 0; j < study->nr_spans; j++) {
+			const struct field_stake *stake =
+				stake_of(stakes, names, study, &study->spans[j]);
+
+			study->spans[j].carries &=
+				stake->is_told || stake->other_data >= STRAY_SHARE * most;
+		}
+	}
 }
 
 /* The line of a lock joins lines of the same lock, or lines without one. */
@@ -235,6 +314,8 @@ static GPtrArray *split_cluster(const struct line_sets *sets, struct study **stu
 		known_line_of(sets, studies[i]->line)->study = studies[i];
 		known_line_of(sets, studies[i]->line)->set = set;
 	}
+	for (guint i = 0; i < all->len; i++)
+		drop_strays(all->pdata[i]);
 	return all;
 }
 
@@ -385,6 +466,30 @@ static void rank_clusters(struct line_sets *sets, guint first, guint end, GPtrAr
 	g_ptr_array_sort_with_data(ranked, compare_sets, sets);
 }
 
+static void find_joint_gain(struct line_sets *sets, const GPtrArray *ranked)
+{
+	struct cost sum = { 0 };
+	double best = 1;
+	struct gain gain;
+	u64 ranks = 0;
+
+	for (guint i = 0; i < MIN(ranked->len, 64); i++) {
+		const struct line_set *set = ranked->pdata[i];
+
+		if (set->judgement.worth == WORTH_TRIFLE ||
+		    set->judgement.strength == STRENGTH_HINT)
+			continue;
+		ranks |= BIT(i);
+		cost_add(&sum, &set->cost);
+		if (set->judgement.worth == WORTH_FIXING)
+			best = MAX(best, set->judgement.gain.estimate);
+	}
+	gain_estimate(&sum, &sets->total, &sets->contention->coverage, &gain);
+	sets->overall.joint_gain = gain.estimate;
+	sets->overall.joint_ranks =
+		gain_is_worthwhile(&gain) && gain.estimate >= WORTHWHILE_GAIN * best ? ranks : 0;
+}
+
 GPtrArray *line_sets_top(struct line_sets *sets, size_t limit, u64 *nr_left_out)
 {
 	guint count = sets->clusters->len, first = (guint)MIN(limit, count), end = first;
@@ -403,6 +508,7 @@ GPtrArray *line_sets_top(struct line_sets *sets, size_t limit, u64 *nr_left_out)
 	g_ptr_array_set_size(ranked, (int)nr_kept);
 	for (guint i = 0; i < nr_kept; i++)
 		pass_judgement(ranked->pdata[i], &sets->total);
+	find_joint_gain(sets, ranked);
 	return ranked;
 }
 

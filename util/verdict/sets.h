@@ -40,6 +40,7 @@ void line_sets_free(struct line_sets *sets);
 /* From now on every line gets a study, for callers that count something in each. */
 void line_sets_study_all(struct line_sets *sets);
 
+/* Its joint gain is that of the latest line_sets_top(). */
 const struct overall *line_sets_overall(const struct line_sets *sets);
 
 /*

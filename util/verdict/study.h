@@ -51,8 +51,8 @@ struct span {
 	/* Set by study_judge(). */
 	u32 group;
 	bool shared;
-	bool guarded; /* it is a shared lock, or is used under one */
-	bool carries; /* the verdict rests on these bytes, so a new layout may move them */
+	bool goes_with_shared; /* it is used under a lock on the line, or along with shared bytes */
+	bool carries;	       /* the verdict rests on these bytes, so a new layout may move them */
 };
 
 /* What a study needs of an access again and again, in an eighth of its size. */

@@ -20,6 +20,11 @@
 #define SAME_WAY (0.5 - MINOR_SHARE)
 /* Contended samples with a known cause. A line with fewer cannot show that it differs. */
 #define TELLING_SAMPLES 10
+/*
+ * Share of the false sharing around a finding's main field. A field that is only on lines with too
+ * few samples to tell, and has less than this there, came along by chance, and is not moved.
+ */
+#define STRAY_SHARE 0.15
 
 /* ---- Whether threads use the same bytes: study.c, pairs.h and sharing.c ---- */
 
@@ -73,6 +78,11 @@
 #define MIN_PREDICTED 3
 /* Times that a thread was sampled again on the line. With fewer, its habits do not show at all. */
 #define MIN_REPEATS 10
+/*
+ * Samples on other bytes for each write of shared ones; a write of them counts twice. An operation
+ * reads a word a few times at most. More, and the bytes are used in their own right.
+ */
+#define MAX_USES_A_WRITE 4
 
 /* ---- What caused a contended sample: judge.c ---- */
 

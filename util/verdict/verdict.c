@@ -113,6 +113,11 @@ static enum strength find_strength(const struct contention *contention, const st
 	return STRENGTH_STRONG;
 }
 
+bool gain_is_worthwhile(const struct gain *gain)
+{
+	return gain->estimate >= WORTHWHILE_GAIN && gain->low >= TRIFLING_GAIN;
+}
+
 static enum worth find_worth(const struct judgement *judgement, const struct cost *cost)
 {
 	const struct gain *gain = &judgement->gain;
@@ -121,7 +126,7 @@ static enum worth find_worth(const struct judgement *judgement, const struct cos
 	if (isnan(gain->estimate))
 		return judgement->time_share * hidden < TRIFLING_TIME ? WORTH_TRIFLE
 								      : WORTH_UNCLEAR;
-	if (gain->estimate >= WORTHWHILE_GAIN && gain->low >= TRIFLING_GAIN)
+	if (gain_is_worthwhile(gain))
 		return WORTH_FIXING;
 	return gain->estimate < TRIFLING_GAIN && gain->high < LARGEST_OVERLOOKED_GAIN
 		       ? WORTH_TRIFLE

@@ -77,7 +77,17 @@ struct overall {
 	double time_share;	 /* as in a judgement */
 	struct gain gain;	 /* the same */
 	const char *why_no_gain; /* if `record --cost` could not tell; else NULL */
+
+	/*
+	 * Each fix leaves the other findings' time, so together they gain more than their gains
+	 * suggest. If that is much more: BIT(rank) of each, from 0, and their gain. Else 0.
+	 */
+	u64 joint_ranks;
+	double joint_gain;
 };
+
+/* Whether @gain is enough, and sure enough, to be worth a fix. */
+bool gain_is_worthwhile(const struct gain *gain);
 
 struct overall overall_of(const struct contention *contention, const struct cost *total);
 

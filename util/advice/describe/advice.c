@@ -11,8 +11,6 @@
 
 /* How many of a finding's lines the new layout is made for. */
 #define LAYOUT_LINES 16
-/* Bytes with less than this share of a line's samples, and no contention, need not move. */
-#define NEGLIGIBLE_SHARE 0.01
 
 static void add_layout_uses(GArray *uses, const struct study *study)
 {
@@ -20,10 +18,8 @@ static void add_layout_uses(GArray *uses, const struct study *study)
 		const struct span *span = study_span(study, &study->spots[i]);
 		struct layout_use use = { study->spots[i].field, span->group,
 					  study->spots[i].first->tid };
-		bool negligible = (double)span->nr_samples <
-				  NEGLIGIBLE_SHARE * (double)study->line->nr_accesses;
 
-		if (span->nr_contended || !negligible)
+		if (span->carries)
 			g_array_append_val(uses, use);
 	}
 }

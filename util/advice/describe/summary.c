@@ -48,6 +48,17 @@ static void say_how_much(GString *text, const struct findings *findings)
 	text->str[0] = g_ascii_toupper(text->str[0]);
 }
 
+static void say_joint_gain(GString *text, const struct overall *overall)
+{
+	const char *separator = ", and fixing findings ";
+
+	for (u64 left = overall->joint_ranks; left; left &= left - 1) {
+		g_string_append_printf(text, "%s%d", separator, __builtin_ctzll(left) + 1);
+		separator = count_bits(left) > 2 ? ", " : " and ";
+	}
+	g_string_append_printf(text, " together gains %.1fx.", overall->joint_gain);
+}
+
 static void say_what_is_worth_it(GString *text, const struct findings *findings)
 {
 	const char *command = evidence_kind(findings->evidence)->gain_command;
@@ -78,14 +89,17 @@ static void say_what_is_worth_it(GString *text, const struct findings *findings)
 		g_string_append_printf(text, "; '%s' tells whether that is worth fixing.", command);
 }
 
-static const char *make_summary(struct findings *findings)
+static const char *make_summary(struct findings *findings, const struct overall *overall)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (!findings->nr_findings)
 		return NULL;
 	say_how_much(text, findings);
-	say_what_is_worth_it(text, findings);
+	if (overall->joint_ranks)
+		say_joint_gain(text, overall);
+	else
+		say_what_is_worth_it(text, findings);
 	return findings_text(findings, text->str);
 }
 
@@ -116,7 +130,7 @@ void summarize(const struct describer *describer, const struct overall *overall)
 	findings->time_share = overall->time_share;
 	findings->why_no_gain = overall->why_no_gain;
 	findings->gain = describe_gain(findings, &overall->gain);
-	findings->summary = make_summary(findings);
+	findings->summary = make_summary(findings, overall);
 	name_nearest(describer);
 
 	if (findings->why_no_gain && findings->nr_findings)
