@@ -2,7 +2,7 @@
 /* Any bytes as Arm SPE packets: to the decoder, and as the trace of a sound recording. */
 #include "tests/fuzz/fuzz.h"
 #include "tests/generator/script.h"
-#include "util/evidence/spe/sources.h"
+#include "util/evidence/spe/packets.h"
 
 /* Neoverse V1, AmpereOne, HiSilicon, and a core whose data sources are not known. */
 static const u64 cores[] = { 0x411fd401, 0xc00fac40, 0x481fd060, 0x410fd070 };

@@ -2,7 +2,7 @@
 /* When the traps of watchpoints make conflicts of a line's stalls. */
 #include "tests/unit.h"
 #include "util/base/numbering.h"
-#include "util/evidence/timer/watched.h"
+#include "util/evidence/timer/run.h"
 
 #define LINE (PRIVATE_LINE + 1)
 #define NR_STALLS 1000

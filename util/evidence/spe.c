@@ -5,7 +5,7 @@
 
 #include "util/base/text.h"
 #include "util/evidence/data-source.h"
-#include "util/evidence/spe/sources.h"
+#include "util/evidence/spe/packets.h"
 #include "util/perfdata/reader.h"
 #include "util/program/machine/timeline.h"
 

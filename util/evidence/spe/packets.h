@@ -46,3 +46,9 @@ struct spe_decoder spe_decoder_over(const u8 *packets, size_t size);
 
 /* False at the end of the packets. */
 bool spe_next_record(struct spe_decoder *decoder, struct spe_record *record);
+
+/* The family of the core with this MIDR_EL1, or NULL if we do not know its sources. */
+const struct spe_family *spe_family_of(u64 midr);
+
+/* The record as a perf_mem_data_src. Without a @family, its events alone give the level. */
+u64 spe_data_source(const struct spe_family *family, const struct spe_record *record);

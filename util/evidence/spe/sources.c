@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/evidence/spe/sources.h"
+/* Where an SPE record says that its data came from. Each family of cores has its own codes. */
+#include "util/evidence/spe/packets.h"
 
 #include "util/evidence/data-source.h"
 

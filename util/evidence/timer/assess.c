@@ -3,7 +3,6 @@
 #include "util/evidence/timer/run.h"
 
 #include "util/evidence/thresholds.h"
-#include "util/evidence/timer/watched.h"
 #include "util/program/function.h"
 
 #define NAMED_KERNEL_FUNCTIONS 3

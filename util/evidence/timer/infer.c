@@ -9,7 +9,6 @@
 
 #include "util/base/parallel.h"
 #include "util/evidence/timer/concurrency.h"
-#include "util/evidence/timer/watched.h"
 
 /*
  * A sample is one stretch of time, so it counts once: for the line that it waited for. Where it is

@@ -22,3 +22,12 @@ void timer_assess(const struct timer_run *run, struct coverage *coverage);
 
 /* Fills coverage->experiment, after timer_assess(). */
 void timer_assess_experiment(const struct timer_run *run, struct coverage *coverage);
+
+/*
+ * Makes conflicts of the samples that waited for a line which was seen to pass between CPUs, and
+ * takes them back where threads were seen to take turns.
+ */
+void watched_lines_judge(struct timer_samples *samples, u64 nr_parallel);
+
+/* With how many stalled samples a contended line would have been watched, and found. */
+u64 watched_lines_limit(const struct timer_samples *samples);

@@ -4,7 +4,7 @@
  * model of the caches gives the transfers: the accesses that had to fetch the line from another
  * CPU. Traps show that a line is contended; only the timer's samples say how much time that takes.
  */
-#include "util/evidence/timer/watched.h"
+#include "util/evidence/timer/run.h"
 
 #include "util/base/numbering.h"
 #include "util/evidence/thresholds.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/callchain/deferred.h"
+/* The user parts of chains that the kernel recorded later, on its way back to user mode. */
+#include "util/program/callchain/walk.h"
 
 struct deferred_chains {
 	GHashTable *all; /* a set of struct deferred_chain */

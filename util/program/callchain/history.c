@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/callchain/history.h"
+/* Branch stacks as parts of call chains. */
+#include "util/program/callchain/walk.h"
 
 /*
  * perf notices a loop only if its first branch was the first to fall into one of this many slots.

@@ -5,10 +5,7 @@
 #include "util/base/numbering.h"
 #include "util/base/parallel.h"
 #include "util/perfdata/branch-kinds.h"
-#include "util/program/callchain/deferred.h"
 #include "util/program/callchain/path.h"
-#include "util/program/callchain/stitch.h"
-#include "util/program/callchain/unwind.h"
 #include "util/program/callchain/walk.h"
 
 /* A path mostly lies just before its stack, and a short one takes this much. */

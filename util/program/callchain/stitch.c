@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/callchain/stitch.h"
+/*
+ * The LBR holds only the newest calls. Where its oldest entry was there in the thread's previous
+ * sample too, the calls that were older in that sample are taken to be still on the stack.
+ */
+#include "util/program/callchain/walk.h"
 
 struct snapshot {
 	u64 time;

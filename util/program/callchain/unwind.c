@@ -3,7 +3,7 @@
  * libdwfl's unwinder wants a session of its own for each process and thread of ours. So libdw only
  * reads the rule for an address, once, and applying it takes no lock.
  */
-#include "util/program/callchain/unwind.h"
+#include "util/program/callchain/walk.h"
 
 #include <pthread.h>
 

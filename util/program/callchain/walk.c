@@ -2,10 +2,6 @@
 /* Where perf leaves an address unnamed or loses a frame, so does this: scripts compare. */
 #include "util/program/callchain/walk.h"
 
-#include "util/program/callchain/deferred.h"
-#include "util/program/callchain/stitch.h"
-#include "util/program/callchain/unwind.h"
-
 /* Stitching is a guess, and a wrong one can grow for as long as the thread runs. */
 #define MAX_LOST_CALLS 1024
 

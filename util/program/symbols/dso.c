@@ -3,7 +3,6 @@
 
 #include "util/program/symbols/demangle.h"
 #include "util/program/symbols/formats/elf-symbols.h"
-#include "util/program/symbols/formats/got.h"
 #include "util/program/symbols/object.h"
 #include "util/program/symbols/saved-code.h"
 

@@ -4,7 +4,6 @@
 
 #include "util/program/symbols/debug-info.h"
 #include "util/program/symbols/formats/elf-symbols.h"
-#include "util/program/symbols/formats/got.h"
 #include "util/program/symbols/formats/unpack.h"
 #include "util/program/symbols/saved-code.h"
 #include "util/program/symbols/search/search.h"

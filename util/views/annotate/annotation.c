@@ -5,7 +5,7 @@
 
 #include <gelf.h>
 
-#include "util/views/annotate/module-copy.h"
+#include "util/views/annotate/objdump.h"
 #include "util/views/annotate/source-files.h"
 #include "util/views/c2c/function.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/views/annotate/module-copy.h"
+#include "util/views/annotate/objdump.h"
 
 #include <errno.h>
 #include <gelf.h>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/program/session.h"
+#include "util/program/symbols/dso.h"
 
 struct annotate_options {
 	const char *objdump; /* --objdump; NULL for the one in PATH */
@@ -27,3 +28,16 @@ struct objdump_instruction {
 
 /* False if @line, of objdump's output, holds no instruction. */
 bool objdump_parse(const char *line, struct objdump_instruction *instruction);
+
+/*
+ * A file in memory that holds the module @elf, unpacked and at our link addresses. objdump cannot
+ * read a compressed module, and would find all of a module's sections at 0.
+ */
+struct module_copy {
+	int fd;
+	char *path;
+};
+
+struct module_copy *module_copy_new(Elf *elf, GError **error);
+void module_copy_free(struct module_copy *copy);
+DEFINE_AUTO(struct module_copy, module_copy_free)

@@ -7,7 +7,6 @@
 #include "util/base/parallel.h"
 #include "util/base/sort.h"
 #include "util/views/c2c/line-key.h"
-#include "util/views/c2c/rows.h"
 
 /* perf shows a line that has this share of what is displayed. */
 #define HOT_SHARE 0.001

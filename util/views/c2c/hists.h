@@ -139,3 +139,7 @@ const char *c2c_hists_thread_name(const struct c2c_hists *hists, s32 tid, u64 ti
 
 /* The names (const char *) of the recording's events, as perf lists them. */
 GPtrArray *c2c_hists_event_names(const struct c2c_hists *hists);
+
+/* Private. Gives every line of @hists its counts, its placement and its rows. */
+void c2c_rows_build(struct c2c_hists *hists);
+void c2c_rows_free(struct c2c_hists *hists);

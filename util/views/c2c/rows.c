@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/views/c2c/rows.h"
+/* Coalesces each line's accesses into rows. */
+#include "util/views/c2c/hists.h"
 
 #include <stdlib.h>
 

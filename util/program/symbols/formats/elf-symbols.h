@@ -16,3 +16,24 @@ GArray *elf_function_files(const struct elf_file *file);
 
 /* The functions that .eh_frame describes, as indexed ranges. */
 GArray *elf_unwind_ranges(const struct elf_file *file);
+
+/* What the dynamic linker puts in the global offset table. */
+
+struct got_slot {
+	u64 address;
+	const char *name; /* NULL if the function at @resolver chooses */
+	u64 resolver;
+	bool is_variable; /* it gets the address of a variable */
+};
+
+/* The struct got_slot of the PLT, and all others with a name if stubs are decoded; by address. */
+GArray *elf_got_slots(const struct elf_file *file);
+
+/* The one of @slots at the link address @address, or NULL. */
+const struct got_slot *got_find_slot(GArray *slots, u64 address);
+
+/*
+ * The stubs through which @file calls other objects, as indexed ranges whose ->what is a name from
+ * g_malloc() such as "memcpy@plt". The array frees them. @symtab names indirect functions.
+ */
+GArray *elf_plt_stubs(const struct elf_file *file, const GArray *symtab);

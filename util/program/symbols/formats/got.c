@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/symbols/formats/got.h"
+/* What the dynamic linker puts in the global offset table. */
+#include "util/program/symbols/formats/elf-symbols.h"
 
 #include "util/arch/arch.h"
 

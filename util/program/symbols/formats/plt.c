@@ -3,7 +3,7 @@
 
 #include "util/arch/arch.h"
 #include "util/program/symbols/demangle.h"
-#include "util/program/symbols/formats/got.h"
+#include "util/program/symbols/formats/elf-symbols.h"
 #include "util/program/symbols/symtab.h"
 
 struct plt {
