@@ -7,15 +7,15 @@
 #define MAX_FURTHER_FIELDS 16
 
 /* A field's place in its line. */
-struct place {
+struct field_extent {
 	const struct data_field *field;
 	u32 start, end;
 	bool is_run; /* of neighbouring elements that have no index, and belong together */
 };
 
-static struct place place_of(const struct study *study, const struct data_field *field)
+static struct field_extent place_of(const struct study *study, const struct data_field *field)
 {
-	struct place place = { .field = field };
+	struct field_extent place = { .field = field };
 
 	study_place_field(study, field, &place.start, &place.end);
 	return place;
@@ -27,16 +27,16 @@ static bool is_named(const struct data_field *field)
 }
 
 /* Not by pointer: bytes without a type give a field for each size of access, and for each map. */
-static bool is_same_place(const struct place *a, const struct place *b)
+static bool is_same_place(const struct field_extent *a, const struct field_extent *b)
 {
 	return a->start == b->start && (a->field->folded_name == b->field->folded_name ||
 					(!is_named(a->field) && !is_named(b->field)));
 }
 
 static enum field_use find_use(const struct study *study, const struct spot *spot,
-			       const struct place *place)
+			       const struct field_extent *place)
 {
-	struct place own = place_of(study, spot->field);
+	struct field_extent own = place_of(study, spot->field);
 
 	if (is_same_place(&own, place) ||
 	    (place->is_run && own.field->folded_name == place->field->folded_name &&
@@ -48,10 +48,10 @@ static enum field_use find_use(const struct study *study, const struct spot *spo
 		       : USE_NONE;
 }
 
-static void add_place(GArray *places, struct place place)
+static void add_place(GArray *places, struct field_extent place)
 {
 	for (guint i = 0; i < places->len; i++) {
-		struct place *known = &g_array_index(places, struct place, i);
+		struct field_extent *known = &g_array_index(places, struct field_extent, i);
 
 		if (is_same_place(known, &place)) {
 			known->end = MAX(known->end, place.end);
@@ -66,7 +66,7 @@ static void add_covered_places(GArray *places, const struct study *study, struct
 	g_autoptr(GPtrArray) fields = study_list_fields(study, naming);
 
 	for (guint i = 0; i < fields->len; i++) {
-		struct place place = place_of(study, fields->pdata[i]);
+		struct field_extent place = place_of(study, fields->pdata[i]);
 
 		for (u32 j = 0; j < study->nr_spots; j++) {
 			if (find_use(study, &study->spots[j], &place) == USE_COVERED)
@@ -77,12 +77,12 @@ static void add_covered_places(GArray *places, const struct study *study, struct
 
 static int compare_places(const void *left, const void *right)
 {
-	const struct place *a = left, *b = right;
+	const struct field_extent *a = left, *b = right;
 
 	return COMPARE(a->start, b->start) ?: strcmp(a->field->name, b->field->name);
 }
 
-static u32 group_at(const struct study *study, const struct place *place)
+static u32 group_at(const struct study *study, const struct field_extent *place)
 {
 	for (u32 i = 0; i < study->nr_spots; i++) {
 		if (study->spots[i].field == place->field)
@@ -97,15 +97,16 @@ static void join_runs(GArray *places, const struct study *study)
 	guint kept = 0;
 
 	for (guint i = 0; i < places->len; i++) {
-		struct place next = g_array_index(places, struct place, i);
-		struct place *run = kept ? &g_array_index(places, struct place, kept - 1) : NULL;
+		struct field_extent next = g_array_index(places, struct field_extent, i);
+		struct field_extent *run =
+			kept ? &g_array_index(places, struct field_extent, kept - 1) : NULL;
 
 		if (run && !next.field->is_lock && !strcmp(run->field->name, next.field->name) &&
 		    group_at(study, run) == group_at(study, &next)) {
 			run->end = next.end;
 			run->is_run = true;
 		} else {
-			g_array_index(places, struct place, kept++) = next;
+			g_array_index(places, struct field_extent, kept++) = next;
 		}
 	}
 	g_array_set_size(places, kept);
@@ -113,12 +114,12 @@ static void join_runs(GArray *places, const struct study *study)
 
 static GArray *find_places(const struct study *study, struct naming *naming)
 {
-	GArray *places = cleared_array_new(struct place);
+	GArray *places = cleared_array_new(struct field_extent);
 	bool has_wide_access = false;
 
 	for (u32 i = 0; i < study->nr_spots; i++) {
 		const struct spot *spot = &study->spots[i];
-		struct place place = place_of(study, spot->field);
+		struct field_extent place = place_of(study, spot->field);
 
 		add_place(places, place);
 		has_wide_access |= spot->field->size && study_span(study, spot)->end > place.end;
@@ -191,7 +192,8 @@ static const struct finding_allocation *describe_allocation(const struct describ
 }
 
 static struct finding_field describe_field(const struct describer *describer,
-					   const struct study *study, const struct place *place)
+					   const struct study *study,
+					   const struct field_extent *place)
 {
 	g_autofree enum field_use *uses = g_new(enum field_use, study->nr_spots);
 	const struct data_field *data = place->field;
@@ -242,7 +244,7 @@ void describe_fields(const struct describer *describer, const struct line_set *s
 	SCOPED_TABLE(keys);
 
 	for (guint i = 0; i < places->len; i++) {
-		const struct place *place = &g_array_index(places, struct place, i);
+		const struct field_extent *place = &g_array_index(places, struct field_extent, i);
 
 		number_of(keys, 0, (uintptr_t)place->field->folded_name);
 		*numbered_item(fields, struct finding_field, i) =
@@ -252,7 +254,7 @@ void describe_fields(const struct describer *describer, const struct line_set *s
 		const struct study *study = line_set_study(set, i);
 
 		for (u32 j = 0; j < study->nr_spots; j++) {
-			struct place place = place_of(study, study->spots[j].field);
+			struct field_extent place = place_of(study, study->spots[j].field);
 
 			if (!is_new_key(keys, place.field))
 				continue;

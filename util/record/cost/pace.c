@@ -73,7 +73,7 @@ struct candidate {
 	bool in_memory;
 };
 
-struct place {
+struct sighted_line {
 	u64 line;
 	u32 nr_sightings;
 };
@@ -110,7 +110,7 @@ struct pace *pace_new(s32 tid, const struct pace_host *host)
 			       .time = 1,
 			       .window_start = 1,
 			       .candidates = cleared_array_new(struct candidate),
-			       .places = cleared_array_new(struct place),
+			       .places = cleared_array_new(struct sighted_line),
 			       .chosen = cleared_array_new(u64) };
 	g_array_set_clear_func(pace->candidates, clear_candidate);
 	return pace;
@@ -145,14 +145,14 @@ static struct candidate *observe(struct pace *pace, u64 where, u64 which, u32 va
 void pace_add_place(struct pace *pace, u64 address)
 {
 	u64 line = address - address % LINE_SIZE;
-	struct place *place;
+	struct sighted_line *place;
 
 	if (address < FIRST_ADDRESS || address >= LAST_ADDRESS ||
 	    (pace->lines.count >= MAX_PLACES &&
 	     table_find(&pace->lines, (struct table_key){ line, 0 }) == TABLE_NONE))
 		return;
-	place = numbered_item(pace->places, struct place, number_of(&pace->lines, line, 0));
-	*place = (struct place){ line, place->nr_sightings + 1 };
+	place = numbered_item(pace->places, struct sighted_line, number_of(&pace->lines, line, 0));
+	*place = (struct sighted_line){ line, place->nr_sightings + 1 };
 }
 
 void pace_add_sample(struct pace *pace, u64 period, u64 ip, const u64 *registers)
@@ -253,8 +253,8 @@ static void start_window(struct pace *pace, u64 now)
 
 static int compare_places(const void *a, const void *b)
 {
-	return COMPARE(((const struct place *)b)->nr_sightings,
-		       ((const struct place *)a)->nr_sightings);
+	return COMPARE(((const struct sighted_line *)b)->nr_sightings,
+		       ((const struct sighted_line *)a)->nr_sightings);
 }
 
 static void choose_line(struct pace *pace, u64 address)
@@ -278,7 +278,8 @@ static void choose_lines(struct pace *pace)
 	g_array_sort(pace->places, compare_places);
 	g_array_set_size(pace->chosen, 0);
 	for (guint i = 0; i < pace->places->len && pace->chosen->len < MAX_LINES / 2; i++) {
-		const struct place *place = &g_array_index(pace->places, struct place, i);
+		const struct sighted_line *place =
+			&g_array_index(pace->places, struct sighted_line, i);
 
 		if (place->nr_sightings >= MIN_SIGHTINGS)
 			choose_line(pace, place->line);
