@@ -10,6 +10,9 @@ static const struct language_advice fortran_advice = {
 		.own_copy = "a reduction clause or a threadprivate variable",
 		.borrow = "pass a plain pointer",
 		.wait = "use a barrier",
+		.own_list = "a threadprivate head",
+		.own_generator = "a threadprivate seed",
+		.allocate = "use an allocator with a cache for each thread",
 	},
 };
 
@@ -21,6 +24,9 @@ static const struct language_advice general_advice = {
 		.own_copy = "a local variable",
 		.borrow = "pass a plain reference",
 		.wait = "wait on a condition variable",
+		.own_list = "a thread-local head",
+		.own_generator = "a thread-local seed",
+		.allocate = "use an allocator with a cache for each thread",
 	},
 };
 

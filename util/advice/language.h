@@ -11,13 +11,22 @@
 
 /* Each is a clause that starts in lower case, and names what the language's users would use. */
 struct remedies {
-	const char *pad_type;	 /* how to give each value of a type lines of its own */
-	const char *pad_value;	 /* the same for one member, variable or element */
-	const char *start_line;	 /* how to align a member or a variable; NULL if it cannot be */
-	const char *align_block; /* how to allocate memory that starts and ends with a line */
-	const char *own_copy;	 /* where a thread keeps a copy of a counter */
-	const char *borrow;	 /* how to use an object without counting a reference */
-	const char *wait;	 /* what to do in place of polling */
+	const char *pad_type;	   /* how to give each value of a type lines of its own */
+	const char *pad_value;	   /* the same for one member, variable or element */
+	const char *start_line;	   /* how to align a member or a variable; NULL if it cannot be */
+	const char *align_block;   /* how to allocate memory that starts and ends with a line */
+	const char *own_copy;	   /* where a thread keeps a copy of a counter */
+	const char *borrow;	   /* how to use an object without counting a reference */
+	const char *wait;	   /* what to do in place of polling */
+	const char *own_list;	   /* where a thread keeps nodes for itself */
+	const char *own_generator; /* how a thread gets random numbers of its own */
+	const char *allocate;	   /* how else to take load off the allocator */
+};
+
+/* A library whose callers have remedies of their own. */
+struct library_remedy {
+	const char *const *names; /* patterns of its data or its functions */
+	const char *advice;
 };
 
 /* One of two things to be parted, in the heap of a runtime. */
@@ -38,6 +47,7 @@ struct language_advice {
 	bool aligns_blocks;  /* a program can ask its allocator for a block that starts a line */
 	const struct editor *editor; /* edit/editor.h; NULL if it gets no patches */
 	struct remedies remedies;
+	const struct library_remedy *libraries; /* ends in a zero; or NULL */
 
 	/* For data that a runtime describes: sentences on how to part two, or NULL. Free them. */
 	char *(*advise_parting)(struct runtime_party culprit, struct runtime_party neighbour,

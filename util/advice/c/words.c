@@ -3,10 +3,20 @@
 #include "util/advice/edit/editor.h"
 #include "util/advice/language.h"
 
+#define HEAP_FOR_EACH \
+	"give each thread a heap: unset or raise glibc's MALLOC_ARENA_MAX, or use jemalloc, mimalloc or tcmalloc"
+
+static const struct library_remedy c_libraries[] = {
+	{ LIST("*.ob_refcnt*", "*.ob_ref_shared", "_Py_*RefShared*"),
+	  "It counts the references to one Python object, so even threads that only read that object write it. Give each thread an object of its own, such as a copy, or fetch what is needed from it once, before the loop." },
+	{ 0 },
+};
+
 const struct language_advice c_advice = {
 	.aligns_types = true,
 	.aligns_blocks = true,
 	.editor = &c_editor,
+	.libraries = c_libraries,
 	.remedies = {
 		.pad_type = "put _Alignas on its first member",
 		.pad_value = "put each in a struct that _Alignas aligns",
@@ -15,6 +25,9 @@ const struct language_advice c_advice = {
 		.own_copy = "a local or _Thread_local variable",
 		.borrow = "pass a plain pointer",
 		.wait = "wait on a condition variable",
+		.own_list = "a _Thread_local head",
+		.own_generator = "a _Thread_local seed, and rand_r() or random_r() in place of rand()",
+		.allocate = HEAP_FOR_EACH,
 	},
 };
 
@@ -57,5 +70,8 @@ const struct language_advice cxx_advice = {
 		.own_copy = "a local or thread_local variable",
 		.borrow = "pass the shared_ptr by const reference, or move it",
 		.wait = "use a condition_variable, or atomic::wait()",
+		.own_list = "a thread_local head",
+		.own_generator = "make the engine or the seed thread_local",
+		.allocate = HEAP_FOR_EACH,
 	},
 };

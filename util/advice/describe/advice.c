@@ -178,13 +178,13 @@ static void word_advice(GString *advice, const struct describer *describer,
 	}
 	if (finding->verdict == VERDICT_TRUE_SHARING)
 		say(advice, "Padding will not help.");
-	else
+	else if (finding->verdict == VERDICT_FALSE_SHARING || !is_shared_in_library(subject))
 		advise_parting(advice, describer, set, subject, finding);
 	if (finding->verdict == VERDICT_MIXED)
 		say(advice, "Padding will not help with the %.0f%% that is true sharing of %s.",
 		    100 * finding->true_share, subject_name(subject, subject->shared));
 	if (finding->verdict != VERDICT_FALSE_SHARING)
-		advise_sharing_less(advice, describer, subject);
+		advise_sharing_less(advice, describer, line_set_study(set, 0), subject);
 	if (lacks_takers(line_set_study(set, 0), subject->shared))
 		say(advice, "Record with --call-graph dwarf to see who takes the lock.");
 }

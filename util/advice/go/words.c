@@ -12,5 +12,8 @@ const struct language_advice go_advice = {
 		.own_copy = "a local variable of each goroutine",
 		.borrow = "pass a plain pointer",
 		.wait = "block on a channel",
+		.own_list = "a sync.Pool does that for spare objects",
+		.own_generator = "the functions of math/rand/v2, or a rand.Rand for each goroutine",
+		.allocate = "reuse objects through a sync.Pool",
 	},
 };

@@ -81,6 +81,9 @@ const struct language_advice java_advice = {
 		.own_copy = "a LongAdder does that",
 		.borrow = "pass a plain reference",
 		.wait = "park them with LockSupport",
+		.own_list = "in a ThreadLocal",
+		.own_generator = "ThreadLocalRandom.current() in place of a shared Random or seed",
+		.allocate = "raise -XX:TLABSize",
 	},
 	.advise_parting = advise_parting,
 	.own_data_advice = {

@@ -21,5 +21,8 @@ const struct language_advice rust_advice = {
 		.own_copy = "a local variable or thread_local!",
 		.borrow = "clone the Arc once for each thread, and pass &T",
 		.wait = "use a Condvar or a channel",
+		.own_list = "in a thread_local!",
+		.own_generator = "a seed in a thread_local!, or the rand crate's ThreadRng",
+		.allocate = "make jemalloc or mimalloc the #[global_allocator]",
 	},
 };

@@ -26,6 +26,9 @@ static const struct type_rule types[] = {
 	{ "malloc_state", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
 	{ "tcache_entry", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
 	{ "tcache_perthread_struct", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
+	{ "random_data", ROLE_FOREIGN, PURPOSE_SEED },
+	{ "drand48_data", ROLE_FOREIGN, PURPOSE_SEED },
+	{ "_object", ROLE_FOREIGN, PURPOSE_DATA }, /* CPython's PyObject */
 
 	{ "spinlock_t", ROLE_LOCK, PURPOSE_LOCK },
 	{ "raw_spinlock_t", ROLE_LOCK, PURPOSE_LOCK },
@@ -55,6 +58,7 @@ const struct language language_c = {
 	.runtime_libraries =
 		LIST("libc.so*", "libc-2*", "libm.so*", "libpthread*", "ld-linux*", "libgcc_s*",
 		     "libgomp*", "libomp*", "libjemalloc*", "libtcmalloc*"),
+	.count_members = LIST("ob_refcnt*", "ob_ref_shared"),
 	.functions = {
 		[FUNCTION_LOCKS] = LIST("lll_*", "GI___lll_*", "new_sem_*", "mutex_lock*",
 					"mutex_unlock*", "mutex_trylock*", "spin_lock*",
@@ -69,6 +73,13 @@ const struct language language_c = {
 						"__assert_fail", "__stack_chk_fail",
 						"_Unwind_Resume"),
 		[FUNCTION_ALLOCATES] = LIST("malloc", "calloc"),
+		[FUNCTION_FREES] = LIST("free", "kfree", "kmem_cache_free"),
+		[FUNCTION_MANAGES_HEAP] = LIST("malloc", "calloc", "realloc", "free", "cfree",
+					       "__libc_malloc*", "__libc_calloc*", "__libc_free",
+					       "_int_malloc", "_int_free*", "malloc_consolidate",
+					       "je_*", "_rjem_*", "mi_*alloc*", "mi_free*"),
+		[FUNCTION_DRAWS] = LIST("rand", "random", "__random", "random_r", "__random_r",
+					"*rand48", "*rand48_r", "__drand48_iterate"),
 		[FUNCTION_FILLS] = LIST("memset", "memcpy", "memmove", "__memset_chk", "__memcpy_chk", "__memmove_chk"),
 	},
 };

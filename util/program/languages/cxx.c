@@ -24,6 +24,7 @@ static const struct type_rule types[] = {
 	{ "std::counting_semaphore<*>", ROLE_LOCK, PURPOSE_LOCK },
 	{ "std::barrier<*>", ROLE_LOCK, PURPOSE_MEETING },
 	{ "std::latch", ROLE_LOCK, PURPOSE_MEETING },
+	{ "std::*_engine<*", ROLE_LIBRARY, PURPOSE_SEED },
 	{ "std::*", ROLE_LIBRARY, PURPOSE_DATA },
 	{ "__gnu_cxx::*", ROLE_LIBRARY, PURPOSE_DATA },
 	{ 0 },
@@ -42,6 +43,8 @@ const struct language language_cxx = {
 	.functions = {
 		[FUNCTION_NEVER_RETURNS] = LIST("__cxa_throw*", "__cxa_rethrow", "std::terminate",
 						"std::__throw_*"),
+		[FUNCTION_FREES] = LIST("operator delete*", "*::~*"),
+		[FUNCTION_MANAGES_HEAP] = LIST("tcmalloc::*"),
 		[FUNCTION_ALLOCATES] = LIST("operator new", "operator new[]"),
 	},
 	.content_methods = LIST("operator[]", "operator*", "at", "data", "get"),

@@ -17,6 +17,8 @@ static const struct type_rule types[] = {
 	{ "runtime.mheap", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
 	{ "runtime.mcentral", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
 	{ "runtime.mspan", ROLE_FOREIGN, PURPOSE_ALLOCATOR },
+	{ "math/rand*.*Source", ROLE_FOREIGN, PURPOSE_SEED },
+	{ "math/rand/v2.PCG", ROLE_FOREIGN, PURPOSE_SEED },
 	{ "sync/atomic.*", ROLE_ATOMIC, PURPOSE_DATA },
 	{ "runtime/internal/atomic.*", ROLE_ATOMIC, PURPOSE_DATA },
 	{ "internal/runtime/atomic.*", ROLE_ATOMIC, PURPOSE_DATA },
@@ -71,6 +73,7 @@ const struct language language_go = {
 	.functions[FUNCTION_NEVER_RETURNS] =
 		LIST("runtime.gopanic", "runtime.throw", "runtime.panic*"),
 	.functions[FUNCTION_KEEPS_REGISTERS] = LIST("runtime.gcWriteBarrier*", "gcWriteBarrier*"),
+	.functions[FUNCTION_DRAWS] = LIST("math/rand.*", "math/rand/v2.*"),
 	.own_convention = true,
 	.content_members = LIST("array"),
 	.array_containers = LIST("[]*"),

@@ -31,6 +31,16 @@ enum purpose {
 	PURPOSE_MEETING, /* a condition variable, a barrier or a channel */
 	PURPOSE_REFERENCE_COUNT,
 	PURPOSE_ALLOCATOR, /* the heap's own records */
+	PURPOSE_SEED,	   /* the state of a generator of random numbers */
+
+	/* No type says these. The code that uses the data may: see util/advice/sharing/. */
+	PURPOSE_STATISTIC, /* it is counted in, and the result is not looked at */
+	PURPOSE_TICKET,	   /* the same, but the thread acts on the result */
+	PURPOSE_COUNTER,   /* one of those two */
+	PURPOSE_LIST_HEAD,
+	PURPOSE_QUEUE_END,
+	PURPOSE_POLLED, /* its readers do nothing but test it */
+	PURPOSE_MARK,	/* it is set to the same value again and again */
 };
 
 /* Fortran's allocatable and pointer arrays are structs of this name, with these two members. */
@@ -46,6 +56,9 @@ enum function_role {
 	FUNCTION_LOCKS_IN_KERNEL, /* the same, though a program may use such a name for anything */
 	FUNCTION_NEVER_RETURNS,
 	FUNCTION_ALLOCATES, /* returns a block of the heap that is not aligned to a cache line */
+	FUNCTION_FREES,
+	FUNCTION_MANAGES_HEAP, /* any code of an allocator */
+	FUNCTION_DRAWS,	       /* a random number, from a state of its own */
 	FUNCTION_FILLS, /* writes to its first argument, and returns it: a loop may become one */
 	FUNCTION_KEEPS_REGISTERS, /* an exception to `own_convention` */
 	NR_FUNCTION_ROLES

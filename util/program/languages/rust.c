@@ -21,6 +21,7 @@ static const struct type_rule types[] = {
 	{ "std::sync::barrier::Barrier", ROLE_LOCK, PURPOSE_MEETING },
 	{ "std::sync::mpmc::*", ROLE_LIBRARY, PURPOSE_MEETING },
 	{ "std::sync::mpsc::*", ROLE_LIBRARY, PURPOSE_MEETING },
+	{ "rand*::*Rng*", ROLE_LIBRARY, PURPOSE_SEED },
 	{ "core::*", ROLE_LIBRARY, PURPOSE_DATA },
 	{ "alloc::*", ROLE_LIBRARY, PURPOSE_DATA },
 	{ "std::*", ROLE_LIBRARY, PURPOSE_DATA },
@@ -64,6 +65,7 @@ const struct language language_rust = {
 	.functions[FUNCTION_LOCKS] =
 		LIST("*std::sys*::Mutex*::*lock*", "*std::sys*::Mutex*::spin",
 		     "*std::sys*::RwLock*::*_contended", "*parking_lot::raw_*"),
+	.functions[FUNCTION_FREES] = LIST("*__rust_dealloc", "*drop_in_place*"),
 	.content_members = LIST("data_ptr"),
 	.count_members = LIST("strong", "weak"),
 	.array_containers = LIST("&[*]", "&mut [*]"),

@@ -188,7 +188,7 @@ static size_t counting_step(const struct type_path *path)
 	for (size_t i = 1; i < path->nr_steps; i++) {
 		const struct member *member = path->steps[i].member;
 
-		if (member && path->steps[i - 1].type->role == ROLE_LIBRARY &&
+		if (member && path->steps[i - 1].type->role != ROLE_PLAIN &&
 		    matches_any(language_of(&member->die)->count_members, member->name))
 			return i;
 	}
@@ -201,6 +201,7 @@ enum purpose path_purpose(const struct type_path *path)
 		return PURPOSE_REFERENCE_COUNT;
 	for (size_t i = 0; i < path->nr_steps; i++)
 		if (path->steps[i].type->purpose == PURPOSE_ALLOCATOR ||
+		    path->steps[i].type->purpose == PURPOSE_SEED ||
 		    path->steps[i].type->purpose == PURPOSE_MEETING)
 			return path->steps[i].type->purpose;
 	return path_end(path)->type->purpose;
@@ -305,7 +306,10 @@ void path_append(GString *text, const struct type_path *path, bool fold)
 
 bool type_holds(const struct type *outer, u64 offset, const struct type *inner)
 {
-	if (offset == 0 && type_equal(outer, inner))
+	/* Atomic operations often take a pointer for a number. */
+	if (offset == 0 && (type_equal(outer, inner) ||
+			    (outer->kind == TYPE_POINTER && inner->kind == TYPE_SCALAR &&
+			     outer->size == inner->size)))
 		return true;
 	if (outer->kind == TYPE_ARRAY)
 		return outer->element->size && (offset < outer->size || outer->count <= 1) &&

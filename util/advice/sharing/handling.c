@@ -1,0 +1,293 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Follows a value from the instruction that reads it through the next few dozen, on all paths, to
+ * see what it is turned into and where that goes.
+ */
+#include "util/advice/sharing/sharing.h"
+
+#include "util/naming/flow/cache.h"
+#include "util/naming/flow/calls.h"
+
+/* Instructions that are followed from one read, and looked at for a constant before a use. */
+#define MAX_FOLLOWED 96
+#define MAX_LOOK_BACK 48
+
+/* Nobody counts in steps this large: SplitMix and its kin add such a number to their seed. */
+#define MIN_SEED_STEP BIT(56)
+
+/* How a register's value comes from the one that was read. 0 if it does not. */
+enum mark {
+	MARK_READ = 1 << 0,
+	MARK_ADDED = 1 << 1,
+	MARK_SUBTRACTED = 1 << 2,
+	MARK_MIXED = 1 << 3,   /* by a multiplication or an xor */
+	MARK_ALTERED = 1 << 4, /* by any other operation */
+	MARK_FOREIGN = 1 << 5, /* something other than a constant went in */
+	MARK_THROUGH = 1 << 6, /* it was loaded from where that value points */
+};
+
+/* The state on one path. */
+struct marks {
+	u8 registers[MAX_REGISTERS + 1]; /* NO_REGISTER has none */
+	bool flags, is_tested;
+};
+
+struct tracer {
+	struct dso *dso;
+	const struct decoded_function *function;
+	const struct instruction *read;
+	GHashTable *sampled;   /* the instructions on this data */
+	GHashTable *explained; /* those stores among them whose value comes from it */
+	GHashTable *visited;
+	u32 handlings;
+};
+
+/* Compilers load a constant shortly before its use, or before the loop around that. */
+static bool find_constant(const struct tracer *tracer, const struct instruction *user,
+			  const struct operand *operand, s64 *constant)
+{
+	*constant = user->immediate;
+	if (operand->kind != OPERAND_REGISTER)
+		return operand->kind == OPERAND_IMMEDIATE;
+	for (const struct instruction *at = user;
+	     at > tracer->function->instructions && user - at < MAX_LOOK_BACK;) {
+		if ((--at)->changes & BIT(operand->reg))
+			return at->operation == OP_MOVE &&
+			       find_constant(tracer, at, &at->source, constant);
+	}
+	return false;
+}
+
+/* The mark for adding or subtracting @amount. */
+static u8 mark_of_sum(const struct tracer *tracer, const struct instruction *instruction,
+		      const struct operand *amount)
+{
+	bool subtracts = instruction->operation == OP_SUBTRACT;
+	s64 constant;
+
+	if (!find_constant(tracer, instruction, amount, &constant))
+		return MARK_FOREIGN | (subtracts ? MARK_SUBTRACTED : MARK_ADDED);
+	if ((constant & 1) && (u64)constant + MIN_SEED_STEP > 2 * MIN_SEED_STEP)
+		return MARK_MIXED;
+	/* A negative number may have been loaded as 32 bits without a sign. */
+	if (instruction->destination.size == sizeof(s32))
+		constant = (s32)constant;
+	return subtracts != (constant < 0) ? MARK_SUBTRACTED : MARK_ADDED;
+}
+
+static enum handling handling_of_mark(u8 mark)
+{
+	if (mark & MARK_THROUGH)
+		return HANDLING_UNLINKS;
+	if (mark & MARK_MIXED)
+		return mark & MARK_FOREIGN ? HANDLING_SETS : HANDLING_SCRAMBLES;
+	if ((mark & MARK_ALTERED) || !(mark & (MARK_ADDED | MARK_SUBTRACTED)))
+		return HANDLING_SETS;
+	return mark & MARK_ADDED ? HANDLING_ADDS : HANDLING_SUBTRACTS;
+}
+
+static u8 mark_of_address(const struct marks *marks, const struct instruction *instruction)
+{
+	return marks->registers[instruction->memory[0].base] |
+	       marks->registers[instruction->memory[0].index];
+}
+
+static u8 mark_of_operand(const struct tracer *tracer, const struct marks *marks,
+			  const struct instruction *instruction, const struct operand *operand)
+{
+	if (operand->kind != OPERAND_MEMORY)
+		return marks->registers[operand->reg];
+	if (instruction == tracer->read)
+		return MARK_READ;
+	return marks->registers[instruction->memory[0].base] ? MARK_THROUGH : 0;
+}
+
+static u8 mark_of_result(const struct tracer *tracer, const struct marks *marks,
+			 const struct instruction *instruction)
+{
+	const struct memory_operand *memory = &instruction->memory[0];
+	u8 left = mark_of_operand(tracer, marks, instruction, &instruction->left);
+	u8 source = mark_of_operand(tracer, marks, instruction, &instruction->source);
+	const struct operand *other = left ? &instruction->source : &instruction->left;
+	u8 mark = left | source;
+	s64 constant;
+
+	switch (instruction->operation) {
+	case OP_MOVE:
+	case OP_MOVE_SIGNED:
+		return source;
+	case OP_MULTIPLY:
+		return source ? source | MARK_MIXED : 0;
+	case OP_ADDRESS:
+		mark = mark_of_address(marks, instruction);
+		if (mark && memory->base != NO_REGISTER && memory->index != NO_REGISTER &&
+		    !(marks->registers[memory->base] && marks->registers[memory->index]))
+			mark |= MARK_FOREIGN;
+		return mark ? mark | (memory->displacement < 0 ? MARK_SUBTRACTED : MARK_ADDED) : 0;
+	default:
+		break;
+	}
+	if (!mark ||
+	    (instruction->operation == OP_XOR && instruction->left.reg == instruction->source.reg))
+		return 0;
+	if (instruction->operation == OP_ADD || instruction->operation == OP_SUBTRACT ||
+	    instruction->operation == OP_FETCH_ADD)
+		return mark |
+		       (left && source ? MARK_ALTERED : mark_of_sum(tracer, instruction, other));
+	if (!(left && source) && other->kind != OPERAND_NONE &&
+	    !find_constant(tracer, instruction, other, &constant))
+		mark |= MARK_FOREIGN;
+	/* An xor with a constant only flips bits. */
+	return mark | (instruction->operation == OP_PRODUCT ||
+				       (instruction->operation == OP_XOR && left && source)
+			       ? MARK_MIXED
+			       : MARK_ALTERED);
+}
+
+static bool is_on_data(const struct tracer *tracer, const struct instruction *instruction)
+{
+	const struct memory_operand *a = instruction->memory, *b = tracer->read->memory;
+
+	return g_hash_table_contains(tracer->sampled, instruction) ||
+	       (a->base == b->base && a->index == b->index && a->displacement == b->displacement);
+}
+
+static void take_store(struct tracer *tracer, const struct marks *marks,
+		       const struct instruction *store)
+{
+	const struct arch *arch = tracer->function->arch;
+	u8 mark = marks->registers[store->source.reg], base = store->memory[0].base;
+
+	if (!mark)
+		return;
+	if (is_on_data(tracer, store)) {
+		tracer->handlings |= BIT(handling_of_mark(mark));
+		g_hash_table_add(tracer->explained, (void *)store);
+	} else {
+		tracer->handlings |= BIT(base == arch->stack_pointer || base == arch->frame_pointer
+						 ? HANDLING_MAY_USE
+						 : HANDLING_USES);
+	}
+}
+
+/* A call, or the end of the function. */
+static void take_exit(struct tracer *tracer, const struct marks *marks,
+		      const struct instruction *exit)
+{
+	const struct arch *arch = tracer->function->arch;
+	bool is_passed = exit->flow == FLOW_END && marks->registers[arch->result];
+
+	for (int i = 0; exit->flow != FLOW_END && i < arch->nr_arguments; i++)
+		is_passed |= marks->registers[arch->arguments[i]];
+	if (is_passed)
+		tracer->handlings |= BIT(HANDLING_MAY_USE);
+	if (marks->is_tested && call_has_role(tracer->dso, exit, FUNCTION_FREES))
+		tracer->handlings |= BIT(HANDLING_FREES);
+}
+
+static void step(struct tracer *tracer, struct marks *marks, const struct instruction *instruction)
+{
+	bool writes = instruction->nr_accesses && instruction->memory[0].writes;
+	bool is_read = instruction == tracer->read;
+	u8 result = mark_of_result(tracer, marks, instruction);
+
+	if (instruction->nr_accesses && !is_read && mark_of_address(marks, instruction))
+		tracer->handlings |= BIT(HANDLING_USES);
+	if (writes && !is_read)
+		take_store(tracer, marks, instruction);
+	if (writes && is_read && !instruction->exchanges)
+		tracer->handlings |= BIT(handling_of_mark(result));
+	if (instruction->flow == FLOW_BRANCH && marks->flags) {
+		tracer->handlings |= BIT(HANDLING_TESTS);
+		marks->is_tested = true;
+	}
+	/* An instruction that makes a number of the flags, as setcc does. */
+	if (!result && marks->flags && instruction->operation == OP_OTHER &&
+	    instruction->destination.size == 1 && instruction->source.kind == OPERAND_NONE)
+		result = MARK_ALTERED;
+	if (instruction->changes_flags || instruction->flow == FLOW_CALL)
+		marks->flags = result && !instruction->exchanges && instruction->flow != FLOW_CALL;
+	/* What an exchange leaves in a register is the old value. */
+	if (writes)
+		result = is_read || (instruction->exchanges && is_on_data(tracer, instruction))
+				 ? MARK_READ
+				 : 0;
+	for (unsigned int reg = 0; reg < MAX_REGISTERS; reg++)
+		if (instruction->changes & BIT(reg))
+			marks->registers[reg] =
+				instruction->flow == FLOW_CALL ||
+						reg == tracer->function->arch->stack_pointer
+					? 0
+					: result;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_FOLLOWED */
+static void follow(struct tracer *tracer, struct marks marks, const struct instruction *at)
+{
+	const struct decoded_function *function = tracer->function;
+
+	for (; at && at < function->instructions + function->nr_instructions; at++) {
+		const struct instruction *target = instruction_target(function, at);
+
+		/* A failed compare-and-swap tries again, with the value that it has read. */
+		if (at == tracer->read && at->exchanges && g_hash_table_size(tracer->visited))
+			take_store(tracer, &marks, at);
+		if (g_hash_table_size(tracer->visited) == MAX_FOLLOWED ||
+		    !g_hash_table_add(tracer->visited, (void *)at))
+			return;
+		if (at->flow == FLOW_CALL || at->flow == FLOW_END ||
+		    (at->flow != FLOW_NEXT && !target))
+			take_exit(tracer, &marks, at);
+		step(tracer, &marks, at);
+		if (!instruction_falls_through(at)) {
+			follow(tracer, marks, target);
+			return;
+		}
+		if (target) {
+			follow(tracer, marks, at + 1);
+			at = target - 1;
+		}
+	}
+}
+
+static const struct instruction *find_instruction(struct tracer *tracer, const struct spot *spot)
+{
+	const struct instruction *instruction;
+	u64 address = 0;
+
+	tracer->dso = spot->code->dso;
+	tracer->function = code_decode(spot->code, &address);
+	instruction = tracer->function ? instruction_at(tracer->function, address) : NULL;
+	return instruction && instruction->nr_accesses == 1 ? instruction : NULL;
+}
+
+void handlers_trace(struct handler *handlers, size_t count)
+{
+	g_autoptr(GHashTable) sampled = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+	struct tracer tracer = { .sampled = sampled, .explained = explained, .visited = visited };
+
+	for (size_t i = 0; i < count; i++)
+		g_hash_table_add(sampled, (void *)find_instruction(&tracer, handlers[i].spot));
+	for (size_t i = 0; i < count; i++) {
+		tracer.read = find_instruction(&tracer, handlers[i].spot);
+		tracer.handlings = 0;
+		g_hash_table_remove_all(visited);
+		if (tracer.read && tracer.read->memory[0].reads)
+			follow(&tracer, (struct marks){ 0 }, tracer.read);
+		handlers[i].handlings = tracer.handlings;
+	}
+	/* A store that no read accounts for has only itself to show. */
+	for (size_t i = 0; i < count; i++) {
+		const struct instruction *store = find_instruction(&tracer, handlers[i].spot);
+		s64 constant;
+
+		if (!store || !store->memory[0].writes || g_hash_table_contains(explained, store) ||
+		    (handlers[i].handlings & HANDLING_UPDATES))
+			continue;
+		handlers[i].handlings |= BIT(
+			find_constant(&tracer, store, &store->source, &constant) ? HANDLING_MARKS
+										 : HANDLING_SETS);
+	}
+}
