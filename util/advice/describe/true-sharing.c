@@ -168,7 +168,7 @@ static void advise_on_guarded(GString *advice, const struct study *study,
 	for (size_t i = 0; i < finding_nr_first_fields(finding); i++) {
 		const struct finding_field *field = &finding->fields[i];
 
-		if (field->lock || !field->writes || !study_span(study, field->top_spot)->guarded)
+		if (field->lock || !field->writes || field->group != subject->shared->group)
 			continue;
 		if (guarded)
 			return;
