@@ -161,11 +161,16 @@ static bool take_sample(struct run *run, const struct sample *sample)
 
 static bool take_other(struct run *run, struct record *record, u64 time)
 {
-	record_take_origin(run->decoder, record);
+	struct record_origin origin = record_take_origin(run->decoder, record);
+
 	if (record->type == PERF_RECORD_LOST)
 		run->nr_lost += cursor_peek_u64(&record->body, sizeof(u64));
 	run->throttled |= record->type == PERF_RECORD_THROTTLE;
-	return tasks_take_record(run->recorder.tasks, record, time);
+	if (!tasks_take_record(run->recorder.tasks, record, time))
+		return false;
+	if (record->type == PERF_RECORD_MMAP2)
+		timer_take_map(run->recorder.timer, origin);
+	return true;
 }
 
 static void take_record(void *context, struct block block, u64 time)
@@ -243,7 +248,7 @@ static void add_first_tasks(struct run *run)
 	else if (!recorder_attaches(options))
 		tasks_await_command(recorder->tasks, recorder->command_pid);
 	else
-		threads = targets_list_threads(options, recorder->notes, NULL);
+		threads = targets_list_threads(options, recorder->notes);
 	for (guint i = 0; threads && i < threads->len; i++) {
 		s32 tid = g_array_index(threads, s32, i);
 
@@ -322,11 +327,10 @@ static bool open_timer(struct recorder *recorder, GError **error)
 	const struct recorder_options *options = recorder->options;
 	g_autoptr(GArray) threads = NULL;
 
-	if (recorder_attaches(options)) {
-		threads = targets_list_threads(options, recorder->notes, error);
-		if (!threads)
-			return false;
-	}
+	if (!targets_exist(options, error))
+		return false;
+	if (recorder_attaches(options) && !timer_goes_on_cpus(options))
+		threads = targets_list_threads(options, recorder->notes);
 	recorder->events = timer_prepare(options, threads, error);
 	if (recorder->events)
 		recorder->timer = timer_open(recorder->events, options, threads,
@@ -418,6 +422,7 @@ static bool follow(struct run *run, GError **error)
 {
 	struct recorder *recorder = &run->recorder;
 	g_autoptr(GArray) fds = g_array_new(false, false, sizeof(struct pollfd));
+	u64 begin = recorder_now() - MILLISECOND;
 
 	g_array_append_vals(fds, &((struct pollfd){ run->command.signal_fd, POLLIN, 0 }), 1);
 	events_add_polls(recorder->events, fds);
@@ -429,7 +434,8 @@ static bool follow(struct run *run, GError **error)
 		if (!commit_if_due(run, error))
 			return false;
 		run->setup->show_notes(recorder->notes);
-		wait_until(fds, next_tick);
+		/* Soon at first, so that even a brief run is found. */
+		wait_until(fds, MIN(next_tick, 2 * recorder_now() - begin));
 		if (g_array_index(fds, struct pollfd, 0).revents)
 			command_take_signals(&run->command);
 	}

@@ -8,11 +8,12 @@
 #define FEW_CPUS 8
 /* A program that spends 1% of a CPU's time there is sampled many times within this. */
 #define PATIENCE (2000 * MILLISECOND)
-/* By then the scouts have found every CPU that is busy from the start. */
-#define FIRST_PATIENCE (60 * MILLISECOND)
+/* Until its scout has ticked twice more. */
+#define SHORT_PATIENCE (SCOUT_PERIOD * 5 / 2)
 
 struct post {
 	u64 wanted_until;
+	u64 last_sighting; /* by its scout */
 	bool is_timed;
 };
 
@@ -21,7 +22,6 @@ struct scouts {
 	GArray *fds;	    /* int */
 	struct post *posts; /* by the CPU's number */
 	u32 nr_posts;
-	u64 first_report;
 };
 
 bool scouts_pay(guint nr_cpus, u64 period)
@@ -57,18 +57,30 @@ void scouts_start(struct scouts *scouts)
 {
 	for (guint i = 0; i < scouts->fds->len; i++)
 		ioctl(g_array_index(scouts->fds, int, i), PERF_EVENT_IOC_ENABLE, 0);
-	for (u32 cpu = 0; cpu < scouts->nr_posts; cpu++)
-		scouts->posts[cpu].is_timed = true;
 }
 
-/* Threads pass through the kernel on many CPUs as they start or wake, and then leave again. */
+/*
+ * Threads pass through the kernel on many CPUs as they start or wake. So there it takes two of a
+ * scout's ticks in a row to show that the CPU is busy with the target.
+ */
 void scouts_see_target(struct scouts *scouts, const struct sample *sample)
 {
-	u64 patience = sample->mode == PERF_RECORD_MISC_USER ? PATIENCE : FIRST_PATIENCE;
-	struct post *post = sample->cpu < scouts->nr_posts ? &scouts->posts[sample->cpu] : NULL;
+	struct post *post = &scouts->posts[MIN(sample->cpu, scouts->nr_posts - 1)];
 
-	if (post)
-		post->wanted_until = MAX(post->wanted_until, sample->time + patience);
+	if (sample->mode == PERF_RECORD_MISC_USER)
+		post->wanted_until = sample->time + PATIENCE;
+	if (sample->period != SCOUT_PERIOD)
+		return;
+	if (sample->time - post->last_sighting < SCOUT_PERIOD * 3 / 2)
+		scouts_expect_target(scouts, sample->cpu, sample->time);
+	post->last_sighting = sample->time;
+}
+
+void scouts_expect_target(struct scouts *scouts, u32 cpu, u64 time)
+{
+	struct post *post = &scouts->posts[MIN(cpu, scouts->nr_posts - 1)];
+
+	post->wanted_until = MAX(post->wanted_until, time + SHORT_PATIENCE);
 }
 
 enum scouted scouts_report(struct scouts *scouts, guint index, u64 now)
@@ -76,8 +88,7 @@ enum scouted scouts_report(struct scouts *scouts, guint index, u64 now)
 	struct post *post = &scouts->posts[g_array_index(scouts->cpus, s32, index)];
 	bool was_timed = post->is_timed;
 
-	scouts->first_report = scouts->first_report ?: now;
-	post->is_timed = now < MAX(post->wanted_until, scouts->first_report + FIRST_PATIENCE);
+	post->is_timed = now < post->wanted_until;
 	if (post->is_timed == was_timed)
 		return NO_NEWS;
 	return post->is_timed ? TARGET_CAME : TARGET_LEFT;

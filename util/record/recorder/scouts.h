@@ -8,8 +8,8 @@
 
 #include "util/record/recorder/events.h"
 
-/* In nanoseconds: about 50 times a second, but out of step with work that comes that often. */
-#define SCOUT_PERIOD 19997003
+/* In nanoseconds: about 25 times a second, but out of step with work that comes that often. */
+#define SCOUT_PERIOD 41003017
 
 /* Whether scouts save anything on @nr_cpus, beside timers with this @period. */
 bool scouts_pay(guint nr_cpus, u64 period);
@@ -18,11 +18,13 @@ bool scouts_pay(guint nr_cpus, u64 period);
 struct scouts *scouts_new(struct events *events, struct perf_event_attr attr, struct bytes *ids);
 void scouts_free(struct scouts *scouts);
 
-/* The timers start on all CPUs at the same time, lest a short run be missed. */
 void scouts_start(struct scouts *scouts);
 
 /* Takes a sample of the target, by a scout or a timer. */
 void scouts_see_target(struct scouts *scouts, const struct sample *sample);
+
+/* The target was on @cpu at @time, and is likely to stay for a while. */
+void scouts_expect_target(struct scouts *scouts, u32 cpu, u64 time);
 
 enum scouted {
 	NO_NEWS,

@@ -15,29 +15,44 @@ static bool is_ours(s32 pid)
 	return !kill(pid, 0) || errno != EPERM;
 }
 
-static bool add_processes(GArray *targets, const GArray *named, struct notes *notes, GError **error)
+static bool all_exist(const GArray *ids, const char *kind, GError **error)
+{
+	for (guint i = 0; i < ids->len; i++) {
+		if (!proc_process_of(g_array_index(ids, s32, i)))
+			return fail(error, "there is no %s %d", kind, g_array_index(ids, s32, i));
+	}
+	return true;
+}
+
+bool targets_exist(const struct recorder_options *options, GError **error)
+{
+	return all_exist(options->tids, "thread", error) &&
+	       all_exist(options->pids, "process", error);
+}
+
+static void add_processes(GArray *targets, const GArray *named, struct notes *notes)
 {
 	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(s32));
+	guint nr_named;
 
 	for (guint i = 0; i < named->len; i++) {
 		s32 pid = proc_process_of(g_array_index(named, s32, i));
 
-		if (!pid)
-			return fail(error, "there is no process %d", g_array_index(named, s32, i));
-		g_array_append_val(pids, pid);
+		if (pid)
+			g_array_append_val(pids, pid);
 	}
+	nr_named = pids->len;
 	proc_add_descendants(pids);
 	for (guint i = 0; i < pids->len; i++) {
 		s32 pid = g_array_index(pids, s32, i);
 		g_autoptr(GArray) tids = proc_list("", "/proc/%d/task", pid);
 
-		if (i < named->len || is_ours(pid))
+		if (i < nr_named || is_ours(pid))
 			g_array_append_vals(targets, tids->data, tids->len);
 		else
 			notes_add(notes,
 				  "child processes of other users are not recorded; use sudo");
 	}
-	return true;
 }
 
 static void drop_repeats(GArray *ids)
@@ -52,24 +67,14 @@ static void drop_repeats(GArray *ids)
 	g_array_set_size(ids, kept);
 }
 
-GArray *targets_list_threads(const struct recorder_options *options, struct notes *notes,
-			     GError **error)
+GArray *targets_list_threads(const struct recorder_options *options, struct notes *notes)
 {
-	g_autoptr(GArray) targets = g_array_new(false, false, sizeof(s32));
+	GArray *targets = g_array_copy(options->tids);
 
-	for (guint i = 0; i < options->tids->len; i++) {
-		s32 tid = g_array_index(options->tids, s32, i);
-
-		if (!proc_process_of(tid)) {
-			fail(error, "there is no thread %d", tid);
-			return NULL;
-		}
-		g_array_append_val(targets, tid);
-	}
-	if (options->pids->len && !add_processes(targets, options->pids, notes, error))
-		return NULL;
+	if (options->pids->len)
+		add_processes(targets, options->pids, notes);
 	drop_repeats(targets);
-	return g_steal_pointer(&targets);
+	return targets;
 }
 
 static bool add_cpus(GArray *cpus, const char *list, GError **error)

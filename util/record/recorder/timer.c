@@ -14,7 +14,7 @@
 #define SECOND (1000 * MILLISECOND)
 
 /* A few named threads are cheapest to follow by themselves. */
-static bool goes_on_cpus(const struct recorder_options *options)
+bool timer_goes_on_cpus(const struct recorder_options *options)
 {
 	return recorder_takes_cpus(options) ||
 	       (!options->tids->len && perf_may_sample(NULL, SCOPE_CPUS, NULL));
@@ -27,7 +27,7 @@ struct events *timer_prepare(const struct recorder_options *options, const GArra
 
 	if (!cpus)
 		return NULL;
-	if (!goes_on_cpus(options))
+	if (!timer_goes_on_cpus(options))
 		targets_narrow_cpus(cpus, threads);
 	return events_new(cpus, options, error);
 }
@@ -84,6 +84,7 @@ static bool open_on_all(struct timer *timer, struct events *events, const GArray
 		    errno != ESRCH)
 			return false;
 	}
+	errno = ESRCH;
 	return timer->fds->len;
 }
 
@@ -161,7 +162,7 @@ struct timer *timer_open(struct events *events, const struct recorder_options *o
 {
 	g_autoptr(GArray) one = g_array_new(false, false, sizeof(s32));
 	struct timer *timer = g_new0(struct timer, 1);
-	bool on_cpus = goes_on_cpus(options);
+	bool on_cpus = timer_goes_on_cpus(options);
 	const GArray *targets = threads && !on_cpus ? threads : one;
 
 	g_array_append_vals(one, &(s32){ on_cpus ? -1 : command_pid }, 1);
@@ -210,7 +211,7 @@ void timer_start(struct timer *timer)
 {
 	if (timer->scouts)
 		scouts_start(timer->scouts);
-	if (!timer->attr.enable_on_exec)
+	else if (!timer->attr.enable_on_exec)
 		start_in_turn(timer, timer->fds);
 }
 
@@ -226,6 +227,12 @@ bool timer_take_tick(struct timer *timer, const struct sample *sample)
 	if (timer->scouts)
 		scouts_see_target(timer->scouts, sample);
 	return sample->period != SCOUT_PERIOD || period_of(timer) == SCOUT_PERIOD;
+}
+
+void timer_take_map(struct timer *timer, struct record_origin origin)
+{
+	if (timer->scouts)
+		scouts_expect_target(timer->scouts, origin.cpu, origin.time);
 }
 
 void timer_follow_target(struct timer *timer, u64 now)

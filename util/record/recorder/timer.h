@@ -21,6 +21,9 @@ struct timer {
 	struct scouts *scouts;
 };
 
+/* Whether it goes on the CPUs, and so needs no list of threads. */
+bool timer_goes_on_cpus(const struct recorder_options *options);
+
 /* Chooses the CPUs and maps their rings. @threads are those of -p and -t, or NULL. */
 struct events *timer_prepare(const struct recorder_options *options, const GArray *threads,
 			     GError **error);
@@ -43,6 +46,9 @@ static inline bool is_timer_sample(const struct sample *sample)
 
 /* Takes each tick of the target. False if it only served to find the target, and is no sample. */
 bool timer_take_tick(struct timer *timer, const struct sample *sample);
+
+/* The target has mapped something. That shows where a program runs from its very start. */
+void timer_take_map(struct timer *timer, struct record_origin origin);
 
 /* Call it after each drain. */
 void timer_follow_target(struct timer *timer, u64 now);
