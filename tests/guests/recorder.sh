@@ -50,7 +50,7 @@ records_on() {
 		c2c record -qN -o root.data ./crowd 2 2 20
 		setpriv --bounding-set=-all '$PERF_C2C' record -qN -o user.data ./crowd 2 2 20
 		c2c record --cost -qN -o cost.data ./crowd 1 2
-		'$BUILD/tests/unit/breakpoints'
+		CMOCKA_MESSAGE_OUTPUT=TAP '$BUILD/tests/unit/breakpoints'
 	END
 	assert_equal "$(grep -c 'moved 0$' guest.out) $(grep -c '^ok ' guest.out)" '3 3'
 	assert_equal "$(perf evlist -i user.data | xargs)" 'cpu-clock:u watchpoint:u'
