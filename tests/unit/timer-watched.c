@@ -15,7 +15,7 @@
 static void add_burst(struct timer_samples *samples, u32 nr_threads)
 {
 	u64 start = BURST_PERIOD * (samples->bursts->len + 1);
-	struct burst burst = { start, start + BURST_TIME, .words = 0xf };
+	struct burst burst = { start, start + BURST_TIME, BURST_TIME, .words = 0xf };
 
 	g_array_append_val(samples->bursts, burst);
 	for (u32 i = 0; i < TRAPS_IN_BURST; i++) {

@@ -97,8 +97,26 @@
 #define MIN_EXPLAINED 0.05
 /* Bursts without trading. So many show that threads take turns; fewer may have hit a lull. */
 #define MIN_QUIET_BURSTS 6
-/* Share of a line's stalls. Where more of them coincide, quiet bursts do not clear the line. */
+/*
+ * Share of a line's stalls. So few coincide at the ends of turns, which any number of bursts may
+ * miss.
+ */
 #define MAX_CLEARED_SHARE 0.1
+/* Odds. With more, the line is cleared if real conflicts would so rarely leave all bursts quiet. */
+#define MAX_QUIET_ODDS 0.02
+/* Nanoseconds before and after a burst. The samples in them tell what it should have seen. */
+#define BURST_SURROUNDINGS 25000000
+/* Samples on the line in that time. Fewer count as so many: two may coincide on any quiet line. */
+#define MIN_SURROUNDING_USES 20
+/*
+ * Chance. A burst may be quiet however busy the line is, if the recorder has taken one side's CPU.
+ */
+#define MOST_TRADING_CHANCE 0.6
+/*
+ * Traps in a row that make a turn. With fewer, a line is handed over, and each time costs a
+ * transfer.
+ */
+#define MIN_TURN_TRAPS 16
 /* Stalls. A line that is to get so many hardly ever gets too few to be watched in time. */
 #define SURE_STALLS 20
 /*

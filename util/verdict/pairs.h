@@ -17,6 +17,7 @@ struct sample_range {
 	u32 thread;
 	/* Only in pairs across threads. */
 	u16 cpu;
+	bool is_trap;
 	u64 time;
 };
 
@@ -52,6 +53,7 @@ static ALWAYS_INLINE void pairs_across_threads(const struct study *study, pair_v
 		struct sample_range sample = sample_at(study, first);
 
 		sample.cpu = access->cpu;
+		sample.is_trap = access->is_trap;
 		sample.time = access->time;
 		for (u32 i = 0; i < MIN(count, NR_RECENT_SAMPLES); i++) {
 			if (are_apart(&recent[i], &sample))

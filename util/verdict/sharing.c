@@ -91,8 +91,9 @@ static ALWAYS_INLINE void survey_pair(void *context, const struct sample_range *
 	const struct survey *survey = context;
 	struct target *a = &survey->targets[earlier->span], *b = &survey->targets[later->span];
 	u64 time = later->time - earlier->time;
-	unsigned int gap =
-		time > SHORTEST_GAP; /* without a branch: on busy lines it is a toss-up */
+	/* Without a branch: on busy lines it is a toss-up. */
+	unsigned int gap = 1 + (time > SHORTEST_GAP) -
+			   ((time <= SHORTEST_GAP) & earlier->is_trap & later->is_trap);
 
 	for (time >>= GAP_SHIFT; time > SHORTEST_GAP && gap < NR_GAPS - 1; time >>= GAP_SHIFT)
 		gap++;
@@ -154,16 +155,19 @@ static bool is_enough(struct overlaps overlaps)
 	return overlaps.predicted >= ENOUGH_OVERLAPS;
 }
 
+static bool proves_private(struct overlaps overlaps)
+{
+	return is_enough(overlaps) && ratio_of(overlaps) < MIN_SHARING;
+}
+
 /*
  * Whether @span needs no pool. Pairs that are far apart in time can make private bytes look shared,
  * but not shared ones private.
  */
 static bool speaks_for_itself(const struct span *span)
 {
-	struct overlaps all = span->overlaps[NR_GAPS - 1];
-
 	return is_enough(span->overlaps[FIRST_DISTANT_GAP - 1]) ||
-	       (is_enough(all) && ratio_of(all) < MIN_SHARING);
+	       proves_private(span->overlaps[NR_GAPS - 1]);
 }
 
 /* What one instruction does on all the spans that have too few samples of their own. */
@@ -193,7 +197,10 @@ static void decide_span(struct span *span, const struct pool *pool)
 	struct overlaps overlaps = span->overlaps[NR_GAPS - 1];
 	unsigned int gap;
 
-	for (gap = 0; gap < NR_GAPS; gap++) {
+	/*
+	 * Traps can show bytes to be private. How much they are shared changes with the slowdown.
+	 */
+	for (gap = proves_private(span->overlaps[0]) ? 0 : 1; gap < NR_GAPS; gap++) {
 		if (is_enough(span->overlaps[gap])) {
 			overlaps = span->overlaps[gap];
 			break;
@@ -205,6 +212,34 @@ static void decide_span(struct span *span, const struct pool *pool)
 	}
 	span->sharing = ratio_of(overlaps);
 	span->is_distant = gap >= FIRST_DISTANT_GAP;
+}
+
+/*
+ * Traps cover only some words of a line. If they show elements of @span's kind to be private, and
+ * yet the timer's pairs overlap on those, tasks change threads between two ticks. Then the timer
+ * says nothing of @span either, and it is judged as the trapped elements are.
+ */
+static void follow_trapped_fellows(const struct study *study, struct span *span)
+{
+	const char *name = study->spots[span->top_spot].field->folded_name;
+	struct overlaps trapped = { 0 }, ticked = { 0 };
+
+	if (is_enough(span->overlaps[0]))
+		return;
+	for (const struct span *other = study->spans; other < study->spans + study->nr_spans;
+	     other++) {
+		struct overlaps close = other->overlaps[0],
+				all = other->overlaps[FIRST_DISTANT_GAP - 1];
+
+		if (study->spots[other->top_spot].field->folded_name != name)
+			continue;
+		add_overlaps(&trapped, close);
+		if (proves_private(close))
+			add_overlaps(&ticked, (struct overlaps){ all.seen - close.seen,
+								 all.predicted - close.predicted });
+	}
+	if (is_enough(ticked) && ratio_of(ticked) >= MIN_SHARING)
+		span->sharing = MIN(span->sharing, ratio_of(trapped));
 }
 
 static u64 contended_on(const struct study *study)
@@ -293,6 +328,7 @@ void sharing_decide(struct study *study, const struct sharing_pools *pools)
 		decide_span(span, pool == TABLE_NONE
 					  ? NULL
 					  : &g_array_index(pools->all, struct pool, pool));
+		follow_trapped_fellows(study, span);
 	}
 	find_elements(study, pools->nr_contended);
 }

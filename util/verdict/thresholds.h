@@ -38,14 +38,15 @@
  */
 #define NR_RECENT_SAMPLES 4
 /*
- * Nanoseconds. Pairs of samples are counted in NR_GAPS classes, by the time between the two. The
- * first ends here, well within a scheduler's turn. Each next one is 1 << GAP_SHIFT times as long.
+ * Nanoseconds. Pairs of samples are counted in NR_GAPS classes, by the time between the two. Class
+ * 1 ends here, well within a scheduler's turn, and each next one is 1 << GAP_SHIFT times as long.
+ * Class 0 has the pairs of traps that are as close: traps slow a task, so it stays on its thread.
  */
 #define SHORTEST_GAP 200000
 #define GAP_SHIFT 3
-#define NR_GAPS 5
-/* A class. From this one on, which starts at 1.6 ms, a task may have changed threads in between. */
-#define FIRST_DISTANT_GAP 2
+#define NR_GAPS 6
+/* A class. From this one on, which starts at 1.6 ms, even a long task may have changed threads. */
+#define FIRST_DISTANT_GAP 3
 /*
  * Overlaps seen, over those that chance predicts. From here on bytes are shared. A thread that
  * spends a tenth of its time on another's bytes reaches it.

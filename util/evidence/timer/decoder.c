@@ -57,11 +57,11 @@ static void read_bursts(struct decoder *decoder)
 	const GArray *stored = machine_attachments(decoder->session->machine, ATTACHMENT_BURST);
 
 	for (guint i = 0; i < stored->len; i++) {
-		struct attachment attachment = g_array_index(stored, struct attachment, i);
-		struct burst burst = { attachment.time, .end = cursor_u64(&attachment.data) };
+		const struct attachment *attachment = &g_array_index(stored, struct attachment, i);
+		struct attached_burst taken = take_burst(attachment);
+		struct burst burst = { attachment->time, taken.end, taken.length, (u8)taken.words,
+				       taken.is_partial };
 
-		cursor_u64(&attachment.data); /* the line: each trap gives it too */
-		burst.words = (u8)cursor_u64(&attachment.data);
 		if (add_edges(decoder->burst_edges, burst.start, burst.end))
 			g_array_append_val(decoder->samples->bursts, burst);
 	}

@@ -69,7 +69,9 @@ struct trap {
 /* A stretch of time in which watchpoints were armed. */
 struct burst {
 	u64 start, end;
-	u8 words; /* BIT(offset / 8) of those that they covered */
+	u64 length;	 /* of the time in which they caught every access of their threads */
+	u8 words;	 /* BIT(offset / 8) of those that they covered */
+	bool is_partial; /* threads that they did not watch may have used the line */
 };
 
 struct timer_samples {

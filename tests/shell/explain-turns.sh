@@ -1,0 +1,94 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Tasks that change threads between two ticks of the timer look contended. Traps show if they are.
+# shellcheck source=tests/lib.sh
+. "$SOURCE/tests/lib.sh"
+# shellcheck source=tests/lib-explain.sh
+. "$SOURCE/tests/lib-explain.sh"
+# shellcheck source=tests/lib-timer.sh
+. "$SOURCE/tests/lib-timer.sh"
+
+readonly MILLISECOND=1000000 BURST=5
+readonly FIRST='task=10/10 cpu=0' SECOND='task=10/11 cpu=1'
+
+setup() {
+	assemble_app
+}
+
+# ticks OFFSETS: for 200 ms, each offset in turn is updated by one thread, and at once by the other.
+ticks() {
+	local addresses=conf+${1//,/,conf+}
+	printf '%s\n' 'event cpu-clock timer' 'event watchpoint timer type=5 sample=+addr' 'clock at=1' \
+		'load 10 app' 'set ip=bump+4' 'repeat 800' "let address $addresses" \
+		"sample event=0 $FIRST time=$MILLISECOND+250000*turn regs=di:address" \
+		"sample event=0 $SECOND time=$MILLISECOND+250000*turn+100000 regs=di:address" end
+}
+
+# burst NUMBER THREAD OFFSET [THREAD OFFSET DELAY]: 20 traps of each thread, 5 microseconds apart.
+# WORDS is the mask of the watched words, and PARTIAL=1 says that some threads were not watched.
+burst() {
+	local start=$((10 * $1 * MILLISECOND))
+	attachment $BURST $start $((start + 400000)) 0 "${WORDS:-15}" 400000 "${PARTIAL:-0}"
+	echo "sample event=1 $2 count=20 time=$start+1+5000*turn addr=conf+$3 regs=di:conf+$3"
+	[[ ! ${4:-} ]] ||
+		echo "sample event=1 $4 count=20 time=$start+$6+5000*turn addr=conf+$5 regs=di:conf+$5"
+}
+
+# quiet_bursts OFFSET...: one for each, of the two threads in turn.
+quiet_bursts() {
+	local threads=("$FIRST" "$SECOND") i
+	for ((i = 1; i <= $#; i++)); do
+		burst $i "${threads[i % 2]}" "${!i}"
+	done
+}
+
+# assert_lines COUNT: so many lines of the recording on standard input are contended.
+assert_lines() {
+	generate perf.data
+	c2c report --stats
+	assert_equal "$(statistic 'Total Shared Cache Lines')" "$1"
+}
+
+test_quiet_bursts_clear_a_job_that_changes_threads() {
+	cat <(ticks 0) <(quiet_bursts 0 0 0 0 0) | assert_lines 0
+	cat <(ticks 0) <(quiet_bursts 0 0 0) | assert_lines 1
+}
+
+test_one_trading_burst_outweighs_them() {
+	cat <(ticks 0) <(quiet_bursts 0 0 0 0 0 0) <(burst 9 "$FIRST" 0 "$SECOND" 0 2500) | assert_lines 1
+}
+
+test_bursts_that_could_not_see_contention_clear_nothing() {
+	local i
+	cat <(ticks 0) <(PARTIAL=1 quiet_bursts 0 0 0 0 0 0) | assert_lines 1
+	cat <(ticks 56) <(quiet_bursts 0 0 0 0 0 0) | assert_lines 1
+	cat <(ticks 0) <(for i in {1..8}; do burst "$i" "$FIRST" 0; done) | assert_lines 1
+	# These come after the samples that coincide.
+	cat <(ticks 0) <(for i in 30 32 34 36; do
+		burst $i "$FIRST" 0
+		burst $((i + 1)) "$SECOND" 0
+	done) | assert_lines 1
+}
+
+test_a_burst_that_sees_a_turn_pass_needs_no_samples_around_it() {
+	local i
+	cat <(ticks 0) <(for i in {30..34}; do burst "$i" "$FIRST" 0 "$SECOND" 0 200000; done) | assert_lines 0
+}
+
+test_the_bursts_on_some_jobs_speak_for_all() {
+	cat <(ticks 0,64,128) <(quiet_bursts 0 0 0 64 64 64) | assert_lines 0
+	# Once the same code is seen to contend, a line that was not watched is not cleared.
+	cat <(ticks 0,64,128,192) <(quiet_bursts 0 0 0 64 64 64) <(burst 9 "$FIRST" 128 "$SECOND" 128 2500) |
+		assert_lines 2
+}
+
+test_elements_that_no_trap_covers_are_judged_as_those_beside_them() {
+	cat <(ticks 0,8,40,48) <(burst 1 "$FIRST" 0 "$SECOND" 8 2500) <(burst 2 "$FIRST" 8 "$SECOND" 0 2500) |
+		generate perf.data
+	assert_verdicts false-sharing
+	cat <(ticks 0,8,40,48) <(burst 1 "$FIRST" 0 "$SECOND" 0 2500) <(burst 2 "$FIRST" 8 "$SECOND" 8 2500) |
+		generate perf.data
+	assert_verdicts mixed
+}
+
+run_tests
