@@ -42,6 +42,22 @@ test_contention_at_twice_the_detection_limit_is_found() {
 	done
 }
 
+# with_user_time MILLISECONDS LINE...: the samples stand for 200 ms of that time.
+with_user_time() {
+	local cpu_time=1
+	explain_timer 'repeat 400' "${OWN[@]}" end "$(attachment $cpu_time 0 $(($1 * 1000000)) 0)" "${@:2}"
+}
+
+test_time_that_the_timer_missed_is_no_all_clear() {
+	with_user_time 500
+	assert_value .conclusive true
+	with_user_time 1000
+	assert_value .doubt_cause few-samples
+	assert_contains err 'the samples cover only 20% of the time in user code; the program may have moved'
+	with_user_time 1000 'clock tick=1000' 'repeat 2000' 'fork 10/100+turn 10' 'exit 10/100+turn' end
+	assert_contains err '2000 threads ended before their first timer sample (0.25 ms); record as root'
+}
+
 test_the_lines_that_came_nearest_are_named() {
 	explain_timer 'repeat 20' 'repeat 25' "${OWN[@]}" end "$FIRST ip=bump+4 regs=di:conf+128" \
 		"${OWN[1]}" 'repeat 25' "${OWN[@]}" end "${OWN[0]}" "$SECOND ip=bump+4 regs=di:conf+136" end
@@ -108,7 +124,10 @@ test_hardware_that_cannot_show_contention_gives_no_all_clear() {
 		assert_value .conclusive true
 	done
 	c2c diff --check perf.data perf.data
-	quiet_machine 'cpuid=AuthenticAMD,25,17,1 release=5.15.0-91-generic'
+	quiet_machine 'cpuid=AuthenticAMD,25,17,1 release=5.14.0-427.el9'
+	assert_value .conclusive true
+	generate perf.data 'machine cpuid=AuthenticAMD,25,17,1 release=5.15.0-91-generic' 'sample 0 count=50'
+	c2c explain --json
 	assert_contains err 'before Linux 6.1'
 	assert_value .doubt_cause blind-hardware
 }

@@ -118,7 +118,7 @@ test_cost_gives_each_finding_its_part() {
 test_threads_that_spin_for_each_other_get_no_gain() {
 	explain_live --cost -- "$BUILD/workloads/striped" 1
 	assert_value '.findings[0].gain' null
-	assert_contains err 'on one CPU the threads spin for each other'
+	assert_contains err 'the threads wait for each other'
 }
 
 test_alloc_names_a_stripped_programs_blocks() {

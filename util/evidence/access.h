@@ -67,7 +67,7 @@ struct access {
 	u8 mode;	   /* PERF_RECORD_MISC_KERNEL, _USER, ... */
 	bool is_trap : 1;  /* a watchpoint caught it: it shows who uses a line, but not how much */
 	bool is_timed : 1; /* of the accesses of a timer sample, the one that its time is laid to */
-	bool is_alone : 1; /* it was made while `record --cost` held the program to one CPU */
+	bool is_alone : 1; /* it was made while `record --cost` let the thread run alone */
 };
 
 static inline bool is_contended(const struct access *access)

@@ -40,14 +40,14 @@ struct near_miss {
 	u64 nr_samples;
 };
 
-/* What `record --cost` found by holding the program to one CPU now and then. */
+/* What `record --cost` found by letting one thread run alone now and then. */
 struct experiment {
 	bool was_run;
 	const char *failure; /* why it gives no number; or NULL */
 
-	u64 nr_together; /* samples in user code that the times on one CPU are compared with */
+	u64 nr_together; /* samples in user code that the times alone are compared with */
 	/*
-	 * How many times as fast the threads ran on one CPU. NAN if nothing showed their progress.
+	 * How many times as fast the threads ran alone. NAN if nothing showed their progress.
 	 */
 	double speedup, low, high;
 	bool counts_kernel; /* the time that this is about includes the kernel's */
@@ -69,7 +69,7 @@ struct coverage {
 	double detection_limit; /* the least share of the CPU time at which a line shows; or NAN */
 
 	/* Only where accesses are inferred. */
-	u64 nr_alone;	  /* samples while it was held to one CPU: time_unit leaves them out */
+	u64 nr_alone;	  /* samples of a thread that ran alone: time_unit leaves them out */
 	u64 nr_addressed; /* samples that gave an address */
 	u64 nr_undecoded; /* those in code that could not be read */
 	u64 nr_parallel;  /* those taken while another thread ran on another CPU */

@@ -75,5 +75,11 @@ extern const struct evidence_kind hardware_evidence, timer_evidence;
 const struct evidence_kind *evidence_kind(enum evidence evidence);
 enum evidence evidence_of(const struct recording *recording);
 
+/*
+ * Why the memory samples of a CPU look normal, but never show contention, as a clause; NULL if
+ * nothing is known against them. @cpuid is perf's, as in "AuthenticAMD,25,1,1", or NULL.
+ */
+const char *blind_hardware_cause(const char *cpuid);
+
 /* The words of the JSON: "hardware", "timer". The list ends in NULL. */
 extern const char *const evidence_words[];

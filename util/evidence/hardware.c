@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Accesses from the CPU's own memory samples, and from Arm SPE traces. */
-#include "util/evidence/blind-hardware.h"
 #include "util/evidence/data-source.h"
 #include "util/evidence/evidence.h"
 #include "util/evidence/spe.h"
 #include "util/perfdata/plain.h"
 
 #define MEMO_BITS 8
+#define AMD_PREFIX "AuthenticAMD,"
+#define ZEN_3_AND_4_FAMILY 0x19
 #define HOW_TO_RECORD "record with 'perf-c2c record'"
 
 struct hardware {
@@ -208,15 +209,41 @@ static bool samples_kernel(const struct recording *recording)
 	return true;
 }
 
+const char *blind_hardware_cause(const char *cpuid)
+{
+	u64 family, model;
+	char *end;
+
+	if (!cpuid || !g_str_has_prefix(cpuid, AMD_PREFIX))
+		return NULL;
+	family = g_ascii_strtoull(cpuid + strlen(AMD_PREFIX), &end, 10);
+	if (family != ZEN_3_AND_4_FAMILY || *end != ',' || !g_ascii_isdigit(end[1]))
+		return NULL;
+	model = g_ascii_strtoull(end + 1, NULL, 10);
+	return model <= 0x0f || (model >= 0x20 && model <= 0x5f)
+		       ? "AMD Zen 3 does not report loads that hit a line modified by another core"
+		       : NULL;
+}
+
+/* Some vendors' kernels have what came with Linux 6.1, so only the samples tell. */
+static bool lacks_data_sources(const struct recording *recording,
+			       const struct access_counts *counts)
+{
+	return g_str_has_prefix(recording->machine.cpuid ?: "", AMD_PREFIX) &&
+	       has_memory_event(recording) && !counts->of[COUNT_LOADS] && !counts->of[COUNT_STORES];
+}
+
 /* A CPU that does show contention is not blind, whatever is known against its kind. */
 static void doubt_blind_hardware(const struct hardware *hardware,
 				 const struct access_counts *counts, struct coverage *coverage)
 {
-	const struct recorded_machine *machine = &hardware->session->recording->machine;
-	const char *cause = blind_hardware_cause(machine->cpuid, machine->os_release);
+	const struct recording *recording = hardware->session->recording;
+	const char *cause = blind_hardware_cause(recording->machine.cpuid);
 
 	if (access_counts_sum(counts, ANY_CONTENTION))
 		return;
+	if (!cause && lacks_data_sources(recording, counts))
+		cause = "before Linux 6.1, AMD's IBS samples have no data address or source";
 	if (cause)
 		coverage_doubt(coverage, DOUBT_BLIND_HARDWARE,
 			       "%s; record with 'perf-c2c record --timer'", cause);

@@ -129,6 +129,10 @@
 
 /* Share of the samples. They are lost when the program is busiest, so a phase may be missing. */
 #define MAX_LOST_SHARE 0.25
+/*
+ * Share of the time in user code that ticks cover. Bursts and rough accounting never cost so much.
+ */
+#define MIN_SAMPLED_SHARE (1.0 / 3)
 /* Share of the CPU time. Beyond it, most of the program is where timer samples show nothing. */
 #define MAX_KERNEL_SHARE 0.5
 /* Share of the samples in user code. Unreadable code could be read in a better recording. */
@@ -168,15 +172,15 @@
 
 /* ---- The experiment of `record --cost`: timer/experiment.c ---- */
 
-/* Windows on one CPU, and samples in them. Fewer are mostly noise. */
+/* Windows alone, and samples in them. Fewer are mostly noise. */
 #define MIN_WINDOWS 3
 #define MIN_ALONE_SAMPLES 40
 /* Share of the CPU time. If threads with a measure of progress have so much, they speak for all. */
 #define MIN_MEASURED_SHARE 0.4
 /*
- * Three signs that on one CPU threads burn their turns waiting for one that is not running, which
+ * Three signs that a thread which runs alone only waits for the others, which
  * spoils the comparison: the share of the CPU time in threads that the recorder saw spin; the share
- * of the samples on one CPU that follow a spin loop's pause; and the speed there, as a factor.
+ * of the samples alone that follow a spin loop's pause; and the speed there, as a factor.
  */
 #define MAX_SPINNING_SHARE 0.2
 #define MAX_PAUSING_SHARE 0.1

@@ -2,7 +2,7 @@
 #include "util/record/plan.h"
 
 #include "util/arch/arch.h"
-#include "util/evidence/blind-hardware.h"
+#include "util/evidence/evidence.h"
 
 #define LOADS_OR_BOTH (BIT(MEMORY_LOADS) | BIT(MEMORY_BOTH))
 
@@ -302,7 +302,7 @@ static const char *why_blind(const struct record_host *host)
 {
 	if (host->sampler->kind != SAMPLER_IBS)
 		return NULL;
-	return blind_hardware_cause(host->cpuid, NULL)
+	return blind_hardware_cause(host->cpuid)
 		       ?: host->lacks_sources(host->sampler)
 			  ? "this kernel gives AMD's IBS samples no data source, as before Linux 6.1"
 			  : NULL;

@@ -13,7 +13,7 @@ struct cost {
 
 	/* Timer samples whose time is laid to the lines. */
 	u64 timed;
-	u64 timed_alone; /* those while the program was held to one CPU, which `timed` leaves out */
+	u64 timed_alone; /* those of a thread that ran alone, which `timed` leaves out */
 	u64 timed_plain; /* of `timed`: on lines that are written without atomics */
 };
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * On one CPU no line moves, so what the threads gain there is what all contention costs. That is
- * shared out: each finding gets the time that its own lines lost, and the rest goes to those whose
- * cost may be paid elsewhere.
+ * While a thread runs alone no line moves, so what it gains then is what all contention costs. That
+ * is shared out: each finding gets the time that its own lines lost, and the rest goes to those
+ * whose cost may be paid elsewhere.
  */
 #include "util/verdict/cost.h"
 
@@ -11,7 +11,7 @@ struct comparison {
 	double together, alone; /* samples in user code */
 };
 
-/* The share of the time together that the lines of @cost no longer take on one CPU. */
+/* The share of the time together that the lines of @cost no longer take alone. */
 static double own_saving(const struct comparison *comparison, const struct cost *cost,
 			 double speedup)
 {
@@ -38,7 +38,7 @@ static double saving_of(const struct comparison *comparison, const struct cost *
 		   all);
 }
 
-/* The gain for the whole run, if the threads ran @speedup times as fast on one CPU. */
+/* The gain for the whole run, if the threads ran @speedup times as fast alone. */
 static double gain_at(const struct comparison *comparison, const struct cost *cost,
 		      const struct cost *total, double speedup)
 {
@@ -52,7 +52,7 @@ static double gain_at(const struct comparison *comparison, const struct cost *co
 	return 1 / MAX(1 - saved, 1.0 / MOST_GAIN);
 }
 
-/* What is not contended takes as long on one CPU, so its share grows as the whole gets faster. */
+/* What is not contended takes as long alone, so its share grows as the whole gets faster. */
 static bool measure_by_the_rest(const struct comparison *comparison, const struct cost *total,
 				struct gain *speedup)
 {
@@ -78,7 +78,7 @@ const char *gain_estimate(const struct cost *cost, const struct cost *total,
 	const struct comparison comparison = { coverage, (double)experiment->nr_together,
 					       (double)coverage->nr_alone };
 	struct gain speedup = { experiment->speedup, experiment->low, experiment->high };
-	/* Where the kernel has much of the time, one CPU also saves the waking of another. */
+	/* Where the kernel has much of the time, running alone also saves waking others. */
 	bool has_counter =
 		!isnan(speedup.estimate) &&
 		!(experiment->counts_kernel && coverage->unseen.kernel > MAX_KERNEL_FOR_GAIN);

@@ -142,7 +142,7 @@
 #define LARGEST_OVERLOOKED_GAIN 1.4
 /*
  * Factor on a line's own time: how much of the measured gain is believed to lie in the instructions
- * after its plain stores. More would be what else one CPU changes, such as memory bandwidth.
+ * after its plain stores. More would be what else running alone changes, such as memory bandwidth.
  */
 #define MOST_HIDDEN_BY_STORES 10
 /*
@@ -153,9 +153,12 @@
 #define MIN_REST_SHARE 0.2
 /* ...and plain stores, whose misses it would pay for, have at most this share of the contention. */
 #define MAX_PLAIN_SHARE 0.3
-/* Share of the CPU time. With more in the kernel, one CPU also saves the waking of another. */
+/* Share of the CPU time. With more in the kernel, running alone also saves waking others. */
 #define MAX_KERNEL_FOR_GAIN 0.1
-/* Share of a speed-up. Other causes than chance put so much between one CPU and a padded build. */
+/*
+ * Share of a speed-up. Other causes than chance put so much between running alone and a padded
+ * build.
+ */
 #define METHOD_ERROR 0.15
 /* Factor. A greater gain would rest on under a hundredth of the samples. */
 #define MOST_GAIN 100

@@ -13,7 +13,7 @@ struct thread_count {
 };
 
 struct survey {
-	u64 nr_together;     /* not held to one CPU */
+	u64 nr_together;     /* not of a thread that ran alone */
 	u64 nr_lacking;	     /* an address */
 	double worst_thread; /* the largest unseen share of a busy thread */
 	double missed_ticks;
@@ -197,12 +197,39 @@ static void doubt_unseen(const struct survey *survey, struct coverage *coverage)
 			100 * lacking / samples);
 }
 
+/* A thread's own timer starts with a whole period, and a CPU's timer misses the other CPUs. */
+static void doubt_missed_time(const struct timer_run *run, struct coverage *coverage)
+{
+	const struct machine *machine = run->session->machine;
+	double nr_ticks = (double)(coverage->nr_samples + run->session->losses.nr_samples), nr_due;
+	u64 user, system, nr_brief;
+
+	if (!machine_cpu_time(machine, &user, &system))
+		return;
+	nr_due = (double)user / (double)run->period;
+	if (nr_due < BUSY_THREAD_SAMPLES || nr_ticks >= MIN_SAMPLED_SHARE * nr_due)
+		return;
+	nr_brief = machine_count_brief_threads(machine, run->period);
+	/* Each can hide one tick at most. */
+	if ((double)nr_brief >= MIN_SAMPLED_SHARE * (nr_due - nr_ticks))
+		coverage_doubt(
+			coverage, DOUBT_FEW_SAMPLES,
+			"%" PRIu64
+			" threads ended before their first timer sample (%.2g ms); record as root, which samples each CPU, or raise -F",
+			nr_brief, (double)run->period / 1e6);
+	coverage_doubt(
+		coverage, DOUBT_FEW_SAMPLES,
+		"the samples cover only %.0f%% of the time in user code; the program may have moved to CPUs that were not recorded",
+		100 * nr_ticks / nr_due);
+}
+
 static void find_doubt(const struct timer_run *run, const struct survey *survey,
 		       struct coverage *coverage)
 {
 	double samples = (double)survey->nr_together, parallel = (double)coverage->nr_parallel;
 	bool in_kernel = coverage->unseen.kernel > MAX_KERNEL_SHARE;
 
+	doubt_missed_time(run, coverage);
 	if (!coverage->nr_samples && !run->samples->nr_in_kernel)
 		coverage_doubt(coverage, DOUBT_NO_SAMPLES,
 			       "no sample fell in user code; record a longer run");

@@ -19,7 +19,7 @@ struct decoder {
 	/* In a sample's user_regs. */
 	u32 register_offsets[MAX_REGISTERS], flags_offset, registers_size;
 	GArray *burst_edges; /* u64, rising: the start and the end of each */
-	GArray *alone_edges; /* the same of the times on one CPU */
+	GArray *alone_edges; /* the same of the times alone */
 
 	/* From the first scan. */
 	struct pointers *pointers;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Sums up what `record --cost` stored. It holds the program to one CPU for short windows, where no
+ * Sums up what `record --cost` stored. It lets one thread at a time run alone, so that no
  * line has to move, and notes how much faster each thread gets on.
  */
 #include "util/evidence/timer/run.h"
@@ -9,11 +9,11 @@
 
 struct sums {
 	double all, measured, spinning;
-	double alone, least_alone, most_alone; /* what the measured time would take on one CPU */
+	double alone, least_alone, most_alone; /* what the measured time would take alone */
 };
 
 /*
- * Each of @stored has, for one thread: its CPU time, its speed-up on one CPU with the bounds of
+ * Each of @stored has, for one thread: its CPU time, its speed-up alone with the bounds of
  * that, and whether it spins.
  */
 static struct sums add_up(const GArray *stored)
@@ -37,7 +37,7 @@ static struct sums add_up(const GArray *stored)
 	return sums;
 }
 
-/* The samples on one CPU that are in a spin loop. */
+/* The samples alone that are in a spin loop. */
 static u64 count_pausing(const struct timer_samples *samples)
 {
 	u64 count = 0;
@@ -52,7 +52,7 @@ static u64 count_pausing(const struct timer_samples *samples)
 }
 
 /*
- * While recording holds one of two threads up, the other runs as fast as on one CPU, which makes
+ * While recording holds one of two threads up, the other runs as fast as alone, which makes
  * contention look cheaper. Among more threads the loss of one matters less.
  */
 static double undisturbed(const struct timer_run *run, double speedup)
@@ -95,5 +95,5 @@ void timer_assess_experiment(const struct timer_run *run, struct coverage *cover
 		 (double)count_pausing(run->samples) >
 			 MAX_PAUSING_SHARE * (double)coverage->nr_alone)
 		experiment->failure =
-			"on one CPU the threads spin for each other, so that says nothing of their speed; time the fix itself";
+			"the threads wait for each other, so running one alone says nothing of their speed; time the fix itself";
 }
