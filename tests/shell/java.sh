@@ -56,6 +56,10 @@ check() {
 		assert_first true-sharing AtomicLong.value
 		assert_contains out LongAdder
 		;;
+	random)
+		assert_contains out ThreadLocalRandom
+		assert_lacks out subclass
+		;;
 	monitor)
 		# Once the lock is inflated, the object's header is only read.
 		assert_value '.findings[0] | .verdict, (.title | contains("monitor of Sharing$Cell"))' \
@@ -71,7 +75,7 @@ check() {
 # Each case runs under one collector, in turn. JAVAS asks for the whole matrix.
 collectors=(Serial Parallel G1)
 turn=0
-for name in fields collections queue statics objects array atomic monitor lock contended spaced; do
+for name in fields collections queue statics objects array atomic monitor lock contended spaced random; do
 	eval "test_$name() { check $name java -XX:+Use${collectors[turn++ % 3]}GC; }"
 	for java in ${JAVAS:-}; do
 		for collector in "${collectors[@]}"; do
@@ -95,6 +99,37 @@ test_the_interpreter_is_labelled() {
 	record fields java -Xint
 	seek_finding
 	assert_value '.findings[0].fields[0].sites[0].function' '[Java interpreter]'
+}
+
+# plugin FOLDER FIELD FIELD: versions differ in nothing but the names of their fields.
+plugin() {
+	mkdir "$1"
+	cat >"$1/Plugin.java" <<-END
+		public class Plugin implements java.util.function.IntConsumer {
+			volatile int $2, $3;
+			public void accept(int side) {
+				for (int i = 0; i < 1000; i++) if (side == 0) $2++; else $3++;
+			}
+		}
+	END
+	javac "$1/Plugin.java"
+}
+
+test_a_reloaded_class_has_its_own_names() {
+	plugin old alpha beta
+	plugin new gamma delta
+	record_together --timer -q -N -- java -XX:ObjectAlignmentInBytes=32 -cp "$CLASSES" Changing reload old new
+	c2c explain --json
+	seek assert_value '[.findings[].fields[].key | select(startswith("Plugin."))] | unique' \
+		'["Plugin.alpha","Plugin.beta","Plugin.delta","Plugin.gamma"]'
+}
+
+test_unsafe_is_not_taken_to_be_for_arrays() {
+	record_together --timer -q -N -- java -XX:ObjectAlignmentInBytes=32 -Xmn8m \
+		--add-exports java.base/jdk.internal.misc=ALL-UNNAMED -cp "$CLASSES" Changing unsafe
+	c2c explain --json
+	assert_value '[.findings[].fields[] | select(.key == "long[]" and .contended > 10).name]' '[]'
+	seek_finding
 }
 
 test_attaching() {

@@ -117,6 +117,11 @@ public final class Sharing {
         return repeated(side -> total.incrementAndGet());
     }
 
+    static IntConsumer random() {
+        var random = new java.util.Random();
+        return repeated(side -> random.nextInt());
+    }
+
     static IntConsumer monitor() {
         Cell cell = new Cell();
         return repeated(side -> {
@@ -149,6 +154,7 @@ public final class Sharing {
             case "spaced" -> array(8);
             case "objects" -> cells();
             case "atomic" -> atomic();
+            case "random" -> random();
             case "monitor" -> monitor();
             case "lock" -> lock();
             default -> throw new IllegalArgumentException(name);

@@ -278,17 +278,22 @@ static void log_habit(struct java_accesses *accesses, const struct touch *touch,
 }
 
 /*
- * An instruction with a field's offset built in is for that field alone. One that indexes an array
- * of numbers is for such arrays. Others, as in Unsafe, may touch anything next time.
+ * An instruction with a field's offset built in is for that field alone. One with the start and the
+ * step of an array of numbers built in is for such arrays. Others, as in Unsafe, which adds any
+ * offset to any object, may touch anything next time.
  */
 static bool may_be_habit(const struct touch *touch, const struct java_field *field, u64 offset)
 {
 	const struct java_class *class = touch->found.object.class;
+	const struct memory_operand *memory = touch->access->memory;
 
 	if (field)
-		return (u64)touch->access->memory->displacement == offset &&
-		       offset == field->offset;
-	return class->element_size && offset >= class->size && !strchr("L[", class->name[1]);
+		return (u64)memory->displacement == offset && offset == field->offset;
+	if (!class->element_size || offset < class->size || strchr("L[", class->name[1]))
+		return false;
+	return (u64)memory->displacement == offset ||
+	       (memory->index != NO_REGISTER && memory->scale == class->element_size &&
+		(memory->scale > 1 || memory->displacement >= class->size));
 }
 
 static void learn_habit(struct java_accesses *accesses, const struct touch *touch,

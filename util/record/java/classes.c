@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/record/java/classes.h"
 
+#include "util/record/java/names.h"
 #include "util/record/java/packed.h"
 
 #define ACC_STATIC 0x8 /* of the class file format */
@@ -14,6 +15,7 @@ struct java_classes {
 	GHashTable *by_address;
 	GPtrArray *all;
 	size_t kept_bytes; /* roughly */
+	u64 generation;
 };
 
 /* A field as the JVM's table has it. Names are indexes in the constant pool. */
@@ -57,6 +59,11 @@ void java_classes_free(struct java_classes *classes)
 	g_free(classes);
 }
 
+void java_classes_doubt(struct java_classes *classes)
+{
+	classes->generation++;
+}
+
 static u32 size_of_field(const struct java_classes *classes, char letter)
 {
 	switch (letter) {
@@ -80,6 +87,12 @@ static u32 size_of_field(const struct java_classes *classes, char letter)
 	}
 }
 
+static void count_bytes(struct java_classes *classes, struct java_class *class, size_t count)
+{
+	class->kept_bytes += count;
+	classes->kept_bytes += count;
+}
+
 static bool add_field(struct java_classes *classes, struct java_class *class, u64 pool,
 		      const struct field_entry *entry)
 {
@@ -95,7 +108,7 @@ static bool add_field(struct java_classes *classes, struct java_class *class, u6
 	g_array_append_val(class->fields, field);
 	if (!field.name || !field.size)
 		return false;
-	classes->kept_bytes += sizeof(field) + strlen(field.name) + strlen(field.descriptor);
+	count_bytes(classes, class, sizeof(field) + strlen(field.name) + strlen(field.descriptor));
 	return classes->kept_bytes < MAX_KEPT_BYTES &&
 	       (field.is_static || (u64)field.offset + field.size <= class->size);
 }
@@ -226,34 +239,58 @@ static bool read_class(struct java_classes *classes, struct java_class *class, i
 	class->name = jvm_symbol(classes->jvm, class->symbol);
 	if (!class->name || is_array != (*class->name == '['))
 		return false;
-	classes->kept_bytes += sizeof(*class) + 2 * strlen(class->name);
+	count_bytes(classes, class, sizeof(*class) + 2 * strlen(class->name));
 	if (is_array)
 		return read_array(classes, class);
 	class->super = find_class(classes, super, depth + 1);
 	return (class->super || !super) && read_instance(classes, class);
 }
 
+static bool is_same_class(const struct java_class *a, const struct java_class *b)
+{
+	bool is_same = !strcmp(a->name, b->name) && a->layout == b->layout &&
+		       a->super == b->super && a->fields->len == b->fields->len;
+
+	for (guint i = 0; is_same && i < a->fields->len; i++) {
+		const struct java_field *x = &g_array_index(a->fields, struct java_field, i);
+		const struct java_field *y = &g_array_index(b->fields, struct java_field, i);
+
+		is_same = !strcmp(x->name, y->name) && !strcmp(x->descriptor, y->descriptor) &&
+			  x->offset == y->offset && x->is_static == y->is_static;
+	}
+	return is_same;
+}
+
 static const struct java_class *find_class(struct java_classes *classes, u64 address, int depth)
 {
 	struct jvm *jvm = classes->jvm;
-	struct java_class *class = g_hash_table_lookup(classes->by_address, &address);
+	struct java_class *known = g_hash_table_lookup(classes->by_address, &address), *class;
 	u64 symbol = jvm_get(jvm, address, "Klass::_name");
 	u64 layout = jvm_get(jvm, address, "Klass::_layout_helper");
+	bool is_read;
 
-	if (class && class->symbol == symbol && class->layout == layout)
-		return class;
+	if (known && (known->symbol != symbol || known->layout != layout))
+		known = NULL;
+	/* The JDK's own classes have one version. */
+	if (known && (known->generation == classes->generation || java_is_library(known->name)))
+		return known;
 	if (depth > MAX_DEPTH || classes->kept_bytes >= MAX_KEPT_BYTES || !is_klass(jvm, address))
 		return NULL;
 	class = g_new(struct java_class, 1);
 	*class = (struct java_class){ .address = address,
 				      .symbol = symbol,
 				      .layout = layout,
+				      .generation = classes->generation,
 				      .fields = g_array_new(false, false,
 							    sizeof(struct java_field)) };
 	g_array_set_clear_func(class->fields, clear_field);
-	if (!read_class(classes, class, depth)) {
+	is_read = read_class(classes, class, depth);
+	if (!is_read || (known && is_same_class(known, class))) {
+		classes->kept_bytes -= class->kept_bytes;
 		free_class(class);
-		return NULL;
+		if (is_read)
+			known->generation = classes->generation;
+		return is_read ? known : NULL;
 	}
 	g_ptr_array_add(classes->all, class);
 	g_hash_table_replace(classes->by_address, &class->address, class);

@@ -20,12 +20,21 @@ struct java_class {
 	u32 element_size;		/* 0 unless it is an array */
 	GArray *fields;			/* struct java_field: those that it declares itself */
 
-	u64 symbol, layout; /* private: they tell it from a later class at its address */
+	/* Private. */
+	u64 symbol, layout; /* they tell it from most later classes at its address */
+	size_t kept_bytes;
+	u64 generation; /* in which it was last read */
 };
 
 /* @reference_size: the bytes of a field that refers to an object. */
 struct java_classes *java_classes_new(struct jvm *jvm, u32 reference_size);
 void java_classes_free(struct java_classes *classes);
+
+/*
+ * Call it after each collection, which may have unloaded classes. A new version of one is likely to
+ * get the same address, name and size, so each is read again when it is next asked for.
+ */
+void java_classes_doubt(struct java_classes *classes);
 
 /* The class whose Klass is at @address; NULL if what lies there is none. */
 const struct java_class *java_classes_find(struct java_classes *classes, u64 address);

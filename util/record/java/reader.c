@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The reader of HotSpot JVMs. Outside this folder, only it and the language's table are used. */
+/* The reader of HotSpot JVMs. Nothing else of this folder is used outside it. */
 #include "util/record/java/accesses.h"
 
 /* A sample is of use only if it is read in its epoch, so the reader looks several times in each. */

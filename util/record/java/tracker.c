@@ -126,6 +126,7 @@ bool java_tracker_begin(struct java_tracker *tracker)
 		return true;
 	}
 	sweep(tracker, SWEEP_EPOCH);
+	java_classes_doubt(tracker->heap->classes);
 	after = tracker->process->now(tracker->process);
 	if (tracker->epoch)
 		tracker->epoch_length = (after - tracker->epoch_start) /
