@@ -350,4 +350,15 @@ test_memory_that_grows_or_is_protected_stays_the_same() {
 	assert_value '.findings[] | .contended, (.lines | length)' '80 1'
 }
 
+test_a_lock_in_anonymous_memory_is_no_array() {
+	record_app <<-'END'
+		repeat 100
+		sample hitm+locked task=10/11 cpu=0 ip=pthread_mutex_lock addr=heap
+		sample hitm+locked task=10/12 cpu=1 ip=pthread_mutex_lock addr=heap
+		end
+	END
+	assert_verdicts true-sharing
+	assert_contains out 'Take the lock less often'
+}
+
 run_tests

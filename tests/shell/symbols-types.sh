@@ -119,6 +119,34 @@ test_built_without_types() {
 	assert_untyped out 'With -g2 in place of -g1'
 	build gcc -g2
 	assert_typed
+	build clang -gline-tables-only
+	assert_untyped out 'With -g in place of -gline-tables-only'
+}
+
+test_rust_without_types() {
+	local flag main
+	need rustc
+	echo 'fn main() {}' >empty.rs
+	for flag in line-tables-only 0; do
+		rustc -C debuginfo=$flag -C link-arg=-Wl,--build-id empty.rs
+		main=0x$(nm empty | awk '$3 ~ /5empty4main/ { print $1 }')
+		generate perf.data 'load 10 empty base=0x10000000' 'fork 10/11 10' 'mmap 10 0x7000000 4096' \
+			"sample store task=10/11 cpu=1 ip=0x10000000+$main addr=0x7000008 count=50" \
+			"sample hitm task=10/10 cpu=0 ip=0x10000000+$main addr=0x7000000 count=300"
+		assert_untyped out '-C debuginfo=2'
+	done
+}
+
+# The shared data is one word, so this is the advice on true sharing.
+test_a_stripped_program_of_a_package() {
+	local entry
+	need dpkg readelf
+	entry=$(readelf -h /usr/bin/tr | awk '/Entry point/ { print $NF }')
+	generate perf.data "machine hostname=$HOSTNAME" 'load 10 /usr/bin/tr base=0x10000000' 'fork 10/11 10' \
+		'mmap 10 0x7000000 4096' \
+		"sample store task=10/11 cpu=1 ip=0x10000000+$entry addr=0x7000000 count=50" \
+		"sample hitm task=10/10 cpu=0 ip=0x10000000+$entry addr=0x7000000 count=300"
+	assert_untyped out 'tr is stripped. With the package coreutils-dbgsym'
 }
 
 test_data_whose_type_cannot_be_inferred() {

@@ -46,6 +46,7 @@ struct language_advice {
 	bool orders_members; /* the compiler picks their order, unless it is told not to */
 	bool aligns_blocks;  /* a program can ask its allocator for a block that starts a line */
 	const struct editor *editor; /* edit/editor.h; NULL if it gets no patches */
+	const char *keeps_types;     /* the way to build that does; NULL if it is -g */
 	struct remedies remedies;
 	const struct library_remedy *libraries; /* ends in a zero; or NULL */
 

@@ -2,9 +2,7 @@
 /* What would give types to the data that some code touches. */
 #include "util/advice/describe/parts.h"
 
-#include <dwarf.h>
-
-#include "util/program/symbols/debug-info.h"
+#include "util/advice/language.h"
 #include "util/program/symbols/object.h"
 
 #define OUTCOME ", the fields may get names."
@@ -31,13 +29,53 @@ static bool was_stripped(const struct elf_file *file)
 	return link || !names_source_files(file);
 }
 
-/* gcc records its options. */
-static bool has_only_lines(Dwarf_Die *unit)
+static bool is_type(const Dwarf_Die *die)
 {
-	Dwarf_Attribute attribute;
-	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+	int tag = die_tag(die);
 
-	return producer && strstr(producer, " -g1");
+	return tag == DW_TAG_base_type || tag == DW_TAG_pointer_type || tag == DW_TAG_typedef ||
+	       die_is_record(die);
+}
+
+/* How to build the code of @unit, if it has only lines; else NULL. */
+static const char *find_better_flag(Dwarf_Die *unit)
+{
+	const char *producer = die_string(unit, DW_AT_producer) ?: "";
+	const struct language *language = language_of(unit);
+
+	/* gcc records its options. */
+	if (strstr(producer, " -g1"))
+		return "-g2 in place of -g1";
+	/* Rust's standard library comes with lines alone, whatever the user asks for. */
+	if (!strstr(producer, "clang") || is_library_source(dwarf_diename(unit)) ||
+	    g_str_has_prefix(dwarf_diename(unit) ?: "", "library/"))
+		return NULL;
+	for_each_child(child, unit)
+		if (is_type(&child) || die_tag(&child) == DW_TAG_imported_unit)
+			return NULL;
+	if (language != &language_c && language != &language_cxx)
+		return advice_for(language)->keeps_types;
+	return "-g in place of -gline-tables-only";
+}
+
+static char *remedy_for_file(struct dso *dso, const struct elf_file *file)
+{
+	const char *flags = advice_for(language_of_elf(file))->keeps_types;
+	bool is_stripped = !dso_dwarf(dso) && was_stripped(file);
+	const char *package = is_stripped ? dso_package(dso) : NULL;
+
+	if (package)
+		return g_strdup_printf(
+			"%s is stripped. With the package %s-dbgsym (or -dbg), or DEBUGINFOD_URLS" OUTCOME,
+			dso->name, package);
+	if (flags)
+		return g_strdup_printf("With debug information (%s)" OUTCOME, flags);
+	if (is_stripped)
+		return g_strdup_printf(
+			"%s is stripped. With its debug file" OUTCOME
+			" It may be in a -dbgsym or -debuginfo package, or on a server in DEBUGINFOD_URLS.",
+			dso->name);
+	return g_strdup("With debug information (-g)" OUTCOME);
 }
 
 char *types_remedy(struct dso *dso, u64 offset)
@@ -48,15 +86,14 @@ char *types_remedy(struct dso *dso, u64 offset)
 
 	if (!object || !dso_link_address(dso, offset, &address))
 		return NULL;
-	if (dso_find_unit(dso, address, &unit))
-		return has_only_lines(&unit) ? g_strdup("With -g2 in place of -g1" OUTCOME) : NULL;
+	if (dso_find_unit(dso, address, &unit)) {
+		const char *flag = object->debug_problem ? NULL : find_better_flag(&unit);
+
+		return flag ? g_strdup_printf("With %s" OUTCOME, flag) : NULL;
+	}
 	if (object->debug_problem || object->unmapped)
 		return NULL;
 	if (dso->origin.kind == DSO_KERNEL || dso->origin.kind == DSO_MODULE)
 		return g_strdup("With the kernel's debug package" OUTCOME);
-	if (!dso_is_file(dso) || !object->code)
-		return NULL;
-	if (!dso_dwarf(dso) && was_stripped(object->code))
-		return g_strdup_printf("%s is stripped. With its debug file" OUTCOME, dso->name);
-	return g_strdup("With debug information (-g)" OUTCOME);
+	return dso_is_file(dso) && object->code ? remedy_for_file(dso, object->code) : NULL;
 }

@@ -24,10 +24,18 @@ static void add_layout_uses(GArray *uses, const struct study *study)
 	}
 }
 
-static void advise_debug_information(GString *advice, const struct code *code)
+/* The types of a lock's code or of the C library would not name the data of their caller. */
+static void advise_debug_information(GString *advice, const struct finding_field *field)
 {
-	g_autofree char *remedy = types_remedy(code->dso, code->offset);
+	const struct spot *spot = field->top_spot;
+	struct dso *dso = spot->code->dso;
+	g_autofree char *remedy = NULL;
 
+	if (field->type || spot->field->object->layout ||
+	    (dso && dso != spot->field->object->dso &&
+	     (spot->function->locks || is_runtime_library(dso->name))))
+		return;
+	remedy = types_remedy(dso, spot->code->offset);
 	if (remedy)
 		say(advice, "%s", remedy);
 }
@@ -97,8 +105,6 @@ static void advise_in_general(GString *advice, const struct describer *describer
 		say(advice,
 		    "Move %s to a cache line of its own, away from %s: align and pad it to %u bytes.",
 		    culprit, neighbour, line_size);
-	if (!subject->culprit->type && !object->layout)
-		advise_debug_information(advice, subject->culprit->top_spot->code);
 }
 
 static void offer_patch(GString *advice, const struct describer *describer,
@@ -185,6 +191,9 @@ static void word_advice(GString *advice, const struct describer *describer,
 		    100 * finding->true_share, subject_name(subject, subject->shared));
 	if (finding->verdict != VERDICT_FALSE_SHARING)
 		advise_sharing_less(advice, describer, line_set_study(set, 0), subject);
+	advise_debug_information(advice, finding->verdict == VERDICT_TRUE_SHARING
+						 ? subject->shared
+						 : subject->culprit);
 	if (lacks_takers(line_set_study(set, 0), subject->shared))
 		say(advice, "Record with --call-graph dwarf to see who takes the lock.");
 }

@@ -5,6 +5,7 @@
 
 const struct language_advice go_advice = {
 	.editor = &go_editor,
+	.keeps_types = "neither -s nor -w in -ldflags",
 	.remedies = {
 		.pad_type = "end it with a field of padding, as in `_ [64]byte`",
 		.pad_value = "put each in a struct with padding, as in `_ [64]byte`",

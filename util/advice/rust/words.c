@@ -13,6 +13,7 @@ const struct language_advice rust_advice = {
 	.heap_aligns = heap_aligns,
 	.orders_members = true,
 	.editor = &rust_editor,
+	.keeps_types = "-C debuginfo=2, or debug = true and strip = false in Cargo's profile",
 	.remedies = {
 		.pad_type = "give it #[repr(align)]",
 		.pad_value = "wrap each in a struct with #[repr(align)], such as crossbeam's "

@@ -64,6 +64,7 @@ const struct language language_go = {
 	.name = "Go",
 	.dwarf_codes = (const int[]){ DW_LANG_Go, 0 },
 	.suffixes = LIST("*.go"),
+	.signature = { ".go.buildinfo", "Go buildinf" },
 	.types = types,
 	.library_sources = LIST("*/src/runtime/*.go", "*/src/runtime/*.s", "*/src/sync/*.go",
 				"*/src/internal/runtime/*.go", "*/src/internal/sync/*.go",

@@ -56,6 +56,20 @@ const struct language *language_of_file(const char *path)
 	return &language_c;
 }
 
+const struct language *language_of_elf(const struct elf_file *file)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++) {
+		const char *text = languages[i]->signature.text;
+		struct cursor contents = { 0 };
+
+		if (text)
+			contents = elf_file_contents(file, languages[i]->signature.section);
+		if (contents.left && memmem(contents.at, contents.left, text, strlen(text)))
+			return languages[i];
+	}
+	return &language_c;
+}
+
 /* GLib's patterns allocate for each match, and take ? for a wildcard. */
 static bool matches(const char *pattern, const char *text)
 {

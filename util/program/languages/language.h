@@ -12,6 +12,7 @@
 #pragma once
 
 #include "util/program/symbols/die.h"
+#include "util/program/symbols/formats/elf-file.h"
 
 /* What a programmer takes a type for, whatever it is made of. */
 enum type_role {
@@ -74,6 +75,10 @@ struct language {
 	const char *name;
 	const int *dwarf_codes;	     /* DW_LANG_* */
 	const char *const *suffixes; /* patterns of its source files */
+	/* A section, and a text in it, that its compiler leaves even in a stripped program. */
+	struct {
+		const char *section, *text;
+	} signature;
 
 	const struct type_rule *types;	      /* the first that matches decides */
 	const struct language *base;	      /* whose types it can use as well, or NULL */
@@ -111,6 +116,9 @@ const struct language *language_of(const Dwarf_Die *die);
 
 /* The language of the source file @path, by its suffix; else C. @path may be NULL. */
 const struct language *language_of_file(const char *path);
+
+/* The language that has left its signature in @file; else C. */
+const struct language *language_of_elf(const struct elf_file *file);
 
 /* The rule for the struct or typedef with the qualified @name; a plain type's if none matches. */
 const struct type_rule *language_type_rule(const struct language *language, const char *name);

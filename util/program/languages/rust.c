@@ -58,6 +58,7 @@ const struct language language_rust = {
 	.name = "Rust",
 	.dwarf_codes = (const int[]){ DW_LANG_Rust, 0 },
 	.suffixes = LIST("*.rs"),
+	.signature = { ".comment", "rustc version" },
 	.types = types,
 	.library_sources = LIST("*/rustc/*", "*/library/core/src/*", "*/library/alloc/src/*",
 				"*/library/std/src/*", "/rust/deps/*", "*/.cargo/registry/*",

@@ -106,6 +106,9 @@ bool dso_code_map_address(struct dso *dso, u64 offset, u64 *address);
 Elf *dso_elf(struct dso *dso);
 const char *dso_elf_path(struct dso *dso);
 
+/* The Debian package on this machine that its file belongs to, escaped; or NULL. */
+const char *dso_package(struct dso *dso);
+
 /* Code without known functions is saved in blocks, each with a CODE_MARGIN on both sides. */
 #define CODE_BLOCK UINT64_C(1024)
 

@@ -90,7 +90,8 @@ struct object {
 	const char *unmapped;	 /* the same of one that could not be mapped */
 	enum refusal refusal;
 	enum suspicion suspicion;
-	char *live_root; /* "/proc/PID/root" if its file was found only there */
+	const char *package; /* see dso_package(); empty if there is none, NULL until asked for */
+	char *live_root;     /* "/proc/PID/root" if its file was found only there */
 
 	/* load.c */
 	bool loaded, stripped;
