@@ -23,6 +23,8 @@ assemble_app() {
 		function skip;   jz 1f; mov (%rdi), %rax; 1:;          end skip   # +2 +5
 		function loop;   jmp 2f; 1: lock incq (%rdi); 2: jz 1b; end loop  # +6
 		function both;   incq (%rdi); incq (%rsi); incq (%rdx);  end both  # +3 +6 +9
+		function tally;  jz 1f; lock incq (%rdi,%rsi,8); 1:;   end tally  # +2 +7
+		function either; jz 1f; js 1f; lock incq (%rdi); 1:;   end either # +2 +4 +8
 		function deep;   mov (%rdi), %rax; mov 8(%rax), %rax; add $16, %rax  # +3 +7 +11
 		                 mov (%rax), %rax; mov 24(%rax), %rax;   end deep  # +14 +18
 		.bss

@@ -128,8 +128,8 @@ test_only_the_cpus_own_folder_knows_its_registers_and_instructions() {
 	local words='%?[re](ax|bx|cx|dx|si|di|sp|bp|ip)|[fg]s:|(cmp)?xchg|lea|mov[sz]?[bwlqx]?|jmp|[lms]fence|rdtsc'
 	grep -qE "$names" "$SOURCE/util/arch/x86/decode.c"
 	grep -qwE "$words" "$SOURCE/util/arch/x86/x86.h"
-	(cd "$SOURCE" && find util ui preload ./*.[ch] -name '*.[ch]' ! -path 'util/arch/*/*' ! -path util/arch/arch.? \
-		-exec grep -HnE "$names|\<($words)\>" {} +) >found || true
+	(cd "$SOURCE" && find util ui preload ./*.[ch] -name '*.[ch]' ! -path 'util/arch/*/*' \
+		! -path 'util/arch/arch.?' -exec grep -HnE "$names|\<($words)\>" {} +) >found || true
 	assert_empty found
 }
 

@@ -114,14 +114,15 @@ test_a_path_before_a_join_needs_a_witness() {
 	assert_statistics 'Inferred Conflicts' 601
 }
 
-# with_traps OPTIONS...: thread 11 is sampled at a join. Before that, a burst has these traps, and
+# with_traps OPTIONS...: thread 11 is sampled at a JOIN. Before that, a burst has these traps, and
 # others of thread 10, which show that a trap takes 2 microseconds.
 with_traps() {
 	local burst=u64:0x6332632000000005,u64:0,u32:0,u32:0,u64:1000000,u64:24,u64:2000000,u64:0,u64:15
 	local trap='sample event=1'
 	HEADER=$'event cpu-clock timer\nevent watchpoint timer type=5 sample=+addr\nclock at=1' \
-		side_by_side 300 'event=0 ip=peek+7' 'event=0 ip=maybe+6 regs=di:conf' "record 78 $burst" \
-		'set addr=conf' "$trap task=10/10 cpu=0 ip=peek+7 count=20 time=1000000+2000*turn" \
+		side_by_side 300 'event=0 ip=peek+7' "event=0 ${JOIN:-ip=maybe+6 regs=di:conf}" \
+		"record 78 $burst" 'set addr=conf' \
+		"$trap task=10/10 cpu=0 ip=peek+7 count=20 time=1000000+2000*turn" \
 		'set task=10/11 cpu=1' "${@/#/$trap }" 'clock at=3000000'
 }
 
@@ -145,6 +146,36 @@ test_traps_vouch_only_for_their_thread_and_address() {
 	assert_statistics 'Samples that gave an address' 50.0%
 	with_traps 'ip=maybe+6 regs=di:conf task=10/12 count=20 time=1001000+2100*turn'
 	assert_statistics 'Samples that gave an address' 50.0%
+}
+
+test_traps_vouch_for_the_elements_between_theirs() {
+	local at='ip=tally+7 regs=di:conf,si' every='count=10 time=4200*turn'
+	local traps=("$at:1 addr=conf+8 $every+1001000" "$at:5 addr=conf+40 $every+1003100")
+	JOIN=$at:3 with_traps "${traps[@]}"
+	assert_statistics 'Inferred Conflicts' 600
+	JOIN=$at:6 with_traps "${traps[@]}"
+	assert_no_lines
+	JOIN=$at:0 with_traps "${traps[@]}"
+	assert_no_lines
+}
+
+# The update has changed the flags, but a branch that skips it leaves the zero flag, 0x40, set.
+test_the_flags_can_rule_out_the_other_path() {
+	side_by_side 300 ip=peek+7 'ip=maybe+6 regs=di:conf,flags:0x202'
+	assert_statistics 'Inferred Conflicts' 600
+	side_by_side 300 ip=peek+7 'ip=maybe+6 regs=di:conf,flags:0x242'
+	assert_no_lines
+	side_by_side 300 ip=peek+7 'ip=either+8 regs=di:conf,flags:0x282'
+	assert_no_lines
+}
+
+test_traps_show_when_the_flags_mean_the_other_path() {
+	local at='ip=maybe+6 regs=di:conf,flags' every='count=20 time=1001000+2100*turn'
+	JOIN=$at:0x242 with_traps "$at:0x202 $every"
+	assert_no_lines
+	assert_statistics Conclusive yes
+	JOIN=$at:0x242 with_traps "$at:0x242 $every"
+	assert_statistics 'Inferred Conflicts' 600
 }
 
 test_a_line_that_may_be_hidden_gets_a_note() {

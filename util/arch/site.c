@@ -101,15 +101,39 @@ static bool is_whole_loop(const struct builder *builder)
 	return last->flow != FLOW_CALL && last->target == builder->run[0]->address;
 }
 
+static bool keeps_flags_of_join(const struct builder *builder)
+{
+	for (int position = 0; position < builder->here; position++) {
+		if (builder->run[position]->changes_flags)
+			return false;
+	}
+	return true;
+}
+
+/* The condition of the branches to @join, if they all have the same and nothing else jumps there.
+ */
+static u8 condition_of_branches(const struct decoded_function *function,
+				const struct instruction *join)
+{
+	u8 condition = NO_CONDITION;
+
+	for (size_t i = 0; i < function->nr_instructions; i++) {
+		const struct instruction *branch = &function->instructions[i];
+
+		if (branch->target != join->address)
+			continue;
+		if (!branch->condition || (condition && condition != branch->condition))
+			return NO_CONDITION;
+		condition = branch->condition;
+	}
+	return condition;
+}
+
 /* If only a branch leads to @above, the flags may still show which way that went. */
 static u8 condition_for(const struct builder *builder, const struct instruction *above)
 {
 	const struct instruction *at = above, *branch;
 
-	for (int position = 0; position < builder->here; position++) {
-		if (builder->run[position]->changes_flags)
-			return NO_CONDITION;
-	}
 	for (int i = 0; i < REACH && at && !at->changes_flags && at->flow == FLOW_NEXT;
 	     i++, at = branch) {
 		branch = instruction_previous(builder->function, at);
@@ -133,7 +157,10 @@ static void guess_before_join(struct builder *builder)
 		return;
 	access = add_access(builder, -1, above, 0);
 	access->guessed = true;
-	access->condition = condition_for(builder, above);
+	if (keeps_flags_of_join(builder)) {
+		access->condition = condition_for(builder, above);
+		access->other_condition = condition_of_branches(builder->function, builder->run[0]);
+	}
 	if (changes_own_address(above))
 		access->address = formulas_address(&builder->values,
 						   &(struct memory_operand){ .opaque = true });

@@ -33,7 +33,8 @@ struct site_access {
 	bool guessed;
 	/* If guessed: what the flags must say if its path was taken; or NO_CONDITION. */
 	u8 condition;
-	bool blamed; /* the thread was most likely waiting for it */
+	u8 other_condition; /* the same for every other path */
+	bool blamed;	    /* the thread was most likely waiting for it */
 };
 
 /* Whether @access, given the @values of its site, touches the 8 bytes at @word. */

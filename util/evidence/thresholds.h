@@ -20,6 +20,8 @@
  */
 #define MIN_LAPS 4
 #define MIN_LAP_SHARE 0.5
+/* Traps. If the flags told the path in all of so many, they hardly ever fail to. */
+#define MIN_SETTLED_TRAPS 20
 /* Samples at a loop's entry. With fewer, they may be most of their function's by chance. */
 #define MIN_LOOP_GUESSES 20
 /* Share of the samples. Unreadable code with less, such as the loader's, is not worth a note. */

@@ -16,10 +16,12 @@ struct path {
 	u64 nr_witnesses; /* timer samples before the join, which are certain to make the access */
 	u64 nr_guesses;	  /* those after it, which may have come another way */
 	u32 nr_traps, nr_laps, last_streak; /* see count_laps() */
+	u64 lowest, highest;		    /* of the addresses that trapped */
+	u32 nr_settled;			    /* traps whose flags ruled the other paths out */
 };
 
 struct noted_trap {
-	u64 time;
+	u64 time, address;
 	u32 tid;
 	u32 path; /* its index, or TABLE_NONE */
 };
@@ -36,10 +38,11 @@ struct lesson {
 		WITNESS,
 		GUESS,
 		TRAP_ON_PATH,
+		SETTLED_TRAP, /* the same, and its flags would have told so */
 		OTHER_TRAP,
 	} kind;
 	struct table_key key; /* each kind has the tid in the low half of b */
-	u64 trap_time;
+	u64 trap_time, trapped_address;
 };
 
 struct thread_paths *paths_new(void)
@@ -69,6 +72,17 @@ static struct table_key path_key(const struct observation *observation,
 				   access->instruction->address << 32 | (u32)observation->tid };
 }
 
+/* A watchpoint covers few elements of an array, so the traps on all of them count together. */
+static struct table_key trap_key(const struct observation *observation,
+				 const struct site_access *access)
+{
+	struct table_key key = path_key(observation, access);
+
+	if (access->memory->index != NO_REGISTER)
+		key.a = 0;
+	return key;
+}
+
 static struct table_key function_key(const struct observation *observation)
 {
 	return (struct table_key){ (uintptr_t)observation->site->function, (u32)observation->tid };
@@ -77,6 +91,22 @@ static struct table_key function_key(const struct observation *observation)
 static bool shows_path(const struct observation *observation, const struct site_access *access)
 {
 	return access->join && !(access->recalls & observation->failed_recalls);
+}
+
+/* What the flags say of the path to a guessed @access. */
+static enum certainty ask_flags(const struct observation *observation,
+				const struct site_access *access)
+{
+	const struct arch *arch = observation->site->function->arch;
+	u64 flags = observation->state.flags;
+
+	if (flags && access->condition)
+		return arch->condition_holds(access->condition, flags) ? ACCESS_MADE
+								       : ACCESS_NOT_MADE;
+	if (flags && access->other_condition &&
+	    !arch->condition_holds(access->other_condition, flags))
+		return ACCESS_MADE;
+	return ACCESS_UNKNOWN;
 }
 
 /* A trap is no witness: it comes however seldom its path is taken. */
@@ -89,10 +119,14 @@ static struct lesson lesson_of_trap(const struct observation *observation)
 
 		if (access->instruction == site->trapped && shows_path(observation, access) &&
 		    site_access_overlaps(access, observation->values, observation->trapped_word))
-			return (struct lesson){ TRAP_ON_PATH, path_key(observation, access),
-						observation->trap_time };
+			return (struct lesson){ ask_flags(observation, access) == ACCESS_MADE
+							? SETTLED_TRAP
+							: TRAP_ON_PATH,
+						trap_key(observation, access),
+						observation->trap_time,
+						observation->values[access->address] };
 	}
-	return (struct lesson){ OTHER_TRAP, function_key(observation), observation->trap_time };
+	return (struct lesson){ OTHER_TRAP, function_key(observation), observation->trap_time, 0 };
 }
 
 void paths_draw(const struct observation *observation, struct pile *lessons)
@@ -104,14 +138,14 @@ void paths_draw(const struct observation *observation, struct pile *lessons)
 		return;
 	}
 	*pile_add(lessons, struct lesson) =
-		(struct lesson){ IN_FUNCTION, function_key(observation), 0 };
+		(struct lesson){ IN_FUNCTION, .key = function_key(observation) };
 	for (unsigned int i = 0; i < site->nr_accesses; i++) {
 		const struct site_access *access = &site->accesses[i];
 
 		if (shows_path(observation, access))
 			*pile_add(lessons, struct lesson) =
 				(struct lesson){ access->guessed ? GUESS : WITNESS,
-						 path_key(observation, access), 0 };
+						 .key = path_key(observation, access) };
 	}
 }
 
@@ -127,7 +161,8 @@ static void learn(struct thread_paths *paths, const struct lesson *lesson)
 
 	if (lesson->trap_time)
 		*pile_add(&paths->traps, struct noted_trap) =
-			(struct noted_trap){ lesson->trap_time, (u32)lesson->key.b, index };
+			(struct noted_trap){ lesson->trap_time, lesson->trapped_address,
+					     (u32)lesson->key.b, index };
 	if (index == TABLE_NONE)
 		return;
 	if (lesson->kind == IN_FUNCTION)
@@ -136,6 +171,8 @@ static void learn(struct thread_paths *paths, const struct lesson *lesson)
 		hint_at(table, struct path, index)->nr_guesses++;
 	else if (lesson->kind == WITNESS)
 		hint_at(table, struct path, index)->nr_witnesses++;
+	else if (lesson->kind == SETTLED_TRAP)
+		hint_at(table, struct path, index)->nr_settled++;
 }
 
 void paths_learn(struct thread_paths *paths, const struct pile *lessons)
@@ -194,7 +231,9 @@ static void count_laps(struct thread_paths *paths, double trap_time)
 		streak += (double)gap_before(traps, i) > trap_time * TRAP_TIME_MARGIN;
 		if (!path)
 			continue;
-		path->nr_traps++;
+		path->lowest =
+			path->nr_traps++ ? MIN(path->lowest, traps[i].address) : traps[i].address;
+		path->highest = MAX(path->highest, traps[i].address);
 		path->nr_laps += path->last_streak == streak;
 		path->last_streak = streak;
 	}
@@ -228,32 +267,58 @@ static bool is_busy_loop(const struct thread_paths *paths, const struct observat
 	       path->nr_guesses >= MIN_LOOP_GUESSES && 2 * path->nr_guesses > *nr_samples;
 }
 
+static const struct path *find_path(const struct thread_paths *paths, struct table_key key)
+{
+	return hint_at(&paths->paths, struct path, table_find(&paths->paths.keys, key));
+}
+
+/* An index that was out of range may be why the access was skipped, so the traps set the bounds. */
+static bool is_lapped(const struct thread_paths *paths, const struct observation *observation,
+		      const struct site_access *access)
+{
+	const struct path *path = find_path(paths, trap_key(observation, access));
+	u64 address = observation->values[access->address];
+
+	return path && path->nr_laps >= MIN_LAPS &&
+	       path->nr_laps >= MIN_LAP_SHARE * path->nr_traps &&
+	       (access->join == BEFORE_LOOP_ENTRY ||
+		(address >= path->lowest && address <= path->highest));
+}
+
 static bool is_borne_out(const struct thread_paths *paths, const struct observation *observation,
 			 const struct site_access *access)
 {
-	const struct path *path =
-		hint_at(&paths->paths, struct path,
-			table_find(&paths->paths.keys, path_key(observation, access)));
+	const struct path *path = find_path(paths, path_key(observation, access));
 
 	if (!path)
 		return false;
 	return path->nr_witnesses * MAX_GUESSES_A_WITNESS >= path->nr_guesses ||
-	       (path->nr_laps >= MIN_LAPS && path->nr_laps >= MIN_LAP_SHARE * path->nr_traps) ||
-	       (access->join == BEFORE_LOOP_ENTRY && is_busy_loop(paths, observation, path));
+	       (access->join == BEFORE_LOOP_ENTRY && is_busy_loop(paths, observation, path)) ||
+	       is_lapped(paths, observation, access);
+}
+
+/* If the access always leaves flags that tell, a sample whose flags do not came another way. */
+static bool always_tells(const struct thread_paths *paths, const struct observation *observation,
+			 const struct site_access *access)
+{
+	const struct path *path = find_path(paths, trap_key(observation, access));
+
+	return path && path->nr_traps >= MIN_SETTLED_TRAPS && path->nr_settled == path->nr_traps;
 }
 
 enum certainty paths_confirm(const struct thread_paths *paths,
 			     const struct observation *observation,
 			     const struct site_access *access)
 {
-	const struct arch *arch = observation->site->function->arch;
-	bool flags_tell = access->condition && observation->state.flags;
+	enum certainty made = access->guessed ? ask_flags(observation, access) : ACCESS_MADE;
 
-	if (flags_tell && !arch->condition_holds(access->condition, observation->state.flags))
-		return ACCESS_NOT_MADE;
+	if (made == ACCESS_NOT_MADE)
+		return made;
 	if (access->recalls & observation->failed_recalls)
 		return ACCESS_UNKNOWN;
-	return !access->guessed || flags_tell || is_borne_out(paths, observation, access)
-		       ? ACCESS_MADE
-		       : ACCESS_UNKNOWN;
+	if (made == ACCESS_MADE)
+		return made;
+	if (always_tells(paths, observation, access))
+		return ACCESS_NOT_MADE;
+	return is_borne_out(paths, observation, access) ? ACCESS_MADE : ACCESS_UNKNOWN;
 }
