@@ -7,6 +7,7 @@
 #include "ui/export/save.h"
 #include "ui/stdio/print.h"
 #include "util/advice/analysis.h"
+#include "util/advice/edit/patch.h"
 #include "util/perfdata/input-file.h"
 
 #define TEXT_FINDINGS 10
@@ -16,11 +17,49 @@ struct explain_options {
 	struct session_options session;
 	unsigned int limit;
 	const char *html, *pprof;
+	GArray *chosen; /* unsigned int: the numbers after --patch */
 	bool json, patch, full, double_lines;
 };
 
+static bool parse_patch(void *target, const char *value, GError **error)
+{
+	struct explain_options *options = target;
+	g_auto(GStrv) numbers = g_strsplit(value ?: "", ",", -1);
+
+	options->patch = value;
+	for (char **text = numbers; *text; text++) {
+		guint64 number;
+
+		if (!g_ascii_string_to_unsigned(*text, 10, 1, G_MAXUINT, &number, NULL))
+			return fail_usage(error, "'%s' is not a list of findings such as 1,3",
+					  value);
+		g_array_append_val(options->chosen, ((unsigned int){ (unsigned int)number }));
+	}
+	return true;
+}
+
+/* 0 if --patch has no numbers. */
+static size_t last_chosen(const struct explain_options *options)
+{
+	size_t last = 0;
+
+	for (guint i = 0; i < options->chosen->len; i++)
+		last = MAX(last, g_array_index(options->chosen, unsigned int, i));
+	return last;
+}
+
+static bool is_chosen(const struct explain_options *options, size_t number)
+{
+	for (guint i = 0; i < options->chosen->len; i++)
+		if (g_array_index(options->chosen, unsigned int, i) == number)
+			return true;
+	return !options->chosen->len;
+}
+
 static size_t limit_of(const struct explain_options *options)
 {
+	if (options->limit == LIMIT_UNSET && last_chosen(options) > MAX_FINDINGS)
+		return last_chosen(options);
 	if (options->limit == LIMIT_UNSET)
 		return options->pprof					  ? SIZE_MAX
 		       : options->json || options->html || options->patch ? MAX_FINDINGS
@@ -34,23 +73,33 @@ static unsigned int extras_of(const struct explain_options *options)
 	       (options->json || options->html ? WITH_WAITS : 0);
 }
 
-static void print_patch(const struct findings *findings)
+static void print_patch(const struct explain_options *options, const struct findings *findings)
 {
+	AUTO(patch_free) struct patch *patch = patch_new(NULL);
+	g_autofree char *diff = NULL;
+
 	for (size_t i = 0; i < findings->nr_findings; i++) {
 		const struct finding *finding = &findings->findings[i];
 
-		if (finding->strength == STRENGTH_HINT)
+		if (!is_chosen(options, i + 1))
+			continue;
+		if (finding->strength == STRENGTH_HINT && !options->chosen->len)
 			cli_message("finding %zu (%s) is only a hint, and is left out", i + 1,
 				    finding->title);
+		else if (finding->edits && !patch_merge(patch, finding->edits))
+			cli_message(
+				"finding %zu (%s) is left out, as an earlier one changes the same text",
+				i + 1, finding->title);
 		else if (!finding->patch || finding->verdict == VERDICT_MIXED)
 			cli_message("finding %zu (%s): %s", i + 1, finding->title, finding->advice);
 	}
 	if (!findings->nr_findings)
 		cli_message("there is no finding, and so no patch");
-	if (!findings->patch_is_local)
+	if (!patch_is_local(patch))
 		cli_message(
 			"the source lies outside the current folder, so the patch applies in /; run this in the source's folder to have it apply there");
-	fputs(findings->raw_patch, stdout);
+	diff = patch_diff(patch);
+	fputs(diff, stdout);
 }
 
 /* @hists is for the page's function hierarchy, and may be NULL. */
@@ -60,6 +109,12 @@ static int show(const struct explain_options *options, const struct findings *fi
 	g_autoptr(GError) error = NULL;
 	FILE *out = stdout;
 
+	if (last_chosen(options) > findings->nr_findings) {
+		fail_usage(&error,
+			   "--patch: there is no finding %zu; 'perf-c2c explain' numbers %zu",
+			   last_chosen(options), findings->nr_findings);
+		return cli_fail(error);
+	}
 	for (size_t i = 0; i < findings->nr_notes; i++)
 		cli_message("%s", findings->notes[i]);
 	if (options->html && !html_write_page(options->html, findings, hists, &error))
@@ -67,7 +122,7 @@ static int show(const struct explain_options *options, const struct findings *fi
 	if (options->pprof && !pprof_write(options->pprof, findings, &error))
 		return cli_fail(error);
 	if (options->patch) {
-		print_patch(findings);
+		print_patch(options, findings);
 	} else if (options->json) {
 		json_write_findings(out, findings);
 	} else if (!options->html && !options->pprof) {
@@ -153,7 +208,8 @@ static bool check_outputs(const struct explain_options *options, GError **error)
 
 int cmd_explain(int argc, char **argv)
 {
-	struct explain_options options = { .limit = LIMIT_UNSET };
+	g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(unsigned int));
+	struct explain_options options = { .limit = LIMIT_UNSET, .chosen = chosen };
 	const struct cli_option table[] = {
 		{ 'n', "limit", OPTION_NUMBER, &options.limit, "N",
 		  .help = "show the N most costly findings; 0 for all (default: 10 in text, else 50)" },
@@ -162,8 +218,9 @@ int cmd_explain(int argc, char **argv)
 		{ 0, "json", OPTION_FLAG, &options.json, .help = "print JSON" },
 		{ 0, "html", OPTION_TEXT, &options.html, "FILE",
 		  .help = "write a page to share; - for standard output" },
-		{ 0, "patch", OPTION_FLAG, &options.patch,
-		  .help = "print the fix as a diff, for 'git apply' or 'patch -p1'" },
+		{ 0, "patch", OPTION_CALLBACK, &options, "N,...",
+		  .help = "print the fix of all or these findings, for 'git apply' or 'patch -p1'",
+		  parse_patch, "" },
 		{ 0, "pprof", OPTION_TEXT, &options.pprof, "FILE",
 		  .help = "write the contention by call chain, for pprof" },
 		{ 0, "double-cl", OPTION_FLAG, &options.double_lines,

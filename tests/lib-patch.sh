@@ -4,10 +4,18 @@
 
 # The workloads that get words instead of a patch, and whose twins follow those words.
 # shellcheck disable=SC2034 # for the caller
-readonly -A UNPATCHED=([columns]='Make the thread the first index')
+readonly -A UNPATCHED=(
+	[columns]='Make the thread the first index'
+	[processes]='In struct scoreboard, put padding before closed'
+)
 
 falsely_sharing_workloads() {
 	awk '$2 == "false-sharing" { print $1 }' "$SOURCE/tests/workloads/truth.tsv"
+}
+
+# What a workload needs beyond the defaults: only `record --alloc` tells where this one allocates.
+record_options() {
+	[[ $1 != blocks ]] || echo --alloc
 }
 
 copy_workload() {

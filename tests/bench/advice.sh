@@ -20,8 +20,11 @@ bench_advice() {
 		[[ ! ${UNPATCHED[$name]:-} ]] || continue
 		copy_workload "$name"
 		build_workload "$name" before
-		c2c record --alloc -q -F 10000 ./before 0.7
-		"$PERF_C2C" explain --patch | patch -s -p1
+		# shellcheck disable=SC2046 # none or one
+		c2c record $(record_options "$name") -q ./before 1
+		c2c explain --patch
+		[[ -s out ]] || fail "$name gets no patch: $(cat err)"
+		patch -s -p1 <out
 		build_workload "$name" after
 		gain=$(speedup ./before ./after)
 		row "$name, patched" "$(printf '%10.2fx as fast' "$gain")"

@@ -165,11 +165,12 @@ test_the_text_of_a_finding() {
 		   128 bytes.
 		       --- a/FILE
 		       +++ b/FILE
-		       @@ -5,5 +5,5 @@
+		       @@ -5,5 +5,6 @@
 		        struct config {
 		            long limit;
 		       -    atomic_long hits APART;
-		       +    _Alignas(64) atomic_long hits APART;
+		       +    /* Keeps hits off the cache line of limit. */
+		       +    LINE_ALIGNED atomic_long hits APART;
 		        } LINE_ALIGNED;
 
 	END

@@ -18,27 +18,30 @@ setup() {
 # build_and_record NAME SECONDS
 build_and_record() {
 	build_workload "$1" program
-	record_together --alloc -q -N -F 10000 -- ./program "$2"
+	# shellcheck disable=SC2046 # none or one
+	record_together $(record_options "$1") -q -N -- ./program "$2"
 	c2c explain --json
 }
 
 check_patch() {
 	local seconds=0.3
-	[[ ! $1 =~ ^(faint|seldom|amid|twice)$ ]] || seconds=1
+	[[ ! $1 =~ ^(array|brief|amid|seldom|columns|faint|twice)$ ]] || seconds=1
 	copy_workload "$1"
 	build_and_record "$1" $seconds
 	seek_finding
 	if [[ ${UNPATCHED[$1]:-} ]]; then
 		assert_value '.findings[0].patch' null
-		assert_contains out "${UNPATCHED[$1]}"
+		seek assert_contains out "${UNPATCHED[$1]}"
 		return
 	fi
 	c2c explain --patch
 	mv out fix.diff
-	[[ -s fix.diff ]] || fail "$(cat err)"
+	assert_lacks err 'There is no patch'
+	seek test -s fix.diff
 	patch -s -p1 <fix.diff
 	build_and_record "$1" 0.2
-	assert_value '.conclusive, [.findings[] | select(.verdict != "true-sharing") | .title]' 'true []'
+	assert_value '[.findings[] | select(.verdict != "true-sharing") | .title]' '[]'
+	seek assert_value .conclusive true
 }
 
 for name in $(falsely_sharing_workloads); do

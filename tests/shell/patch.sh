@@ -5,6 +5,8 @@
 . "$SOURCE/tests/lib.sh"
 # shellcheck source=tests/lib-explain.sh
 . "$SOURCE/tests/lib-explain.sh"
+# shellcheck source=tests/lib-patch.sh
+. "$SOURCE/tests/lib-patch.sh"
 
 setup() {
 	need patch
@@ -16,9 +18,9 @@ setup() {
 		    COUNTER(limit);
 		    long hits; /* by the workers */
 		} stats_t;
-		stats_t stats;
+		_Alignas(64) stats_t stats;
 		struct made { COUNTER(first); COUNTER(second); } made;
-		long slots[2];
+		_Alignas(64) long slots[2];
 		long *slot(int i) { return &slots[i]; }
 		int main(void) { return 0; }
 	END
@@ -51,13 +53,14 @@ test_typedefs_macros_and_comments_stay() {
 	assert_same out <<-'END'
 		--- a/src/app.c
 		+++ b/src/app.c
-		@@ -3,5 +3,5 @@
+		@@ -3,5 +3,6 @@
 		 typedef struct {
 		     COUNTER(limit);
 		-    long hits; /* by the workers */
+		+    /* Keeps hits off the cache line of limit. */
 		+    _Alignas(64) long hits; /* by the workers */
 		 } stats_t;
-		 stats_t stats;
+		 _Alignas(64) stats_t stats;
 	END
 	assert_same src/app.c before.c
 	mv out fix.diff
@@ -101,6 +104,23 @@ test_a_struct_that_a_union_pads_to_a_line_is_not_grown() {
 	write_both descs descs+8
 	assert_no_patch 'it would outgrow the union that pads it to a line'
 	assert_contains err 'perhaps on purpose'
+}
+
+test_findings_by_number() {
+	build
+	contend app 'stats@main stats@main slots@slot' 'stats+8@main stats+8@main slots+8@slot'
+	c2c explain --patch
+	mv out both.diff
+	c2c explain --patch 2,1
+	assert_same out both.diff
+	c2c explain --patch 1
+	assert_contains out 'long hits;'
+	assert_lacks out .value
+	c2c explain --patch=2 -i perf.data
+	assert_contains out .value
+	assert_lacks out 'long hits;'
+	c2c_fails 2 'there is no finding 3' explain --patch 3
+	c2c_fails 2 "'0' is not a list of findings" explain --patch 0
 }
 
 test_saved_findings_have_no_source() {

@@ -13,6 +13,7 @@ struct analysis {
 
 	/* For analysis_line(). */
 	struct findings *owner;
+	GHashTable *plans; /* see struct describer */
 	GHashTable *known; /* struct contended_line * of a view -> struct finding * */
 };
 
@@ -25,6 +26,7 @@ struct analysis *analysis_new(struct contention *contention)
 		.naming = naming_new(contention->session, contention->stacks),
 		.locator = locator_new(),
 		.owner = findings_new(),
+		.plans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		.known = g_hash_table_new(NULL, NULL),
 	};
 	return analysis;
@@ -45,6 +47,7 @@ struct analysis *analysis_of_session(struct session *session, bool double_lines,
 void analysis_free(struct analysis *analysis)
 {
 	g_hash_table_unref(analysis->known);
+	g_hash_table_unref(analysis->plans);
 	findings_free(analysis->owner);
 	g_clear_pointer(&analysis->sets, line_sets_free);
 	naming_free(analysis->naming);
@@ -74,15 +77,13 @@ static struct describer describer_of(struct analysis *analysis, const struct con
 		.contention = contention,
 		.naming = analysis->naming,
 		.locator = analysis->locator,
+		.plans = analysis->plans,
 		.counts_waits = true,
 	};
 }
 
 struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsigned int extras)
 {
-	AUTO(sources_free) struct sources *sources = sources_new();
-	AUTO(patch_free) struct patch *patch = patch_new(sources);
-	g_autofree char *diff = NULL;
 	g_autoptr(GPtrArray) top = NULL;
 	struct describer describer;
 	struct findings *findings;
@@ -91,7 +92,7 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 		line_sets_study_all(sets_of(analysis));
 	findings = findings_new();
 	describer = describer_of(analysis, analysis->contention, findings);
-	describer.patch = extras & WITH_PATCHES ? patch : NULL;
+	describer.makes_patches = extras & WITH_PATCHES;
 	describer.keeps_chains = extras & WITH_CHAINS;
 	describer.counts_waits = extras & WITH_WAITS;
 	top = line_sets_top(sets_of(analysis), limit, &findings->nr_findings_left_out);
@@ -99,9 +100,6 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 	findings->findings = findings_alloc(findings, top->len, sizeof(*findings->findings));
 	for (guint i = 0; i < top->len; i++)
 		describe_finding(&describer, top->pdata[i], &findings->findings[i]);
-	diff = patch_diff(patch);
-	findings->raw_patch = findings_text(findings, diff);
-	findings->patch_is_local = patch_is_local(patch);
 	summarize(&describer, line_sets_overall(analysis->sets));
 	return findings;
 }

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/advice/findings.h"
 
+#include "util/advice/edit/patch.h"
 #include "util/base/text.h"
 
 struct findings_storage {
 	GPtrArray *blocks;
 	GStringChunk *strings;
+	struct sources *sources;
+	GPtrArray *patches;
 };
 
 struct findings *findings_new(void)
@@ -16,6 +19,8 @@ struct findings *findings_new(void)
 	findings->storage = g_new(struct findings_storage, 1);
 	findings->storage->blocks = g_ptr_array_new_with_free_func(g_free);
 	findings->storage->strings = g_string_chunk_new(4096);
+	findings->storage->sources = sources_new();
+	findings->storage->patches = g_ptr_array_new_with_free_func((GDestroyNotify)patch_free);
 	return findings;
 }
 
@@ -23,6 +28,8 @@ void findings_free(struct findings *findings)
 {
 	g_ptr_array_unref(findings->storage->blocks);
 	g_string_chunk_free(findings->storage->strings);
+	g_ptr_array_unref(findings->storage->patches);
+	sources_free(findings->storage->sources);
 	g_free(findings->storage);
 	g_free(findings);
 }
@@ -64,6 +71,17 @@ const char *findings_format(struct findings *findings, const char *format, ...)
 	text = g_strdup_vprintf(format, args);
 	va_end(args);
 	return findings_text(findings, text);
+}
+
+struct sources *findings_sources(struct findings *findings)
+{
+	return findings->storage->sources;
+}
+
+const struct patch *findings_keep_patch(struct findings *findings, struct patch *patch)
+{
+	g_ptr_array_add(findings->storage->patches, patch);
+	return patch;
 }
 
 double findings_share_left_out(const struct findings *findings)

@@ -9,6 +9,8 @@
 #include "util/evidence/evidence.h"
 #include "util/verdict/verdict.h"
 
+struct patch;
+
 /* Bounds on what would grow with the input. A count beside each list says what is left out. */
 #define MAX_FINDINGS 50 /* unless the user asks for more */
 #define MAX_FINDING_LINES 1024
@@ -164,9 +166,10 @@ struct finding {
 	u64 *timeline; /* contended samples in equal slices of the duration; empty without times */
 	size_t nr_slices;
 
-	const char *advice; /* prose, on one line */
-	const char *code;   /* only in an old file: C to paste; else NULL */
-	const char *patch;  /* a unified diff that makes the whole change; or NULL */
+	const char *advice;	   /* prose, on one line */
+	const char *code;	   /* only in an old file: C to paste; else NULL */
+	const char *patch;	   /* a unified diff that makes the whole change; or NULL */
+	const struct patch *edits; /* not saved: the same with the source's exact bytes */
 };
 
 /* A shared line that was not found contended. */
@@ -215,13 +218,6 @@ struct findings {
 	size_t nr_findings;
 	u64 nr_findings_left_out; /* at least: the cheapest lines are not judged */
 
-	/*
-	 * Not saved, nor escaped: the patches of all findings but hints, as one diff. It may be
-	 * empty.
-	 */
-	const char *raw_patch;
-	bool patch_is_local; /* its paths start in the current folder, and not at the root */
-
 	struct findings_storage *storage; /* private: all that the model points to */
 };
 
@@ -246,6 +242,11 @@ const char *finding_actor(const struct finding *finding);
 
 /* The ending of @count of those. */
 const char *finding_actor_plural(const struct finding *finding, u64 count);
+
+/* The source files that its patches are about, read as they are asked for. */
+struct sources *findings_sources(struct findings *findings);
+/* Takes @patch over, and returns it. */
+const struct patch *findings_keep_patch(struct findings *findings, struct patch *patch);
 
 /* The share of the contention that no listed finding has. */
 double findings_share_left_out(const struct findings *findings);

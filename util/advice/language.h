@@ -39,10 +39,10 @@ struct runtime_party {
 struct language_advice {
 	bool aligns_types; /* a type can ask for the alignment of a line */
 	/*
-	 * Whether a @type on the heap is sure to get the alignment that it asks for. NULL for
-	 * never.
+	 * Whether every @type is likely to get the alignment that it asks for, if some were seen
+	 * @on_heap or none. The editor has to make sure. NULL for always.
 	 */
-	bool (*heap_aligns)(const struct type *type);
+	bool (*gets_alignment)(const struct type *type, bool on_heap);
 	bool orders_members; /* the compiler picks their order, unless it is told not to */
 	bool aligns_blocks;  /* a program can ask its allocator for a block that starts a line */
 	const struct editor *editor; /* edit/editor.h; NULL if it gets no patches */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Changes a call of malloc(), calloc() or new[], so that its blocks share no line. */
 #include "util/advice/c/c.h"
-#include "util/program/languages/language.h"
+#include "util/advice/edit/members.h"
 #include "util/program/symbols/die.h"
 
 static const struct token *find_call(const struct source *source, unsigned int line)
@@ -10,7 +10,7 @@ static const struct token *find_call(const struct source *source, unsigned int l
 
 	for_each_token(token, source)
 	{
-		if (token->line != line || token->in_directive || token_is(token - 1, ". ->") ||
+		if (token->line != line || token->directive || token_is(token - 1, ". ->") ||
 		    !(token_is(token, "new") || (token_is(token, "malloc calloc") &&
 						 token_is(token + 1, "(") && token[1].partner)))
 			continue;
@@ -21,15 +21,30 @@ static const struct token *find_call(const struct source *source, unsigned int l
 	return found;
 }
 
+/* Its free() would be handed a block of the C library's. */
+static bool has_own_malloc(const GPtrArray *files)
+{
+	g_autoptr(GPtrArray) mentions = sources_find(files, "malloc");
+
+	g_ptr_array_extend_and_steal(mentions, sources_find(files, "free"));
+	for (guint i = 0; i < mentions->len; i++)
+		if (c_defines_macro(mentions->pdata[i]) ||
+		    (c_parameters(mentions->pdata[i]) &&
+		     !((const struct token *)mentions->pdata[i])->parent))
+			return true;
+	return false;
+}
+
 /* Adds @term to the expression from @first to @last. */
 static void add_to(struct patch *patch, const struct source *source, const struct token *first,
-		   const struct token *last, const char *before, u64 term, const char *after)
+		   const struct token *last, const char *before, const char *term,
+		   const char *after)
 {
-	bool binds_loosely = token_find(first, "< > & | ^ ? = ==") <= last;
+	bool binds_loosely = token_find(first, "< > <= >= & && | || ^ ? = == !=") <= last;
 
 	patch_insert(patch, source, first->text, "%s%s", before, binds_loosely ? "(" : "");
-	patch_insert(patch, source, token_end(last), "%s + %" PRIu64 "%s", binds_loosely ? ")" : "",
-		     term, after);
+	patch_insert(patch, source, token_end(last), "%s + %s%s", binds_loosely ? ")" : "", term,
+		     after);
 }
 
 /* Older C does not declare it, and clang calls every later standard C99. */
@@ -41,25 +56,22 @@ static bool has_aligned_alloc(const struct touching_blocks *blocks, const struct
 	       code != DW_LANG_C99;
 }
 
-static void edit_malloc(struct patch *patch, const struct source *source,
-			const struct touching_blocks *blocks, const struct token *name,
-			u32 line_size)
+static void edit_malloc(struct patch *patch, const struct token *name, const char *line,
+			bool aligns)
 {
 	const struct token *last = name[1].partner - 1;
-	g_autofree char *before = g_strdup_printf("%u, (", line_size);
-	g_autofree char *after = g_strdup_printf(") / %u * %u", line_size, line_size);
+	g_autofree char *before = g_strdup_printf("%s, (", line);
+	g_autofree char *after = g_strdup_printf(" - 1) / %s * %s", line, line);
 
-	if (!has_aligned_alloc(blocks, name)) {
-		add_to(patch, source, name + 2, last, "", line_size, "");
-		return;
-	}
-	patch_replace(patch, source, name->text, token_end(name), "aligned_alloc");
-	add_to(patch, source, name + 2, last, before, line_size - 1, after);
+	if (aligns)
+		patch_replace(patch, name->source, name->text, token_end(name), "aligned_alloc");
+	add_to(patch, name->source, name + 2, last, aligns ? before : "", line,
+	       aligns ? after : "");
 }
 
 /* Either argument may be the count. */
 static bool edit_calloc(struct patch *patch, const struct source *source, const struct token *name,
-			u64 extra)
+			const char *extra)
 {
 	const struct token *comma = token_find(name + 2, ","), *last = name[1].partner - 1;
 
@@ -73,7 +85,7 @@ static bool edit_calloc(struct patch *patch, const struct source *source, const 
 }
 
 static bool edit_new(struct patch *patch, const struct source *source, const struct token *keyword,
-		     u64 extra)
+		     const char *extra)
 {
 	const struct token *open = token_find(keyword, "[ ( { ; ,");
 
@@ -83,31 +95,52 @@ static bool edit_new(struct patch *patch, const struct source *source, const str
 	return true;
 }
 
-bool c_space_blocks(struct patch *patch, const struct plan_change *change, GError **error)
+/* More elements would be constructed and destroyed too, which only numbers do not notice. */
+static bool edit_call(struct patch *patch, const struct plan_change *change,
+		      const struct token *name, const GPtrArray *files)
 {
 	const struct touching_blocks *blocks = &change->blocks;
 	const struct type *element = blocks->object->type;
-	u32 line_size = change->line_size;
-	u64 extra = (line_size + element->size - 1) / MAX(element->size, 1);
+	struct spelling spelling = c_spelling(files, name, blocks->near, change->line_size);
+	g_autofree char *line =
+		spell_padding_size(spelling.constant, change->line_size, change->line_size);
+	g_autofree char *extra = g_strdup_printf(
+		"%" PRIu64, (change->line_size + element->size - 1) / MAX(element->size, 1));
+	bool aligns = token_is(name, "malloc") && has_aligned_alloc(blocks, name) &&
+		      !has_own_malloc(files);
+
+	if (blocks->must_align && !aligns)
+		return false;
+	if (token_is(name, "malloc")) {
+		edit_malloc(patch, name, line, aligns);
+		return true;
+	}
+	return token_is(name, "calloc")
+		       ? edit_calloc(patch, name->source, name, extra)
+		       : element->kind == TYPE_SCALAR && edit_new(patch, name->source, name, extra);
+}
+
+bool c_space_blocks(struct patch *patch, const struct plan_change *change, GError **error)
+{
+	const struct touching_blocks *blocks = &change->blocks;
+	const struct source_line *place = &blocks->call.source;
+	struct catalog *catalog = blocks->object->type->catalog;
+	g_autoptr(GPtrArray) files = NULL;
 	const struct source *source;
 	const struct token *name;
 
-	if (!blocks->call.source.path)
+	if (!place->path)
 		return fail(error, "it is not known where it is allocated; 'record --alloc' tells");
-	source = sources_read(patch_sources(patch), blocks->call.source.path, &c_lexicon, error);
-	if (!source || !source_check_age(source, element->catalog, error))
+	source = sources_read(patch_sources(patch), place->path, &c_lexicon, error);
+	if (!source || !source_check_age(source, catalog, error) ||
+	    !(files = c_read_files(patch_sources(patch), catalog, blocks->near, true, error)))
 		return false;
-	name = find_call(source, blocks->call.source.line);
-	if (blocks->must_align && !(token_is(name, "malloc") && has_aligned_alloc(blocks, name)))
-		return fail(error, "%s:%u has no plain call of malloc() to align", source->name,
-			    blocks->call.source.line);
-	if (token_is(name, "malloc")) {
-		edit_malloc(patch, source, blocks, name, line_size);
-		return true;
-	}
-	if ((token_is(name, "calloc") && edit_calloc(patch, source, name, extra)) ||
-	    (token_is(name, "new") && edit_new(patch, source, name, extra)))
-		return true;
-	return fail(error, "%s:%u has no single plain call of malloc(), calloc() or new[]",
-		    source->name, blocks->call.source.line);
+	name = find_call(source, place->line);
+	if (!name || !edit_call(patch, change, name, files))
+		return fail(
+			error, "%s:%u has no single plain call of %s", source->name, place->line,
+			blocks->must_align ? "malloc() to align" : "malloc(), calloc() or new[]");
+	patch_comment(patch, c_statement_start(name),
+		      "/* Keeps other threads' blocks off this one's cache lines. */");
+	return true;
 }

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The editor of C and C++. declarations.c finds text; the other files each make one kind of edit.
+ * The editor of C and C++. It adds alignment or padding to a declaration, and changes no code but
+ * the uses of a wrapped array and a call of malloc(). reliance.h says when that is safe.
  */
 #pragma once
 
+#include "util/advice/c/syntax.h"
 #include "util/advice/edit/editor.h"
 
-extern const struct lexicon c_lexicon;
+/* declarations.c */
 
 struct declaration {
 	const struct source *source;
@@ -18,21 +20,52 @@ struct declaration {
 	bool has_clear_start;		  /* no macro without a semicolon can be part of it */
 };
 
-/* Finds the variable or member @die at the place that the debug information gives. */
+/* The token that is the name of @die at the place that the debug information gives, or NULL. */
+const struct token *c_find_name(const struct source *source, const Dwarf_Die *die);
+
+/* The same for a variable or a member that is to be edited. */
 bool c_find_declaration(struct sources *sources, struct catalog *catalog, const Dwarf_Die *die,
 			struct declaration *declaration, GError **error);
 
-/* The first token of the statement that holds @token. */
-const struct token *c_statement_start(const struct token *token);
+/* files.c */
 
-/* The keyword of the struct, class or union whose body the brace @open starts; or NULL. */
-const struct token *c_record_keyword(const struct token *open);
+/*
+ * The user's files (const struct source *) that went into the binary of @catalog, with the headers
+ * that they include. For a @die that no header declares, they may be those of its unit alone, and
+ * are unless @all_units.
+ */
+GPtrArray *c_read_files(struct sources *sources, struct catalog *catalog, const Dwarf_Die *die,
+			bool all_units, GError **error);
 
-/* What asks for @alignment before a declaration of the unit of @die, with a space. Free it. */
-char *c_alignment(const Dwarf_Die *die, u32 alignment);
+/* The one of @files that the directive at @hash includes, or NULL. */
+const struct source *c_included_file(const GPtrArray *files, const struct token *hash);
 
-/* Asks for @alignment right after the declarator, where it holds for that name alone. */
-void c_align_declarator(struct patch *patch, const struct declaration *declaration,
-			const Dwarf_Die *die, u32 alignment);
+/* Fails if a file of the project that is not among @files includes one, and has one of @names. */
+bool c_check_no_other_users(struct sources *sources, const GPtrArray *files,
+			    const char *const *names, GError **error);
+
+/* spelling.c */
+
+/* How to write the size of a line at one place, in the standard and the words of the project. */
+struct spelling {
+	u32 line_size;
+	const char *keyword;	      /* _Alignas or alignas; NULL if only the attribute is sure */
+	const struct token *constant; /* the project's name for the size, or NULL */
+	const struct token *annotation; /* its macro for that alignment, or NULL */
+};
+
+/* At @place, which is in or near the declaration of @die. @files may be NULL. */
+struct spelling c_spelling(const GPtrArray *files, const struct token *place, const Dwarf_Die *die,
+			   u32 line_size);
+
+/* What to put before a declaration of @type so that it starts a line, with a space. Free it. */
+char *c_spell_alignment(const struct spelling *spelling, const struct type *type);
+
+/* Makes @declaration, which is of @type, start a line, and says why in @comment. */
+void c_align(struct patch *patch, const struct spelling *spelling,
+	     const struct declaration *declaration, const struct type *type, const char *comment);
+
+/* words.c: whether `new` gives the unit of @die whatever alignment a type asks for. */
+bool c_new_aligns(const Dwarf_Die *die);
 
 edit_function c_lay_out_struct, c_pad_elements, c_space_blocks;

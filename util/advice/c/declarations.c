@@ -1,64 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds the text of a declaration, and aligns variables. */
 #include "util/advice/c/c.h"
-#include "util/program/languages/language.h"
+
+#include "util/advice/edit/members.h"
 #include "util/program/symbols/die.h"
-
-#define MAX_RAW_DELIMITER 16
-
-static const char *skip_raw_string(const char *text)
-{
-	const char *quote = text + strspn(text, "uUL8"), *end;
-	g_autofree char *closing = NULL;
-	size_t length;
-
-	if (strncmp(quote, "R\"", 2) != 0)
-		return NULL;
-	length = strcspn(quote + 2, "( \n");
-	if (length > MAX_RAW_DELIMITER || quote[2 + length] != '(')
-		return NULL;
-	closing = g_strdup_printf(")%.*s\"", (int)length, quote + 2);
-	end = strstr(quote, closing);
-	return end ? end + strlen(closing) : strchr(text, '\0');
-}
-
-const struct lexicon c_lexicon = { .has_directives = true, .skip_raw_string = skip_raw_string };
-
-const struct token *c_record_keyword(const struct token *open)
-{
-	for (const struct token *token = open - 1;
-	     token->kind != TOKEN_EDGE && !token_is(token, "; { } = ("); token--) {
-		if (token_is(token, "struct class union enum"))
-			return token;
-		if (!token_is(token, ")") || !token->partner)
-			continue;
-		token = token->partner;
-		if (!token_is(token - 1, "__attribute__ alignas"))
-			return NULL;
-	}
-	return NULL;
-}
-
-/* A type's body or an initializer goes on with the statement; a function's body ends one. */
-static bool closes_part(const struct token *close)
-{
-	return close->partner && (!token_is(close, "}") || token_is(close + 1, ",") ||
-				  c_record_keyword(close->partner));
-}
-
-const struct token *c_statement_start(const struct token *token)
-{
-	for (;;) {
-		const struct token *before = token - 1;
-
-		if (before->kind == TOKEN_EDGE || before->in_directive != token->in_directive ||
-		    token_is(before, "; { ( [") ||
-		    (token_is(before, ":") && token_is(before - 1, "public protected private")))
-			return token;
-		if (token_is(before, ") ] }") && !closes_part(before))
-			return token;
-		token = before->partner ?: before;
-	}
-}
 
 /* The last comma between declarators from @first up to @end. Those of templates are others. */
 static const struct token *last_comma(const struct token *first, const struct token *end)
@@ -82,23 +27,28 @@ static const struct token *leave_declarator(const struct token *name)
 	return !name->parent || token_is(name->parent, "{") ? name : NULL;
 }
 
-static const struct token *find_name(const struct source *source, const Dwarf_Die *die)
+const struct token *c_find_name(const struct source *source, const Dwarf_Die *die)
 {
-	const char *name = die_string(die, DW_AT_name);
+	g_autofree char *name = bare_name(die_string(die, DW_AT_name) ?: "");
 	unsigned int line = die_declared(die).line;
 	u64 column = die_number(die, DW_AT_decl_column, 0);
 	const struct token *found = NULL;
 	unsigned int count = 0;
 
-	for_each_token(token, source)
-	{
-		if (token->line != line || token->in_directive || !token_is(token, name) ||
-		    token_is(token - 1, "struct union enum class . ->"))
+	for (const struct token *token = source_last_mention(source, name); token;
+	     token = token->namesake) {
+		if (token->line != line || token->directive || token_is(token - 1, ". ->") ||
+		    token_is(token - 1, "struct union enum class") != die_is_record(die))
 			continue;
 		if ((u64)(token->text - source_line_start(source, token->text)) + 1 == column)
 			return token;
-		found = token;
-		count++;
+		/* clang gives no column. */
+		if (!found || c_is_declarator(token) || !c_is_declarator(found)) {
+			count = found && c_is_declarator(token) == c_is_declarator(found)
+					? count + 1
+					: 1;
+			found = token;
+		}
 	}
 	return count == 1 ? found : NULL;
 }
@@ -124,7 +74,7 @@ bool c_find_declaration(struct sources *sources, struct catalog *catalog, const 
 
 	if (!source || !source_check_age(source, catalog, error))
 		return false;
-	name = find_name(source, die);
+	name = c_find_name(source, die);
 	outer = name ? leave_declarator(name) : NULL;
 	last = outer ? token_find(outer, ";") : NULL;
 	if (!token_is(last, ";")) {
@@ -147,57 +97,44 @@ bool c_find_declaration(struct sources *sources, struct catalog *catalog, const 
 	return true;
 }
 
-/* Compilers give C++98 this code, and later standards theirs. */
-static bool has_alignas(const Dwarf_Die *die)
+/* The linker may gather the variables of a section into an array. */
+static bool has_section(const struct declaration *declaration)
 {
-	return die_is_cxx(die) && die_language_code(die) != DW_LANG_C_plus_plus;
+	for (const struct token *token = declaration->first; token < declaration->end; token++)
+		if (token_is(token, "section __section__ __section"))
+			return true;
+	return false;
 }
 
-char *c_alignment(const Dwarf_Die *die, u32 alignment)
+static bool align_variable(struct patch *patch, const struct data_object *object,
+			   const Dwarf_Die *die, u32 line_size, GError **error)
 {
-	/* C++ files may include a header of C's, but have no _Alignas. */
-	bool is_c_file =
-		!die_is_cxx(die) && matches_any(language_c.suffixes, die_declared(die).path);
+	struct sources *sources = patch_sources(patch);
+	g_autoptr(GPtrArray) files = NULL;
+	struct declaration declaration;
+	struct spelling spelling;
 
-	if (is_c_file || has_alignas(die))
-		return g_strdup_printf("%s(%u) ", is_c_file ? "_Alignas" : "alignas", alignment);
-	return g_strdup_printf("__attribute__((aligned(%u))) ", alignment);
-}
-
-void c_align_declarator(struct patch *patch, const struct declaration *declaration,
-			const Dwarf_Die *die, u32 alignment)
-{
-	if (has_alignas(die) && !die_number(die, DW_AT_bit_size, 0))
-		patch_insert(patch, declaration->source, token_end(declaration->name),
-			     " alignas(%u)", alignment);
-	else
-		patch_insert(patch, declaration->source, token_end(declaration->end - 1),
-			     " __attribute__((aligned(%u)))", alignment);
+	if (die_number(die, DW_AT_alignment, 0) >= line_size ||
+	    object->type->alignment >= line_size)
+		return true;
+	if (!c_find_declaration(sources, object->type->catalog, die, &declaration, error))
+		return false;
+	if (has_section(&declaration))
+		return fail_at(error, declaration.name,
+			       "puts %s in a section, where a gap may matter", object->name);
+	files = c_read_files(sources, object->type->catalog, die, false, NULL);
+	spelling = c_spelling(files, declaration.first, die, line_size);
+	c_align(patch, &spelling, &declaration, object->type,
+		"/* Starts a cache line, away from what other threads use. */");
+	return true;
 }
 
 static bool align_variables(struct patch *patch, const struct plan_change *change, GError **error)
 {
-	u32 line_size = change->line_size;
-
-	for (guint i = 0; i < change->variables->len; i++) {
-		const struct data_object *object = change->variables->pdata[i];
-		struct catalog *catalog = object->type->catalog;
-		const Dwarf_Die *die = variable_die(change, i);
-		g_autofree char *alignment = c_alignment(die, line_size);
-		struct declaration declaration;
-
-		if (die_number(die, DW_AT_alignment, 0) >= line_size ||
-		    type_of(catalog, die)->alignment >= line_size)
-			continue;
-		if (!c_find_declaration(patch_sources(patch), catalog, die, &declaration, error))
+	for (guint i = 0; i < change->variables->len; i++)
+		if (!align_variable(patch, change->variables->pdata[i], variable_die(change, i),
+				    change->line_size, error))
 			return false;
-		if (declaration.is_alone && declaration.has_clear_start &&
-		    !token_is(declaration.first, "template extern"))
-			patch_insert(patch, declaration.source, declaration.first->text, "%s",
-				     alignment);
-		else
-			c_align_declarator(patch, &declaration, die, line_size);
-	}
 	return true;
 }
 

@@ -1,17 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/advice/c/c.h"
+/* Aligns or pads the members of a struct. */
+#include "util/advice/c/reliance.h"
 #include "util/advice/edit/members.h"
-#include "util/program/languages/language.h"
 #include "util/program/symbols/die.h"
-
-/* How many typedefs of typedefs are followed. */
-#define MAX_ALIASES 4
-#define WORDS_A_ROW 8
 
 struct struct_edit {
 	struct members members;
 	const struct token *open; /* the brace of the struct's body */
-	bool may_be_positional;	  /* an initializer may count on the order of its members */
+	struct spelling spelling;
 };
 
 static bool find_member(const struct struct_edit *editor, const struct member *member,
@@ -50,124 +46,90 @@ static bool find_body(struct struct_edit *editor, GError **error)
 	return false;
 }
 
-static bool is_assertion(const struct token *token)
+static bool is_public(const struct type *type, const struct member *member)
 {
-	g_autofree char *word = g_ascii_strdown(token->text, token->length);
-
-	return strstr(word, "assert") || strstr(word, "build_bug");
+	return die_number(&member->die, DW_AT_accessibility,
+			  die_tag(&type->definition) == DW_TAG_class_type
+				  ? DW_ACCESS_private
+				  : DW_ACCESS_public) == DW_ACCESS_public;
 }
 
-static bool check_size_is_free(const struct struct_edit *editor, GError **error)
+/* The first of @words in the body, outside its methods' own; or NULL. */
+static const struct token *find_in_body(const struct struct_edit *editor, const char *words)
 {
+	const struct token *token = token_find(editor->open + 1, words);
+
+	return token_is(token, words) ? token : NULL;
+}
+
+/* Whether braces can set its members one by one. A constructor or a private member rules that out.
+ */
+static bool is_aggregate(const struct struct_edit *editor)
+{
+	const struct type *type = editor->members.layout->type;
 	g_autofree char *name = bare_name(editor->members.name);
 
-	for_each_token(token, editor->members.source)
-	{
-		if (!token_is(token, name) || !token->parent ||
-		    !token_is(token->parent - 1, "sizeof offsetof"))
-			continue;
-		for (const struct token *open = token->parent; token_is(open, "(");
-		     open = open->parent)
-			if (is_assertion(open - 1))
-				return fail(error, "%s:%u asserts the layout of %s",
-					    editor->members.source->name, token->line,
-					    editor->members.name);
-	}
+	for (size_t i = 0; i < type->nr_members; i++)
+		if (!is_public(type, &type->members[i]))
+			return false;
+	for (const struct token *token = editor->open + 1; token < editor->open->partner;
+	     token = token_after(token))
+		if (token_is(token, name) && !token_is(token - 1, "~") && c_parameters(token))
+			return false;
 	return true;
 }
 
-static bool names_its_members(const struct token *open)
+/* A constant object and a constexpr constructor need a value for every member. */
+static bool initializes_members(const struct struct_edit *editor)
 {
-	if (token_is(open + 1, "{"))
-		return names_its_members(open + 1);
-	if (token_is(open + 1, "[") && token_is(token_after(open + 1), "=")) {
-		const struct token *value = token_after(open + 1) + 1;
-
-		return token_is(value, "{") && names_its_members(value);
-	}
-	return token_is(open + 1, ". }") || (token_is(open + 1, "0") && token_is(open + 2, "}"));
-}
-
-static bool is_used_positionally(const GPtrArray *files, const struct token *name, int depth);
-
-/* Looks at the declarators from @token on, which follow the type. Doubt counts as yes. */
-static bool declares_positionally(const GPtrArray *files, const struct token *token, int depth)
-{
-	const struct token *end = token_find(token, ";");
-	bool is_typedef = token_is(c_statement_start(token), "typedef");
-
-	if (token_is(token, ")"))
-		return token_is(token + 1, "{") && !names_its_members(token + 1);
-	if (token_is(token, "; *") || token_is(token->parent, "("))
-		return false;
-	if (token->in_directive || (token->parent && c_record_keyword(token->parent)))
-		return true;
-	for (; token < end; token = token_after(token)) {
-		if (is_typedef && token->kind == TOKEN_WORD && token_is(token + 1, "; , [") &&
-		    is_used_positionally(files, token, depth + 1))
+	for (const struct token *token = editor->open + 1; token < editor->open->partner;
+	     token = token_after(token))
+		if (token_is(token, "constexpr") ||
+		    (token_is(token + 1, "= {") && c_is_declarator(token) &&
+		     !token_is(token, "operator const override noexcept") &&
+		     !token_is(c_statement_start(token), "static using")))
 			return true;
-		/* What is neither braces nor a copy may be a macro for braces. */
-		if (token_is(token, "=") &&
-		    !(token_is(token + 1, "{") ? names_its_members(token + 1)
-					       : token_is(token + 1, "*")))
-			return true;
-	}
 	return false;
 }
 
-static bool is_used_positionally(const GPtrArray *files, const struct token *name, int depth)
+/* Padding before @member, or at the end if that is NULL. */
+static char *spell_padding(const struct struct_edit *editor, const struct member *member, u64 size)
 {
-	g_autofree char *word = tokens_text(name, name);
-	bool is_tag = token_is(name - 1, "struct");
+	const struct struct_layout *layout = editor->members.layout;
+	const struct type *type = layout->type;
+	g_autofree char *count =
+		spell_padding_size(editor->spelling.constant, size, layout->line_size);
+	bool is_cxx = die_is_cxx(&type->definition);
+	/* clang warns of a private member that nothing uses. */
+	bool is_hidden = is_cxx && (find_in_body(editor, "private protected") ||
+				    die_tag(&type->definition) == DW_TAG_class_type);
 
-	if (depth > MAX_ALIASES)
-		return true;
-	for (guint i = 0; i < files->len; i++) {
-		for_each_token(token, (const struct source *)files->pdata[i])
-		{
-			if (token != name && token_is(token, word) &&
-			    is_tag == token_is(token - 1, "struct") &&
-			    !token_is(token - 1, ". ->") &&
-			    declares_positionally(files, token + 1, depth))
-				return true;
-		}
+	return g_strdup_printf("char %s%s[%s]%s%s;", member ? "pad_before_" : "pad_at_end",
+			       member ? member->name : "", count,
+			       is_hidden ? " __attribute__((unused))" : "",
+			       is_cxx && initializes_members(editor) ? " = {}" : "");
+}
+
+/* C++ can take a struct apart, and compare it, member by member without naming one. */
+static bool check_members_are_named(const struct struct_edit *editor, const GPtrArray *files,
+				    GError **error)
+{
+	g_autoptr(GPtrArray) autos = sources_find(files, "auto");
+
+	for (const struct token *token = editor->open; token < editor->open->partner; token++)
+		if (token_is(token, "operator") && token_is(token + 1, "== <=") &&
+		    token_is(token_find(token, "default ; {"), "default"))
+			return fail_at(error, token,
+				       "compares every member of %s, and so would compare padding",
+				       editor->members.name);
+	for (guint i = 0; is_aggregate(editor) && i < autos->len; i++) {
+		const struct token *token = autos->pdata[i];
+
+		if (token_is(token + 1 + token_is(token + 1, "& &&"), "["))
+			return fail_at(error, token, "may bind the members of %s by their order",
+				       editor->members.name);
 	}
-	return false;
-}
-
-/* In C++, braces alone may make one, as in `return {1, 2}`. */
-static bool may_be_positional(const struct struct_edit *editor)
-{
-	const struct type *type = editor->members.layout->type;
-	const struct token *keyword = c_record_keyword(editor->open);
-	g_autoptr(GPtrArray) files = NULL;
-
-	if (die_is_cxx(&type->definition) || !keyword || keyword + 2 < editor->open)
-		return true;
-	files = sources_read_users(patch_sources(editor->members.patch), type->catalog,
-				   &type->definition, false, &c_lexicon, NULL);
-	return !files || declares_positionally(files, editor->open->partner + 1, 0) ||
-	       (keyword + 1 < editor->open && is_used_positionally(files, keyword + 1, 0));
-}
-
-/* An initializer passes over bit fields without a name, whereas an array would take a value. */
-static char *spell_padding(const struct struct_edit *editor, const struct member *before, u64 size)
-{
-	g_autofree char *indent = source_indent(editor->members.source, editor->open + 1);
-	GString *text;
-
-	if (!editor->may_be_positional)
-		return g_strdup_printf("char %s%s[%" PRIu64 "];",
-				       before ? "pad_before_" : "pad_at_end",
-				       before ? before->name : "", size);
-	text = g_string_new(size < sizeof(u64) ? "long long : 0" : "long long : 64");
-	for (u64 word = 1; word < size / sizeof(u64); word++)
-		if (word % WORDS_A_ROW)
-			g_string_append(text, ", : 64");
-		else
-			g_string_append_printf(text, ";\n%slong long : 64", indent);
-	g_string_append_c(text, ';');
-	return g_string_free(text, false);
+	return true;
 }
 
 /* What all declarators of a statement have in common: `unsigned long` in `unsigned long *a, b`. */
@@ -205,27 +167,16 @@ static bool split_statement(const struct struct_edit *editor, const struct membe
 	if (!specifier || gap + strspn(gap, " \t\r\n") != comma[1].text)
 		return fail(error, "%s:%u declares several members at once",
 			    declaration->source->name, declaration->name->line);
-	if (source_starts_line(declaration->source, declaration->first))
+	if (source_starts_line(declaration->source, declaration->first)) {
 		patch_replace(editor->members.patch, declaration->source, comma->text,
 			      comma[1].text, ";\n%s%s\n%s%s\n%s%s ", indent, comment, indent,
 			      padding, indent, specifier);
-	else
+	} else {
+		patch_comment(editor->members.patch, comma, comment);
 		patch_replace(editor->members.patch, declaration->source, comma->text,
 			      comma[1].text, "; %s %s ", padding, specifier);
+	}
 	return true;
-}
-
-static void align_member(const struct struct_edit *editor, const struct member_place *placement,
-			 const struct declaration *declaration)
-{
-	const struct members *members = &editor->members;
-	const struct member *member = placement->member;
-	u32 alignment = MAX(members->layout->line_size, member->type->alignment);
-
-	if (declaration->is_alone && declaration->has_clear_start && !member->bits)
-		members_text(members, placement)->prefix = c_alignment(&member->die, alignment);
-	else
-		c_align_declarator(members->patch, declaration, &member->die, alignment);
 }
 
 static bool edit_member(const struct struct_edit *editor, const struct member_place *placement,
@@ -233,6 +184,8 @@ static bool edit_member(const struct struct_edit *editor, const struct member_pl
 {
 	struct member_text *text = members_text(&editor->members, placement);
 	const struct member *member = placement->member;
+	g_autofree char *comment =
+		members_comment(&editor->members, placement->avoids ? placement : NULL);
 	g_autofree char *padding = NULL;
 	struct declaration declaration;
 
@@ -242,8 +195,11 @@ static bool edit_member(const struct struct_edit *editor, const struct member_pl
 	if (!find_member(editor, member, &declaration, error))
 		return false;
 	text->first = declaration.first;
+	if (member->bits)
+		return fail(error, "%s is a bit field", member->name);
 	if (starts_line)
-		align_member(editor, placement, &declaration);
+		c_align(editor->members.patch, &editor->spelling, &declaration, member->type,
+			comment);
 	if (starts_line || !placement->avoids)
 		return true;
 	if (!declaration.has_clear_start)
@@ -259,15 +215,15 @@ static bool edit_member(const struct struct_edit *editor, const struct member_pl
 /* False if the head is not plain, or is C's: that has no standard way to align a type. */
 static bool align_head(const struct struct_edit *editor)
 {
-	const struct struct_layout *layout = editor->members.layout;
+	const struct type *type = editor->members.layout->type;
 	const struct token *keyword = c_record_keyword(editor->open);
-	g_autofree char *alignment = c_alignment(&layout->type->definition, layout->line_size);
+	g_autofree char *alignment = c_spell_alignment(&editor->spelling, type);
+	g_autofree char *comment = members_comment(&editor->members, NULL);
 
-	if (!keyword || g_str_has_prefix(alignment, "_Alignas") ||
-	    !(keyword + 1 == editor->open ||
-	      token_is(keyword + 1, die_string(&layout->type->definition, DW_AT_name)) ||
-	      token_is(keyword + 2, "{ : final")))
+	if (!die_is_cxx(&type->definition) ||
+	    !(keyword + 1 == editor->open || token_is(keyword + 2, "{ : final")))
 		return false;
+	patch_comment(editor->members.patch, c_statement_start(keyword), comment);
 	patch_insert(editor->members.patch, editor->members.source, keyword[1].text, "%s%s",
 		     token_end(keyword) == keyword[1].text ? " " : "", alignment);
 	return true;
@@ -282,10 +238,32 @@ static bool pad_end(const struct struct_edit *editor, GError **error)
 
 	if (type_open_end(layout->type) != UINT64_MAX)
 		return fail(error, "%s ends in an array that may run on", editor->members.name);
-	while (model->in_directive)
+	while (model->directive)
 		model--;
 	members_pad_end(&editor->members, model, close, padding);
 	return true;
+}
+
+static bool check_is_safe(const struct struct_edit *editor, const GPtrArray *files, GError **error)
+{
+	const struct struct_layout *layout = editor->members.layout;
+	bool is_cxx = die_is_cxx(&layout->type->definition);
+	AUTO(reliance_free)
+	struct reliance *reliance =
+		reliance_new(patch_sources(editor->members.patch), files, is_cxx);
+	const struct struct_effect effect = {
+		.name = editor->members.name,
+		.type = layout->type,
+		.body = editor->open,
+		.growth = layout->size - MIN(layout->size, layout->type->size),
+		.raises_alignment =
+			layout->is_aligned && layout->type->alignment < layout->line_size,
+		.adds_members = !layout->is_aligned && is_aggregate(editor),
+		.parts_members = layout->parts_members,
+	};
+
+	return reliance_check_struct(reliance, &effect, error) &&
+	       (!is_cxx || layout->is_aligned || check_members_are_named(editor, files, error));
 }
 
 bool c_lay_out_struct(struct patch *patch, const struct plan_change *change, GError **error)
@@ -293,19 +271,20 @@ bool c_lay_out_struct(struct patch *patch, const struct plan_change *change, GEr
 	const struct struct_layout *layout = &change->layout;
 	struct struct_edit editor = { .members = { patch, NULL, layout, change->subject, "/* ",
 						   " */" } };
+	g_autoptr(GPtrArray) files = NULL;
 	bool aligns_first, done = true;
 
-	if (layout->type->is_packed)
-		return fail(error, "%s is packed, so its layout may be a format", change->subject);
 	if (layout->outgrows_union)
 		return fail(error, "it would outgrow the union that pads it to a line");
-	if (!find_body(&editor, error) ||
-	    ((layout->size != layout->type->size || layout->parts_members) &&
-	     !check_size_is_free(&editor, error)))
+	if (!find_body(&editor, error))
 		return false;
-	if (!layout->is_aligned)
-		editor.may_be_positional = may_be_positional(&editor);
+	files = c_read_files(patch_sources(patch), layout->type->catalog, &layout->type->definition,
+			     true, error);
+	if (!files || !check_is_safe(&editor, files, error))
+		return false;
 
+	editor.spelling =
+		c_spelling(files, editor.open, &layout->type->definition, layout->line_size);
 	aligns_first = layout->is_aligned && !layout->parts_members && !align_head(&editor);
 	members_start(&editor.members);
 	for (size_t i = 0; done && i < layout->type->nr_members; i++) {

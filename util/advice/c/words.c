@@ -1,7 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Advice in the terms of C and C++. */
-#include "util/advice/edit/editor.h"
+#include <gelf.h>
+
+#include "util/advice/c/c.h"
 #include "util/advice/language.h"
+#include "util/advice/plan/holders.h"
+
+/* Whether the binary of @type takes memory from malloc() and its like, or @with_new from new. */
+static bool imports_allocator(const struct type *type, bool with_new)
+{
+	Elf *elf = dso_elf(type->catalog->dso);
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	while (elf && (section = elf_nextscn(elf, section))) {
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+			continue;
+		for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
+			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+
+			if (matches_any(LIST("_Zn*"), name)
+				    ? with_new
+				    : matches_any(LIST("*alloc", "*alloc0", "*alloc_n",
+						       "*allocarray", "*memalign", "mmap*", "shmat",
+						       "sbrk"),
+						  name))
+				return true;
+		}
+		return false;
+	}
+	/* It is linked statically. */
+	return true;
+}
+
+/* malloc() aligns to 16 bytes, and what it returns can only be used through a pointer. */
+static bool c_gets_alignment(const struct type *type, bool on_heap)
+{
+	return !on_heap && !(imports_allocator(type, true) && may_be_pointed_at(type));
+}
 
 #define HEAP_FOR_EACH \
 	"give each thread a heap: unset or raise glibc's MALLOC_ARENA_MAX, or use jemalloc, mimalloc or tcmalloc"
@@ -14,6 +51,7 @@ static const struct library_remedy c_libraries[] = {
 
 const struct language_advice c_advice = {
 	.aligns_types = true,
+	.gets_alignment = c_gets_alignment,
 	.aligns_blocks = true,
 	.editor = &c_editor,
 	.libraries = c_libraries,
@@ -47,19 +85,27 @@ static bool needs_constructor(const struct type *type)
 	return false;
 }
 
-/* `new` aligns from C++17 on. Only gcc says which standard it followed. */
-static bool heap_aligns(const struct type *type)
+/* It does from C++17 on. Only gcc says which standard it followed. */
+bool c_new_aligns(const Dwarf_Die *die)
 {
-	Dwarf_Die die = type->definition, unit;
+	Dwarf_Die copy = *die, unit;
+	const char *producer =
+		dwarf_diecu(&copy, &unit, NULL, NULL) ? die_string(&unit, DW_AT_producer) : NULL;
 
-	return dwarf_diecu(&die, &unit, NULL, NULL) &&
-	       matches_any(LIST("GNU C++17 *", "GNU C++2*"), die_string(&unit, DW_AT_producer)) &&
-	       needs_constructor(type);
+	return matches_any(LIST("GNU C++17 *", "GNU C++2*"), producer) &&
+	       !strstr(producer, "-fno-aligned-new");
+}
+
+static bool cxx_gets_alignment(const struct type *type, bool on_heap)
+{
+	return (c_new_aligns(&type->definition) &&
+		(needs_constructor(type) || !imports_allocator(type, false))) ||
+	       c_gets_alignment(type, on_heap);
 }
 
 const struct language_advice cxx_advice = {
 	.aligns_types = true,
-	.heap_aligns = heap_aligns,
+	.gets_alignment = cxx_gets_alignment,
 	.aligns_blocks = true,
 	.editor = &c_editor,
 	.remedies = {

@@ -11,13 +11,24 @@
 
 /* How many of a finding's lines the new layout is made for. */
 #define LAYOUT_LINES 16
+/* Bytes with less than this share of the samples of the busiest line have only stray ones. */
+#define BUSY_SHARE 0.01
 
-static void add_layout_uses(GArray *uses, const struct study *study)
+static void add_layout_uses(GArray *uses, const struct study *study, const struct study *busiest)
 {
 	for (u32 i = 0; i < study->nr_spots; i++) {
-		const struct span *span = study_span(study, &study->spots[i]);
-		struct layout_use use = { study->spots[i].field, span->group,
-					  study->spots[i].first->tid };
+		const struct spot *spot = &study->spots[i];
+		const struct span *span = study_span(study, spot);
+		struct layout_use use = {
+			.field = spot->field,
+			.group = span->group,
+			.tid = spot->first->tid,
+			.is_one_threads = !spot->changes_threads,
+			.is_private = !spot->changes_threads && !span->shared,
+			.writes = spot->writes,
+			.is_busy = (double)span->nr_samples >=
+				   BUSY_SHARE * (double)busiest->line->nr_accesses,
+		};
 
 		if (span->carries)
 			g_array_append_val(uses, use);
@@ -107,17 +118,14 @@ static void advise_in_general(GString *advice, const struct describer *describer
 		    culprit, neighbour, line_size);
 }
 
-static void offer_patch(GString *advice, const struct describer *describer,
-			const struct patch *patch, struct finding *finding)
+static void keep_patch(struct findings *owner, struct patch *patch, struct finding *finding)
 {
 	g_autofree char *text = patch_diff(patch);
 	g_autoptr(GString) diff = g_string_new(text);
 
 	g_string_replace(diff, "\r\n", "\n", 0);
-	finding->patch = findings_escape_code(describer->owner, diff->str);
-	if (finding->strength != STRENGTH_HINT && !patch_merge(describer->patch, patch))
-		say(advice,
-		    "--patch leaves this out, as an earlier finding changes the same text.");
+	finding->patch = findings_escape_code(owner, diff->str);
+	finding->edits = findings_keep_patch(owner, patch);
 }
 
 static GPtrArray *choose_plan(const struct describer *describer, const struct line_set *set)
@@ -125,16 +133,27 @@ static GPtrArray *choose_plan(const struct describer *describer, const struct li
 	g_autoptr(GArray) uses = cleared_array_new(struct layout_use);
 
 	for (guint i = 0; i < MIN(set->studies->len, LAYOUT_LINES); i++)
-		add_layout_uses(uses, line_set_study(set, i));
+		add_layout_uses(uses, line_set_study(set, i), line_set_study(set, 0));
 	return plan_choose((struct layout_use *)uses->data, uses->len,
 			   describer->contention->line_size, describer->naming);
+}
+
+/* A line in the browser gets the plan of the whole finding that it belongs to. */
+static GPtrArray *find_plan(const struct describer *describer, const struct line_set *set)
+{
+	if (!set->whole)
+		return choose_plan(describer, set);
+	if (!g_hash_table_contains(describer->plans, set->whole))
+		g_hash_table_insert(describer->plans, (void *)set->whole,
+				    choose_plan(describer, set->whole));
+	return g_ptr_array_ref(g_hash_table_lookup(describer->plans, set->whole));
 }
 
 static void advise_parting(GString *advice, const struct describer *describer,
 			   const struct line_set *set, const struct subject *subject,
 			   struct finding *finding)
 {
-	g_autoptr(GPtrArray) plan = choose_plan(describer, set->whole ?: set);
+	g_autoptr(GPtrArray) plan = find_plan(describer, set);
 	AUTO(patch_free) struct patch *patch = NULL;
 	g_autoptr(GError) refusal = NULL;
 
@@ -143,13 +162,13 @@ static void advise_parting(GString *advice, const struct describer *describer,
 			advise_in_general(advice, describer, subject);
 		return;
 	}
-	if (describer->patch)
-		patch = plan_edit(plan, patch_sources(describer->patch), &refusal);
+	if (describer->makes_patches)
+		patch = plan_edit(plan, findings_sources(describer->owner), &refusal);
 	plan_say(advice, plan, !patch);
 	if (refusal)
 		say(advice, "There is no patch: %s.", refusal->message);
 	else if (patch && !patch_is_empty(patch))
-		offer_patch(advice, describer, patch, finding);
+		keep_patch(describer->owner, g_steal_pointer(&patch), finding);
 }
 
 static bool lacks_takers(const struct study *study, const struct finding_field *shared)

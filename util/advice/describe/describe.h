@@ -11,8 +11,8 @@ struct describer {
 	const struct contention *contention;
 	struct naming *naming;
 	struct locator *locator;
-	struct patch *patch; /* takes the patch of each finding; NULL if none are wanted */
-	bool keeps_chains, counts_waits;
+	GHashTable *plans; /* by set, for its excerpts: each is chosen once */
+	bool makes_patches, keeps_chains, counts_waits;
 };
 
 /* Fills all of @finding. */

@@ -25,6 +25,9 @@ static bool add_change(struct patch *whole, const struct plan_change *change, GE
 
 	if (!has_declarations(change))
 		return fail(error, "there is no one place to change");
+	if (change->kind == CHANGE_STRUCT && change->layout.twin)
+		return fail(error,
+			    "every program that declares it must change and be rebuilt at once");
 	if (!editor || !editor->edits[change->kind])
 		return fail(error, "the code that uses it must change too");
 	return editor->edits[change->kind](patch, change, error) &&

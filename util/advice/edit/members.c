@@ -8,10 +8,8 @@ void members_start(struct members *members)
 
 void members_clear(struct members *members)
 {
-	for (size_t i = 0; members->texts && i < members->layout->type->nr_members; i++) {
+	for (size_t i = 0; members->texts && i < members->layout->type->nr_members; i++)
 		g_free(members->texts[i].padding);
-		g_free(members->texts[i].prefix);
-	}
 	g_clear_pointer(&members->texts, g_free);
 }
 
@@ -44,13 +42,17 @@ static void insert_padding(const struct members *members, const struct member_pl
 	const struct source *source = members->source;
 	g_autofree char *lines = padding_lines(members, placement, model, padding);
 
-	if (source_starts_line(source, before))
+	if (source_starts_line(source, before)) {
 		patch_insert(members->patch, source,
 			     placement ? source_above_comment(source, before)
 				       : source_line_start(source, before->text),
 			     "%s", lines);
-	else
+	} else {
+		g_autofree char *comment = members_comment(members, placement);
+
+		patch_comment(members->patch, before, comment);
 		patch_insert(members->patch, source, before->text, "%s ", padding);
+	}
 }
 
 void members_pad_end(const struct members *members, const struct token *model,
@@ -69,9 +71,6 @@ void members_rewrite(const struct members *members)
 
 		if (text->padding)
 			insert_padding(members, placement, text->first, text->first, text->padding);
-		if (text->prefix)
-			patch_insert(members->patch, members->source, text->first->text, "%s",
-				     text->prefix);
 	}
 }
 
@@ -90,4 +89,31 @@ char *bare_name(const char *name)
 		length = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
 	}
 	return g_strndup(word, length);
+}
+
+bool names_line_size(const struct token *name)
+{
+	g_autofree char *word = g_ascii_strdown(name->text, name->length);
+
+	return name->kind == TOKEN_WORD &&
+	       matches_any(LIST("*cache*line*", "*cache*align*", "*l1_cache_bytes", "cl_size"),
+			   word);
+}
+
+u64 token_number(const struct token *token)
+{
+	token += token_is(token, "(");
+	return token->kind == TOKEN_LITERAL && !token_is(token + 1, "* / + - < > | &")
+		       ? g_ascii_strtoull(token->text, NULL, 0)
+		       : 0;
+}
+
+char *spell_padding_size(const struct token *constant, u64 size, u32 line_size)
+{
+	if (!constant || size > line_size)
+		return g_strdup_printf("%" PRIu64, size);
+	if (size == line_size)
+		return tokens_text(constant, constant);
+	return g_strdup_printf("%.*s - %" PRIu64, (int)constant->length, constant->text,
+			       line_size - size);
 }

@@ -8,7 +8,6 @@
 struct member_text {
 	const struct token *first;
 	char *padding; /* a whole declaration, or NULL */
-	char *prefix;  /* for its own declaration, or NULL */
 };
 
 struct members {
@@ -17,7 +16,8 @@ struct members {
 	const struct struct_layout *layout;
 	const char *name; /* of the struct */
 	const char *comment_start, *comment_end;
-	struct member_text *texts; /* in the declared order */
+	struct member_text *texts;    /* in the declared order */
+	const struct token *constant; /* the project's name for the size of a line, or NULL */
 };
 
 /* Gives @members empty texts. */
@@ -31,7 +31,7 @@ static inline struct member_text *members_text(const struct members *members,
 	return &members->texts[placement->member - members->layout->type->members];
 }
 
-/* Adds the paddings and prefixes. */
+/* Adds the paddings. */
 void members_rewrite(const struct members *members);
 
 /* The comment for the padding before @placement; for that at the end if it is NULL. Free it. */
@@ -43,3 +43,12 @@ void members_pad_end(const struct members *members, const struct token *model,
 
 /* The last word of a name such as "struct app::Ring<int>" or "main.stats[]". Free it. */
 char *bare_name(const char *name);
+
+/* Whether a constant of this @name would be the size of a cache line. */
+bool names_line_size(const struct token *name);
+
+/* The number that the expression at @token is, if it is no more than that; else 0. */
+u64 token_number(const struct token *token);
+
+/* @size in terms of the project's @constant for @line_size, which may be NULL. Free it. */
+char *spell_padding_size(const struct token *constant, u64 size, u32 line_size);

@@ -10,6 +10,7 @@ struct edit {
 	const struct source *source;
 	const char *start, *end;
 	char *text;
+	bool is_comment;
 };
 
 struct patch {
@@ -62,7 +63,7 @@ static int compare_edits(const struct edit *a, const struct edit *b)
 {
 	return strcmp(a->source->path, b->source->path)
 		       ?: COMPARE(a->start, b->start)
-		       ?: COMPARE(a->end, b->end);
+		       ?: COMPARE(b->is_comment, a->is_comment) ?: COMPARE(a->end, b->end);
 }
 
 static void add_edit(struct patch *patch, struct edit edit)
@@ -85,16 +86,29 @@ void patch_replace(struct patch *patch, const struct source *source, const char 
 	va_end(args);
 	g_string_replace(text, "\r\n", "\n", 0);
 	g_string_replace(text, "\n", source->newline, 0);
-	add_edit(patch, (struct edit){ source, start, end, g_string_free(text, false) });
+	add_edit(patch, (struct edit){ source, start, end, g_string_free(text, false), false });
 }
 
 static bool has_edit(const struct patch *patch, const struct edit *edit)
 {
 	for (guint i = 0; i < patch->edits->len; i++)
 		if (!compare_edits(edit_at(patch, i), edit) &&
-		    !strcmp(edit_at(patch, i)->text, edit->text))
+		    (edit->is_comment || !strcmp(edit_at(patch, i)->text, edit->text)))
 			return true;
 	return false;
+}
+
+void patch_comment(struct patch *patch, const struct token *token, const char *comment)
+{
+	const struct source *source = token->source;
+	const char *start = source_line_start(source, token->text);
+	g_autofree char *indent = source_indent(source, token);
+	struct edit edit = { source, start, start, NULL, true };
+
+	if (!source_starts_line(source, token_first_of_line(token)) || has_edit(patch, &edit))
+		return;
+	edit.text = g_strconcat(indent, comment, source->newline, NULL);
+	add_edit(patch, edit);
 }
 
 static bool collides(const struct patch *patch, const struct edit *edit)
@@ -102,7 +116,7 @@ static bool collides(const struct patch *patch, const struct edit *edit)
 	for (guint i = 0; i < patch->edits->len; i++) {
 		const struct edit *own = edit_at(patch, i);
 
-		if (own->source == edit->source &&
+		if (own->source == edit->source && !own->is_comment && !edit->is_comment &&
 		    (own->start == edit->start ||
 		     (own->start < edit->end && edit->start < own->end)))
 			return true;

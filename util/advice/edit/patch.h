@@ -21,6 +21,12 @@ void patch_replace(struct patch *patch, const struct source *source, const char 
 
 #define patch_insert(patch, source, at, ...) patch_replace(patch, source, at, at, __VA_ARGS__)
 
+/*
+ * Puts the whole @comment on a line above that of @token, unless that line starts within another
+ * comment or a string. A line gets only the first.
+ */
+void patch_comment(struct patch *patch, const struct token *token, const char *comment);
+
 /* Adds the edits of @other that @patch lacks. False, with none added, if the two disagree. */
 bool patch_merge(struct patch *patch, const struct patch *other);
 

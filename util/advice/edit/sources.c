@@ -8,13 +8,11 @@
 #include "util/base/regular-file.h"
 #include "util/base/text.h"
 #include "util/program/languages/language.h"
-#include "util/program/symbols/die.h"
 
 /* Tokens take ten times the room of their text, and a search should not be noticed. */
 #define MAX_FILE_BYTES (4 << 20)
 #define MAX_TOTAL_BYTES (24 << 20)
 #define MAX_SEARCHED_FILES 500
-#define MAX_SEARCHED_UNITS 200
 #define MAX_FOLDER_ENTRIES 20000
 
 #define STRAY_BYTE '\1'
@@ -28,6 +26,7 @@ static void source_free(void *data)
 {
 	struct source *source = data;
 
+	g_hash_table_unref(source->words);
 	g_array_unref(source->tokens);
 	g_free(source->text);
 	g_free(source->path);
@@ -69,6 +68,37 @@ static bool is_plain(const char *text, const char *allowed)
 	return true;
 }
 
+static guint hash_word(const void *key)
+{
+	const struct token *word = key;
+	guint hash = 0;
+
+	for (u32 i = 0; i < word->length; i++)
+		hash = hash * 33 + (u8)word->text[i];
+	return hash;
+}
+
+static gboolean same_word(const void *a, const void *b)
+{
+	const struct token *first = a, *second = b;
+
+	return first->length == second->length && !memcmp(first->text, second->text, first->length);
+}
+
+static void index_words(struct source *source)
+{
+	source->words = g_hash_table_new(hash_word, same_word);
+	for (guint i = 0; i < source->tokens->len; i++) {
+		struct token *token = &g_array_index(source->tokens, struct token, i);
+
+		token->source = source;
+		if (token->kind != TOKEN_WORD)
+			continue;
+		token->namesake = g_hash_table_lookup(source->words, token);
+		g_hash_table_add(source->words, token);
+	}
+}
+
 static struct source *load(const char *path, const struct lexicon *lexicon, GError **error)
 {
 	const char *name = intern_take(text_escape(strrchr(path, '/') + 1));
@@ -93,6 +123,7 @@ static struct source *load(const char *path, const struct lexicon *lexicon, GErr
 		.tokens = tokens_read(text, lexicon),
 	};
 	source->text = g_steal_pointer(&text);
+	index_words(source);
 	return source;
 }
 
@@ -124,8 +155,8 @@ const struct source *sources_read(struct sources *sources, const char *path,
 	return source;
 }
 
-static GPtrArray *read_all(struct sources *sources, GHashTable *paths,
-			   const struct lexicon *lexicon, GError **error)
+GPtrArray *sources_read_all(struct sources *sources, GHashTable *paths,
+			    const struct lexicon *lexicon, GError **error)
 {
 	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(paths), (GCompareFunc)strcmp);
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
@@ -146,11 +177,20 @@ static GPtrArray *read_all(struct sources *sources, GHashTable *paths,
 }
 
 struct folder_search {
-	const char *const *patterns;
-	bool recurses;
+	const char *const *patterns, *const *words;
 	GHashTable *paths;
 	unsigned int nr_entries;
 };
+
+/* A file that cannot be read may hold anything. */
+static bool holds_any(const char *path, const char *const *words)
+{
+	g_autofree char *text = file_read_text(file_open_regular(path), MAX_FILE_BYTES, STRAY_BYTE);
+
+	while (text && *words && !strstr(text, *words))
+		words++;
+	return *words;
+}
 
 static void list_folder(struct folder_search *search, const char *path)
 {
@@ -164,71 +204,77 @@ static void list_folder(struct folder_search *search, const char *path)
 
 		if (name[0] == '.' || lstat(entry, &status))
 			continue;
-		if (S_ISDIR(status.st_mode) && search->recurses)
+		if (S_ISDIR(status.st_mode) && search->words)
 			list_folder(search, entry);
-		else if (status.st_size && matches_any(search->patterns, name))
+		else if (status.st_size && matches_any(search->patterns, name) &&
+			 (!search->words || holds_any(entry, search->words)))
 			g_hash_table_add(search->paths, g_steal_pointer(&entry));
 	}
 }
 
 GPtrArray *sources_read_folder(struct sources *sources, const char *folder,
-			       const char *const *patterns, bool recurses,
+			       const char *const *patterns, const char *const *words,
 			       const struct lexicon *lexicon, GError **error)
 {
 	g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct folder_search search = { patterns, recurses, paths, 0 };
+	struct folder_search search = { patterns, words, paths, 0 };
 	g_autofree char *found = find_file(folder);
 
 	/* A program that was built elsewhere may well be explained in its own top folder. */
 	list_folder(&search, found ?: ".");
-	if (!g_hash_table_size(paths))
+	if (!words && !g_hash_table_size(paths))
 		fail(error, "no source was found in %s", folder);
 	else if (search.nr_entries > MAX_FOLDER_ENTRIES)
 		refuse_search(error);
 	else
-		return read_all(sources, paths, lexicon, error);
+		return sources_read_all(sources, paths, lexicon, error);
 	return NULL;
 }
 
-static void list_unit(GHashTable *paths, Dwarf_Die *unit)
+char *find_folder_with(const char *path, const char *name)
 {
-	Dwarf_Files *files;
-	size_t count;
+	g_autofree char *folder = g_strdup(path);
 
-	if (dwarf_getsrcfiles(unit, &files, &count))
-		return;
-	for (size_t i = 0; i < count; i++) {
-		const char *path =
-			source_line_in(unit, dwarf_filesrc(files, i, NULL, NULL), 0).path;
+	for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
+		g_autofree char *entry = NULL;
 
-		/* Such as <built-in>, and what libdw calls a file without a name. */
-		if (path && !is_library_source(path) && !strpbrk(path, "<?"))
-			g_hash_table_add(paths, (void *)path);
+		*slash = '\0';
+		entry = g_build_filename(folder, name, NULL);
+		if (g_file_test(entry, G_FILE_TEST_EXISTS))
+			return g_steal_pointer(&folder);
 	}
+	return NULL;
 }
 
-GPtrArray *sources_read_users(struct sources *sources, struct catalog *catalog,
-			      const Dwarf_Die *die, bool all_units, const struct lexicon *lexicon,
-			      GError **error)
+const struct token *source_last_mention(const struct source *source, const char *word)
 {
-	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
-	Dwarf_Die copy = *die, unit;
-	unsigned int nr_units = 0;
+	return g_hash_table_lookup(source->words,
+				   &(struct token){ .text = word, .length = strlen(word) });
+}
 
-	if (!all_units && dwarf_diecu(&copy, &unit, NULL, NULL) &&
-	    source_line_in(&unit, dwarf_diename(&unit), 0).path == die_declared(die).path) {
-		list_unit(paths, &unit);
-		return read_all(sources, paths, lexicon, error);
+GPtrArray *sources_find(const GPtrArray *files, const char *word)
+{
+	GPtrArray *found = g_ptr_array_new();
+
+	for (guint i = 0; i < files->len; i++) {
+		gint start = (gint)found->len;
+
+		for (const struct token *token = source_last_mention(files->pdata[i], word); token;
+		     token = token->namesake)
+			g_ptr_array_insert(found, start, (void *)token);
 	}
-	for (Dwarf_CU *at = NULL;
-	     !dwarf_get_units(catalog->dwarf, at, &at, NULL, NULL, &unit, NULL);) {
-		if (++nr_units > MAX_SEARCHED_UNITS) {
-			refuse_search(error);
-			return NULL;
-		}
-		list_unit(paths, &unit);
-	}
-	return read_all(sources, paths, lexicon, error);
+	return found;
+}
+
+bool fail_at(GError **error, const struct token *token, const char *format, ...)
+{
+	g_autofree char *clause = NULL;
+	va_list args;
+
+	va_start(args, format);
+	clause = g_strdup_vprintf(format, args);
+	va_end(args);
+	return fail(error, "%s:%u %s", token->source->name, token->line, clause);
 }
 
 bool source_check_age(const struct source *source, struct catalog *catalog, GError **error)

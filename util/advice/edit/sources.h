@@ -12,6 +12,7 @@ struct source {
 	const char *newline; /* as the file writes it */
 	s64 modified;	     /* nanoseconds */
 	GArray *tokens;	     /* private: see source_tokens() */
+	GHashTable *words;   /* private: the last token of each spelling */
 };
 
 struct sources *sources_new(void);
@@ -25,28 +26,37 @@ DEFINE_AUTO(struct sources, sources_free)
 const struct source *sources_read(struct sources *sources, const char *path,
 				  const struct lexicon *lexicon, GError **error);
 
-/*
- * The files (const struct source *) that match @patterns in @folder, and if it @recurses in those
- * below. @folder is looked for as a file is.
- */
-GPtrArray *sources_read_folder(struct sources *sources, const char *folder,
-			       const char *const *patterns, bool recurses,
-			       const struct lexicon *lexicon, GError **error);
+/* The files (const struct source *) at @paths, a set. NULL if one cannot be read, or too many. */
+GPtrArray *sources_read_all(struct sources *sources, GHashTable *paths,
+			    const struct lexicon *lexicon, GError **error);
 
 /*
- * Every file of the user's that went into the unit of @die; with @all_units, or if a header
- * declares @die, into any unit. NULL if one cannot be read, or if they are too many.
+ * The files in @folder that match @patterns. @folder is looked for as a file is. If there are
+ * @words, it searches the folders below as well, but only for files whose text holds one of them.
  */
-GPtrArray *sources_read_users(struct sources *sources, struct catalog *catalog,
-			      const Dwarf_Die *die, bool all_units, const struct lexicon *lexicon,
-			      GError **error);
+GPtrArray *sources_read_folder(struct sources *sources, const char *folder,
+			       const char *const *patterns, const char *const *words,
+			       const struct lexicon *lexicon, GError **error);
+
+/* The nearest folder above the file @path that has an entry @name, or NULL. Free it. */
+char *find_folder_with(const char *path, const char *name);
+
+/* The last token of @source that is @word, or NULL. Its namesake leads to the others. */
+const struct token *source_last_mention(const struct source *source, const char *word);
+
+/* Every token (const struct token *) of @files that is @word, in order. */
+GPtrArray *sources_find(const GPtrArray *files, const char *word);
+
+/* Sets @error to the file and line of @token, and then the clause. Returns false. */
+bool fail_at(GError **error, const struct token *token, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
 
 /* Fails if @source is newer than the binary of @catalog, whose lines may then be others. */
 bool source_check_age(const struct source *source, struct catalog *catalog, GError **error);
 
 static inline const struct token *source_tokens(const struct source *source)
 {
-	return &g_array_index(source->tokens, struct token, 1);
+	return &g_array_index(source->tokens, struct token, NR_EDGES);
 }
 
 #define for_each_token(each, source) \

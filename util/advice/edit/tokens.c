@@ -53,7 +53,8 @@ static bool is_lifetime(const char *text)
 static const char *skip_token(const struct lexicon *lexicon, const char *text,
 			      enum token_kind *kind)
 {
-	static const char *const pairs[] = { "::", "->", "=>", "==", ".." };
+	static const char *const pairs[] = { "::", "->", "=>", "==", "!=", "<=", ">=",
+					     "&&", "||", "++", "--", "+=", "-=", ".." };
 	const char *end = lexicon->skip_raw_string(text);
 
 	*kind = TOKEN_LITERAL;
@@ -110,10 +111,10 @@ static void match_brackets(struct token *tokens)
 {
 	const struct token *open[2] = { NULL, NULL };
 
-	for (struct token *token = tokens + 1; token->kind != TOKEN_EDGE; token++) {
-		const struct token **top = &open[token->in_directive];
+	for (struct token *token = tokens + NR_EDGES; token->kind != TOKEN_EDGE; token++) {
+		const struct token **top = &open[!!token->directive];
 
-		if (!token->in_directive)
+		if (token->directive == token)
 			open[true] = NULL;
 		if (token_is(token, ") ] }") && *top &&
 		    strchr("()[]{}", *(*top)->text)[1] == *token->text) {
@@ -127,25 +128,44 @@ static void match_brackets(struct token *tokens)
 	}
 }
 
+/* While the array grows, and so moves, a token's directive is one of these marks. */
+static const struct token starts_directive, continues_directive;
+
+static void link_directives(struct token *tokens)
+{
+	for (struct token *token = tokens + NR_EDGES; token->kind != TOKEN_EDGE; token++)
+		if (token->directive)
+			token->directive =
+				token->directive == &starts_directive ? token : token[-1].directive;
+}
+
+static void add_edges(GArray *tokens, struct token edge)
+{
+	for (int i = 0; i < NR_EDGES; i++)
+		g_array_append_val(tokens, edge);
+}
+
 GArray *tokens_read(const char *text, const struct lexicon *lexicon)
 {
 	GArray *tokens = g_array_new(false, false, sizeof(struct token));
 	struct reader reader = { lexicon, text + text_mark_length(text), 1, true, false };
 	struct token token = { .text = text };
 
-	g_array_append_val(tokens, token);
+	add_edges(tokens, token);
 	for (skip_blanks(&reader); *reader.at; skip_blanks(&reader)) {
-		reader.in_directive |=
-			lexicon->has_directives && reader.starts_line && *reader.at == '#';
+		token = (struct token){ reader.at, .line = reader.line };
+		if (reader.in_directive)
+			token.directive = &continues_directive;
+		else if (lexicon->has_directives && reader.starts_line && *reader.at == '#')
+			token.directive = &starts_directive;
+		reader.in_directive = token.directive;
 		reader.starts_line = false;
-		token = (struct token){ reader.at, .line = reader.line,
-					.in_directive = reader.in_directive };
 		advance(&reader, skip_token(lexicon, reader.at, &token.kind));
 		token.length = reader.at - token.text;
 		g_array_append_val(tokens, token);
 	}
-	token = (struct token){ .text = reader.at, .line = UINT32_MAX };
-	g_array_append_val(tokens, token);
+	add_edges(tokens, (struct token){ .text = reader.at, .line = UINT32_MAX });
+	link_directives((struct token *)tokens->data);
 	match_brackets((struct token *)tokens->data);
 	return tokens;
 }
@@ -173,6 +193,13 @@ const struct token *token_find(const struct token *token, const char *choices)
 {
 	while (token->kind != TOKEN_EDGE && !token_is(token, choices) && !token_is(token, ") ] }"))
 		token = token_after(token);
+	return token;
+}
+
+const struct token *token_first_of_line(const struct token *token)
+{
+	while (token[-1].kind != TOKEN_EDGE && token[-1].line == token->line)
+		token--;
 	return token;
 }
 

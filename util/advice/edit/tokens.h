@@ -16,8 +16,11 @@ struct lexicon {
 	const char *(*skip_raw_string)(const char *text);
 };
 
+/* So a look at the neighbours of a token needs no check of the bounds. */
+#define NR_EDGES 8
+
 enum token_kind {
-	TOKEN_EDGE, /* one stands before the first token, and one after the last */
+	TOKEN_EDGE, /* NR_EDGES stand before the first token, and as many after the last */
 	TOKEN_WORD,
 	TOKEN_LITERAL,
 	TOKEN_SIGN,
@@ -27,9 +30,11 @@ struct token {
 	const char *text; /* in the source; not terminated */
 	u32 length, line;
 	enum token_kind kind;
-	bool in_directive;
-	const struct token *partner; /* the other bracket of a pair, or NULL */
-	const struct token *parent;  /* the bracket that is open around it, or NULL */
+	const struct token *directive; /* the # that starts the one it is in, or NULL */
+	const struct token *partner;   /* the other bracket of a pair, or NULL */
+	const struct token *parent;    /* the bracket that is open around it, or NULL */
+	const struct token *namesake;  /* the last word before it that is spelt alike, or NULL */
+	const struct source *source;
 };
 
 /* The struct token of @text, which must outlive them. They must not be moved. */
@@ -48,6 +53,9 @@ const struct token *token_after(const struct token *token);
 
 /* The first of @choices from @token on, outside further brackets; or what closes the one around. */
 const struct token *token_find(const struct token *token, const char *choices);
+
+/* The first token of the line of @token. */
+const struct token *token_first_of_line(const struct token *token);
 
 /* The text from @first to @last. Free it. */
 char *tokens_text(const struct token *first, const struct token *last);

@@ -3,8 +3,8 @@
  * The editor of Go, which has no alignment and so adds fields of padding. Its debug information
  * gives types no place, so a struct is the one in its package with the same name and fields.
  */
-#include "util/advice/edit/members.h"
-#include "util/program/languages/language.h"
+#include "util/advice/go/go.h"
+
 #include "util/program/types/homes.h"
 
 struct field {
@@ -19,7 +19,7 @@ static const char *skip_raw_string(const char *text)
 	return end && *end ? end + 1 : end;
 }
 
-static const struct lexicon lexicon = { .skip_raw_string = skip_raw_string };
+const struct lexicon go_lexicon = { .skip_raw_string = skip_raw_string };
 
 static const struct token *last_of_declaration(const struct token *token)
 {
@@ -104,64 +104,61 @@ static const struct token *find_body(struct members *members, const GPtrArray *f
 	return found;
 }
 
-/* In a list of them, the literals leave out their type. */
-static bool lacks_keys(const struct token *open, bool is_list)
+/* One struct converts to another only as long as their fields are the same. */
+static bool check_is_unique(const GPtrArray *files, const struct token *body,
+			    const struct type *type, const char *name, GError **error)
 {
-	if (!is_list)
-		return !token_is(open + 1, "}") && !token_is(open + 2, ":");
-	for (const struct token *token = open + 1; token->parent == open;
-	     token = token_after(token))
-		if (token_is(token, "{") && token_is(token - 1, "{ , :") &&
-		    lacks_keys(token, token_is(token + 1, "{")))
-			return true;
-	return false;
-}
+	g_autoptr(GPtrArray) keywords = sources_find(files, "struct");
 
-static bool starts_function_body(const struct token *type)
-{
-	while (token_is(type - 1, "* ] ."))
-		type = type[-1].partner ?: type - 1;
-	return token_is(type - 1, ")") && type[-1].line == type->line;
-}
+	for (guint i = 0; i < keywords->len; i++) {
+		const struct token *open = (const struct token *)keywords->pdata[i] + 1;
 
-/* A literal without keys must list every field, padding too. */
-static bool check_literals(const GPtrArray *files, const char *name, const struct token *body,
-			   GError **error)
-{
-	for (guint i = 0; i < files->len; i++) {
-		const struct source *source = files->pdata[i];
-
-		for_each_token(token, source)
-		{
-			const struct token *open = token + 1, *type = token;
-
-			if (token == body->partner)
-				type = body - 1;
-			else if (!token_is(token, name) || token_is(token - 1, ". range"))
-				continue;
-			else if (token_is(open, "["))
-				open = token_after(open);
-			if (token_is(open, "{") && open->line == open[-1].line &&
-			    !starts_function_body(type) &&
-			    lacks_keys(open, token_is(type - 1 - token_is(type - 1, "*"), "]")))
-				return fail(error,
-					    "%s:%u lists the fields of %s without their names",
-					    source->name, open->line, name);
-		}
+		if (open != body && token_is(open, "{") && open->partner && has_fields(open, type))
+			return fail_at(error, open,
+				       "has the fields of %s, and may be converted to it", name);
 	}
 	return true;
 }
 
-/* gofmt lines the types of fields up. */
-static char *spell_padding(const struct source *source, const struct field *model, u64 size)
+/* A constant that every build of the package has, unlike one in size_amd64.go. */
+static const struct token *find_line_size(const GPtrArray *files, u32 line_size)
 {
-	bool has_own_line = source_starts_line(source, model->first);
+	for (guint i = 0; i < files->len; i++) {
+		const struct source *source = files->pdata[i];
+
+		if (strchr(source->name, '_') || strstr(source->text, "//go:build"))
+			continue;
+		for_each_token(token, source)
+		{
+			const struct token *keyword = (token->parent ?: token) - 1;
+
+			if (token_is(keyword, "const") && !keyword->parent &&
+			    token_is(token + 1, "=") && token_number(token + 2) == line_size &&
+			    names_line_size(token))
+				return token;
+		}
+	}
+	return NULL;
+}
+
+static char *spell_type(const struct members *members, u64 size)
+{
+	g_autofree char *count =
+		spell_padding_size(members->constant, size, members->layout->line_size);
+
+	return g_strdup_printf("[%s]byte", count);
+}
+
+/* gofmt lines the types of fields up. */
+static char *spell_padding(const struct members *members, const struct field *model, u64 size)
+{
+	g_autofree char *type = spell_type(members, size);
+	bool has_own_line = source_starts_line(members->source, model->first);
 	int column = has_own_line && model->type->line == model->first->line
 			     ? (int)(model->type->text - model->first->text)
 			     : 0;
 
-	return g_strdup_printf("%-*s[%" PRIu64 "]byte%s", MAX(column, 2), "_", size,
-			       has_own_line ? "" : ";");
+	return g_strdup_printf("%-*s%s%s", MAX(column, 2), "_", type, has_own_line ? "" : ";");
 }
 
 /* Makes `a, b int` two declarations, with the padding between them. */
@@ -171,45 +168,47 @@ static void split_declaration(const struct members *members, const struct member
 	g_autofree char *type = tokens_text(field->type, field->last);
 	g_autofree char *indent = source_indent(members->source, field->first);
 	g_autofree char *comment = members_comment(members, placement);
+	g_autofree char *padding = spell_type(members, placement->padding);
 
 	if (source_starts_line(members->source, field->first))
 		patch_replace(members->patch, members->source, field->name[-1].text,
-			      field->name->text, " %s\n%s%s\n%s_ [%" PRIu64 "]byte\n%s", type,
-			      indent, comment, indent, placement->padding, indent);
+			      field->name->text, " %s\n%s%s\n%s_ %s\n%s", type, indent, comment,
+			      indent, padding, indent);
 	else
 		patch_replace(members->patch, members->source, field->name[-1].text,
-			      field->name->text, " %s; _ [%" PRIu64 "]byte; ", type,
-			      placement->padding);
+			      field->name->text, " %s; _ %s; ", type, padding);
 }
 
 static void pad_end(const struct members *members, const struct field *last,
 		    const struct token *close)
 {
 	u64 size = members->layout->end_padding;
-	g_autofree char *padding = spell_padding(members->source, last, size);
+	g_autofree char *padding = spell_padding(members, last, size);
 
 	if (source_starts_line(members->source, close))
 		members_pad_end(members, last->first, close, padding);
 	else
-		patch_insert(members->patch, members->source, token_end(last->last),
-			     "; _ [%" PRIu64 "]byte", size);
+		patch_insert(members->patch, members->source, token_end(last->last), "; %s",
+			     g_strchomp(g_strdelimit(padding, ";", ' ')));
 }
 
 static bool lay_out_struct(struct patch *patch, const struct plan_change *change, GError **error)
 {
 	const struct struct_layout *layout = &change->layout;
 	AUTO_MEMBERS struct members members = { patch, NULL, layout, change->subject,
-						"// ", "",   NULL };
+						"// ", "",   NULL,   NULL };
 	g_autofree char *name = bare_name(change->subject);
 	g_autoptr(GPtrArray) files =
 		sources_read_folder(patch_sources(patch), type_home(layout->type, change->subject),
-				    language_go.suffixes, false, &lexicon, error);
+				    language_go.suffixes, NULL, &go_lexicon, error);
 	const struct token *open = files ? find_body(&members, files, name, error) : NULL;
 	g_autoptr(GArray) fields = open ? read_fields(open) : NULL;
 
 	if (!open || !source_check_age(members.source, layout->type->catalog, error) ||
-	    !check_literals(files, name, open, error))
+	    !check_is_unique(files, open, layout->type, name, error) ||
+	    !go_check_reliance(patch_sources(patch), layout->type, name, open, error))
 		return false;
+	members.constant = find_line_size(files, layout->line_size);
 	members_start(&members);
 	for (size_t i = 0; i < fields->len; i++) {
 		const struct member_place *placement = &layout->placements[i];
@@ -221,7 +220,7 @@ static bool lay_out_struct(struct patch *patch, const struct plan_change *change
 		if (placement->avoids && token_is(field->name - 1, ","))
 			split_declaration(&members, placement, field);
 		else if (placement->avoids)
-			text->padding = spell_padding(members.source, field, placement->padding);
+			text->padding = spell_padding(&members, field, placement->padding);
 	}
 	members_rewrite(&members);
 	if (layout->end_padding)

@@ -13,7 +13,7 @@ struct plan_change *change_new(enum change_kind kind, const char *subject, const
 /* False for a variable, be it global or on a stack. */
 bool may_be_on_heap(const struct data_object *object);
 
-/* Whether @type would get the alignment that it asks for. malloc() gives only 16 bytes. */
+/* Whether every @type would get the alignment of a line, if it asked for that. */
 bool can_align(const struct type *type, bool on_heap, u32 line_size);
 
 static inline u64 align_up(u64 number, u64 alignment)
@@ -29,6 +29,8 @@ struct demands {
 	/* Pairs of used members. Two that were never seen on one line are kept apart as well. */
 	GHashTable *together, *apart;
 	u64 *padded_sizes; /* of the arrays whose elements another change pads; else 0 */
+	const char *twin;  /* as in struct struct_layout */
+	bool is_aligned;   /* it can be: see can_align() */
 	bool on_heap, is_element;
 	bool is_in_line_union; /* a union of just one line holds it */
 	bool isolates;	       /* two of its kind must not share a line */
@@ -44,10 +46,19 @@ void demands_relate(struct demands *demands, size_t a, size_t b, bool must_part)
 /* The change that meets @demands; NULL if nothing is left to do. */
 struct plan_change *plan_struct(const struct demands *demands, u32 line_size);
 
-/* That of the array of @field. @uses are sorted by address. */
+/* Of the array that has the element at step @depth of @path to @field. @uses are by address. */
 enum division find_division(const struct layout_use *uses, size_t count,
-			    const struct data_field *field, u32 line_size);
+			    const struct data_field *field, const struct type_path *path,
+			    size_t depth, u32 line_size);
 
-/* For the elements that step @depth of @path into @object leads to; at 0, @object is one. */
+/* Whether one and the same thread is the only one to write @a and @b, in any element. */
+bool have_one_writer(const struct layout_use *uses, size_t count, const struct data_field *a,
+		     const struct data_field *b);
+
+/*
+ * For the elements that step @depth of @path into @object leads to; at 0, @object is one. @owner
+ * is asked of the struct around the array, if that is the user's.
+ */
 struct plan_change *plan_array(const struct data_object *object, const struct type_path *path,
-			       size_t depth, enum division division, u32 line_size);
+			       size_t depth, enum division division, const struct demands *owner,
+			       u32 line_size);

@@ -16,11 +16,12 @@ struct advisor {
 	struct naming *naming;
 	const struct layout_use *uses; /* by address */
 	size_t nr_uses;
-	GPtrArray *structs;   /* struct demands, for every struct that was met */
-	GPtrArray *needed;    /* those of them that must change */
-	GPtrArray *variables; /* struct data_object */
-	GPtrArray *others;    /* struct plan_change */
-	GHashTable *divided;  /* the folded names of the arrays that those are about */
+	GPtrArray *structs;	    /* struct demands, for every struct that was met */
+	GPtrArray *needed;	    /* those of them that must change */
+	GPtrArray *variables;	    /* struct data_object */
+	GPtrArray *others;	    /* struct plan_change */
+	GHashTable *isolated;	    /* the folded names of the fields that have been given lines */
+	struct plan_change *remark; /* what to say if nothing is to change; or NULL */
 };
 
 struct plan_change *change_new(enum change_kind kind, const char *subject, const Dwarf_Die *die,
@@ -51,11 +52,6 @@ bool may_be_on_heap(const struct data_object *object)
 	return object->kind == DATA_TYPED && (!object->origin || object->origin->is_pointer);
 }
 
-static void find_path(struct type_path *path, const struct data_field *field)
-{
-	object_path(path, field->object, field->address, field->size);
-}
-
 /* Those on the struct at step @depth. One without a name goes by the way to it. */
 static struct demands *demands_on(struct advisor *advisor, const struct data_object *object,
 				  const struct type_path *path, size_t depth)
@@ -73,9 +69,13 @@ static struct demands *demands_on(struct advisor *advisor, const struct data_obj
 		path_cut(&outer, depth + 1);
 		path_append(name, &outer, true);
 		demands = demands_new(type, type->name ?: g_intern_string(name->str));
+		demands->on_heap = may_be_on_heap(object);
+		demands->is_aligned = can_align(type, demands->on_heap, advisor->line_size);
 		g_ptr_array_add(advisor->structs, demands);
+	} else if (!demands->on_heap && may_be_on_heap(object)) {
+		demands->on_heap = true;
+		demands->is_aligned = can_align(type, true, advisor->line_size);
 	}
-	demands->on_heap |= may_be_on_heap(object);
 	demands->is_in_line_union |= depth && path->steps[depth - 1].type->kind == TYPE_UNION &&
 				     path->steps[depth - 1].type->size == advisor->line_size;
 	demands->is_element |= depth ? !path->steps[depth].member : object->is_element;
@@ -98,42 +98,57 @@ static bool can_change(const struct data_object *object, const struct type *type
 	return type_is_editable(type, object->name);
 }
 
-static void add_change(struct advisor *advisor, struct plan_change *change)
+/* False, with @change freed, if its subject has one already. */
+static bool add_change(struct advisor *advisor, struct plan_change *change)
 {
-	if (g_ptr_array_find_with_equal_func(advisor->others, change, same_subject, NULL))
+	bool is_new =
+		!g_ptr_array_find_with_equal_func(advisor->others, change, same_subject, NULL);
+
+	if (is_new)
+		g_ptr_array_add(advisor->others, change);
+	else
+		change_free(change);
+	return is_new;
+}
+
+/* @blocks has the object, and what is to be done. */
+static void space_blocks(struct advisor *advisor, struct touching_blocks blocks)
+{
+	const struct data_object *object = blocks.object;
+	const char *name =
+		object->origin && !blocks.must_align ? object->origin->name : object->name;
+	struct plan_change *change;
+
+	if (object->type)
+		blocks.near = object->origin ? &object->origin->die : &object->type->die;
+	change = change_new(CHANGE_BLOCKS, name, blocks.near, advisor->line_size);
+	change->blocks = blocks;
+	/* The search for the call is costly. */
+	if (add_change(advisor, change))
+		change->blocks.call = naming_find_allocation(advisor->naming, object);
+}
+
+static void divide_array(struct advisor *advisor, const struct data_object *object,
+			 const struct type_path *path, size_t depth, enum division division)
+{
+	struct demands *owner = NULL;
+	struct plan_change *change;
+	size_t inner = depth;
+
+	while (inner && !can_change(object, path->steps[inner - 1].type))
+		inner--;
+	if (inner)
+		owner = demands_on(advisor, object, path, inner - 1);
+	change = plan_array(object, path, depth, division, owner, advisor->line_size);
+	if (owner)
+		owner->padded_sizes[path->steps[inner].member - owner->type->members] =
+			change->new_size;
+	if (division != DIVIDED_AS_STREAM)
+		add_change(advisor, change);
+	else if (advisor->remark)
 		change_free(change);
 	else
-		g_ptr_array_add(advisor->others, change);
-}
-
-/* @object is in one of them. It @must_align if it is an array whose elements fill whole lines. */
-static void space_blocks(struct advisor *advisor, const struct data_object *object, bool must_align)
-{
-	const char *name = object->origin && !must_align ? object->origin->name : object->name;
-	const Dwarf_Die *near = !object->type	 ? NULL
-				: object->origin ? &object->origin->die
-						 : &object->type->die;
-	struct plan_change *change = change_new(CHANGE_BLOCKS, name, near, advisor->line_size);
-
-	change->blocks =
-		(struct touching_blocks){ object, naming_find_allocation(advisor->naming, object),
-					  near, must_align };
-	add_change(advisor, change);
-}
-
-/* Tells the struct around the array of step @depth, if there is one, how large that becomes. */
-static void note_padding(struct advisor *advisor, const struct data_object *object,
-			 const struct type_path *path, size_t depth, u64 size)
-{
-	for (; depth; depth--) {
-		const struct type *parent = path->steps[depth - 1].type;
-
-		if (can_change(object, parent)) {
-			demands_on(advisor, object, path, depth - 1)
-				->padded_sizes[path->steps[depth].member - parent->members] = size;
-			return;
-		}
-	}
+		advisor->remark = change;
 }
 
 /* A struct of the user's that @type holds by value. Aligning that aligns @type. */
@@ -156,40 +171,59 @@ static void isolate_struct(struct advisor *advisor, const struct data_object *ob
 	add_once(advisor->needed, demands);
 }
 
-/* Gives the thing at step @depth of the way to @field lines of its own, and so each of its kind. */
-static void isolate(struct advisor *advisor, const struct data_field *field,
-		    const struct type_path *path, size_t depth)
+/* Gives the thing at step @depth of @path lines of its own, if it is a struct or fills lines. */
+static bool isolate_whole(struct advisor *advisor, const struct data_object *object,
+			  const struct type_path *path, size_t depth)
 {
-	const struct data_object *object = field->object;
 	const struct type *type = path->steps[depth].type, *wrapped = find_wrapped(object, type, 0);
-	u32 line_size = advisor->line_size;
-	bool on_heap = may_be_on_heap(object),
-	     fills_lines = type->size && type->size % line_size == 0;
+	bool fills_lines = type->size && type->size % advisor->line_size == 0;
 	struct type_path inner = *path;
-	struct plan_change *change;
-	enum division division;
 
 	inner.steps[depth].type = wrapped;
-	if (wrapped && wrapped->kind == TYPE_STRUCT && can_align(wrapped, on_heap, line_size)) {
+	if (wrapped && wrapped->kind == TYPE_STRUCT &&
+	    demands_on(advisor, object, &inner, depth)->is_aligned)
 		isolate_struct(advisor, object, &inner, depth);
-	} else if (fills_lines && object->kind == DATA_VARIABLE &&
-		   path->steps[depth].offset % line_size == 0) {
+	else if (fills_lines && object->kind == DATA_VARIABLE &&
+		 path->steps[depth].offset % advisor->line_size == 0)
 		add_once(advisor->variables, object);
-	} else if (fills_lines && on_heap && !depth &&
-		   advice_for(language_of(&type->definition))->aligns_blocks) {
-		space_blocks(advisor, object, true);
-	} else if (wrapped == type && type->kind == TYPE_STRUCT) {
+	else if (fills_lines && may_be_on_heap(object) && !depth &&
+		 advice_for(language_of(&type->definition))->aligns_blocks)
+		space_blocks(advisor, (struct touching_blocks){ object, .must_align = true });
+	else if (wrapped == type && type->kind == TYPE_STRUCT)
 		isolate_struct(advisor, object, path, depth);
-	} else if (g_hash_table_add(advisor->divided, (void *)field->folded_name)) {
-		division = find_division(advisor->uses, advisor->nr_uses, field, line_size);
-		if (division == DIVIDED_BY_BLOCK && on_heap) {
-			space_blocks(advisor, object, false);
-			return;
-		}
-		change = plan_array(object, path, depth, division, line_size);
-		if (change->new_size)
-			note_padding(advisor, object, path, depth, change->new_size);
-		add_change(advisor, change);
+	else
+		return false;
+	return true;
+}
+
+/* Gives the thing at step @depth of the way to @use lines of its own, and so each of its kind. */
+static void isolate(struct advisor *advisor, const struct layout_use *use,
+		    const struct type_path *path, size_t depth)
+{
+	const struct data_object *object = use->field->object;
+	const struct type *type = path->steps[depth].type;
+	bool is_element =
+		depth ? !path->steps[depth].member : object->is_element || !type_is_record(type);
+	enum division division = DIVIDED_BY_ELEMENT;
+
+	if (!g_hash_table_add(advisor->isolated, (void *)use->field->folded_name))
+		return;
+	if (is_element)
+		division = find_division(advisor->uses, advisor->nr_uses, use->field, path, depth,
+					 advisor->line_size);
+	/* Then it is a struct like any other, whether or not it lies in an array. */
+	if (division == DIVIDED_NOT && type_has_members(type) &&
+	    (depth || !object->is_element || type->size > advisor->line_size))
+		division = DIVIDED_BY_ELEMENT;
+	if (division == DIVIDED_NOT || (division == DIVIDED_BY_BLOCK && may_be_on_heap(object))) {
+		if (may_be_on_heap(object) && (use->writes || division != DIVIDED_NOT))
+			space_blocks(advisor,
+				     (struct touching_blocks){ object, .is_alone = division ==
+										   DIVIDED_NOT });
+		else
+			g_hash_table_remove(advisor->isolated, use->field->folded_name);
+	} else if (division != DIVIDED_BY_ELEMENT || !isolate_whole(advisor, object, path, depth)) {
+		divide_array(advisor, object, path, depth, division);
 	}
 }
 
@@ -202,22 +236,25 @@ static bool can_pad(const struct data_object *object, const struct data_object *
 	return object->origin == neighbour->origin && object->type->role != ROLE_LOCK;
 }
 
-static void isolate_object(struct advisor *advisor, const struct data_field *field,
+static void isolate_object(struct advisor *advisor, const struct layout_use *use,
 			   const struct data_object *neighbour)
 {
-	const struct data_object *object = field->object;
+	const struct data_object *object = use->field->object;
 	struct type_path path;
 
+	/* To move a reader away from data without a name would leave that beside something else. */
+	if (!use->writes && (!use->is_busy || neighbour->kind > DATA_BLOCK))
+		return;
 	if (object->kind == DATA_VARIABLE || object->kind == DATA_SYMBOL) {
 		if (declaration_is_editable(object->dso,
 					    object->origin ? &object->origin->die : NULL))
 			add_once(advisor->variables, object);
 	} else if (object->type && object->type->purpose != PURPOSE_ALLOCATOR &&
 		   (can_change(object, object->type) || can_pad(object, neighbour))) {
-		find_path(&path, field);
-		isolate(advisor, field, &path, 0);
+		object_path(&path, object, use->field->address, use->field->size);
+		isolate(advisor, use, &path, 0);
 	} else if (object->kind == DATA_BLOCK && neighbour->kind == DATA_BLOCK) {
-		space_blocks(advisor, object, false);
+		space_blocks(advisor, (struct touching_blocks){ .object = object });
 	}
 }
 
@@ -237,16 +274,49 @@ static void advise_own_struct(struct advisor *advisor, const struct data_object 
 	add_change(advisor, change);
 }
 
-static void relate_members(struct advisor *advisor, const struct data_field *field,
-			   const struct type_path paths[2], size_t depth, bool must_part)
+/* Two uses on one line, and the ways to them through one object. */
+struct meeting {
+	const struct layout_use *uses[2];
+	const struct data_object *object;
+	const struct data_object *twin; /* the same memory under another declaration, or NULL */
+	struct type_path paths[2];
+	bool must_part;
+};
+
+static bool is_in_array(const struct meeting *meeting, size_t depth)
 {
-	const struct data_object *object = field->object;
+	while (depth && meeting->paths->steps[depth].member)
+		depth--;
+	return depth || meeting->object->is_element;
+}
+
+static bool is_busy(const struct meeting *meeting)
+{
+	return meeting->uses[0]->is_busy || meeting->uses[1]->is_busy;
+}
+
+/* Room that is added to each element of an array costs misses, which stray samples do not pay for.
+ */
+static bool is_worth_growing(const struct advisor *advisor, const struct meeting *meeting)
+{
+	return is_busy(meeting) &&
+	       !have_one_writer(advisor->uses, advisor->nr_uses, meeting->uses[0]->field,
+				meeting->uses[1]->field);
+}
+
+static void relate_members(struct advisor *advisor, const struct meeting *meeting, size_t depth)
+{
+	const struct data_object *object = meeting->object;
+	const struct type_path *paths = meeting->paths;
 	const struct type *type = paths->steps[depth].type;
 	const struct member *first = member_after(&paths[0], depth);
 	const struct member *second = member_after(&paths[1], depth);
+	bool must_part = meeting->must_part;
 	struct demands *demands;
 
 	if (!first || !second || first == second || type->kind != TYPE_STRUCT)
+		return;
+	if (must_part && is_in_array(meeting, depth) && !is_worth_growing(advisor, meeting))
 		return;
 	if (!can_change(object, type)) {
 		if (must_part && type->purpose != PURPOSE_ALLOCATOR)
@@ -256,11 +326,13 @@ static void relate_members(struct advisor *advisor, const struct data_field *fie
 	/* A base class takes no alignment but its own. */
 	if (second->is_base) {
 		if (must_part && depth + 1 < paths[1].nr_steps && can_change(object, second->type))
-			isolate(advisor, field, &paths[1], depth + 1);
+			isolate_whole(advisor, object, &paths[1], depth + 1);
 		return;
 	}
 	demands = demands_on(advisor, object, paths, depth);
 	demands_relate(demands, first - type->members, second - type->members, must_part);
+	if (meeting->twin)
+		demands->twin = meeting->twin->type->name ?: meeting->twin->name;
 	if (must_part)
 		add_once(advisor->needed, demands);
 }
@@ -272,34 +344,69 @@ static bool are_pieces(const struct data_object *a, const struct data_object *b)
 	       a->origin->die.addr == b->origin->die.addr;
 }
 
-static void relate(struct advisor *advisor, const struct data_field *first,
-		   const struct data_field *second, bool must_part)
+/* Finds where the two ways through the object fork, at a member or at an element. */
+static void relate_within(struct advisor *advisor, struct meeting *meeting)
 {
-	const struct data_object *object = first->object;
-	struct type_path paths[2];
-	bool is_same = object == second->object || are_pieces(object, second->object);
+	struct type_path *paths = meeting->paths;
 	size_t depth = 1;
 
-	if (!is_same && must_part) {
-		isolate_object(advisor, first, second->object);
-		isolate_object(advisor, second, object);
-	}
-	if (!is_same || !object->type)
-		return;
-	find_path(&paths[0], first);
-	find_path(&paths[1], second);
+	for (int i = 0; i < 2; i++)
+		object_path(&paths[i], meeting->object, meeting->uses[i]->field->address,
+			    meeting->uses[i]->field->size);
 	for (; depth < MIN(paths[0].nr_steps, paths[1].nr_steps); depth++) {
 		const struct path_step *a = &paths[0].steps[depth], *b = &paths[1].steps[depth];
 
 		if (a->member != b->member)
 			break;
 		if (a->index != b->index) {
-			if (must_part)
-				isolate(advisor, first, paths, depth);
+			if (meeting->must_part && is_busy(meeting))
+				isolate(advisor, meeting->uses[0], paths, depth);
 			return;
 		}
 	}
-	relate_members(advisor, first, paths, depth - 1, must_part);
+	relate_members(advisor, meeting, depth - 1);
+}
+
+/* Whether @outer is declared to hold @inner, which was seen by a pointer of its own. */
+static bool holds(const struct data_object *outer, const struct data_object *inner)
+{
+	return outer->type && inner->type && inner->address >= outer->address &&
+	       inner->address - outer->address < outer->type->size &&
+	       type_holds(outer->type, inner->address - outer->address, inner->type);
+}
+
+/* As when two programs map one block, and each declares it for itself. */
+static bool are_twins(const struct data_field *a, const struct data_field *b)
+{
+	const struct type *first = a->object->type, *second = b->object->type;
+
+	return first && second && type_is_record(first) && type_is_record(second) &&
+	       a->object->address == b->object->address &&
+	       a->object->allocation == b->object->allocation &&
+	       b->address - a->object->address < MIN(first->size, second->size);
+}
+
+/* @first lies before @second. */
+static void relate(struct advisor *advisor, const struct layout_use *first,
+		   const struct layout_use *second)
+{
+	const struct data_object *a = first->field->object, *b = second->field->object;
+	struct meeting meeting = { { first, second }, .must_part = first->group != second->group };
+
+	if (a == b || are_pieces(a, b) || holds(a, b) || holds(b, a)) {
+		meeting.object = holds(b, a) ? b : a;
+		if (a->type)
+			relate_within(advisor, &meeting);
+	} else if (are_twins(first->field, second->field)) {
+		for (int i = 0; i < 2; i++) {
+			meeting.object = i ? b : a;
+			meeting.twin = i ? a : b;
+			relate_within(advisor, &meeting);
+		}
+	} else if (meeting.must_part && is_busy(&meeting)) {
+		isolate_object(advisor, first, b);
+		isolate_object(advisor, second, a);
+	}
 }
 
 static int compare_uses(const void *a, const void *b)
@@ -309,7 +416,14 @@ static int compare_uses(const void *a, const void *b)
 
 	if (!order)
 		order = strcmp(first->field->name, second->field->name);
-	return order ?: COMPARE(first->group, second->group);
+	/* Of one field, only the first is compared with the others. */
+	return order ?: COMPARE(first->group, second->group) ?: COMPARE(second->writes, first->writes) ?: COMPARE(first->tid, second->tid);
+}
+
+static bool repeats(const struct layout_use *uses, size_t index)
+{
+	return index && uses[index - 1].field == uses[index].field &&
+	       uses[index - 1].group == uses[index].group;
 }
 
 static void relate_all(struct advisor *advisor, const struct layout_use *uses, size_t count)
@@ -320,15 +434,15 @@ static void relate_all(struct advisor *advisor, const struct layout_use *uses, s
 		const struct data_field *field = uses[i].field;
 		u64 end = field->address + MAX(field->size, 1);
 
-		if (i && !compare_uses(&uses[i - 1], &uses[i]))
+		if (repeats(uses, i))
 			continue;
 		for (size_t j = i + 1; j < count; j++) {
 			const struct data_field *other = uses[j].field;
 
 			if (other->address / line_size > (end - 1) / line_size)
 				break;
-			if (other->address >= end)
-				relate(advisor, field, other, uses[i].group != uses[j].group);
+			if (other->address >= end && !repeats(uses, j))
+				relate(advisor, &uses[i], &uses[j]);
 		}
 	}
 }
@@ -360,10 +474,10 @@ GPtrArray *plan_choose(const struct layout_use *uses, size_t count, u32 line_siz
 	g_autofree struct layout_use *sorted = g_memdup2(uses, count * sizeof(*uses));
 	g_autoptr(GPtrArray) structs = g_ptr_array_new_with_free_func((GDestroyNotify)demands_free);
 	g_autoptr(GPtrArray) needed = g_ptr_array_new(), variables = g_ptr_array_new();
-	g_autoptr(GHashTable) divided = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) isolated = g_hash_table_new(NULL, NULL);
 	struct advisor advisor = { line_size, naming, sorted,	 count,
 				   structs,   needed, variables, g_ptr_array_new(),
-				   divided };
+				   isolated,  NULL };
 	GPtrArray *plan = g_ptr_array_new_with_free_func(change_free);
 
 	if (count)
@@ -378,5 +492,9 @@ GPtrArray *plan_choose(const struct layout_use *uses, size_t count, u32 line_siz
 	g_ptr_array_extend_and_steal(plan, advisor.others);
 	if (variables->len)
 		g_ptr_array_add(plan, plan_variables(variables, line_size));
+	if (advisor.remark && plan->len)
+		change_free(advisor.remark);
+	else if (advisor.remark)
+		g_ptr_array_add(plan, advisor.remark);
 	return plan;
 }

@@ -13,7 +13,11 @@
 struct layout_use {
 	const struct data_field *field;
 	unsigned int group;
-	s32 tid; /* a thread that uses it */
+	s32 tid;	     /* a thread that uses it */
+	bool is_one_threads; /* no other thread made this access */
+	bool is_private;     /* nor any other to these bytes */
+	bool writes;
+	bool is_busy; /* it has more than stray samples, beside the busiest line's */
 };
 
 /* Where a member goes. They keep their order, on which initializers and constructors rely. */
@@ -34,6 +38,7 @@ struct struct_layout {
 	u64 size;
 	u32 line_size;
 
+	const char *twin; /* another declaration of the same object, which changes alike; or NULL */
 	bool fills_a_line;     /* it does so now, most likely on purpose */
 	bool outgrows_union;   /* one that pads it to a line */
 	const char *new_order; /* the members' names in an order that takes less room, or NULL */
@@ -46,7 +51,9 @@ enum division {
 	DIVIDED_INTERLEAVED,   /* each has many, with the others' in between */
 	DIVIDED_BY_LAST_INDEX, /* the same, in an array of arrays */
 	DIVIDED_BY_STRETCH,
-	DIVIDED_BY_BLOCK, /* each has an allocation of its own, and those touch */
+	DIVIDED_BY_BLOCK,  /* each has an allocation of its own, and those touch */
+	DIVIDED_AS_STREAM, /* one thread writes them all, and others read behind it */
+	DIVIDED_NOT,	   /* it has one user, and other data lies beside it */
 };
 
 /* An array, and the declaration that it comes from. */
@@ -57,6 +64,8 @@ struct divided_array {
 	Dwarf_Die die;
 	u64 count; /* of elements; 0 if unknown */
 	bool on_heap;
+	const struct type *owner; /* the user's struct that it is a member of, or NULL */
+	u64 padding;		  /* after each element; 0 if they are aligned */
 };
 
 /* Blocks of the heap that touch. */
@@ -65,6 +74,7 @@ struct touching_blocks {
 	struct allocating_call call;
 	const Dwarf_Die *near; /* an entry of the unit that uses them, or NULL */
 	bool must_align;       /* more room after each would not do */
+	bool is_alone;	       /* the other block is of another kind */
 };
 
 enum change_kind {

@@ -33,8 +33,9 @@ bool can_align(const struct type *type, bool on_heap, u32 line_size)
 {
 	const struct language_advice *language = advice_for(language_of(&type->definition));
 
-	return language->aligns_types && (!on_heap || type->alignment >= line_size ||
-					  (language->heap_aligns && language->heap_aligns(type)));
+	return language->aligns_types &&
+	       (type->alignment >= line_size || !language->gets_alignment ||
+		language->gets_alignment(type, on_heap));
 }
 
 static void *pair_key(size_t a, size_t b)
@@ -100,6 +101,12 @@ static u64 padding_up_to(u64 end, u64 bit)
 	return align_up(MAX(bit, end) - end, WORD_BITS) / 8;
 }
 
+/* Its other instances share the declaration but not the offsets, so it is padded by whole lines. */
+static bool is_generic(const struct type *type)
+{
+	return type->name && strpbrk(type->name, "<[");
+}
+
 static void move_off_line(const struct struct_layout *layout, struct member_place *next,
 			  const struct member_place *other, u64 end)
 {
@@ -109,6 +116,8 @@ static void move_off_line(const struct struct_layout *layout, struct member_plac
 	/* An array of bytes starts where the last member ends, which may be amid a word. */
 	if (!layout->is_aligned && end % WORD_BITS)
 		next->padding += WORD_BITS / 8;
+	if (!layout->is_aligned && is_generic(layout->type))
+		next->padding = MAX(next->padding, layout->line_size);
 	next->first_bit = layout->is_aligned ? next_line(layout, end)
 					     : natural_place(layout->type, next->member,
 							     align_up(end, 8) + 8 * next->padding);
@@ -121,7 +130,8 @@ static struct struct_layout arrange(const struct demands *demands, const GPtrArr
 	struct struct_layout layout = {
 		.type = demands->type,
 		.placements = g_new0(struct member_place, order->len),
-		.is_aligned = can_align(demands->type, demands->on_heap, line_size),
+		.is_aligned = demands->is_aligned && !demands->twin,
+		.twin = demands->twin,
 		.line_size = line_size,
 	};
 	/* To keep padding between its members, such a struct must be told to keep their order. */
@@ -139,12 +149,12 @@ static struct struct_layout arrange(const struct demands *demands, const GPtrArr
 		has_moved |= next->member != &demands->type->members[i];
 		next->first_bit = has_moved ? natural_place(demands->type, next->member, end)
 					    : next->member->offset * 8 + next->member->first_bit;
-		other = next->member->is_base || padded_size
+		other = next->member->is_base || (padded_size && layout.is_aligned)
 				? NULL
 				: find_conflict(demands, &layout, i, next);
 		if (other)
 			move_off_line(&layout, next, other, end);
-		else if (padded_size)
+		else if (padded_size && layout.is_aligned)
 			next->first_bit = align_up(end, line_size * UINT64_C(8));
 		layout.parts_members |= !!other;
 		has_moved |= other || padded_size;
@@ -152,7 +162,10 @@ static struct struct_layout arrange(const struct demands *demands, const GPtrArr
 		end = MAX(end, next->end_bit);
 	}
 	if (demands->isolates && !layout.is_aligned)
-		layout.end_padding = padding_up_to(end - end % WORD_BITS, next_line(&layout, end));
+		layout.end_padding =
+			is_generic(layout.type)
+				? line_size
+				: padding_up_to(end - end % WORD_BITS, next_line(&layout, end));
 	layout.size = align_up(
 		MAX(align_up(end, 8) / 8 + layout.end_padding, has_moved ? 0 : demands->type->size),
 		MAX(layout.is_aligned ? line_size : 1, demands->type->alignment));

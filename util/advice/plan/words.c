@@ -5,6 +5,8 @@
 #include "util/base/text.h"
 #include "util/program/types/declare.h"
 
+#define TWINS "are two declarations of one object, and both must change alike"
+
 static char *list_moved(const struct struct_layout *layout)
 {
 	GString *names = g_string_new(NULL);
@@ -66,6 +68,10 @@ static void say_division(GString *text, const struct plan_change *change)
 		say(text,
 		    "The threads' parts of %s meet within a line. Start each part on a line of its own: align the memory to %u bytes, and round each part up to a multiple of that.",
 		    change->subject, change->line_size);
+	else if (change->array.division == DIVIDED_AS_STREAM)
+		say(text,
+		    "One thread fills %s, and others read close behind it. Padding would only give them more lines to fetch: hand the elements over in batches, so that the readers stay a line behind.",
+		    change->subject);
 	else
 		say(text, "Give each thread one stretch of %s rather than scattered elements.",
 		    change->subject);
@@ -78,10 +84,13 @@ static void say_blocks(GString *text, const struct plan_change *change)
 
 	say(text,
 	    must_align ? "Each %s fills whole lines, but their array does not start one."
-		       : "Each thread has a block of its own for %s, but the blocks touch.",
+	    : change->blocks.is_alone
+		    ? "The block of %s shares a line with other data of the heap."
+		    : "Each thread has a block of its own for %s, but the blocks touch.",
 	    change->subject);
-	say(text, "Align %s to %u bytes where %s allocates it", must_align ? "it" : "each",
-	    change->line_size, call->function ?: "the program");
+	say(text, "Align %s to %u bytes where %s allocates it",
+	    must_align || change->blocks.is_alone ? "it" : "each", change->line_size,
+	    call->function ?: "the program");
 	if (call->source.path)
 		g_string_append_printf(text, " (%s:%u)", call->source.file, call->source.line);
 	if (!must_align)
@@ -112,11 +121,12 @@ static const char *find_remedy(const struct plan_change *change)
 	const struct remedies *remedies = &language->remedies;
 
 	if (change->kind == CHANGE_ELEMENTS)
-		return remedies->pad_value;
+		return change->array.padding && language->aligns_types ? NULL : remedies->pad_value;
 	if (change->kind == CHANGE_VARIABLES)
 		return remedies->start_line ?: remedies->pad_value;
 	/* The remedies of such a language are about alignment. */
-	if (change->kind != CHANGE_STRUCT || (language->aligns_types && !change->layout.is_aligned))
+	if (change->kind != CHANGE_STRUCT ||
+	    (language->aligns_types && !change->layout.is_aligned) || change->layout.twin)
 		return NULL;
 	return change->layout.parts_members ? remedies->start_line ?: remedies->pad_value
 					    : remedies->pad_type;
@@ -133,7 +143,10 @@ void plan_say(GString *text, const GPtrArray *plan, bool how)
 	for (guint i = 0; i < plan->len; i++) {
 		const struct plan_change *change = plan->pdata[i];
 		const char *remedy = how ? find_remedy(change) : NULL;
+		const char *twin = change->kind == CHANGE_STRUCT ? change->layout.twin : NULL;
 
+		if (twin && !strstr(text->str, TWINS))
+			say(text, "Here %s and %s " TWINS ".", change->subject, twin);
 		sayers[change->kind](text, change);
 		if (remedy && !strstr(text->str, remedy))
 			say(text, "In %s, %s.", change->language->name, remedy);

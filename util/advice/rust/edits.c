@@ -3,8 +3,8 @@
  * The editor of Rust. Its debug information gives types no place, so a struct is the one in its
  * crate with the same name and fields.
  */
-#include "util/advice/edit/members.h"
-#include "util/program/languages/language.h"
+#include "util/advice/rust/rust.h"
+
 #include "util/program/symbols/die.h"
 #include "util/program/types/homes.h"
 
@@ -26,21 +26,6 @@ static const char *skip_raw_string(const char *text)
 static const struct lexicon lexicon = { .comments_nest = true,
 					.has_lifetimes = true,
 					.skip_raw_string = skip_raw_string };
-
-static const struct token *with_visibility(const struct token *token)
-{
-	const struct token *before = (token_is(token - 1, ")") ? token[-1].partner : NULL) ?: token;
-
-	return token_is(before - 1, "pub") ? before - 1 : token;
-}
-
-static const struct token *with_attributes(const struct token *token)
-{
-	while (token_is(token - 1, "]") && token[-1].partner &&
-	       token_is(token[-1].partner - 1, "#"))
-		token = token[-1].partner - 1;
-	return token;
-}
 
 /* The names (const struct token *) before the colons in the braces at @open. */
 static GPtrArray *read_fields(const struct token *open)
@@ -68,7 +53,6 @@ static bool has_fields(const struct token *open, const struct type *type)
 
 struct definition {
 	const struct token *keyword, *open;
-	unsigned int count; /* of the structs of that name, whatever their fields */
 };
 
 static bool find_definition(struct members *members, const GPtrArray *files, const char *name,
@@ -81,7 +65,6 @@ static bool find_definition(struct members *members, const GPtrArray *files, con
 
 			if (!token_is(token, "struct") || !token_is(token + 1, name))
 				continue;
-			found->count++;
 			open = token_find(token, "{ ( ;");
 			if (!open->partner || !has_fields(open, members->layout->type))
 				continue;
@@ -89,7 +72,7 @@ static bool find_definition(struct members *members, const GPtrArray *files, con
 				fail(error, "its crate defines %s more than once", name);
 				return false;
 			}
-			*found = (struct definition){ token, open, found->count };
+			*found = (struct definition){ token, open };
 			members->source = files->pdata[i];
 		}
 	}
@@ -98,31 +81,26 @@ static bool find_definition(struct members *members, const GPtrArray *files, con
 	return found->open;
 }
 
-static bool has_representation(const struct token *item, const char *choices)
-{
-	for (const struct token *token = with_attributes(item); token < item; token++)
-		if (token_is(token, choices) && token->parent &&
-		    token_is(token->parent - 1, "repr") && token_is(token->parent - 2, "["))
-			return true;
-	return false;
-}
-
 /* Only repr(C) keeps the fields in their order, and so the padding between them. */
 static bool add_representation(const struct members *members, const struct token *keyword,
 			       GError **error)
 {
 	const struct struct_layout *layout = members->layout;
-	const struct token *item = with_visibility(keyword);
+	const struct token *item = rust_with_visibility(keyword);
 	g_autofree char *indent = source_indent(members->source, item);
 	g_autoptr(GString) list = g_string_new(NULL);
 
-	if (has_representation(item, "packed transparent"))
+	if (rust_has_attribute(item, "repr", "packed transparent"))
 		return fail(error, "the repr of %s allows no other", members->name);
-	if ((layout->parts_members || layout->end_padding) && !has_representation(item, "C"))
+	if ((layout->parts_members || layout->end_padding) &&
+	    !rust_has_attribute(item, "repr", "C"))
 		g_string_append(list, "C");
 	if (layout->is_aligned && layout->type->alignment < layout->line_size)
 		g_string_append_printf(list, "%salign(%u)", list->len ? ", " : "",
 				       layout->line_size);
+	if (list->len && !layout->parts_members && !layout->end_padding)
+		patch_comment(members->patch, item,
+			      "// Keeps the next object off these cache lines.");
 	if (list->len && source_starts_line(members->source, item))
 		patch_insert(members->patch, members->source, item->text, "#[repr(%s)]\n%s",
 			     list->str, indent);
@@ -165,6 +143,32 @@ static bool lists_fields(const struct token *open)
 	       open[1].kind == TOKEN_WORD && token_is(open + 2, ": , }");
 }
 
+/* It may lie within another, as in `Some(Stats { a, b }) =>`. */
+static bool is_pattern(const struct token *open)
+{
+	for (; open && open->partner; open = open->parent) {
+		bool is_inner = token_is(open->parent, "( [") ||
+				(token_is(open->parent, "{") && lists_fields(open->parent));
+
+		if (token_is(open->partner + 1, "= => : in if |") || token_is(open - 2, "let") ||
+		    (token_is(open - 1, "!") && token_is(open - 2, "matches")))
+			return true;
+		if (!is_inner)
+			break;
+	}
+	return false;
+}
+
+/* Unlike a variant or a struct of another module that has the same name. */
+static bool lists_all_fields(const struct token *open, const struct type *type)
+{
+	for (size_t i = 0; i < type->nr_members; i++)
+		if (!type->members[i].name ||
+		    !token_is(token_find(open + 1, type->members[i].name), type->members[i].name))
+			return false;
+	return !(token_is(open - 2, "::") && g_ascii_isupper(*open[-3].text));
+}
+
 static bool extend_literal(const struct members *members, const struct source *source,
 			   const struct token *open, const GPtrArray *values, GError **error)
 {
@@ -175,9 +179,11 @@ static bool extend_literal(const struct members *members, const struct source *s
 	for (const struct token *token = open + 1; token < close; token = token_after(token))
 		if (token_is(token, "..") && token_is(token - 1, ","))
 			return true;
-	if (token_is(close + 1, "= => : in if |") || token_is(open - 2, "let"))
+	if (is_pattern(open))
 		return fail(error, "%s:%u matches every field of %s", source->name, open->line,
 			    members->name);
+	if (!lists_all_fields(open, members->layout->type))
+		return fail_at(error, open, "may make another %s", members->name);
 	for (guint i = 0; i < values->len; i++) {
 		const char *value = values->pdata[i];
 
@@ -197,6 +203,10 @@ static bool extend_literals(const struct members *members, const GPtrArray *file
 	for (guint i = 0; i < files->len; i++) {
 		for_each_token(token, (const struct source *)files->pdata[i])
 		{
+			if (token_is(token, name) && token_is(token + 1, "::") &&
+			    token_is(token + 2, "<") && token_is(token_find(token, "{ ( ;"), "{"))
+				return fail_at(error, token, "makes a %s with explicit parameters",
+					       name);
 			if (token_is(token + 1, "{") && lists_fields(token + 1) &&
 			    (token_is(token, name) ||
 			     (token_is(token, "Self") && is_self(token, name))) &&
@@ -211,7 +221,7 @@ static bool extend_literals(const struct members *members, const GPtrArray *file
 static char *spell_padding(const struct token *model, const char *place, const char *member,
 			   u64 size, GPtrArray *values)
 {
-	const struct token *visibility = with_visibility(model);
+	const struct token *visibility = rust_with_visibility(model);
 	u64 words = size / sizeof(u64);
 
 	g_ptr_array_add(values,
@@ -229,7 +239,8 @@ static bool pad_fields(struct members *members, const struct token *open, GPtrAr
 
 	members_start(members);
 	for (guint i = 0; i < names->len; i++)
-		members->texts[i].first = with_attributes(with_visibility(names->pdata[i]));
+		members->texts[i].first =
+			rust_with_attributes(rust_with_visibility(names->pdata[i]));
 	if (!token_is(open->partner - 1, ",") && layout->end_padding)
 		return fail(error, "the last field of %s has no comma", members->name);
 	for (guint i = 0; i < names->len; i++) {
@@ -251,36 +262,64 @@ static bool pad_fields(struct members *members, const struct token *open, GPtrAr
 	return true;
 }
 
+/* Tests, examples and the other crates of a workspace may all use a public struct. */
+static char *find_workspace(const char *crate)
+{
+	g_autofree char *file = g_build_filename(crate, "lib.rs", NULL);
+	char *folder = NULL;
+
+	for (char *outer; (outer = find_folder_with(folder ?: file, "Cargo.toml")); folder = outer)
+		g_free(folder);
+	return folder ?: g_strdup(crate);
+}
+
 static bool lay_out_struct(struct patch *patch, const struct plan_change *change, GError **error)
 {
 	const struct struct_layout *layout = &change->layout;
 	AUTO_MEMBERS struct members members = { patch, NULL, layout, change->subject,
-						"// ", "",   NULL };
+						"// ", "",   NULL,   NULL };
 	g_autofree char *name = bare_name(change->subject);
 	g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) files =
+	g_autoptr(GPtrArray) crate =
 		sources_read_folder(patch_sources(patch), type_home(layout->type, change->subject),
-				    language_rust.suffixes, true, &lexicon, error);
+				    language_rust.suffixes, LIST(name), &lexicon, error);
+	AUTO_TYPE_MENTIONS struct type_mentions mentions = { 0 };
+	g_autofree char *folder = NULL, *workspace = NULL;
 	struct definition found = { 0 };
+	const struct token *item;
 
-	if (!files || !find_definition(&members, files, name, &found, error) ||
-	    !source_check_age(members.source, layout->type->catalog, error) ||
+	if (!crate || !find_definition(&members, crate, name, &found, error) ||
+	    !source_check_age(members.source, layout->type->catalog, error))
+		return false;
+	item = rust_with_visibility(found.keyword);
+	folder = find_folder_with(members.source->path, "lib.rs") ?: find_folder_with(members.source->path, "main.rs") ?: g_path_get_dirname(members.source->path);
+	workspace = find_workspace(folder);
+	if (!type_mentions_find(&mentions, patch_sources(patch),
+				&(struct mentions_query){ layout->type, name, workspace,
+							  language_rust.suffixes, &lexicon, "fn" },
+				error) ||
+	    !rust_check_layout_is_free(&mentions, item, name, error) ||
 	    !add_representation(&members, found.keyword, error))
 		return false;
 	if (!layout->parts_members && !layout->end_padding)
 		return true;
 	if (token_is(found.open, "("))
 		return fail(error, "padding would renumber the fields of %s", change->subject);
-	if (found.count > 1)
-		return fail(error, "its crate has another struct %s", name);
-	return pad_fields(&members, found.open, values, error) &&
-	       extend_literals(&members, files, name, values, error);
+	return rust_check_fields_are_free(&mentions, item, name, error) &&
+	       pad_fields(&members, found.open, values, error) &&
+	       extend_literals(&members, mentions.files, name, values, error);
 }
 
 /* The wrapper derefs to the static, which serves for calls of methods and for references. */
 static bool check_uses(const GPtrArray *files, const struct token *own, const char *name,
 		       GError **error)
 {
+	g_autofree char *captured = g_strconcat("{", name, NULL);
+
+	if (token_is(token_find(rust_with_attributes(rust_with_visibility(own - 1)) + 2,
+				"no_mangle export_name link_section unsafe ]"),
+		     "no_mangle export_name link_section unsafe"))
+		return fail_at(error, own, "exports %s", name);
 	for (guint i = 0; i < files->len; i++) {
 		const struct source *source = files->pdata[i];
 
@@ -288,6 +327,9 @@ static bool check_uses(const GPtrArray *files, const struct token *own, const ch
 		{
 			bool calls_method = token_is(token + 1, ".") && token[2].kind == TOKEN_WORD;
 
+			if (token->kind == TOKEN_LITERAL &&
+			    g_strstr_len(token->text, token->length, captured))
+				return fail_at(error, token, "formats %s", name);
 			if (token_is(token, WRAPPER))
 				return fail(error, "%s has a " WRAPPER " already", source->name);
 			if (token != own && token_is(token, name) && !calls_method &&
@@ -302,7 +344,7 @@ static bool check_uses(const GPtrArray *files, const struct token *own, const ch
 static void define_wrapper(struct patch *patch, const struct source *source,
 			   const struct token *keyword, u32 line_size)
 {
-	const struct token *item = with_attributes(with_visibility(keyword));
+	const struct token *item = rust_with_attributes(rust_with_visibility(keyword));
 	g_autofree char *indent = source_indent(source, item), *newline = NULL;
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -347,7 +389,7 @@ static bool align_variables(struct patch *patch, const struct plan_change *chang
 
 	if (!source || !source_check_age(source, object->type->catalog, error))
 		return false;
-	files = sources_read_folder(patch_sources(patch), folder, language_rust.suffixes, true,
+	files = sources_read_folder(patch_sources(patch), folder, language_rust.suffixes, LIST(""),
 				    &lexicon, error);
 	for (guint i = 0; files && i < change->variables->len; i++) {
 		const Dwarf_Die *die = variable_die(change, i);

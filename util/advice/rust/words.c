@@ -3,14 +3,8 @@
 #include "util/advice/edit/editor.h"
 #include "util/advice/language.h"
 
-static bool heap_aligns(G_GNUC_UNUSED const struct type *type)
-{
-	return true;
-}
-
 const struct language_advice rust_advice = {
 	.aligns_types = true,
-	.heap_aligns = heap_aligns,
 	.orders_members = true,
 	.editor = &rust_editor,
 	.keeps_types = "-C debuginfo=2, or debug = true and strip = false in Cargo's profile",

@@ -43,18 +43,27 @@ static const struct type_rule types[] = {
 	{ 0 },
 };
 
-/* A unit has the name of its package, and its functions tell the files. */
+/*
+ * The functions of a package tell its files. They are in the unit of its name, but for generic
+ * ones, which are in the unit that uses them.
+ */
 static const char *package_folder(Dwarf_Die *unit, const char *name)
 {
-	const char *package = dwarf_diename(unit);
+	g_autofree char *package = g_strndup(name, strcspn(name, "["));
+	char *dot = strchr(strrchr(package, '/') ?: package, '.');
 
-	if (!package || !g_str_has_prefix(name, package) || name[strlen(package)] != '.')
+	if (!dot)
+		return NULL;
+	*dot = '\0';
+	if (g_strcmp0(dwarf_diename(unit), package) && !strchr(name, '['))
 		return NULL;
 	for_each_child(child, unit) {
-		struct source_line place = die_declared(&child);
+		const char *function = dwarf_diename(&child) ?: "";
+		struct source_line place = { 0 };
 
-		if (place.path && g_str_has_suffix(place.path, ".go") &&
-		    g_str_has_prefix(dwarf_diename(&child) ?: "", package))
+		if (g_str_has_prefix(function, package) && function[dot - package] == '.')
+			place = die_declared(&child);
+		if (place.path && g_str_has_suffix(place.path, ".go"))
 			return intern_take(g_strndup(place.path, place.file - place.path));
 	}
 	return NULL;

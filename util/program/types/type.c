@@ -313,7 +313,7 @@ static void read_type(struct type *type)
 }
 
 /* The type that @die itself describes. */
-static const struct type *type_from_die(struct catalog *catalog, const Dwarf_Die *die)
+const struct type *type_from_die(struct catalog *catalog, const Dwarf_Die *die)
 {
 	struct type type = { .catalog = catalog, .die = *die, .alignment = 1 };
 	const struct type *known = g_hash_table_lookup(catalog->types, die->addr);

@@ -52,6 +52,9 @@ struct type {
 /* The type of the variable, member, function or derived type @die. Never NULL: void is opaque. */
 const struct type *type_of(struct catalog *catalog, const Dwarf_Die *die);
 
+/* The type that @die itself is. */
+const struct type *type_from_die(struct catalog *catalog, const Dwarf_Die *die);
+
 /* What a pointer points to, or NULL if @type is no pointer. */
 const struct type *type_pointee(const struct type *type);
 

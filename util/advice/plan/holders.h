@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the compiler says of where a struct is used. It has seen through typedefs, macros, `auto`
+ * and templates, which a search of the source cannot.
+ */
+#pragma once
+
+#include "util/program/types/catalog.h"
+
+/* A name of the user's whose type is the struct, contains it, or leads to it by pointers. */
+struct holder {
+	const char *name; /* as the debug information spells it */
+	/* Of a local: the names of the functions and namespaces around it, joined. Else NULL. */
+	const char *scope;
+	Dwarf_Die die; /* a variable, parameter, member, function, type or template parameter */
+	u64 size;      /* if it holds the struct by value; else 0 */
+};
+
+/* The struct holder of @type in its binary. Fails if there is too much to read. */
+GArray *holders_find(const struct type *type, GError **error);
+
+bool holder_is_type(const struct holder *holder);
+
+/* False only if the binary is known to have no pointer to @type, nor to what contains it. */
+bool may_be_pointed_at(const struct type *type);
+
+/* Whether the main file of its unit declares @die, and so no header that other units include. */
+bool die_is_units_own(const Dwarf_Die *die);
