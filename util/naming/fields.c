@@ -4,7 +4,7 @@
 #include "util/base/table.h"
 #include "util/naming/runtimes.h"
 #include "util/program/symbols/die.h"
-#include "util/program/types/declare.h"
+#include "util/program/types/type.h"
 
 /* In a key: the size is that of a whole field, not of an access, which may find a smaller one. */
 #define KEY_WHOLE BIT(31)

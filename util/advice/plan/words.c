@@ -3,7 +3,7 @@
 #include "util/advice/language.h"
 #include "util/advice/plan/plan.h"
 #include "util/base/text.h"
-#include "util/program/types/declare.h"
+#include "util/program/types/type.h"
 
 #define TWINS "are two declarations of one object, and both must change alike"
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/program/types/declare.h"
+/* Types as C and C++ write them. */
+#include "util/program/types/type.h"
 
 #include "util/program/types/catalog.h"
 

@@ -94,3 +94,6 @@ u64 type_open_end(const struct type *type);
 
 /* The lock that the function of this name takes as its first argument on x86-64, or NULL. */
 const struct type *lock_of_function(const char *name);
+
+/* Such as "struct stat[8]", interned. A struct without a name is "struct {...}". */
+const char *type_spelling(const struct type *type);

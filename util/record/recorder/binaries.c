@@ -9,7 +9,6 @@
 
 #include "util/base/regular-file.h"
 #include "util/program/symbols/formats/build-id.h"
-#include "util/record/recorder/cache.h"
 #include "util/record/recorder/kernel.h"
 
 /* Programs may map any number of data files; so many of them are remembered. */

@@ -35,3 +35,12 @@ void binaries_put_build_ids(const struct binaries *binaries, struct bytes *out, 
 
 /* Adds the used binaries to the cache, and @with_kernel the kernel's symbols. */
 void binaries_cache(const struct binaries *binaries, bool with_kernel, struct notes *notes);
+
+/* Where the cache's entry for @id has, or would have, the @file: "elf", "vdso" or "kallsyms". */
+char *cache_path(const struct build_id *id, const char *file);
+
+/* Stores the binary @name, open as @fd: as a hard link if it can, else as a copy. */
+bool cache_add_file(const char *name, const struct build_id *id, int fd, GError **error);
+
+bool cache_add_bytes(const char *name, const struct build_id *id, const char *file,
+		     const void *bytes, size_t size, GError **error);

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/record/recorder/cache.h"
+/*
+ * Adds to perf's cache in $PERF_BUILDID_DIR or ~/.debug. An entry is the folder NAME/BUILD-ID, and
+ * a link to that in .build-id/.
+ */
+#include "util/record/recorder/binaries.h"
 
 #include <errno.h>
 #include <fcntl.h>

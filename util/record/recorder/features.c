@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "util/record/recorder/features.h"
+/* The header features that describe this machine. */
+#include "util/record/recorder/output.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>

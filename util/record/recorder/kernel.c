@@ -6,7 +6,7 @@
 
 #include "util/arch/arch.h"
 #include "util/program/symbols/formats/elf-file.h"
-#include "util/record/recorder/cache.h"
+#include "util/record/recorder/binaries.h"
 #include "util/record/recorder/proc.h"
 
 #define ANCHOR "_text"

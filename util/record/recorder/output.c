@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/record/recorder/features.h"
-
 struct output {
 	struct writer_options options;
 	struct writer *writer;

@@ -36,3 +36,6 @@ void output_end_round(struct output *output);
 
 /* Leaves a complete file. After one failure it writes no more. */
 bool output_commit(struct output *output, GError **error);
+
+/* Puts the content of the feature @number. False if it is not about the machine, or unknown. */
+bool put_machine_feature(struct bytes *out, unsigned int number);
