@@ -118,14 +118,16 @@ plugin() {
 test_a_reloaded_class_has_its_own_names() {
 	plugin old alpha beta
 	plugin new gamma delta
-	record_together --timer -q -N -- java -XX:ObjectAlignmentInBytes=32 -cp "$CLASSES" Changing reload old new
+	# While the JVM warms up, other classes take the place that the first leaves.
+	record_together --timer -q -N -- java -XX:ObjectAlignmentInBytes=32 -cp "$CLASSES" Changing reload old old new
 	c2c explain --json
 	seek assert_value '[.findings[].fields[].key | select(startswith("Plugin."))] | unique' \
 		'["Plugin.alpha","Plugin.beta","Plugin.delta","Plugin.gamma"]'
 }
 
 test_unsafe_is_not_taken_to_be_for_arrays() {
-	record_together --timer -q -N -- java -XX:ObjectAlignmentInBytes=32 -Xmn8m \
+	record_together --timer -q -N -- java -XX:ObjectAlignmentInBytes=32 -XX:-RestrictContended \
+		-XX:CompileCommand=dontinline,Changing::add \
 		--add-exports java.base/jdk.internal.misc=ALL-UNNAMED -cp "$CLASSES" Changing unsafe
 	c2c explain --json
 	assert_value '[.findings[].fields[] | select(.key == "long[]" and .contended > 10).name]' '[]'

@@ -6,10 +6,8 @@ import java.nio.file.Path;
 import java.util.function.IntConsumer;
 
 public final class Changing {
-    static volatile Object garbage;
-
     static final class Totals {
-        volatile long read, written;
+        @jdk.internal.vm.annotation.Contended volatile long read;
     }
 
     static void runBoth(IntConsumer batch, double seconds) throws InterruptedException {
@@ -26,7 +24,7 @@ public final class Changing {
     static void runPlugin(String folder) throws Exception {
         URL[] path = {Path.of(folder).toUri().toURL()};
         try (var loader = new URLClassLoader(path, null)) {
-            runBoth((IntConsumer) loader.loadClass("Plugin").getConstructor().newInstance(), 0.5);
+            runBoth((IntConsumer) loader.loadClass("Plugin").getConstructor().newInstance(), 0.35);
         }
     }
 
@@ -36,17 +34,14 @@ public final class Changing {
         }
     }
 
-    // One call serves an array, and then fields, amid too many collections for those to be read.
+    // One call serves an array, and then an object's padding, which the recorder cannot make out.
     static void runUnsafe() throws InterruptedException {
         var unsafe = jdk.internal.misc.Unsafe.getUnsafe();
         long read = unsafe.objectFieldOffset(Totals.class, "read");
         long[] apart = new long[64];
         Totals totals = new Totals();
         runBoth(side -> add(unsafe, apart, 64 + 256 * side), 0.3);
-        runBoth(side -> {
-            add(unsafe, totals, read + 8 * side);
-            garbage = new byte[1 << 17];
-        }, 0.7);
+        runBoth(side -> add(unsafe, totals, (read & ~31L) - 32 + 8 * side), 0.4);
     }
 
     public static void main(String[] args) throws Exception {
