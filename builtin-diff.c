@@ -1,21 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* `diff`: the findings before and after a change, and the gate for CI. */
+/* `diff`: the findings or the speed before and after a change, and the gate for CI. */
 #include "builtin.h"
 #include "ui/cli/options.h"
 #include "ui/cli/output.h"
+#include "ui/cli/trial.h"
 #include "ui/export/documents.h"
 #include "ui/stdio/print.h"
 #include "util/advice/analysis.h"
 #include "util/base/text.h"
 #include "util/perfdata/input-file.h"
+#include "util/record/trial/score.h"
 
 struct diff_command {
-	GPtrArray *paths; /* const char *: those of BEFORE first */
+	GPtrArray *paths; /* const char *: those of BEFORE first; with --run, the commands */
 	GHashTable *said; /* the notes so far: the runs of a side mostly have the same */
 	guint nr_before;  /* 0 without --vs */
 	struct session_options session;
 	struct diff_options options;
-	bool check, allow_inconclusive, json, all, double_lines;
+	struct trial_options trial;
+	bool run, check, allow_inconclusive, json, all, double_lines;
+};
+
+/* The two commands of --run. */
+struct contest {
+	struct runner *runner;
+	struct scorer *scorer;
+	struct job jobs[NR_SIDES];
 };
 
 static struct findings *explain_recording(const struct diff_command *command, const char *path,
@@ -23,29 +33,24 @@ static struct findings *explain_recording(const struct diff_command *command, co
 {
 	struct session_options options = command->session;
 	AUTO(notes_free) struct notes *notes = notes_new();
-	AUTO(session_close) struct session *session = NULL;
-	AUTO(analysis_free) struct analysis *analysis = NULL;
-	struct findings *findings = NULL;
+	struct findings *findings;
 	struct progress_bar bar;
 
 	options.input = path;
 	options.progress = cli_progress_start(&bar);
-	session = session_open(&options, notes, error);
-	if (session)
-		analysis = analysis_of_session(session, command->double_lines, error);
-	if (analysis)
-		findings = analysis_findings(analysis, MAX_FINDINGS, WITH_WAITS);
+	findings = analysis_of_file(&options, command->double_lines, WITH_WAITS, notes, error);
 	cli_progress_end(&bar);
 	if (!findings)
 		cli_print_notes(notes);
 	return findings;
 }
 
-static struct findings *load_run(const struct diff_command *command, guint index, GError **error)
+/* The run in @path, which the operand at @index stands for. */
+static struct findings *load_run(const struct diff_command *command, guint index, const char *path,
+				 GError **error)
 {
 	enum side side = index < command->nr_before ? BEFORE : AFTER;
-	const char *path = command->paths->pdata[index];
-	g_autofree char *name = text_escape(path);
+	g_autofree char *name = text_escape(command->paths->pdata[index]);
 	struct findings *run;
 	enum file_kind kind;
 
@@ -69,48 +74,136 @@ static struct findings *load_run(const struct diff_command *command, guint index
 	return run;
 }
 
-static int check_status(const struct diff_command *command, const struct diff *diff)
+static int check_status(const struct diff_command *command, enum diff_outcome outcome)
 {
-	if (!command->check || diff->outcome == OUTCOME_PASS)
+	if (!command->check || outcome == OUTCOME_PASS)
 		return STATUS_DONE;
-	if (diff->outcome == OUTCOME_REGRESSION)
+	if (outcome == OUTCOME_REGRESSION)
 		return STATUS_REGRESSION;
 	if (command->allow_inconclusive)
 		return STATUS_DONE;
-	cli_message(
-		"an inconclusive run fails the check; record again, or give --allow-inconclusive");
+	cli_message("an inconclusive run fails the check; %s, or give --allow-inconclusive",
+		    command->run ? "raise --budget" : "record again");
 	return STATUS_FAILED;
 }
 
-static int compare(const struct diff_command *command)
+static struct diff *diff_of_runs(const struct diff_command *command, const GPtrArray *runs,
+				 GError **error)
+{
+	const struct findings *const *all = (const struct findings *const *)runs->pdata;
+
+	return diff_new(series_of(all, command->nr_before),
+			series_of(all + command->nr_before, runs->len - command->nr_before),
+			&command->options, error);
+}
+
+/* A gate must not wait for a pager. */
+static FILE *open_output(const struct diff_command *command)
+{
+	return command->json || command->check ? stdout : cli_output_open();
+}
+
+static int compare_recordings(const struct diff_command *command)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)findings_free);
-	const struct findings *const *all;
 	AUTO(diff_free) struct diff *diff = NULL;
 	FILE *out;
 
 	for (guint i = 0; i < command->paths->len; i++) {
-		struct findings *run = load_run(command, i, &error);
+		struct findings *run = load_run(command, i, command->paths->pdata[i], &error);
 
 		if (!run)
 			return cli_fail(error);
 		g_ptr_array_add(runs, run);
 	}
-	all = (const struct findings *const *)runs->pdata;
-	diff = diff_new(series_of(all, command->nr_before),
-			series_of(all + command->nr_before, runs->len - command->nr_before),
-			&command->options, &error);
+	diff = diff_of_runs(command, runs, &error);
 	if (!diff)
 		return cli_fail(error);
-
-	/* A gate must not wait for a pager. */
-	out = command->json || command->check ? stdout : cli_output_open();
+	out = open_output(command);
 	if (command->json)
 		json_write_diff(out, diff);
 	else
 		diff_print(out, diff, command->all);
-	return cli_output_close(out) ?: check_status(command, diff);
+	return cli_output_close(out) ?: check_status(command, diff->outcome);
+}
+
+static bool time_side(void *context, enum side side, double measures[NR_MEASURES], GError **error)
+{
+	struct contest *contest = context;
+	AUTO(run_free) struct run *run = runner_run(contest->runner, &contest->jobs[side], error);
+
+	return run && runner_check(contest->runner, run, 0, error) &&
+	       scorer_measure(contest->scorer, contest->runner, run, measures, error);
+}
+
+/* Leaves @runs empty where nothing can be recorded: the times are worth having all the same. */
+static void record_sides(const struct diff_command *command, const struct contest *contest,
+			 GPtrArray *runs)
+{
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		g_autoptr(GError) error = NULL;
+		g_autofree char *path =
+			runner_record(contest->runner, &contest->jobs[side], 0, &error);
+		struct findings *run = path ? load_run(command, side, path, &error) : NULL;
+
+		if (!run) {
+			g_prefix_error(&error, "contention is not compared: ");
+			cli_fail_run(contest->runner, error);
+			g_ptr_array_set_size(runs, 0);
+			return;
+		}
+		g_ptr_array_add(runs, run);
+	}
+}
+
+/* Returns the exit status. */
+static int run_commands(const struct diff_command *command, struct trial *trial, GPtrArray *runs)
+{
+	g_autoptr(GError) error = NULL;
+	AUTO(scorer_free) struct scorer *scorer = scorer_new(&command->trial, &error);
+	AUTO(runner_free)
+	struct runner *runner = scorer ? runner_new(cmd_record, NULL, &error) : NULL;
+	struct contest contest = {
+		runner,
+		scorer,
+		{ { "the old command", .argv = SHELL_ARGV(command->paths->pdata[BEFORE]) },
+		  { "the new command", .argv = SHELL_ARGV(command->paths->pdata[AFTER]) } },
+	};
+
+	if (!runner)
+		return cli_fail(error);
+	cli_message("timing both commands in turns until the answer is clear, or for %g s%s",
+		    command->trial.budget ?: DEFAULT_BUDGET,
+		    command->trial.budget ? "" : " (see --budget)");
+	if (!trial_run(
+		    trial, &command->trial,
+		    &(struct contestants){ time_side, &contest, .show_progress = cli_show_trial },
+		    &error))
+		return cli_fail_run(runner, error);
+	record_sides(command, &contest, runs);
+	return STATUS_DONE;
+}
+
+static int compare_commands(const struct diff_command *command)
+{
+	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)findings_free);
+	AUTO(diff_free) struct diff *diff = NULL;
+	g_autoptr(GError) error = NULL;
+	struct trial trial;
+	int status = run_commands(command, &trial, runs);
+	FILE *out;
+
+	if (status)
+		return status;
+	if (runs->len && !(diff = diff_of_runs(command, runs, &error)))
+		cli_message("%s", error->message);
+	out = open_output(command);
+	if (command->json)
+		json_write_trial(out, &trial, diff);
+	else
+		trial_print(out, &trial, diff, command->all);
+	return cli_output_close(out) ?: check_status(command, trial_outcome(&trial));
 }
 
 static bool end_before(void *target, G_GNUC_UNUSED const char *value, GError **error)
@@ -144,17 +237,38 @@ static bool check_paths(struct diff_command *command, GError **error)
 	return nr_piped <= 1 || fail_usage(error, "only one side can be standard input");
 }
 
+static bool check_operands(struct diff_command *command, GError **error)
+{
+	const struct trial_options *trial = &command->trial;
+
+	if (!command->run && (trial->budget || trial->score || trial->lower_is_better ||
+			      trial->tolerance != DEFAULT_TOLERANCE))
+		return fail_usage(error, "--budget, --tolerance and --score need --run");
+	if (!command->run)
+		return check_paths(command, error);
+	if (command->nr_before || command->paths->len != NR_SIDES)
+		return fail_usage(
+			error,
+			"--run takes two commands, each in quotes, as in: diff --run './old 8' './new 8'");
+	command->nr_before = 1;
+	return true;
+}
+
 int cmd_diff(int argc, char **argv)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct diff_command command = { paths, said, .options.threshold = DEFAULT_THRESHOLD };
+	struct diff_command command = { paths, said, .options.threshold = DEFAULT_THRESHOLD,
+					.trial.tolerance = DEFAULT_TOLERANCE };
 	const struct cli_option options[] = {
+		{ 0, "run", OPTION_FLAG, &command.run,
+		  .help = "time two shell commands in turns, and then compare their contention" },
+		CLI_TRIAL_OPTIONS(&command.trial),
 		{ 0, "vs", OPTION_CALLBACK, &command,
 		  .help = "stands between several runs of each side", end_before },
 		{ 0, "check", OPTION_FLAG, &command.check,
-		  .help = "exit with 3 if a finding is new or worse, and with 1 if inconclusive" },
+		  .help = "exit with 3 if contention is new or worse, or NEW slower; with 1 if inconclusive" },
 		{ 0, "threshold", OPTION_REAL, &command.options.threshold, "PERCENT",
 		  .help = "the rise that counts as worse (default 50, or 100 for timer samples)" },
 		{ 0, "min-share", OPTION_REAL, &command.options.min_share, "PERCENT",
@@ -169,9 +283,11 @@ int cmd_diff(int argc, char **argv)
 		{ 0 },
 	};
 	const struct cli_command syntax = {
-		.usage = "diff [OPTION...] {BEFORE AFTER | BEFORE... --vs AFTER...}",
+		.usage =
+			"diff [OPTION...] {BEFORE AFTER | BEFORE... --vs AFTER... | --run OLD NEW}",
 		.summary =
-			"Compare the findings of two recordings, or of their saved 'explain --json'.",
+			"Compare the findings of two recordings, or of their saved 'explain --json'.\n"
+			"With --run, compare the speed of two shell commands.",
 		.options = options,
 		.session = &command.session,
 		.operands = paths,
@@ -180,5 +296,7 @@ int cmd_diff(int argc, char **argv)
 
 	if (!cli_parse(&syntax, argc, argv, &status))
 		return status;
-	return check_paths(&command, &error) ? compare(&command) : cli_fail(error);
+	if (!check_operands(&command, &error))
+		return cli_fail(error);
+	return command.run ? compare_commands(&command) : compare_recordings(&command);
 }

@@ -13,7 +13,7 @@ static const struct command {
 	{ "report", cmd_report,
 	  "show contended cache lines, and the functions that fight over them" },
 	{ "explain", cmd_explain, "name the contended data, and say what to change" },
-	{ "diff", cmd_diff, "compare the findings before and after a change" },
+	{ "diff", cmd_diff, "compare the speed or the findings before and after a change" },
 	{ "profile", cmd_profile, "show where the samples of any recording fall" },
 };
 

@@ -90,6 +90,34 @@ test_the_threshold() {
 	c2c_fails 2 'not a number' diff --threshold=-5 before.data after.data
 }
 
+test_many_small_findings_count_together() {
+	local i lines=()
+	for ((i = 0; i < 40; i++)); do
+		lines+=("$(true_sharing 12 "f$i" "v$i")")
+		echo "long v$i LINE; void f$i(void) { v$i++; }" >>app.c
+	done
+	cc -g -O1 -DAPART= -o app app.c
+	WORK=1000 record before.data app
+	WORK=500 record after.data app "${lines[@]}"
+	run 3 "$PERF_C2C" diff --check --all before.data after.data
+	assert_equal "$(grep -c '^  noise .* sharing: v' out)" 40
+	assert_matches out '^  new .* \(all contention\)$'
+	assert_equal "$(tail -n 1 out)" 'Regression: all contention together is new.'
+	c2c diff --check after.data before.data
+	c2c diff --check after.data after.data
+}
+
+test_much_more_cpu_time_is_not_good_news() {
+	record perf.data app "$(false_sharing 600)"
+	"$PERF_C2C" explain --json | jq '.cpu_time = 4.9' >before.json
+	jq '.cpu_time = 27.47' before.json >after.json
+	c2c diff --check before.json after.json
+	assert_lacks out 'No regression'
+	assert_contains <(tail -n 1 out) 'Warning: CPU time rose 5.6-fold.'
+	c2c diff --check after.json before.json
+	assert_equal "$(tail -n 1 out)" 'No regression: no clear change.'
+}
+
 test_longer_runs_and_other_periods_compare_fairly() {
 	record base.data app "$(false_sharing 300)"
 	WORK=8000 LENGTH=4 record long.data app "$(false_sharing 1200)"

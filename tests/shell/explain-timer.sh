@@ -87,4 +87,34 @@ test_findings_that_hide_each_others_gain_get_one_for_both() {
 	assert_contains out "fixing findings 1 and 2 together gains $(printf %.1f "$(value .gain.estimate)")x."
 }
 
+# held_run TID CPU_TIME [LINE...]: 0.4 s on one line, and three holds in which threads ran for 0.05 s each.
+held_run() {
+	local start cpu_time=1 alone=7 second=1000000000
+	{
+		printf '%s\n' 'event cpu-clock timer' 'load 10 app' 'clock tick=125000' \
+			'repeat 800' 'sample task=10/10 cpu=0 ip=bump+4 regs=di:conf' \
+			'sample task=10/11 cpu=1 ip=bump+4 regs=di:conf+8' end "${@:3}"
+		for start in 1 2 3; do
+			attachment $alone $((start * second)) $((start * second + second / 2)) |
+				sed "s/u32:0xffffffff,u64/u32:$1,u64/"
+			echo "sample task=10/10 cpu=0 ip=bump+4 regs=di:conf count=200 time=$((start * second + 1))+250000*turn"
+		done
+		attachment $cpu_time $((4 * second)) "$2" 0
+	} | generate perf.data
+}
+
+test_the_work_in_holds_counts_as_if_it_had_been_contended() {
+	local progress
+	progress=$(attachment 8 4000000000 400000000 4000000 3900000 4100000 0)
+	# A hold of all threads, on one CPU, is part of the stored time. One with a free thread is not.
+	held_run 0xffffffff 550000000 "$progress"
+	mv perf.data one-cpu.data
+	held_run 10 400000000 "$progress"
+	c2c diff --json one-cpu.data perf.data
+	assert_value '.before.cpu_time, .after.cpu_time | . > 0.99 and . < 1.1' 'true true'
+	held_run 10 400000000
+	c2c diff one-cpu.data perf.data
+	assert_lacks out 'CPU time'
+}
+
 run_tests

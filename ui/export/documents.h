@@ -7,6 +7,7 @@
 #include "ui/export/save.h"
 #include "util/advice/analysis.h"
 #include "util/advice/findings.h"
+#include "util/record/trial/trial.h"
 #include "util/views/c2c/function.h"
 #include "util/views/c2c/hists.h"
 #include "util/views/diff/diff.h"
@@ -22,6 +23,8 @@ void json_write_report(FILE *out, struct c2c_functions *functions, struct analys
 
 /* A comparison of two runs as JSON. Documentation/perf-c2c-diff.adoc describes the keys. */
 void json_write_diff(FILE *out, const struct diff *diff);
+/* The same for `diff --run`. @diff is NULL if the commands could not be recorded. */
+void json_write_trial(FILE *out, const struct trial *trial, const struct diff *diff);
 
 /* `profile --json`. Documentation/perf-c2c-profile.adoc lists the keys. */
 void json_write_profile(FILE *out, const struct profile *profile);

@@ -82,7 +82,7 @@ static json_t *pairs_to_json(const GArray *rows)
 	return list;
 }
 
-void json_write_diff(FILE *out, const struct diff *diff)
+static json_t *diff_to_json(const struct diff *diff)
 {
 	json_t *object = json_pack("{si ss ss ss sf sf}", "format", JSON_FORMAT, "outcome",
 				   outcome_words[diff->outcome], "evidence",
@@ -96,5 +96,50 @@ void json_write_diff(FILE *out, const struct diff *diff)
 	json_object_set_new(object, "total", rates_to_json(&diff->total));
 	json_object_set_new(object, "findings", findings_to_json(diff->findings));
 	json_object_set_new(object, "pairs", pairs_to_json(diff->pairs));
+	return object;
+}
+
+void json_write_diff(FILE *out, const struct diff *diff)
+{
+	json_print(out, diff_to_json(diff));
+}
+
+static json_t *trial_to_json(const struct trial *trial)
+{
+	json_t *object =
+		json_pack("{ss so sf sf sf sf}", "change", speed_words[trial->change], "pairs",
+			  json_count(trial->nr_pairs), "seconds", trial->seconds, "budget",
+			  trial->options.budget, "tolerance", trial->options.tolerance,
+			  "confidence", SPEEDUP_CONFIDENCE / 100.0);
+
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		json_t *medians = json_object();
+
+		for (enum measure measure = 0; measure < NR_MEASURES; measure++)
+			json_object_set_new(medians, measure_words[measure],
+					    json_measure(trial->medians[side][measure]));
+		json_object_set_new(object, side_words[side], medians);
+	}
+	return object;
+}
+
+void json_write_trial(FILE *out, const struct trial *trial, const struct diff *diff)
+{
+	json_t *object = diff ? diff_to_json(diff) : json_pack("{si}", "format", JSON_FORMAT);
+	json_t *speedups = json_object();
+
+	for (enum measure measure = 0; measure < NR_MEASURES; measure++) {
+		const struct speedup *speedup = &trial->speedups[measure];
+
+		if (!isnan(speedup->estimate))
+			json_object_set_new(speedups, measure_words[measure],
+					    json_pack("{so so so}", "estimate",
+						      json_measure(speedup->estimate), "low",
+						      json_measure(speedup->low), "high",
+						      json_measure(speedup->high)));
+	}
+	json_object_set_new(object, "outcome", json_string(outcome_words[trial_outcome(trial)]));
+	json_object_set_new(object, "speedup", speedups);
+	json_object_set_new(object, "trial", trial_to_json(trial));
 	json_print(out, object);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A comparison of two runs as text. */
+/* A comparison of two builds as text. */
 #include "ui/stdio/print.h"
 
 #include "ui/abridge.h"
@@ -7,6 +7,7 @@
 
 #define MAX_UNCLEAR_ROWS 8
 #define ROW_FORMAT "  %-8s %8s %8s %7s  %s\n"
+#define SPEED_FORMAT "  %-9s %10s %10s  %s\n"
 
 static const char *const meanings[NR_CHANGES] = {
 	[CHANGE_IN_STEP] = "the rest of the program changed with it, as when a bottleneck goes",
@@ -122,6 +123,13 @@ static void print_left_out(struct printer *printer, guint nr_unclear)
 			nr_unclear - MAX_UNCLEAR_ROWS);
 }
 
+/* Whether all contention together is a regression that no one finding is. */
+static bool total_is_news(const struct diff *diff)
+{
+	return change_is_regression(diff->total.change) && !diff->nr_changes[CHANGE_NEW] &&
+	       !diff->nr_changes[CHANGE_WORSE];
+}
+
 static void print_findings(struct printer *printer)
 {
 	const GArray *rows = printer->diff->findings;
@@ -135,7 +143,7 @@ static void print_findings(struct printer *printer)
 			print_finding(printer, row);
 	}
 	print_left_out(printer, nr_unclear);
-	if (rows->len > 1)
+	if (rows->len > 1 || total_is_news(printer->diff))
 		print_row(printer, &printer->diff->total, "(all contention)");
 }
 
@@ -170,16 +178,15 @@ static void print_legend(struct printer *printer)
 	}
 }
 
-static void print_outcome(FILE *out, const struct diff *diff)
+/* Prints what follows a word such as "Regression", from the colon on. */
+static void print_changes(FILE *out, const struct diff *diff)
 {
-	static const char *const outcomes[NR_OUTCOMES] = { "No regression", "Regression",
-							   "Inconclusive" };
 	const char *separator = ": ";
 
-	if (diff->outcome == OUTCOME_PASS && !diff->sides[AFTER].conclusive)
-		fprintf(out, "\nOnly user code was compared: the kernel has %s of the CPU time.\n",
-			share_text(diff->sides[AFTER].kernel_share).text);
-	fprintf(out, "\n%s", outcomes[diff->outcome]);
+	if (total_is_news(diff)) {
+		fprintf(out, ": all contention together is %s", change_words[diff->total.change]);
+		separator = ", ";
+	}
 	for (enum change change = 0; change_is_clear(change); change++) {
 		if (diff->nr_changes[change]) {
 			fprintf(out, "%s%zu %s", separator, diff->nr_changes[change],
@@ -193,6 +200,25 @@ static void print_outcome(FILE *out, const struct diff *diff)
 	fputs(".\n", out);
 }
 
+static void print_outcome(FILE *out, const struct diff *diff)
+{
+	static const char *const outcomes[NR_OUTCOMES] = { "No regression", "Regression",
+							   "Inconclusive" };
+	const struct series *before = &diff->sides[BEFORE], *after = &diff->sides[AFTER];
+	bool took_longer = diff->outcome == OUTCOME_PASS && before->cpu_time > 0 &&
+			   after->cpu_time >= ALARMING_CPU_TIME_FACTOR * before->cpu_time;
+
+	if (diff->outcome == OUTCOME_PASS && !after->conclusive)
+		fprintf(out, "\nOnly user code was compared: the kernel has %s of the CPU time.\n",
+			share_text(after->kernel_share).text);
+	fprintf(out, "\n%s", took_longer ? "Shares of contention" : outcomes[diff->outcome]);
+	print_changes(out, diff);
+	if (took_longer)
+		fprintf(out,
+			"Warning: CPU time rose %.1f-fold. For equal work that is a regression; 'diff --run' can tell.\n",
+			after->cpu_time / before->cpu_time);
+}
+
 static void print_times(FILE *out, const struct series *before, const struct series *after)
 {
 	if (!(before->cpu_time > 0 && after->cpu_time > 0))
@@ -204,7 +230,10 @@ static void print_times(FILE *out, const struct series *before, const struct ser
 			evidence_kind(before->runs[0]->evidence)->bound,
 			before->time_share ? share_text(before->time_share).text : "none",
 			after->time_share ? share_text(after->time_share).text : "none");
-	fputs(".\n\n", out);
+	fputs(".\n", out);
+	if (before->runs[0]->gain || after->runs[0]->gain)
+		fputs("With --cost that is an estimate, for the run without its holds.\n", out);
+	fputc('\n', out);
 }
 
 static void print_side(FILE *out, const char *label, const struct series *series)
@@ -217,11 +246,10 @@ static void print_side(FILE *out, const char *label, const struct series *series
 		series->duration, series->conclusive ? "" : ", inconclusive");
 }
 
-void diff_print(FILE *out, const struct diff *diff, bool all)
+static void print_contention(FILE *out, const struct diff *diff, bool all)
 {
 	struct printer printer = { .out = out, .diff = diff, .all = all };
 
-	print_times(out, &diff->sides[BEFORE], &diff->sides[AFTER]);
 	print_side(out, "Before", &diff->sides[BEFORE]);
 	print_side(out, "After", &diff->sides[AFTER]);
 	if (diff->findings->len)
@@ -230,5 +258,77 @@ void diff_print(FILE *out, const struct diff *diff, bool all)
 		print_pairs(&printer);
 	if (diff->findings->len)
 		print_legend(&printer);
+}
+
+void diff_print(FILE *out, const struct diff *diff, bool all)
+{
+	print_times(out, &diff->sides[BEFORE], &diff->sides[AFTER]);
+	print_contention(out, diff, all);
 	print_outcome(out, diff);
+}
+
+static char *format_measure(enum measure measure, double value)
+{
+	if (measure == MEASURE_SCORE)
+		return g_strdup_printf(value < 1e5 ? "%.5g" : "%.0f", value);
+	return value < 0.1 ? g_strdup_printf("%.2f ms", 1000 * value)
+			   : g_strdup_printf("%.3f s", value);
+}
+
+void trial_print_table(FILE *out, const struct trial *trial)
+{
+	static const char *const names[NR_MEASURES] = { "Wall time", "CPU time", "Score" };
+
+	fprintf(out, SPEED_FORMAT, "", "Before", "After", "Speed-up");
+	for (enum measure measure = 0; measure < NR_MEASURES; measure++) {
+		g_autofree char *before = format_measure(measure, trial->medians[BEFORE][measure]);
+		g_autofree char *after = format_measure(measure, trial->medians[AFTER][measure]);
+
+		if (!isnan(trial->speedups[measure].estimate))
+			fprintf(out, SPEED_FORMAT, names[measure], before, after,
+				speedup_text(trial->speedups[measure]).text);
+	}
+	fprintf(out, "\nMedians of %zu pair%s of runs in random order", trial->nr_pairs,
+		plural(trial->nr_pairs));
+	if (trial->nr_pairs >= SPEEDUP_MIN_PAIRS)
+		fprintf(out, ", with %d%% confidence intervals", SPEEDUP_CONFIDENCE);
+	fputs(".\n", out);
+}
+
+static void print_trial_outcome(FILE *out, const struct trial *trial)
+{
+	static const char *const openings[NR_SPEED_CHANGES] = {
+		[SPEED_FASTER] = "No regression: the new build is faster",
+		[SPEED_SLOWER] = "Regression: the new build is slower",
+		[SPEED_SAME] = "No regression: the new build is as fast",
+		[SPEED_UNCLEAR] = "No clear change within the budget",
+	};
+	struct speedup cpu = trial->speedups[MEASURE_CPU];
+
+	if (trial_outcome(trial) == OUTCOME_INCONCLUSIVE) {
+		fprintf(out, "\nInconclusive: it takes %d pairs of runs; raise --budget.\n",
+			SPEEDUP_MIN_PAIRS);
+		return;
+	}
+	fprintf(out, "\n%s, %s.\n", openings[trial->change],
+		speedup_text(trial->speedups[trial->decider]).text);
+	if (trial->change != SPEED_SLOWER && cpu.high < 1 &&
+	    ALARMING_CPU_TIME_FACTOR * cpu.estimate <= 1)
+		fprintf(out, "Warning: CPU time rose %.1f-fold.\n", 1 / cpu.estimate);
+}
+
+void trial_print(FILE *out, const struct trial *trial, const struct diff *diff, bool all)
+{
+	trial_print_table(out, trial);
+	fprintf(out, "The runs took %.1f s, on a budget of %g s.\n", trial->seconds,
+		trial->options.budget);
+	if (diff) {
+		fputc('\n', out);
+		print_contention(out, diff, all);
+		fputs(diff->outcome == OUTCOME_INCONCLUSIVE ? "\nContention (inconclusive)"
+							    : "\nContention",
+		      out);
+		print_changes(out, diff);
+	}
+	print_trial_outcome(out, trial);
 }

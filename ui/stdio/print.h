@@ -8,6 +8,7 @@
 #include "ui/function-columns.h"
 #include "ui/profile-columns.h"
 #include "util/advice/findings.h"
+#include "util/record/trial/trial.h"
 #include "util/views/c2c/hists.h"
 #include "util/views/diff/diff.h"
 
@@ -35,6 +36,12 @@ void callchain_print_row(FILE *out, struct stacks *stacks, const struct c2c_row 
 
 /* Two runs compared. Unless @all, a table shows only the first few rows without a clear change. */
 void diff_print(FILE *out, const struct diff *diff, bool all);
+
+/* The times and speed-ups of @trial, and how they were measured. */
+void trial_print_table(FILE *out, const struct trial *trial);
+
+/* That, then the change in contention unless @diff is NULL, and the outcome. */
+void trial_print(FILE *out, const struct trial *trial, const struct diff *diff, bool all);
 
 /* Each finding fits a screen of 80 by 24, unless @whole asks that nothing be cut for that. */
 void explain_print(FILE *out, const struct findings *findings, bool whole);

@@ -125,6 +125,17 @@ const struct finding *analysis_line(struct analysis *analysis, const struct cont
 	return finding;
 }
 
+struct findings *analysis_of_file(const struct session_options *options, bool double_lines,
+				  unsigned int extras, struct notes *notes, GError **error)
+{
+	AUTO(session_close) struct session *session = session_open(options, notes, error);
+	AUTO(analysis_free)
+	struct analysis *analysis =
+		session ? analysis_of_session(session, double_lines, error) : NULL;
+
+	return analysis ? analysis_findings(analysis, MAX_FINDINGS, extras) : NULL;
+}
+
 struct source_line analysis_user_line(struct analysis *analysis, const struct code *code)
 {
 	return locator_find_line(analysis->locator, code);

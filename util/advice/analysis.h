@@ -31,6 +31,10 @@ const struct contention *analysis_contention(const struct analysis *analysis);
  */
 struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsigned int extras);
 
+/* All of that for one recording. @notes are for where it fails. */
+struct findings *analysis_of_file(const struct session_options *options, bool double_lines,
+				  unsigned int extras, struct notes *notes, GError **error);
+
 /*
  * For the line @id of @view, a regrouping of the analysed lines: its own fields and
  * counts, with the verdict of the finding that it belongs to. It lasts as long as @analysis.

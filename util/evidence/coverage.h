@@ -62,8 +62,9 @@ struct coverage {
 	double period;
 	bool is_trace; /* they were decoded from a hardware trace, not read from sample records */
 
-	double cpu_time; /* seconds of all recorded tasks; NAN if unknown */
-	/* The share of that which a timed access, or else a cycle of latency, stands for. */
+	double cpu_time;   /* seconds of all recorded tasks, outside the holds of --cost; or NAN */
+	double time_alone; /* seconds of the threads that ran in those holds */
+	/* The share of the first which a timed access, or else a cycle of latency, stands for. */
 	double time_unit; /* NAN if unknown */
 	struct unseen unseen;
 	double detection_limit; /* the least share of the CPU time at which a line shows; or NAN */

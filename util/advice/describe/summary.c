@@ -103,6 +103,12 @@ static const char *make_summary(struct findings *findings, const struct overall 
 	return findings_text(findings, text->str);
 }
 
+/* In the holds of --cost, threads did work at full speed that would have been contended. */
+static double undisturbed_cpu_time(const struct coverage *coverage, const struct overall *overall)
+{
+	return coverage->cpu_time + coverage->time_alone * fmax(overall->gain.estimate, 1);
+}
+
 void summarize(const struct describer *describer, const struct overall *overall)
 {
 	const struct contention *contention = describer->contention;
@@ -124,7 +130,7 @@ void summarize(const struct describer *describer, const struct overall *overall)
 	findings->contended = overall->nr_contended;
 	findings->loads = totals->counts.of[COUNT_LOADS];
 	findings->parallel = coverage->nr_parallel;
-	findings->cpu_time = coverage->cpu_time;
+	findings->cpu_time = undisturbed_cpu_time(coverage, overall);
 	findings->detection_limit = coverage->detection_limit;
 	findings->unseen = coverage->unseen;
 	findings->time_share = overall->time_share;

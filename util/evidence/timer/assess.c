@@ -86,6 +86,30 @@ static double kernel_share(const struct timer_run *run, const struct survey *sur
 	return survey->missed_ticks > 0 && guess > MAX_KERNEL_SHARE ? guess : NAN;
 }
 
+/* Older recorders held all threads to one CPU, and stored the time there with the rest. */
+static bool cpu_time_has_holds(const struct machine *machine)
+{
+	const GArray *holds = machine_attachments(machine, ATTACHMENT_ALONE);
+
+	return holds->len && g_array_index(holds, struct attachment, 0).tid == -1;
+}
+
+static void find_cpu_time(const struct timer_run *run, struct coverage *coverage,
+			  double sample_time)
+{
+	const struct machine *machine = run->session->machine;
+	u64 user, system;
+
+	coverage->time_alone = (double)coverage->nr_alone * sample_time;
+	if (machine_cpu_time(machine, &user, &system))
+		coverage->cpu_time = MAX(((double)user + (double)system) / 1e9 -
+						 cpu_time_has_holds(machine) * coverage->time_alone,
+					 0);
+	else if (coverage->nr_samples && sample_time)
+		coverage->cpu_time =
+			(double)coverage->nr_samples * sample_time - coverage->time_alone;
+}
+
 static void find_shares(const struct timer_run *run, const struct survey *survey,
 			struct coverage *coverage)
 {
@@ -95,7 +119,7 @@ static void find_shares(const struct timer_run *run, const struct survey *survey
 				 session->nr_samples + session->losses.nr_samples) /
 		      100;
 	double unit = (1 - (isnan(kernel) ? 0 : kernel)) / MAX(count, 1);
-	u64 user, system;
+	double sampled = unit * count * (1 - lost);
 
 	coverage->time_unit = unit * count / (double)MAX(survey->nr_together, 1);
 	coverage->unseen = (struct unseen){
@@ -104,10 +128,7 @@ static void find_shares(const struct timer_run *run, const struct survey *survey
 		.no_address = (double)survey->nr_lacking * unit * (1 - lost),
 		.lost = lost,
 	};
-	if (machine_cpu_time(session->machine, &user, &system))
-		coverage->cpu_time = ((double)user + (double)system) / 1e9;
-	else if (count && unit > 0 && lost < 1)
-		coverage->cpu_time = (double)run->period / unit / (1 - lost) / 1e9;
+	find_cpu_time(run, coverage, sampled > 0 ? (double)run->period / sampled / 1e9 : 0);
 }
 
 /* The least share of the parallel samples at which watchpoints find a line; or INFINITY. */

@@ -27,7 +27,8 @@ struct series series_of(const struct findings *const *runs, size_t nr_runs)
 		series.samples += run->samples;
 		series.contended += run->contended;
 		series.duration += run->duration;
-		series.cpu_time += run->cpu_time / (double)nr_runs;
+		/* Nothing tells how much of such a run's work the holds of --cost did. */
+		series.cpu_time += run->why_no_gain ? NAN : run->cpu_time / (double)nr_runs;
 		series.time_share += run->time_share / (double)nr_runs;
 		series.kernel_share += run->unseen.kernel / (double)nr_runs;
 		series.detection_limit = fmin(series.detection_limit, run->detection_limit);
@@ -119,26 +120,39 @@ struct side_sums {
 	bool has_lock;
 };
 
+static void add_finding(struct side_sums *sums, const struct finding *finding, size_t nr_runs)
+{
+	u64 nr_lines = MAX(finding->nr_lines + finding->nr_lines_left_out, 1);
+
+	sums->samples += finding->samples;
+	sums->contended += finding->contended;
+	sums->falsely_shared += (double)finding->contended * (1 - finding->true_share);
+	sums->latency += (double)finding->latency;
+	sums->time_share += finding->time_share / (double)nr_runs;
+	sums->visibility = fmax(sums->visibility, finding->time_share / sqrt((double)nr_lines));
+	sums->has_lock |= holds_lock(finding);
+}
+
 static struct side_sums sum_side(const struct diff *diff, const struct finding_match *match,
 				 enum side side)
 {
 	struct side_sums sums = { 0 };
 
-	for (guint i = 0; i < match->findings[side]->len; i++) {
-		const struct finding *finding = match->findings[side]->pdata[i];
+	for (guint i = 0; i < match->findings[side]->len; i++)
+		add_finding(&sums, match->findings[side]->pdata[i], diff->sides[side].nr_runs);
+	return sums;
+}
 
-		sums.samples += finding->samples;
-		sums.contended += finding->contended;
-		sums.falsely_shared += (double)finding->contended * (1 - finding->true_share);
-		sums.latency += (double)finding->latency;
-		sums.time_share += finding->time_share / (double)diff->sides[side].nr_runs;
-		sums.visibility =
-			fmax(sums.visibility,
-			     finding->time_share /
-				     sqrt((double)MAX(
-					     finding->nr_lines + finding->nr_lines_left_out, 1)));
-		sums.has_lock |= holds_lock(finding);
+static struct side_sums sum_series(const struct series *series)
+{
+	struct side_sums sums = { 0 };
+
+	for (size_t i = 0; i < series->nr_runs; i++) {
+		for (size_t j = 0; j < series->runs[i]->nr_findings; j++)
+			add_finding(&sums, &series->runs[i]->findings[j], series->nr_runs);
 	}
+	/* This also has the findings that the lists leave out. */
+	sums.time_share = fmax(sums.time_share, series->time_share);
 	return sums;
 }
 
@@ -322,8 +336,11 @@ static void compare_pairs(struct diff *diff)
 	g_array_sort(diff->pairs, compare_rows);
 }
 
+/* Contention may come in many findings, none of which has the samples to count by itself. */
 static void compare_totals(struct diff *diff)
 {
+	const struct side_sums sums[] = { sum_series(&diff->sides[BEFORE]),
+					  sum_series(&diff->sides[AFTER]) };
 	g_autofree u64 *counts = g_new(u64, count_runs(diff));
 	struct rate_basis basis;
 	size_t number = 0;
@@ -335,6 +352,11 @@ static void compare_totals(struct diff *diff)
 	basis = rate_basis_with_spread(&diff->basis, diff->sides, counts);
 	diff->total =
 		rate_compare(&basis, diff->sides[BEFORE].contended, diff->sides[AFTER].contended);
+	if (samples_time(diff) && !basis.has_spread &&
+	    time_casts_doubt(diff, sums, diff->total.change))
+		diff->total.change = CHANGE_SLIGHT;
+	if (samples_time(diff) && may_have_been_missed(diff, sums, diff->total.change))
+		diff->total.change = CHANGE_NOISE;
 }
 
 static enum diff_outcome outcome_of(const struct diff *diff)
@@ -343,7 +365,8 @@ static enum diff_outcome outcome_of(const struct diff *diff)
 
 	if (!before->shows_user_code)
 		return OUTCOME_INCONCLUSIVE;
-	if (diff->nr_changes[CHANGE_NEW] || diff->nr_changes[CHANGE_WORSE])
+	if (diff->nr_changes[CHANGE_NEW] || diff->nr_changes[CHANGE_WORSE] ||
+	    change_is_regression(diff->total.change))
 		return OUTCOME_REGRESSION;
 	if (after->conclusive || (after->shows_user_code &&
 				  after->kernel_share < before->kernel_share + MAX_KERNEL_RISE &&

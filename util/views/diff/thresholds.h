@@ -60,3 +60,8 @@
  * rate.
  */
 #define MIN_PARALLEL_BESIDE_KERNEL 120
+/*
+ * Factor. Shares cannot show that a run did the same work in more time, so a rise of the CPU time
+ * by this much, which runs of one build seldom have, is never reported as good news.
+ */
+#define ALARMING_CPU_TIME_FACTOR 2
