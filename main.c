@@ -9,6 +9,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "fix", cmd_fix, "find false sharing, and print a patch that is proved to gain" },
 	{ "record", cmd_record, "record a program's memory accesses" },
 	{ "report", cmd_report,
 	  "show contended cache lines, and the functions that fight over them" },

@@ -12,6 +12,8 @@ _perf_c2c_words() {
 	elif [[ $current == -* ]]; then
 		"$program" "$command" --help | sed -n 's/^  \(-.,\|   \) \(--[a-z0-9-]*\).*/\2/p'
 		[[ $command != record ]] || perf record --list-opts
+	elif [[ $command == fix && $previous =~ ^--(build|test|)$ && $current == [!./]* ]]; then
+		compgen -c -- "$current"
 	elif [[ $command == record && $previous != -* && $current == [!./]* ]]; then
 		compgen -c -- "$current"
 	fi

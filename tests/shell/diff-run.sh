@@ -34,10 +34,10 @@ test_json() {
 test_each_side_has_a_warm_up_seven_runs_and_a_recording() {
 	need_recording
 	TMPDIR=$PWD/tmp c2c diff --run --score . 'echo old >>log; echo 1' 'cat; echo new >>log; echo 2' <<<'no input'
-	assert_equal "$(sort log | uniq -c | squeeze | xargs)" '9 new 9 old'
+	assert_equal "$(sort log | uniq -c | xargs)" '9 new 9 old'
 	assert_matches out '^Before  echo old >>log; echo 1: [0-9]+ (timer|hardware) sample'
 	assert_matches out '^Contention'
-	assert_equal "$(find tmp .debug -mindepth 1 2>/dev/null)" ''
+	assert_equal "$(find . -path './tmp/*' -o -name .debug)" ''
 }
 
 test_too_few_pairs_are_inconclusive() {

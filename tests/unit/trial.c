@@ -10,8 +10,9 @@
 struct machine {
 	double work[NR_SIDES]; /* seconds of a run at full speed */
 	double jitter;	       /* a run takes up to this share more or less */
-	double jump_time;   /* mean seconds between jumps of the speed, of up to fivefold; or 0 */
-	double second_gain; /* the second run of a pair is faster by this share */
+	double jump_time;    /* mean seconds between jumps of the speed, of up to fivefold; or 0 */
+	size_t stall_period; /* AFTER takes ten times as long in one of so many pairs; or 0 */
+	double second_gain;  /* the second run of a pair is faster by this share */
 
 	double slowness, time;
 	size_t nr_runs, nr_new_first;
@@ -27,6 +28,9 @@ static bool simulate(void *context, enum side side, double measures[NR_MEASURES]
 
 	machine->nr_new_first += !is_second && side == AFTER;
 	work *= 1 - machine->second_gain * is_second;
+	if (side == AFTER && machine->stall_period &&
+	    (machine->nr_runs - 1) / 2 % machine->stall_period == 1)
+		work *= 10;
 	while (machine->jump_time) {
 		double steady = -machine->jump_time * log(1 - g_random_double());
 
@@ -175,6 +179,15 @@ TEST(a_clear_answer_ends_the_trial)
 	assert_true(trial.change == SPEED_SLOWER && trial_outcome(&trial) == OUTCOME_REGRESSION);
 }
 
+TEST(a_build_that_mostly_wins_but_loses_in_sum_is_not_faster)
+{
+	struct machine machine = { .work = { 0.2, 0.1 }, .stall_period = 6 };
+	struct trial trial = try(&machine, (struct trial_options){ 0 });
+
+	assert_true(trial.speedups[MEASURE_WALL].low > 1);
+	assert_int_equal(trial.change, SPEED_UNCLEAR);
+}
+
 TEST(the_budget_holds_and_only_the_default_stretches)
 {
 	struct machine machine = { .work = { 1, 2 } };
@@ -227,6 +240,7 @@ int main(void)
 		cmocka_unit_test(equal_builds_pass_while_the_speed_jumps),
 		cmocka_unit_test(a_quarter_more_time_is_caught_while_the_speed_jumps),
 		cmocka_unit_test(a_clear_answer_ends_the_trial),
+		cmocka_unit_test(a_build_that_mostly_wins_but_loses_in_sum_is_not_faster),
 		cmocka_unit_test(the_budget_holds_and_only_the_default_stretches),
 		cmocka_unit_test(a_coin_decides_the_order),
 		cmocka_unit_test(a_score_decides_instead_of_the_time),

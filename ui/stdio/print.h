@@ -8,7 +8,7 @@
 #include "ui/function-columns.h"
 #include "ui/profile-columns.h"
 #include "util/advice/findings.h"
-#include "util/record/trial/trial.h"
+#include "util/record/fix/search.h"
 #include "util/views/c2c/hists.h"
 #include "util/views/diff/diff.h"
 
@@ -42,6 +42,9 @@ void trial_print_table(FILE *out, const struct trial *trial);
 
 /* That, then the change in contention unless @diff is NULL, and the outcome. */
 void trial_print(FILE *out, const struct trial *trial, const struct diff *diff, bool all);
+
+/* A commit message and the diff. @remedy has a step. */
+void remedy_print(FILE *out, const struct remedy *remedy, const struct bench_setup *setup);
 
 /* Each finding fits a screen of 80 by 24, unless @whole asks that nothing be cut for that. */
 void explain_print(FILE *out, const struct findings *findings, bool whole);

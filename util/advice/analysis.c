@@ -93,6 +93,7 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 	findings = findings_new();
 	describer = describer_of(analysis, analysis->contention, findings);
 	describer.makes_patches = extras & WITH_PATCHES;
+	describer.keeps_plans = extras & WITH_PLANS;
 	describer.keeps_chains = extras & WITH_CHAINS;
 	describer.counts_waits = extras & WITH_WAITS;
 	top = line_sets_top(sets_of(analysis), limit, &findings->nr_findings_left_out);

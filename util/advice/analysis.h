@@ -14,6 +14,7 @@ enum {
 	WITH_PATCHES = 1, /* reads the source */
 	WITH_CHAINS = 2,
 	WITH_WAITS = 4, /* who waited for whom, and when: pairs, threads, nodes and the timeline */
+	WITH_PLANS = 8, /* beside WITH_PATCHES: all edits that are worth a trial */
 };
 
 /* Takes @contention, whose lines are by memory. */

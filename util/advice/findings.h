@@ -121,6 +121,12 @@ struct finding_matrix {
 	size_t nr_cells;
 };
 
+/* Edits that may mend a finding. */
+struct finding_plan {
+	const char *words; /* what they change, with the sizes */
+	const struct patch *edits;
+};
+
 struct finding {
 	enum verdict verdict;
 	enum strength strength;
@@ -170,6 +176,10 @@ struct finding {
 	const char *code;	   /* only in an old file: C to paste; else NULL */
 	const char *patch;	   /* a unified diff that makes the whole change; or NULL */
 	const struct patch *edits; /* not saved: the same with the source's exact bytes */
+	/* Not saved, and only on request: those edits, and then each part of them that stands
+	 * alone. */
+	struct finding_plan *plans;
+	size_t nr_plans;
 };
 
 /* A shared line that was not found contended. */

@@ -128,6 +128,34 @@ static void keep_patch(struct findings *owner, struct patch *patch, struct findi
 	finding->edits = findings_keep_patch(owner, patch);
 }
 
+static void add_plan(struct findings *owner, const GPtrArray *plan, const struct patch *edits,
+		     struct finding *finding)
+{
+	g_autoptr(GString) words = g_string_new(NULL);
+
+	if (!edits || patch_is_empty(edits))
+		return;
+	plan_say(words, plan, false);
+	finding->plans[finding->nr_plans++] =
+		(struct finding_plan){ findings_escape(owner, words->str), edits };
+}
+
+/* A part of a plan may be worse than none, so it is only for those who time it. */
+static void keep_plans(struct findings *owner, const GPtrArray *plan, struct finding *finding)
+{
+	finding->plans = findings_alloc(owner, 1 + plan->len, sizeof(*finding->plans));
+	add_plan(owner, plan, finding->edits, finding);
+	for (guint i = 0; plan->len > 1 && i < plan->len; i++) {
+		g_autoptr(GPtrArray) part = g_ptr_array_new();
+		g_autoptr(GError) refusal = NULL;
+		struct patch *patch;
+
+		g_ptr_array_add(part, plan->pdata[i]);
+		patch = plan_edit(part, findings_sources(owner), &refusal);
+		add_plan(owner, part, patch ? findings_keep_patch(owner, patch) : NULL, finding);
+	}
+}
+
 static GPtrArray *choose_plan(const struct describer *describer, const struct line_set *set)
 {
 	g_autoptr(GArray) uses = cleared_array_new(struct layout_use);
@@ -169,6 +197,8 @@ static void advise_parting(GString *advice, const struct describer *describer,
 		say(advice, "There is no patch: %s.", refusal->message);
 	else if (patch && !patch_is_empty(patch))
 		keep_patch(describer->owner, g_steal_pointer(&patch), finding);
+	if (describer->keeps_plans)
+		keep_plans(describer->owner, plan, finding);
 }
 
 static bool lacks_takers(const struct study *study, const struct finding_field *shared)

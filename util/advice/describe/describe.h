@@ -12,7 +12,7 @@ struct describer {
 	struct naming *naming;
 	struct locator *locator;
 	GHashTable *plans; /* by set, for its excerpts: each is chosen once */
-	bool makes_patches, keeps_chains, counts_waits;
+	bool makes_patches, keeps_plans, keeps_chains, counts_waits;
 };
 
 /* Fills all of @finding. */

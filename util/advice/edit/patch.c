@@ -298,3 +298,26 @@ char *patch_diff(const struct patch *patch)
 	}
 	return g_string_free(diff, false);
 }
+
+GHashTable *patch_results(const struct patch *patch)
+{
+	GHashTable *results = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+	for (guint next = 0; next < patch->edits->len;) {
+		const struct source *source = edit_at(patch, next)->source;
+		GString *text = g_string_new(NULL);
+		const char *done = source->text;
+
+		while (next < patch->edits->len && edit_at(patch, next)->source == source) {
+			struct rewrite rewrite = take_rewrite(patch, &next);
+
+			g_string_append_len(text, done, rewrite.start - done);
+			g_string_append(text, rewrite.text->str);
+			done = rewrite.end;
+			clear_rewrite(&rewrite);
+		}
+		g_string_append(text, done);
+		g_hash_table_insert(results, (void *)source, g_string_free(text, false));
+	}
+	return results;
+}

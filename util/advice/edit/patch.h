@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Edits to source files, which exist only to be printed as a diff. */
+/* Edits to source files, as a diff or as their results. No file is written. */
 #pragma once
 
 #include "util/advice/edit/sources.h"
@@ -35,3 +35,6 @@ bool patch_is_local(const struct patch *patch);
 
 /* A unified diff for `git apply` or `patch -p1`, not escaped; empty if @patch is. Free it. */
 char *patch_diff(const struct patch *patch);
+
+/* Each file that it edits (const struct source *) -> the whole text that this gives. */
+GHashTable *patch_results(const struct patch *patch);

@@ -20,7 +20,8 @@ const char *const speed_words[] = { "faster", "slower", "same", "unclear" };
 struct results {
 	double values[NR_SIDES][NR_MEASURES][MAX_PAIRS];
 	double ratios[NR_MEASURES][MAX_PAIRS];
-	size_t nr_misses; /* pairs that AFTER did not win by more than the tolerance */
+	double totals[NR_SIDES]; /* of the deciding measure, or of its inverse if more is better */
+	size_t nr_misses;	 /* pairs that AFTER did not win by more than the tolerance */
 };
 
 static double tolerated_factor(const struct trial *trial)
@@ -56,6 +57,9 @@ static void add_pair(struct trial *trial, struct results *results,
 		results->ratios[measure][index] = more_is_better ? after / before : before / after;
 		trial->speedups[measure] = speedup_of(results->ratios[measure], trial->nr_pairs);
 		for (enum side side = 0; side < NR_SIDES; side++) {
+			if (measure == trial->decider)
+				results->totals[side] += more_is_better ? 1 / pair[side][measure]
+									: pair[side][measure];
 			results->values[side][measure][index] = pair[side][measure];
 			trial->medians[side][measure] =
 				median_of(results->values[side][measure], trial->nr_pairs);
@@ -64,13 +68,16 @@ static void add_pair(struct trial *trial, struct results *results,
 	results->nr_misses += results->ratios[trial->decider][index] <= tolerated_factor(trial);
 }
 
-static enum speed_change judge(const struct trial *trial)
+static enum speed_change judge(const struct trial *trial, const struct results *results)
 {
 	struct speedup speedup = trial->speedups[trial->decider];
 	double factor = tolerated_factor(trial), bound = 2 * factor - 1;
 
+	/* A median would hide that a build which mostly wins is sometimes far slower. */
 	if (speedup.estimate > factor)
-		return speedup.low > 1 ? SPEED_FASTER : SPEED_UNCLEAR;
+		return speedup.low > 1 && results->totals[AFTER] < results->totals[BEFORE]
+			       ? SPEED_FASTER
+			       : SPEED_UNCLEAR;
 	if (speedup.estimate < 1 / factor)
 		return speedup.high < 1 ? SPEED_SLOWER : SPEED_UNCLEAR;
 	return speedup.low >= 1 / bound && speedup.high <= bound ? SPEED_SAME : SPEED_UNCLEAR;
@@ -104,7 +111,7 @@ static bool run_pairs(struct trial *trial, const struct contestants *contestants
 		if (!run_pair(trial, contestants, pair, error))
 			return false;
 		add_pair(trial, results, pair);
-		trial->change = judge(trial);
+		trial->change = judge(trial, results);
 		trial->gave_up = is_hopeless(trial, results);
 		contestants->show_progress(trial);
 	}
