@@ -24,14 +24,14 @@ ticks() {
 		"sample event=0 $SECOND time=$MILLISECOND+250000*turn+100000 regs=di:address" end
 }
 
-# burst NUMBER THREAD OFFSET [THREAD OFFSET DELAY]: 20 traps of each thread, 5 microseconds apart.
+# burst NUMBER THREAD OFFSET [THREAD OFFSET DELAY]: TRAPS (20) of each thread, 5 microseconds apart.
 # WORDS is the mask of the watched words, and PARTIAL=1 says that some threads were not watched.
 burst() {
 	local start=$((10 * $1 * MILLISECOND))
 	attachment $BURST $start $((start + 400000)) 0 "${WORDS:-15}" 400000 "${PARTIAL:-0}"
-	echo "sample event=1 $2 count=20 time=$start+1+5000*turn addr=conf+$3 regs=di:conf+$3"
+	echo "sample event=1 $2 count=${TRAPS:-20} time=$start+1+5000*turn addr=conf+$3 regs=di:conf+$3"
 	[[ ! ${4:-} ]] ||
-		echo "sample event=1 $4 count=20 time=$start+$6+5000*turn addr=conf+$5 regs=di:conf+$5"
+		echo "sample event=1 $4 count=${TRAPS:-20} time=$start+$6+5000*turn addr=conf+$5 regs=di:conf+$5"
 }
 
 # quiet_bursts OFFSET...: one for each, of the two threads in turn.
@@ -73,6 +73,11 @@ test_bursts_that_could_not_see_contention_clear_nothing() {
 test_a_burst_that_sees_a_turn_pass_needs_no_samples_around_it() {
 	local i
 	cat <(ticks 0) <(for i in {30..34}; do burst "$i" "$FIRST" 0 "$SECOND" 0 200000; done) | assert_lines 0
+}
+
+test_a_short_turn_is_a_hand_over() {
+	local i
+	cat <(ticks 0) <(for i in {30..34}; do TRAPS=4 burst "$i" "$FIRST" 0 "$SECOND" 0 200000; done) | assert_lines 1
 }
 
 test_the_bursts_on_some_jobs_speak_for_all() {

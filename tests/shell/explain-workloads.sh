@@ -119,11 +119,12 @@ test_one_access_to_two_fields_names_both() {
 # queue_with_slots LINES: its two ends are falsely shared, and so many lines of slots have four samples.
 queue_with_slots() {
 	generate perf.data 'load 10 queue' 'set task=10/11,10/12 cpu=0,1 ip=main' \
-		'sample hitm+locked addr=queue,queue+8 count=200' "repeat $1" \
+		'sample hitm+locked addr=queue,queue+8 count=120' 'sample store addr=queue+16' "repeat $1" \
 		'let slot queue+64+64*turn' 'sample hitm+locked addr=slot,slot+8 count=4' end
 	assert_verdicts false-sharing
 	jq -r '.findings[0].advice' out >advice
 	assert_contains advice tail
+	assert_lacks advice spare
 }
 
 test_stray_samples_do_not_move_a_field() {

@@ -137,11 +137,9 @@
 #define MIN_SAMPLED_SHARE (1.0 / 3)
 /* Share of the CPU time. Beyond it, most of the program is where timer samples show nothing. */
 #define MAX_KERNEL_SHARE 0.5
-/* Share of the samples in user code. Unreadable code could be read in a better recording. */
-#define MAX_UNDECODED_SHARE 0.25
 /*
- * The same, for samples that show no address for any reason. Ordinary programs lose up to a fifth,
- * to loads that overwrite their own pointer.
+ * Share of the samples in user code that show no address, or are in code that cannot be read.
+ * Ordinary programs lose up to a fifth, to loads that overwrite their own pointer.
  */
 #define MAX_UNSEEN_SHARE (1.0 / 3)
 /* Share of a busy thread's samples. Contention has two sides, so one thread can hide all of it. */
@@ -174,8 +172,7 @@
 
 /* ---- The experiment of `record --cost`: timer/experiment.c ---- */
 
-/* Windows alone, and samples in them. Fewer are mostly noise. */
-#define MIN_WINDOWS 3
+/* Samples of threads that ran alone. Fewer are mostly noise. */
 #define MIN_ALONE_SAMPLES 40
 /* Share of the CPU time. If threads with a measure of progress have so much, they speak for all. */
 #define MIN_MEASURED_SHARE 0.4

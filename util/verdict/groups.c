@@ -32,7 +32,6 @@ struct grouping {
 	/* Spans with one start have one row of the links, which bounds their number. */
 	u32 *row_of, nr_rows;
 	struct link *links;
-	struct link total;
 };
 
 static struct link *link_at(const struct grouping *grouping, u32 a, u32 b)
@@ -80,7 +79,6 @@ static void count_links(struct grouping *grouping)
 		return;
 	pairs_within_threads(grouping->study, count_pair, &within);
 	pairs_across_threads(grouping->study, count_pair, &across);
-	grouping->total = (struct link){ (double)within.total, (double)across.total };
 	for (size_t i = 0; i < count; i++) {
 		size_t row = i / nr_rows, column = i % nr_rows;
 		struct link *link = &grouping->links[MIN(row, column) * nr_rows + MAX(row, column)];
@@ -89,8 +87,7 @@ static void count_links(struct grouping *grouping)
 		link->across += (double)across.cells[i];
 	}
 	for (size_t i = 0; across.total && i < count; i++)
-		grouping->links[i].across *=
-			MIN(grouping->total.within / grouping->total.across, 1);
+		grouping->links[i].across *= MIN((double)within.total / (double)across.total, 1);
 }
 
 /* A lock is written, whether or not a write was sampled. */
@@ -124,10 +121,9 @@ static bool have_one_owner(struct link link)
 	return link.within > ONE_OWNER_RATIO * link.across;
 }
 
-static bool have_other_users(const struct grouping *grouping, struct link link)
+static bool have_other_users(struct link link)
 {
-	return grouping->total.within >= MIN_REPEATS && link.across >= MIN_PREDICTED &&
-	       link.within < OTHER_USERS_RATIO * link.across;
+	return link.across >= MIN_PREDICTED && link.within < OTHER_USERS_RATIO * link.across;
 }
 
 /* Whether the span at @place in the order belongs in the group that @leader began. */
@@ -146,7 +142,7 @@ static bool joins(const struct grouping *grouping, u32 place, u32 leader)
 	link = link_with_group(grouping, span, leader, place);
 	if (habit == HABIT_PRIVATE)
 		return have_one_owner(link) || grouping->row_of[span] == grouping->row_of[leader];
-	return !grouping->spans[span].element && !have_other_users(grouping, link);
+	return !grouping->spans[span].element && !have_other_users(link);
 }
 
 /*
@@ -191,8 +187,8 @@ static bool takes_lock(const struct grouping *grouping, u32 span, u32 lock)
 		return true;
 	if (spans[lock].element && (spans[span].element || spans[span].start < spans[lock].start))
 		return false;
-	return !have_other_users(grouping, link_with_group(grouping, span, spans[lock].group,
-							   grouping->study->nr_spans));
+	return !have_other_users(
+		link_with_group(grouping, span, spans[lock].group, grouping->study->nr_spans));
 }
 
 /*

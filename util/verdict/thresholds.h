@@ -77,8 +77,6 @@
 #define OTHER_USERS_RATIO 0.25
 /* Predicted pairs of one thread. With so many, having none has odds of 5%. */
 #define MIN_PREDICTED 3
-/* Times that a thread was sampled again on the line. With fewer, its habits do not show at all. */
-#define MIN_REPEATS 10
 /*
  * Samples on other bytes for each write of shared ones; a write of them counts twice. An operation
  * reads a word a few times at most. More, and the bytes are used in their own right.

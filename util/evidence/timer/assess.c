@@ -206,7 +206,7 @@ static void doubt_unseen(const struct survey *survey, struct coverage *coverage)
 	bool much = undecoded + lacking > MAX_UNSEEN_SHARE * samples ||
 		    survey->worst_thread > MAX_UNSEEN_OF_THREAD;
 
-	if (undecoded > MAX_UNDECODED_SHARE * samples || (much && undecoded > lacking))
+	if (much && undecoded > lacking)
 		coverage_doubt(
 			coverage, DOUBT_UNREADABLE_CODE,
 			"the code of %.0f%% of the samples could not be read; the notes on it say why, and what to do",

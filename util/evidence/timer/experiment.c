@@ -86,8 +86,7 @@ void timer_assess_experiment(const struct timer_run *run, struct coverage *cover
 		experiment->low = undisturbed(run, sums.measured / sums.most_alone);
 		experiment->high = undisturbed(run, sums.measured / sums.least_alone);
 	}
-	if (nr_windows < MIN_WINDOWS || coverage->nr_alone < MIN_ALONE_SAMPLES ||
-	    !experiment->nr_together)
+	if (coverage->nr_alone < MIN_ALONE_SAMPLES || !experiment->nr_together)
 		experiment->failure =
 			"the threads did not run side by side for long enough; it takes half a second";
 	else if (sums.spinning > MAX_SPINNING_SHARE * sums.all ||
