@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Which layout is advised, and that its patch parts the fields and costs what is said.
-# shellcheck source=tests/lib.sh
-. "$SOURCE/tests/lib.sh"
+# shellcheck source=tests/lib-browser.sh
+. "$SOURCE/tests/lib-browser.sh"
 # shellcheck source=tests/lib-naming.sh
 . "$SOURCE/tests/lib-naming.sh"
 # shellcheck source=tests/lib-patch.sh
@@ -106,6 +106,83 @@ test_a_padded_array_needs_no_alignment_as_well() {
 test_interleaved_elements_are_better_divided() {
 	advise_c 'counters counters+16' 'counters+8 counters+24'
 	assert_contains out 'Give each thread one stretch of counters rather than scattered elements.'
+}
+
+# build NAME: standard input is the C source. Its variables each start a line.
+build() {
+	{
+		cat
+		echo 'int main(void) { return 0; }'
+	} >"$1.c"
+	gcc -g -O2 -fno-ipa-icf -fcf-protection=none -fdata-sections -Wl,-T,apart.ld "$1.c" -o "$1.out"
+}
+
+test_stretches_are_spaced_and_their_elements_not_padded() {
+	build halves <<<'double sums[22]; struct point { int x, y; } points[22]; struct point many[4096];'
+	advise halves 'sums+64 sums+80' 'sums+96 sums+120'
+	assert_contains out "The threads' parts of sums meet within a line."
+	assert_empty fix.diff
+	advise halves 'points+64 points+72 points+80' 'points+88 points+96'
+	assert_contains out "The threads' parts of points meet within a line."
+	advise halves many+16000 many+16008
+	assert_contains out "The threads' parts of many meet within a line."
+}
+
+test_structs_that_fill_lines_are_aligned_and_their_elements_not_padded() {
+	build bins <<<'struct { char head[32]; struct own { int bins[256]; } own[2]; } all;'
+	advise bins 'all+1048 all+1052' 'all+1056 all+1064'
+	assert_contains out 'Align struct own to 64 bytes, so that each has lines of its own: it stays at 1024 bytes.'
+	holds 'sizeof(struct own) == 1024' '__builtin_offsetof(__typeof__(all), own) == 64'
+}
+
+test_the_slots_of_a_ring_are_not_padded() {
+	build ring <<<'struct message { long id, value; } slots[16];'
+	advise ring 'slots+32 slots+40 slots+48 slots+56' 'slots+8? slots+24?'
+	assert_contains out 'One thread fills slots, and others read close behind it.'
+	assert_empty fix.diff
+}
+
+test_stray_samples_move_nothing() {
+	build ring <<<'struct ring { long head, tail; struct message { long id, value; } slots[64]; } ring;'
+	generate perf.data 'load 10 ring.out' 'repeat 400' \
+		'sample hitm+locked task=10/10,10/11 cpu=0,1 ip=main addr=ring,ring+8 count=2' end 'repeat 2' \
+		'sample hitm+locked task=10/10,10/11 cpu=0,1 ip=main addr=ring+24,ring+32 count=2' end
+	c2c explain --patch
+	assert_contains out '+struct ring { long head, tail __attribute__((aligned(64)));'
+	assert_equal "$(grep -c '^+.*struct message { long id, value; }' out)" 1
+}
+
+test_a_reader_stays_if_the_written_data_has_no_name() {
+	need_x86_64
+	build scale <<<'struct table { long factor; }; long look(struct table *table) { return table->factor; }'
+	advise scale heap+16@look? heap+32@main
+	assert_contains out 'Move [heap]+0x20 to a cache line of its own'
+	assert_empty fix.diff
+}
+
+test_two_declarations_of_one_object_change_alike() {
+	need_x86_64
+	build box <<-'END'
+		struct outbox { long posted, served; };
+		struct inbox { long sent, taken; };
+		void post(struct outbox *box) { box->posted++; }
+		void take(struct inbox *box) { box->taken++; }
+	END
+	advise box heap@post heap+8@take
+	assert_contains out 'struct outbox and struct inbox are two declarations of one object'
+	assert_contains out 'In struct outbox, put padding before served: it goes from 16 to 72 bytes. In struct inbox, put padding before taken: it goes from 16 to 72 bytes.'
+	assert_empty fix.diff
+}
+
+# On its own, each of these lines looks like an element for each thread.
+test_a_line_in_the_browser_gets_the_plan_of_its_finding() {
+	local advice='Give each thread one stretch of cells rather than scattered elements.'
+	build table <<<'long cells[1024];'
+	advise table 'cells cells+64 cells+128 cells+192' 'cells+8 cells+72 cells+136 cells+200'
+	assert_contains out "$advice"
+	open_browser 200x50 report
+	press d x
+	wait_for_screen grep -F "$advice" screen
 }
 
 test_variables() {

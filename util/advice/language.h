@@ -11,14 +11,14 @@
 
 /* Each is a clause that starts in lower case, and names what the language's users would use. */
 struct remedies {
-	const char *pad_type;	   /* how to give each value of a type lines of its own */
-	const char *pad_value;	   /* the same for one member, variable or element */
-	const char *start_line;	   /* how to align a member or a variable; NULL if it cannot be */
-	const char *align_block;   /* how to allocate memory that starts and ends with a line */
-	const char *own_copy;	   /* where a thread keeps a copy of a counter */
-	const char *borrow;	   /* how to use an object without counting a reference */
-	const char *wait;	   /* what to do in place of polling */
-	const char *own_list;	   /* where a thread keeps nodes for itself */
+	const char *pad_type;	 /* how to give each value of a type lines of its own */
+	const char *pad_value;	 /* the same for one member, variable or element */
+	const char *start_line;	 /* how to start a line with a member; NULL for as pad_value says */
+	const char *align_block; /* how to allocate memory that starts and ends with a line */
+	const char *own_copy;	 /* where a thread keeps a copy of a counter */
+	const char *borrow;	 /* how to use an object without counting a reference */
+	const char *wait;	 /* what to do in place of polling */
+	const char *own_list;	 /* where a thread keeps nodes for itself */
 	const char *own_generator; /* how a thread gets random numbers of its own */
 	const char *allocate;	   /* how else to take load off the allocator */
 };

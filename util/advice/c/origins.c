@@ -138,7 +138,7 @@ static void check_chain(struct reliance *reliance, const struct token *value, in
 		trail_refuse(reliance, name,
 			     "maps %s from memory that others may know the layout of");
 	else if (!token_is(value, "std") || is_allocator(name))
-		trail_refuse(reliance, value->source ? value : reliance->effect.body,
+		trail_refuse(reliance, value,
 			     "takes %s from memory or a value that was made without its size");
 }
 

@@ -5,7 +5,9 @@
 #define MAX_RAW_DELIMITER 16
 #define ATTRIBUTES "__attribute__ alignas _Alignas _Atomic typeof __typeof__ __typeof decltype"
 
-static const struct token edge;
+/* What lies beyond a directive. Like the ends of a file, it has more edges around it. */
+static const struct token edges[2 * NR_EDGES];
+static const struct token *const edge = &edges[NR_EDGES];
 
 static const char *skip_raw_string(const char *text)
 {
@@ -39,7 +41,7 @@ const struct token *c_macro_body(const struct token *name)
 {
 	const struct token *body = (takes_parameters(name) ? name[1].partner : name) + 1;
 
-	return body->directive == name->directive ? body : &edge;
+	return body->directive == name->directive ? body : edge;
 }
 
 const struct token *c_before(const struct token *token)
@@ -47,11 +49,11 @@ const struct token *c_before(const struct token *token)
 	const struct token *hash = token->directive;
 
 	if (token->kind == TOKEN_EDGE || token == hash)
-		return &edge;
+		return edge;
 	if (hash)
 		return token > hash + 2 && c_defines_macro(hash + 2) &&
 				       token == c_macro_body(hash + 2)
-			       ? &edge
+			       ? edge
 			       : token - 1;
 	for (token--; token->directive; token--)
 		;
@@ -63,7 +65,7 @@ const struct token *c_after(const struct token *token)
 	if (token->kind == TOKEN_EDGE)
 		return token;
 	if (token->directive)
-		return token[1].directive == token->directive ? token + 1 : &edge;
+		return token[1].directive == token->directive ? token + 1 : edge;
 	for (token++; token->directive; token++)
 		;
 	return token;

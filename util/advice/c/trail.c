@@ -7,7 +7,9 @@ void trail_refuse(struct reliance *reliance, const struct token *token, const ch
 
 	g_string_replace(clause, "%s", reliance->effect.name, 1);
 	if (!reliance->refusal)
-		fail_at(&reliance->refusal, token, "%s", clause->str);
+		fail_at(&reliance->refusal,
+			token->source ? token : source_tokens(reliance->files->pdata[0]), "%s",
+			clause->str);
 }
 
 bool trail_has(const struct reliance *reliance, const struct token *token, enum cargo cargo)

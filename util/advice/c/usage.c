@@ -3,7 +3,7 @@
 #include "util/advice/c/syntax.h"
 
 #define CASTS "static_cast reinterpret_cast const_cast dynamic_cast"
-/* A hostile row of brackets must not use up the stack. */
+/* In a row. A longer one is no real code, and must not use up the stack. */
 #define MAX_CASTS 8
 
 static bool ends_cast(const struct token *close, int depth)

@@ -14,6 +14,8 @@
 #define MAX_TOTAL_BYTES (24 << 20)
 #define MAX_SEARCHED_FILES 500
 #define MAX_FOLDER_ENTRIES 20000
+/* The editors recurse into brackets. clang, too, takes no more. */
+#define MAX_NESTING 256
 
 #define STRAY_BYTE '\1'
 
@@ -99,6 +101,20 @@ static void index_words(struct source *source)
 	}
 }
 
+static bool nests_too_deep(const struct source *source)
+{
+	for_each_token(token, source)
+	{
+		int depth = 0;
+
+		for (const struct token *open = token_is(token, "( [ {") ? token : NULL; open;
+		     open = open->parent)
+			if (++depth > MAX_NESTING)
+				return true;
+	}
+	return false;
+}
+
 static struct source *load(const char *path, const struct lexicon *lexicon, GError **error)
 {
 	const char *name = intern_take(text_escape(strrchr(path, '/') + 1));
@@ -124,6 +140,10 @@ static struct source *load(const char *path, const struct lexicon *lexicon, GErr
 	};
 	source->text = g_steal_pointer(&text);
 	index_words(source);
+	if (nests_too_deep(source)) {
+		fail(error, "%s nests its brackets too deeply", name);
+		g_clear_pointer(&source, source_free);
+	}
 	return source;
 }
 

@@ -9,6 +9,7 @@ const struct language_advice go_advice = {
 	.remedies = {
 		.pad_type = "end it with a field of padding, as in `_ [64]byte`",
 		.pad_value = "put each in a struct with padding, as in `_ [64]byte`",
+		.start_line = "put a blank field before it, as in `_ [64]byte`",
 		.align_block = "give make() a line more capacity than is needed",
 		.own_copy = "a local variable of each goroutine",
 		.borrow = "pass a plain pointer",

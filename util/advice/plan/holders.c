@@ -15,6 +15,7 @@ struct search {
 	GHashTable *embedding; /* by type: whether it holds the wanted one by value */
 	GArray *holders;
 	size_t nr_entries;
+	const char *module; /* what the qualified names of its module start with, or NULL */
 };
 
 static bool embeds(struct search *search, const struct type *type)
@@ -68,12 +69,22 @@ static void consider(struct search *search, const Dwarf_Die *die, const struct t
 	g_array_append_val(search->holders, holder);
 }
 
-static bool is_librarys(const Dwarf_Die *die)
+/*
+ * Go gives most entries no place, but starts their names with the path of their package. Only the
+ * wanted type's module and the main package can use it.
+ */
+static bool is_other_modules(const struct search *search, const char *name)
+{
+	return search->module && name && strchr(name, '.') && !strstr(name, search->module) &&
+	       !strstr(name, "main.");
+}
+
+static bool is_librarys(const struct search *search, Dwarf_Die *die)
 {
 	if (die_tag(die) == DW_TAG_namespace)
-		return matches_any(LIST("std", "__gnu_cxx", "core", "alloc"),
-				   die_string(die, DW_AT_name));
-	return is_library_source(die_declared(die).path);
+		return matches_any(LIST("std", "__gnu_cxx", "core", "alloc"), dwarf_diename(die));
+	return is_other_modules(search, dwarf_diename(die)) ||
+	       is_library_source(die_declared(die).path);
 }
 
 /* @scope names what is around @parent's children, which are locals if that is @in_function. */
@@ -94,7 +105,7 @@ static void search_children(struct search *search, const Dwarf_Die *parent, cons
 
 		if (++search->nr_entries > MAX_ENTRIES || depth > DIE_MAX_DEPTH)
 			return;
-		if (!(is_typed || has_inside) || is_librarys(&child))
+		if (!(is_typed || has_inside) || is_librarys(search, &child))
 			continue;
 		if (is_typed)
 			consider(search, &child, type_of(catalog, &child),
@@ -103,7 +114,7 @@ static void search_children(struct search *search, const Dwarf_Die *parent, cons
 			consider(search, &child, type_from_die(catalog, &child), NULL);
 		if (!has_inside)
 			continue;
-		inner = g_strjoin(" ", scope, die_string(&child, DW_AT_name), NULL);
+		inner = g_strjoin(" ", scope, dwarf_diename(&child), NULL);
 		search_children(search, &child, inner, in_function || is_function, depth + 1);
 	}
 }
@@ -112,7 +123,9 @@ GArray *holders_find(const struct type *type, GError **error)
 {
 	g_autoptr(GHashTable) embedding = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) holders = g_array_new(false, false, sizeof(struct holder));
-	struct search search = { type, embedding, holders, 0 };
+	const char *name = die_string(&type->definition, DW_AT_name);
+	g_autofree char *module = name ? g_strndup(name, strcspn(name, "./")) : NULL;
+	struct search search = { type, embedding, holders, 0, module };
 	Dwarf_Die unit;
 
 	for (Dwarf_CU *at = NULL;
@@ -151,7 +164,7 @@ static bool has_pointer(struct search *search, const Dwarf_Die *unit)
 bool may_be_pointed_at(const struct type *type)
 {
 	g_autoptr(GHashTable) embedding = g_hash_table_new(NULL, NULL);
-	struct search search = { type, embedding, NULL, 0 };
+	struct search search = { type, embedding, NULL, 0, NULL };
 	Dwarf_Die definition = type->definition, unit;
 
 	if (dwarf_diecu(&definition, &unit, NULL, NULL) && has_pointer(&search, &unit))

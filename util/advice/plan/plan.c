@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "util/base/numbering.h"
 #include "util/naming/fields.h"
 #include "util/naming/flow/origin.h"
 #include "util/program/types/homes.h"
@@ -20,7 +21,7 @@ struct advisor {
 	GPtrArray *needed;	    /* those of them that must change */
 	GPtrArray *variables;	    /* struct data_object */
 	GPtrArray *others;	    /* struct plan_change */
-	GHashTable *isolated;	    /* the folded names of the fields that have been given lines */
+	struct table *isolated;	    /* the fields that have been dealt with, and at which depth */
 	struct plan_change *remark; /* what to say if nothing is to change; or NULL */
 };
 
@@ -196,32 +197,41 @@ static bool isolate_whole(struct advisor *advisor, const struct data_object *obj
 	return true;
 }
 
+static enum division division_at(const struct advisor *advisor, const struct data_field *field,
+				 const struct type_path *path, size_t depth)
+{
+	const struct type *type = path->steps[depth].type;
+	bool is_element = depth ? !path->steps[depth].member : field->object->is_element;
+	enum division division;
+
+	if (!is_element && (depth || type_is_record(type)))
+		return DIVIDED_BY_ELEMENT;
+	division = find_division(advisor->uses, advisor->nr_uses, field, path, depth,
+				 advisor->line_size);
+	/* Only the small structs of a whole block are better left as they are. */
+	if (division == DIVIDED_NOT && type_has_members(type) &&
+	    (depth || !is_element || type->size > advisor->line_size))
+		return DIVIDED_BY_ELEMENT;
+	return division;
+}
+
 /* Gives the thing at step @depth of the way to @use lines of its own, and so each of its kind. */
 static void isolate(struct advisor *advisor, const struct layout_use *use,
 		    const struct type_path *path, size_t depth)
 {
 	const struct data_object *object = use->field->object;
-	const struct type *type = path->steps[depth].type;
-	bool is_element =
-		depth ? !path->steps[depth].member : object->is_element || !type_is_record(type);
-	enum division division = DIVIDED_BY_ELEMENT;
+	u32 known = advisor->isolated->count;
+	enum division division;
 
-	if (!g_hash_table_add(advisor->isolated, (void *)use->field->folded_name))
+	if (number_of(advisor->isolated, (uintptr_t)use->field->folded_name,
+		      2 * depth + use->writes) != known)
 		return;
-	if (is_element)
-		division = find_division(advisor->uses, advisor->nr_uses, use->field, path, depth,
-					 advisor->line_size);
-	/* Then it is a struct like any other, whether or not it lies in an array. */
-	if (division == DIVIDED_NOT && type_has_members(type) &&
-	    (depth || !object->is_element || type->size > advisor->line_size))
-		division = DIVIDED_BY_ELEMENT;
-	if (division == DIVIDED_NOT || (division == DIVIDED_BY_BLOCK && may_be_on_heap(object))) {
-		if (may_be_on_heap(object) && (use->writes || division != DIVIDED_NOT))
-			space_blocks(advisor,
-				     (struct touching_blocks){ object, .is_alone = division ==
-										   DIVIDED_NOT });
-		else
-			g_hash_table_remove(advisor->isolated, use->field->folded_name);
+	division = division_at(advisor, use->field, path, depth);
+	if (division == DIVIDED_NOT) {
+		if (may_be_on_heap(object) && use->writes)
+			space_blocks(advisor, (struct touching_blocks){ object, .is_alone = true });
+	} else if (division == DIVIDED_BY_BLOCK && may_be_on_heap(object)) {
+		space_blocks(advisor, (struct touching_blocks){ .object = object });
 	} else if (division != DIVIDED_BY_ELEMENT || !isolate_whole(advisor, object, path, depth)) {
 		divide_array(advisor, object, path, depth, division);
 	}
@@ -474,7 +484,7 @@ GPtrArray *plan_choose(const struct layout_use *uses, size_t count, u32 line_siz
 	g_autofree struct layout_use *sorted = g_memdup2(uses, count * sizeof(*uses));
 	g_autoptr(GPtrArray) structs = g_ptr_array_new_with_free_func((GDestroyNotify)demands_free);
 	g_autoptr(GPtrArray) needed = g_ptr_array_new(), variables = g_ptr_array_new();
-	g_autoptr(GHashTable) isolated = g_hash_table_new(NULL, NULL);
+	SCOPED_TABLE(isolated);
 	struct advisor advisor = { line_size, naming, sorted,	 count,
 				   structs,   needed, variables, g_ptr_array_new(),
 				   isolated,  NULL };

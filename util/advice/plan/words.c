@@ -123,7 +123,8 @@ static const char *find_remedy(const struct plan_change *change)
 	if (change->kind == CHANGE_ELEMENTS)
 		return change->array.padding && language->aligns_types ? NULL : remedies->pad_value;
 	if (change->kind == CHANGE_VARIABLES)
-		return remedies->start_line ?: remedies->pad_value;
+		return language->aligns_types && remedies->start_line ? remedies->start_line
+								      : remedies->pad_value;
 	/* The remedies of such a language are about alignment. */
 	if (change->kind != CHANGE_STRUCT ||
 	    (language->aligns_types && !change->layout.is_aligned) || change->layout.twin)
