@@ -226,6 +226,8 @@ static struct divided_array find_array(const struct data_object *object,
 		path_append(name, &outer, true);
 		array.declared = member->type;
 		array.die = member->die;
+	} else if (type_is_record(array.element) && !object->is_element && may_be_on_heap(object)) {
+		array.is_apart = true;
 	} else if (object->origin) {
 		g_string_assign(name, object->origin->name);
 		array.declared = object->origin->type;

@@ -64,6 +64,7 @@ struct divided_array {
 	Dwarf_Die die;
 	u64 count; /* of elements; 0 if unknown */
 	bool on_heap;
+	bool is_apart; /* the "elements" are structs that were each seen by a pointer of its own */
 	const struct type *owner; /* the user's struct that it is a member of, or NULL */
 	u64 padding;		  /* after each element; 0 if they are aligned */
 };

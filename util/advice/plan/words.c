@@ -52,8 +52,11 @@ static void say_elements(GString *text, const struct plan_change *change)
 {
 	bool interleaved = change->array.division == DIVIDED_INTERLEAVED;
 
-	say(text, "Give each %s of %s%s: %s goes from %" PRIu64 " to %" PRIu64 " bytes.",
-	    interleaved ? "thread one stretch" : "element", change->subject,
+	say(text, "Give each %s%s%s: %s goes from %" PRIu64 " to %" PRIu64 " bytes.",
+	    interleaved		     ? "thread one stretch of "
+	    : change->array.is_apart ? ""
+				     : "element of ",
+	    change->subject,
 	    interleaved ? " rather than scattered elements. Or else pad them" : " lines of its own",
 	    change->array.count ? "it" : "each", change->old_size, change->new_size);
 }
