@@ -264,6 +264,8 @@ int cmd_diff(int argc, char **argv)
 	const struct cli_option options[] = {
 		{ 0, "run", OPTION_FLAG, &command.run,
 		  .help = "time two shell commands in turns, and then compare their contention" },
+		{ 0, "budget", OPTION_REAL, &command.trial.budget, "SECONDS",
+		  .help = "the time for those turns (default 60, or that of 12 pairs)" },
 		CLI_TRIAL_OPTIONS(&command.trial),
 		{ 0, "vs", OPTION_CALLBACK, &command,
 		  .help = "stands between several runs of each side", end_before },

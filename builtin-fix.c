@@ -50,8 +50,7 @@ static int fix(const struct bench_setup *setup)
 	if (status)
 		return status;
 	if (remedy->steps->len) {
-		cli_message("the patch gains %s",
-			    speedup_text(remedy->trial.speedups[remedy->trial.decider]).text);
+		cli_message("the patch gains about %.2fx", remedy_gain(remedy));
 		remedy_print(stdout, remedy, setup);
 	} else {
 		cli_message("there is no patch: %s", remedy->why_none);
@@ -79,6 +78,8 @@ int cmd_fix(int argc, char **argv)
 		{ 0, "ignore", OPTION_CALLBACK, ignored, "REGEX",
 		  .help = "an edit may change the lines of PROGRAM's output that match",
 		  add_ignored },
+		{ 0, "budget", OPTION_REAL, &setup.trial.budget, "SECONDS",
+		  .help = "the time for all runs of PROGRAM (default 90, or that of 40 runs)" },
 		CLI_TRIAL_OPTIONS(&setup.trial),
 		{ 0, "double-cl", OPTION_FLAG, &setup.double_lines,
 		  .help = "treat each pair of cache lines as one" },

@@ -75,11 +75,11 @@ fix_app() {
 
 test_each_gain_is_kept_and_the_patch_applies() {
 	fix_app 1+traffic_apart+2*jobs_apart 42 0 --test ./app
-	seek assert_matches out '^  Score +1 +4  4.00x \(4.00 to 4.00\)$'
-	assert_matches <(head -n 1 out) '^Avoid false sharing of (traffic|jobs)\.'
+	seek assert_contains out 'Together that is about 4.00x.'
+	assert_matches <(head -n 1 out) '^Avoid false sharing in struct (traffic|jobs) and more$'
 	tr '\n' ' ' <out >message
 	assert_matches message 'In struct traffic, [^.]* from 16 to [0-9]+ bytes\.'
-	assert_matches message 'On top of that, this gains [12]\.'
+	assert_matches message 'On top of the above: .* Score +[23] +4 '
 	assert_contains message 'Medians of 7 pairs of runs in random order'
 	assert_equal "$(grep -c '^+++ ' out)" 1
 	mv out fix.patch
@@ -91,7 +91,7 @@ test_each_gain_is_kept_and_the_patch_applies() {
 test_an_edit_that_gains_nothing_does_not_ride_along() {
 	fix_app 1+jobs_apart 42 0
 	assert_lacks out traffic.sent
-	seek assert_contains out 'Avoid false sharing of jobs.begun, jobs.done'
+	seek assert_contains out 'Avoid false sharing in struct jobs'
 	seek assert_contains err 'rejected: no gain beyond the noise: 1.00x'
 }
 
@@ -114,6 +114,13 @@ test_an_edit_must_pass_the_tests_and_not_be_slower() {
 	assert_empty out
 	seek assert_contains err 'rejected: the test command failed with status 1'
 	seek assert_contains err 'rejected: it is slower, 0.50x'
+}
+
+test_edits_that_the_budget_leaves_out_are_named() {
+	fix_app 1+traffic_apart+jobs_apart 42 0 --budget 0.000001
+	assert_empty out
+	seek assert_contains err 'not tried: In struct jobs, '
+	assert_equal "$(tail -n 1 err)" 'perf-c2c: there is no patch: no gain was proved within the budget'
 }
 
 run_tests

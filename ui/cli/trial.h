@@ -9,8 +9,6 @@
 /* Entries of a table of options, for the struct trial_options at @trial. */
 /* clang-format off */
 #define CLI_TRIAL_OPTIONS(trial)                                                                \
-	{ 0, "budget", OPTION_REAL, &(trial)->budget, "SECONDS",                                \
-	  .help = "the most time for timing two builds (default 60, or more for long runs)" }, \
 	{ 0, "tolerance", OPTION_REAL, &(trial)->tolerance, "PERCENT",                          \
 	  .help = "a smaller change of speed counts as none (default 5)" },                     \
 	{ 0, "score", OPTION_TEXT, &(trial)->score, "REGEX",                                    \

@@ -2,10 +2,12 @@
 /* A proven patch, headed by its commit message. */
 #include "ui/stdio/print.h"
 
+#include "ui/abridge.h"
 #include "ui/fit.h"
 #include "util/base/text.h"
 
 #define MESSAGE_WIDTH 72
+#define SUBJECT_WIDTH 40
 
 static void print_paragraph(FILE *out, const char *text)
 {
@@ -22,30 +24,40 @@ static void print_paragraph(FILE *out, const char *text)
 	fputc('\n', out);
 }
 
+/* Go's names as its source has them: without import paths, and the shapes of generic types. */
+static char *without_go_details(const char *text)
+{
+	g_autoptr(GRegex) details = g_regex_new("[\\w.-]+/|\\[go\\.shape[^][]*\\]", 0, 0, NULL);
+
+	return g_regex_replace_literal(details, text, -1, 0, "", 0, NULL);
+}
+
 static void print_subject(FILE *out, const GArray *steps)
 {
 	const struct step *first = &g_array_index(steps, struct step, 0);
-	g_autoptr(GString) subject = g_string_new("Avoid false sharing of ");
-	const char *more = steps->len > 1 || first->titles->len > 1 ? " and more" : "";
+	g_autofree char *name = without_go_details(first->subject);
+	g_autofree char *subject = abridge_name(name, SUBJECT_WIDTH);
 
-	g_string_append(subject, first->titles->pdata[0]);
-	cut_end(subject, MESSAGE_WIDTH - (int)strlen(more));
-	fprintf(out, "%s%s\n\n", subject->str, more);
+	fprintf(out, "Avoid false sharing in %s%s\n\n", subject,
+		steps->len > 1 || first->titles->len > 1 ? " and more" : "");
 }
 
-static void print_step(FILE *out, const struct step *step, guint index, guint nr_steps)
+static void print_step(FILE *out, const struct step *step, bool is_first)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *plain = NULL;
 
 	for (guint i = 0; i < step->titles->len; i++)
 		say(text, "Threads contended for the cache lines of %s. %s",
 		    (const char *)step->titles->pdata[i], (const char *)step->words->pdata[i]);
 	if (step->titles->len > 1)
 		say(text, "These edits were tried together.");
-	if (nr_steps > 1)
-		say(text, "%s gains %s.", index ? "On top of that, this" : "This",
-		    speedup_text(step->trial.speedups[step->trial.decider]).text);
-	print_paragraph(out, text->str);
+	if (!is_first)
+		say(text, "On top of the above:");
+	plain = without_go_details(text->str);
+	print_paragraph(out, plain);
+	trial_print_table(out, &step->trial);
+	fputc('\n', out);
 }
 
 static void print_method(FILE *out, const struct bench_setup *setup)
@@ -71,9 +83,9 @@ void remedy_print(FILE *out, const struct remedy *remedy, const struct bench_set
 {
 	print_subject(out, remedy->steps);
 	for (guint i = 0; i < remedy->steps->len; i++)
-		print_step(out, &g_array_index(remedy->steps, struct step, i), i,
-			   remedy->steps->len);
-	trial_print_table(out, &remedy->trial);
+		print_step(out, &g_array_index(remedy->steps, struct step, i), !i);
+	if (remedy->steps->len > 1)
+		fprintf(out, "Together that is about %.2fx.\n\n", remedy_gain(remedy));
 	print_method(out, setup);
 	fprintf(out, "---\n%s", remedy->diff);
 }

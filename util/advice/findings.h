@@ -123,7 +123,8 @@ struct finding_matrix {
 
 /* Edits that may mend a finding. */
 struct finding_plan {
-	const char *words; /* what they change, with the sizes */
+	const char *subject; /* the first thing that they change: "struct stats" */
+	const char *words;   /* what they change, with the sizes */
 	const struct patch *edits;
 };
 

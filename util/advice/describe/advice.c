@@ -136,8 +136,10 @@ static void add_plan(struct findings *owner, const GPtrArray *plan, const struct
 	if (!edits || patch_is_empty(edits))
 		return;
 	plan_say(words, plan, false);
-	finding->plans[finding->nr_plans++] =
-		(struct finding_plan){ findings_escape(owner, words->str), edits };
+	finding->plans[finding->nr_plans++] = (struct finding_plan){
+		findings_escape(owner, ((const struct plan_change *)plan->pdata[0])->subject),
+		findings_escape(owner, words->str), edits
+	};
 }
 
 /* A part of a plan may be worse than none, so it is only for those who time it. */

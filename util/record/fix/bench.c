@@ -14,6 +14,10 @@
 #define HUNG_MARGIN 30 /* seconds */
 /* Two runs may agree by chance, so before an edit is blamed the old build gets so many more. */
 #define SECOND_THOUGHTS 4
+/* No one trial gets more of the budget, so that an edit of doubtful gain leaves time for others. */
+#define MOST_FOR_A_TRIAL 0.6
+/* The runs of the quickest proof, if the edit halves the time, in runs of the build before it. */
+#define RUNS_FOR_A_PROOF (1.5 * SPEEDUP_MIN_PAIRS)
 #define FIRST_SHELL_STATUS 126 /* from here on: not found, not executable, or killed */
 
 struct bench {
@@ -22,6 +26,8 @@ struct bench {
 	const char *build_words[4], *test_words[4];
 	int status;		  /* that the program ends with */
 	struct outputs *expected; /* of all runs that we trust */
+	double budget, spent;	  /* seconds of the program's runs, with the recorded ones */
+	double run_time;	  /* seconds that the best build takes */
 };
 
 struct contest {
@@ -61,6 +67,7 @@ static bool run_side(void *context, enum side side, double measures[NR_MEASURES]
 	    !scorer_measure(bench->setup.scorer, runner, run, measures, error))
 		return false;
 	outputs_add(contest->outputs[side], run->output);
+	bench->spent += run->wall;
 	return true;
 }
 
@@ -87,8 +94,17 @@ static bool learn_program(struct bench *bench, struct copy *original, GError **e
 	}
 	bench->program.limit = limit_after(run);
 	outputs_add(bench->expected, run->output);
-	return run_once(&(struct contest){ bench, { original }, .outputs = { bench->expected } },
-			BEFORE, error);
+	if (!run_once(&(struct contest){ bench, { original }, .outputs = { bench->expected } },
+		      BEFORE, error))
+		return false;
+	bench->run_time = MIN(run->wall, bench->spent);
+	bench->spent += run->wall;
+	bench->budget =
+		setup->trial.budget
+			?: MAX(DEFAULT_SEARCH_BUDGET, DEFAULT_SEARCH_RUNS * bench->run_time);
+	setup->say("a run takes %.2f s, and the budget for all is %.0f s", bench->run_time,
+		   bench->budget);
+	return true;
 }
 
 static struct job job_of(const struct scratch *scratch, const char *name, const char *const *argv)
@@ -155,6 +171,7 @@ struct findings *bench_explain(struct bench *bench, struct copy *copy, GError **
 		path = runner_record(setup->runner, &bench->program, bench->status, error);
 	if (!path)
 		return NULL;
+	bench->spent += bench->run_time;
 	/* Source whose path is not absolute is looked for in the current folder. */
 	if (chdir(setup->scratch->folder)) {
 		fail(error, "cannot enter %s: %s", setup->scratch->folder, g_strerror(errno));
@@ -178,6 +195,20 @@ static bool check_output(struct contest *contest, GError **error)
 	return outputs_check(outputs[BEFORE], outputs[AFTER], error);
 }
 
+bool bench_has_time(const struct bench *bench)
+{
+	return bench->budget - bench->spent >= RUNS_FOR_A_PROOF * bench->run_time;
+}
+
+/* Enough for the shortest trial, if that is left. */
+static double budget_of_trial(const struct bench *bench)
+{
+	double share =
+		MAX(MOST_FOR_A_TRIAL * bench->budget, 3 * SPEEDUP_MIN_PAIRS * bench->run_time);
+
+	return MAX(MIN(share, bench->budget - bench->spent), bench->run_time);
+}
+
 static void say_why_no_gain(const struct trial *trial, GError **error)
 {
 	struct speedup_text speedup = speedup_text(trial->speedups[trial->decider]);
@@ -185,26 +216,30 @@ static void say_why_no_gain(const struct trial *trial, GError **error)
 	if (trial->change == SPEED_SLOWER)
 		fail(error, "it is slower, %s", speedup.text);
 	else if (trial->nr_pairs < SPEEDUP_MIN_PAIRS && !trial->gave_up)
-		fail(error, "a proof takes %d pairs of runs, and --budget allows %zu",
+		fail(error, "a proof takes %d pairs of runs, and the budget allowed %zu",
 		     SPEEDUP_MIN_PAIRS, trial->nr_pairs);
 	else
 		fail(error, "no gain beyond the noise: %s in %zu pairs of runs", speedup.text,
 		     trial->nr_pairs);
 }
 
-enum edit_effect bench_compare(struct bench *bench, struct copy *known, struct copy *edited,
-			       struct trial *trial, GError **error)
+static enum edit_effect compare(struct bench *bench, struct copy *known, struct copy *edited,
+				struct trial *trial, GError **error)
 {
 	AUTO(outputs_free) struct outputs *seen = outputs_new(bench->setup.ignored);
 	struct contest contest = { bench, { known, edited }, .outputs = { bench->expected, seen } };
+	struct trial_options options = bench->setup.trial;
 	const struct contestants contestants = { run_side, &contest, .are_warm = true,
 						 bench->setup.show_trial };
 
 	/* The first run is the warm-up, and spares an edit that changes the output its trial. */
-	if (!run_once(&contest, AFTER, error) || !check_output(&contest, error) ||
-	    !trial_run(trial, &bench->setup.trial, &contestants, error) ||
-	    !check_output(&contest, error))
+	if (!run_once(&contest, AFTER, error) || !check_output(&contest, error))
 		return contest.failure;
+	options.budget = budget_of_trial(bench);
+	if (!trial_run(trial, &options, &contestants, error) || !check_output(&contest, error))
+		return contest.failure;
+	bench->run_time =
+		trial->medians[trial->change == SPEED_FASTER ? AFTER : BEFORE][MEASURE_WALL];
 	if (trial->change == SPEED_FASTER)
 		return EDIT_GAINS;
 	say_why_no_gain(trial, error);
@@ -219,5 +254,5 @@ enum edit_effect bench_judge(struct bench *bench, struct copy *known, struct cop
 	if (!copy_stage(edited, error) || !run_step(bench, &bench->build, &effect, error) ||
 	    (bench->setup.test && !run_step(bench, &bench->test, &effect, error)))
 		return effect;
-	return bench_compare(bench, known, edited, trial, error);
+	return compare(bench, known, edited, trial, error);
 }

@@ -6,11 +6,15 @@
 #include "util/record/fix/scratch.h"
 #include "util/record/trial/score.h"
 
+/* Seconds for all runs of the program, or the time of so many if that is longer. */
+#define DEFAULT_SEARCH_BUDGET 90
+#define DEFAULT_SEARCH_RUNS 40
+
 struct bench_setup {
 	const char *build, *test; /* shell commands; the second may be NULL */
 	const char *const *program;
-	const GPtrArray *ignored; /* GRegex *: lines of its output that may change */
-	struct trial_options trial;
+	const GPtrArray *ignored;   /* GRegex *: lines of its output that may change */
+	struct trial_options trial; /* its budget is for all runs together */
 	bool double_lines;
 
 	struct runner *runner;
@@ -41,6 +45,5 @@ struct findings *bench_explain(struct bench *bench, struct copy *copy, GError **
 enum edit_effect bench_judge(struct bench *bench, struct copy *known, struct copy *edited,
 			     struct trial *trial, GError **error);
 
-/* Only the trial, of two copies that were built before. */
-enum edit_effect bench_compare(struct bench *bench, struct copy *known, struct copy *edited,
-			       struct trial *trial, GError **error);
+/* Whether what is left of the budget could prove one more gain. */
+bool bench_has_time(const struct bench *bench);

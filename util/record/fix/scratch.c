@@ -14,8 +14,8 @@
 #include "util/program/languages/language.h"
 #include "util/record/trial/tree.h"
 
-/* The first, the best so far, and two on trial. */
-#define MOST_COPIES 4
+/* The best so far, edits that gained together, and fewer of them on trial. */
+#define MOST_COPIES 3
 /* An interrupt is noticed between such pieces of a file. */
 #define PIECE (64 << 20)
 

@@ -29,11 +29,12 @@ struct search {
 	const struct bench_setup *setup;
 	struct bench *bench;
 	struct remedy *remedy;
-	struct copy *original, *best;
+	struct copy *best;
 	GHashTable *ruled_out; /* the words of plans that broke something, or that were kept */
 	GHashTable *said;
 	struct gainer gainer; /* of this round; its copy is NULL until there is one */
-	GError *error;	      /* that ends the search */
+	bool is_out_of_time;
+	GError *error; /* that ends the search */
 };
 
 static GArray *edits_new(void)
@@ -79,9 +80,23 @@ static void announce(const struct search *search, const GArray *edits)
 	if (edits->len > 1)
 		search->setup->say("trying %u edits together:", edits->len);
 	for (guint i = 0; i < edits->len; i++)
-		search->setup->say("%s %s: %s", edits->len > 1 ? " " : "trying an edit for",
-				   edit_at(edits, i)->finding->title,
-				   edit_at(edits, i)->plan->words);
+		search->setup->say(
+			"%s %s", edits->len > 1 ? " " : "trying:", edit_at(edits, i)->plan->words);
+}
+
+/* Names the edits that there is no time for, which the user may still want to make. */
+static bool has_time_for(struct search *search, const GArray *edits)
+{
+	if (bench_has_time(search->bench))
+		return true;
+	if (!search->is_out_of_time)
+		search->setup->say(
+			"the budget is spent; to go on, apply any patch and run this again, or raise --budget");
+	search->is_out_of_time = true;
+	search->remedy->why_none = "no gain was proved within the budget";
+	if (edits->len == 1)
+		search->setup->say("not tried: %s", edit_at(edits, 0)->plan->words);
+	return false;
 }
 
 /* If @edits gain over the best build, they become the round's gainer. */
@@ -93,6 +108,8 @@ static enum edit_effect try_edits(struct search *search, GArray *edits)
 	g_autoptr(GError) error = NULL;
 	struct trial trial;
 
+	if (!has_time_for(search, edits))
+		return EDIT_UNJUDGED;
 	merge_edits(patch, edits);
 	announce(search, edits);
 	copy = scratch_copy(search->setup->scratch, search->best, &error);
@@ -235,7 +252,8 @@ static void try_findings(struct search *search, const struct findings *findings)
 static void keep_gainer(struct search *search)
 {
 	struct gainer *gainer = &search->gainer;
-	struct step step = { g_ptr_array_new_with_free_func(g_free),
+	struct step step = { g_strdup(edit_at(gainer->edits, 0)->plan->subject),
+			     g_ptr_array_new_with_free_func(g_free),
 			     g_ptr_array_new_with_free_func(g_free), gainer->trial };
 
 	for (guint i = 0; i < gainer->edits->len; i++) {
@@ -246,8 +264,7 @@ static void keep_gainer(struct search *search)
 		g_hash_table_add(search->ruled_out, g_strdup(edit->plan->words));
 	}
 	g_array_append_val(search->remedy->steps, step);
-	if (search->best != search->original)
-		copy_free(search->best);
+	copy_free(search->best);
 	search->best = g_steal_pointer(&gainer->copy);
 	gainer_clear(gainer);
 }
@@ -270,7 +287,7 @@ static struct findings *explain_best(struct search *search)
 static bool run_round(struct search *search)
 {
 	AUTO(findings_free) struct findings *findings = NULL;
-	bool is_first = search->best == search->original;
+	bool is_first = !search->remedy->steps->len;
 
 	search->setup->say(is_first ? "recording" : "recording again");
 	findings = explain_best(search);
@@ -293,31 +310,6 @@ static bool run_round(struct search *search)
 	return !search->error;
 }
 
-/* Gains that were measured minutes apart do not multiply, so several get a trial of their own. */
-static bool conclude(struct search *search, GError **error)
-{
-	struct remedy *remedy = search->remedy;
-	g_autoptr(GError) cause = NULL;
-	enum edit_effect effect = EDIT_GAINS;
-
-	remedy->trial = g_array_index(remedy->steps, struct step, 0).trial;
-	if (remedy->steps->len > 1) {
-		search->setup->say("timing all edits against the first build");
-		effect = bench_compare(search->bench, search->original, search->best,
-				       &remedy->trial, &cause);
-	}
-	if (effect == EDIT_UNJUDGED) {
-		g_propagate_error(error, g_steal_pointer(&cause));
-		return false;
-	}
-	if (effect == EDIT_GAINS)
-		return (remedy->diff = copy_diff(search->best, error));
-	search->setup->say("rejected: %s", cause->message);
-	remedy->why_none = "the edits did not prove themselves against the first build";
-	g_array_set_size(remedy->steps, 0);
-	return true;
-}
-
 static bool run_rounds(struct search *search, GError **error)
 {
 	const GArray *steps = search->remedy->steps;
@@ -333,13 +325,14 @@ static bool run_rounds(struct search *search, GError **error)
 		search->setup->say("the search ends here: %s", search->error->message);
 		search->setup->show_evidence(search->setup->runner);
 	}
-	return !steps->len || conclude(search, error);
+	return (search->remedy->diff = copy_diff(search->best, error));
 }
 
 static void clear_step(void *item)
 {
 	struct step *step = item;
 
+	g_free(step->subject);
 	g_ptr_array_unref(step->titles);
 	g_ptr_array_unref(step->words);
 }
@@ -350,20 +343,29 @@ struct remedy *remedy_search(const struct bench_setup *setup, GError **error)
 	g_autoptr(GHashTable) ruled_out =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	AUTO(copy_free) struct copy *original = scratch_copy(setup->scratch, NULL, error);
+	struct copy *original = scratch_copy(setup->scratch, NULL, error);
 	AUTO(bench_free) struct bench *bench = original ? bench_new(setup, original, error) : NULL;
-	struct search search = {
-		setup, bench, remedy, original, original, ruled_out, .said = said
-	};
+	struct search search = { setup, bench, remedy, original, ruled_out, .said = said };
 	bool done;
 
 	remedy->steps = g_array_new(false, false, sizeof(struct step));
 	g_array_set_clear_func(remedy->steps, clear_step);
 	done = bench && run_rounds(&search, error);
 	g_clear_error(&search.error);
-	if (search.best != original)
-		copy_free(search.best);
+	g_clear_pointer(&search.best, copy_free);
 	return done ? g_steal_pointer(&remedy) : NULL;
+}
+
+double remedy_gain(const struct remedy *remedy)
+{
+	double gain = 1;
+
+	for (guint i = 0; i < remedy->steps->len; i++) {
+		const struct trial *trial = &g_array_index(remedy->steps, struct step, i).trial;
+
+		gain *= trial->speedups[trial->decider].estimate;
+	}
+	return gain;
 }
 
 void remedy_free(struct remedy *remedy)
