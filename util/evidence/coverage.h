@@ -46,12 +46,15 @@ struct experiment {
 	const char *failure; /* why it gives no number; or NULL */
 
 	u64 nr_together; /* samples in user code that the times alone are compared with */
+	u64 nr_storing;	 /* of all samples outside those times, the ones at a store */
 	/*
 	 * How many times as fast the threads ran alone. NAN if nothing showed their progress.
 	 */
 	double speedup, low, high;
 	bool counts_kernel; /* the time that this is about includes the kernel's */
 };
+
+#define HOW_TO_TIME_A_FIX "'perf-c2c fix' times the fix itself"
 
 struct coverage {
 	u64 nr_samples; /* memory samples, or timer samples in user code */

@@ -172,7 +172,9 @@
 
 /* ---- The experiment of `record --cost`: timer/experiment.c ---- */
 
-/* Samples of threads that ran alone. Fewer are mostly noise. */
+/* Trials that measured progress. Fewer have no spread to speak of. */
+#define MIN_TRIALS 5
+/* Without those, samples of threads that ran alone. Fewer are mostly noise. */
 #define MIN_ALONE_SAMPLES 40
 /* Share of the CPU time. If threads with a measure of progress have so much, they speak for all. */
 #define MIN_MEASURED_SHARE 0.4
@@ -184,5 +186,7 @@
 #define MAX_SPINNING_SHARE 0.2
 #define MAX_PAUSING_SHARE 0.1
 #define LEAST_SPEEDUP 0.7
+/* Share of the CPU time. With more in the kernel, windows on one CPU measure no progress. */
+#define MAX_KERNEL_ON_ONE_CPU 0.1
 /* Share of each CPU's time that recording takes: `make bench BENCH=recording-overhead`. */
 #define RECORDING_SHARE 0.04

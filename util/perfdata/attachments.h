@@ -26,7 +26,7 @@ enum attachment_kind {
 	ATTACHMENT_NOTE = 6,
 	/* u64 end: from @time to then, only @tid ran freely; with -1, all ran on one CPU. */
 	ATTACHMENT_ALONE = 7,
-	/* struct attached_progress of thread @tid, over some rounds with and without the others. */
+	/* struct attached_progress: of a thread with and without the others. */
 	ATTACHMENT_PROGRESS = 8,
 	/* u64 address, size, caller: a block of the heap of @pid from @time on; size 0 ends one. */
 	ATTACHMENT_ALLOCATION = 9,
@@ -103,9 +103,14 @@ struct attached_burst take_burst(const struct attachment *attachment);
 
 /* All are u64. A speed-up is how many times as fast it ran alone, in millionths. */
 struct attached_progress {
-	u64 time;		/* CPU time beside the others, in nanoseconds */
+	u64 time;		/* the CPU time that it stands for, in nanoseconds */
 	u64 speedup, low, high; /* 0 if nothing showed its progress */
 	u64 spins;		/* 1 if alone it stood still, waiting for another thread */
+	/*
+	 * 1 if it is a single trial: its bounds leave chance out, and its time the kernel's in.
+	 * Else it sums up some windows on one CPU.
+	 */
+	u64 is_one_trial;
 };
 
 #define SPEEDUP_UNIT 1e6

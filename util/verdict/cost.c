@@ -41,7 +41,9 @@ static void discount_owner(struct cost *cost, const struct contended_line *line,
 
 struct cost cost_of_line(const struct contended_line *line)
 {
+	const struct access *last_atomic = NULL;
 	u64 nr_atomic = 0, nr_plain = 0;
+	s64 on_same_word = 0;
 	struct transfers transfers = { 0 };
 	struct cost cost = { 0 };
 	struct vote vote = { 0 };
@@ -59,6 +61,9 @@ struct cost cost_of_line(const struct contended_line *line)
 		if (access->is_timed && !access->is_alone)
 			cast_vote(&vote, access->tid);
 		nr_atomic += is_atomic;
+		if (is_atomic && last_atomic && last_atomic->tid != access->tid)
+			on_same_word += last_atomic->address == access->address ? 1 : -1;
+		last_atomic = is_atomic ? access : last_atomic;
 		nr_plain += !is_atomic && access->counters & COUNTS_AS(COUNT_STORES);
 		if (!is_contended(access))
 			continue;
@@ -75,6 +80,7 @@ struct cost cost_of_line(const struct contended_line *line)
 	if (2 * vote.lead > cost.timed)
 		discount_owner(&cost, line, vote.leader);
 	cost.timed_plain = nr_plain > nr_atomic ? cost.timed : 0;
+	cost.timed_locks = on_same_word > 0 ? cost.timed : 0;
 	return cost;
 }
 
@@ -89,6 +95,7 @@ void cost_add(struct cost *sum, const struct cost *more)
 	sum->timed += more->timed;
 	sum->timed_alone += more->timed_alone;
 	sum->timed_plain += more->timed_plain;
+	sum->timed_locks += more->timed_locks;
 }
 
 double cost_share(const struct cost *cost, const struct cost *total)

@@ -15,6 +15,7 @@ struct cost {
 	u64 timed;
 	u64 timed_alone; /* those of a thread that ran alone, which `timed` leaves out */
 	u64 timed_plain; /* of `timed`: on lines that are written without atomics */
+	u64 timed_locks; /* of `timed`: on lines where threads use the same atomic, as a lock is */
 };
 
 struct cost cost_of_line(const struct contended_line *line);

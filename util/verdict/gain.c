@@ -6,48 +6,62 @@
  */
 #include "util/verdict/cost.h"
 
+/* Times are shares of the CPU time that the threads spend side by side. */
 struct comparison {
 	const struct coverage *coverage;
 	double together, alone; /* samples in user code */
+	double in_user;
+	const struct cost *total;
+	double hidden_by_stores; /* a factor, as MOST_HIDDEN_BY_STORES */
 };
 
-/* The share of the time together that the lines of @cost no longer take alone. */
-static double own_saving(const struct comparison *comparison, const struct cost *cost,
-			 double speedup)
+static double time_of(const struct comparison *comparison, u64 nr_samples)
 {
-	return MAX(MIN((double)cost->timed / comparison->together, 1) -
-			   (double)cost->timed_alone / comparison->alone / speedup,
+	return MIN((double)nr_samples / comparison->together, 1) * comparison->in_user;
+}
+
+/* What the lines of @cost no longer take alone, where the same work takes the time @left. */
+static double own_saving(const struct comparison *comparison, const struct cost *cost, double left)
+{
+	double left_in_user = MAX(left - (1 - comparison->in_user), 0);
+
+	return MAX(time_of(comparison, cost->timed) -
+			   (double)cost->timed_alone / MAX(comparison->alone, 1) * left_in_user,
 		   0);
 }
 
-/* The share of the time together that removing @cost saves: its own, and its claim on the rest. */
-static double saving_of(const struct comparison *comparison, const struct cost *cost,
-			const struct cost *total, double speedup)
+/* The most that they can have cost at other instructions, and in the kernel. */
+static double hidden_cost(const struct comparison *comparison, const struct cost *cost)
 {
-	double all = MAX(1 - 1 / speedup, 0), on_lines = own_saving(comparison, total, speedup);
-	double own = own_saving(comparison, cost, speedup);
-	double claim = (double)(MOST_HIDDEN_BY_STORES * cost->timed_plain +
-				MOST_HIDDEN_BY_ATOMICS * (cost->timed - cost->timed_plain));
-	double all_claims = (double)(MOST_HIDDEN_BY_STORES * total->timed_plain +
-				     MOST_HIDDEN_BY_ATOMICS * (total->timed - total->timed_plain));
+	return MOST_HIDDEN * time_of(comparison, cost->timed) +
+	       MIN(comparison->hidden_by_stores * time_of(comparison, cost->timed_plain),
+		   time_of(comparison, comparison->coverage->experiment.nr_storing)) +
+	       MIN(MOST_HIDDEN_BY_LOCKS * time_of(comparison, cost->timed_locks),
+		   1 - comparison->in_user);
+}
+
+/* What removing @cost saves: its own time, and its claim on the rest. */
+static double saving_of(const struct comparison *comparison, const struct cost *cost, double left)
+{
+	double all = MAX(1 - left, 0), on_lines = own_saving(comparison, comparison->total, left);
+	double own = own_saving(comparison, cost, left), claim = hidden_cost(comparison, cost);
 
 	if (on_lines >= all)
 		return on_lines > 0 ? all * MIN(own / on_lines, 1) : 0;
-	return MIN(own + MIN((all - on_lines) * claim / MAX(all_claims, 1),
-			     claim / comparison->together),
-		   all);
+	return MIN(
+		own + claim * MIN((all - on_lines) / hidden_cost(comparison, comparison->total), 1),
+		all);
 }
 
-/* The gain for the whole run, if the threads ran @speedup times as fast alone. */
-static double gain_at(const struct comparison *comparison, const struct cost *cost,
-		      const struct cost *total, double speedup)
+/* The gain for the whole run, if alone the threads were @speedup times as fast in this @share. */
+static double gain_at(const struct comparison *comparison, const struct cost *cost, double speedup,
+		      double share)
 {
 	const struct coverage *coverage = comparison->coverage;
 	double serial = (double)(coverage->nr_samples - coverage->nr_alone) - comparison->together;
 	double parallel = comparison->together + comparison->alone * speedup;
-	double in_user = 1 - (isnan(coverage->unseen.kernel) ? 0 : coverage->unseen.kernel);
-	double saved = saving_of(comparison, cost, total, speedup) * parallel /
-		       (parallel + serial) * in_user;
+	double saved = saving_of(comparison, cost, 1 - share + share / speedup) * parallel /
+		       (parallel + serial);
 
 	return 1 / MAX(1 - saved, 1.0 / MOST_GAIN);
 }
@@ -75,24 +89,29 @@ const char *gain_estimate(const struct cost *cost, const struct cost *total,
 			  const struct coverage *coverage, struct gain *gain)
 {
 	const struct experiment *experiment = &coverage->experiment;
-	const struct comparison comparison = { coverage, (double)experiment->nr_together,
-					       (double)coverage->nr_alone };
+	struct comparison comparison = {
+		coverage,
+		(double)experiment->nr_together,
+		(double)coverage->nr_alone,
+		1 - (isnan(coverage->unseen.kernel) ? 0 : coverage->unseen.kernel),
+		total,
+		MOST_HIDDEN_BY_STORES,
+	};
 	struct gain speedup = { experiment->speedup, experiment->low, experiment->high };
-	/* Where the kernel has much of the time, running alone also saves waking others. */
-	bool has_counter =
-		!isnan(speedup.estimate) &&
-		!(experiment->counts_kernel && coverage->unseen.kernel > MAX_KERNEL_FOR_GAIN);
+	bool has_counter = !isnan(speedup.estimate);
+	double share = has_counter && experiment->counts_kernel ? 1 : comparison.in_user;
 
 	*gain = (struct gain){ NAN, NAN, NAN };
 	if (!experiment->was_run || experiment->failure)
 		return experiment->failure;
 	if (!has_counter && !measure_by_the_rest(&comparison, total, &speedup))
-		return "nothing in the program's registers or memory counts its progress; time the fix itself";
+		return "nothing in the program's registers or memory counts its progress; " HOW_TO_TIME_A_FIX;
 	if (!total->timed)
 		return NULL;
-	gain->estimate = gain_at(&comparison, cost, total, speedup.estimate);
-	gain->low = gain_at(&comparison, cost, total, speedup.low / (1 + METHOD_ERROR));
-	gain->high = gain_at(&comparison, cost, total, speedup.high * (1 + METHOD_ERROR));
+	gain->estimate = gain_at(&comparison, cost, speedup.estimate, share);
+	gain->high = gain_at(&comparison, cost, speedup.high * (1 + METHOD_ERROR), share);
+	comparison.hidden_by_stores = SURELY_HIDDEN_BY_STORES;
+	gain->low = gain_at(&comparison, cost, speedup.low / (1 + METHOD_ERROR), share);
 	gain->low = MIN(gain->low, gain->estimate);
 	gain->high = MAX(gain->high, gain->estimate);
 	return NULL;

@@ -139,20 +139,21 @@
 /* Factor. If the gain may be as large as this, the measurement is too loose to call it a trifle. */
 #define LARGEST_OVERLOOKED_GAIN 1.4
 /*
- * Factor on a line's own time: how much of the measured gain is believed to lie in the instructions
- * after its plain stores. More would be what else running alone changes, such as memory bandwidth.
+ * Factor on a line's own time: how much of the measured gain is believed to lie elsewhere. More
+ * would be what else running alone changes, such as memory bandwidth. Atomics wait by themselves,
+ * but the data that a lock guards follows the lock.
  */
-#define MOST_HIDDEN_BY_STORES 10
-/*
- * The same for atomics. They wait by themselves, but the data that a lock guards follows the lock.
- */
-#define MOST_HIDDEN_BY_ATOMICS 1
+#define MOST_HIDDEN 1
+/* The same, at the program's other stores: they queue behind a plain store that waits. */
+#define MOST_HIDDEN_BY_STORES 30
+/* The same for the low end of the range: streaming stores also wait when nothing is shared. */
+#define SURELY_HIDDEN_BY_STORES 4
+/* The same, in the kernel: those who wait for a lock sleep, and have to be woken. */
+#define MOST_HIDDEN_BY_LOCKS 20
 /* Share of the time. Uncontended code is a measure of progress if it has so many samples... */
 #define MIN_REST_SHARE 0.2
 /* ...and plain stores, whose misses it would pay for, have at most this share of the contention. */
 #define MAX_PLAIN_SHARE 0.3
-/* Share of the CPU time. With more in the kernel, running alone also saves waking others. */
-#define MAX_KERNEL_FOR_GAIN 0.1
 /*
  * Share of a speed-up. Other causes than chance put so much between running alone and a padded
  * build.

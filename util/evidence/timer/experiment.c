@@ -10,12 +10,12 @@
 struct sums {
 	double all, measured, spinning;
 	double alone, least_alone, most_alone; /* what the measured time would take alone */
+
+	/* Of the single trials, for the spread of their times alone. */
+	double nr_trials, squared_weights, squares;
 };
 
-/*
- * Each of @stored has, for one thread: its CPU time, its speed-up alone with the bounds of
- * that, and whether it spins.
- */
+/* Each of @stored is a struct attached_progress. */
 static struct sums add_up(const GArray *stored)
 {
 	struct sums sums = { 0 };
@@ -33,8 +33,44 @@ static struct sums add_up(const GArray *stored)
 		sums.alone += time * SPEEDUP_UNIT / speedup;
 		sums.least_alone += time * SPEEDUP_UNIT / high;
 		sums.most_alone += time * SPEEDUP_UNIT / low;
+		sums.nr_trials += !!cursor_u64(&data);
+		sums.squared_weights += time * time;
+		sums.squares += time * pow(SPEEDUP_UNIT / speedup, 2);
 	}
 	return sums;
+}
+
+/* Two standard errors of the trials' mean time alone, as a factor on it. */
+static double chance_error(const struct sums *sums)
+{
+	double mean = sums->alone / sums->measured;
+	double variance = MAX(sums->squares / sums->measured - mean * mean, 0);
+
+	return sums->nr_trials ? 1 + 2 * sqrt(variance * sums->squared_weights) / sums->alone : 1;
+}
+
+/* Whether a full store buffer would make the thread wait here. */
+static bool is_at_store(const struct sample_site *site)
+{
+	for (u8 i = 0; site && site->above && i < site->nr_accesses; i++) {
+		const struct instruction *instruction = site->accesses[i].instruction;
+
+		if (site->accesses[i].memory->writes &&
+		    (site->accesses[i].blamed || instruction == site->above ||
+		     instruction == site->above + 1))
+			return true;
+	}
+	return false;
+}
+
+static u64 count_storing(const struct timer_samples *samples)
+{
+	u64 count = 0;
+
+	for (size_t i = 0; i < samples->count; i++)
+		count += !samples->all[i].is_alone &&
+			 is_at_store(timer_sample_site(samples, &samples->all[i]));
+	return count;
 }
 
 /* The samples alone that are in a spin loop. */
@@ -53,13 +89,28 @@ static u64 count_pausing(const struct timer_samples *samples)
 
 /*
  * While recording holds one of two threads up, the other runs as fast as alone, which makes
- * contention look cheaper. Among more threads the loss of one matters less.
+ * contention look cheaper. Among more threads the loss of one matters less. A trial is too
+ * short for bursts and drains to fall into it.
  */
-static double undisturbed(const struct timer_run *run, double speedup)
+static double undisturbed(const struct timer_run *run, const struct sums *sums, double speedup)
 {
 	double share = RECORDING_SHARE / MAX(run->others_running * run->others_running, 1);
 
+	if (sums->nr_trials)
+		return speedup;
 	return (1 - share) / MAX(1 / speedup - share, 0.5 / speedup);
+}
+
+static bool has_measure(const struct timer_run *run, const struct sums *sums,
+			const struct coverage *coverage)
+{
+	if (!(sums->measured > 0 && sums->measured >= MIN_MEASURED_SHARE * sums->all))
+		return false;
+	if (sums->nr_trials)
+		return sums->nr_trials >= MIN_TRIALS;
+	/* Windows on one CPU also saved the waking of another, which spoils their measure. */
+	return run->event->attr.flags & ATTR_EXCLUDE_KERNEL ||
+	       !(coverage->unseen.kernel > MAX_KERNEL_ON_ONE_CPU);
 }
 
 void timer_assess_experiment(const struct timer_run *run, struct coverage *coverage)
@@ -74,25 +125,27 @@ void timer_assess_experiment(const struct timer_run *run, struct coverage *cover
 	*experiment = (struct experiment){
 		.was_run = nr_windows || progress->len,
 		.speedup = NAN,
-		.counts_kernel = !(run->event->attr.flags & ATTR_EXCLUDE_KERNEL),
+		.counts_kernel = sums.nr_trials,
 	};
 	if (!experiment->was_run)
 		return;
 	in_user = sums.all / (double)run->period * nr_together /
 		  MAX(nr_together + (double)run->samples->nr_in_kernel, 1);
 	experiment->nr_together = (u64)MIN(MAX(in_user, (double)run->nr_parallel), nr_together);
-	if (sums.measured > 0 && sums.measured >= MIN_MEASURED_SHARE * sums.all) {
-		experiment->speedup = undisturbed(run, sums.measured / sums.alone);
-		experiment->low = undisturbed(run, sums.measured / sums.most_alone);
-		experiment->high = undisturbed(run, sums.measured / sums.least_alone);
+	experiment->nr_storing = count_storing(run->samples);
+	if (has_measure(run, &sums, coverage)) {
+		experiment->speedup = undisturbed(run, &sums, sums.measured / sums.alone);
+		experiment->low = undisturbed(
+			run, &sums, sums.measured / sums.most_alone / chance_error(&sums));
+		experiment->high = undisturbed(
+			run, &sums, sums.measured / sums.least_alone * chance_error(&sums));
 	}
-	if (coverage->nr_alone < MIN_ALONE_SAMPLES || !experiment->nr_together)
+	if (sums.spinning > MAX_SPINNING_SHARE * sums.all || experiment->speedup < LEAST_SPEEDUP ||
+	    (double)count_pausing(run->samples) > MAX_PAUSING_SHARE * (double)coverage->nr_alone)
 		experiment->failure =
-			"the threads did not run side by side for long enough; it takes half a second";
-	else if (sums.spinning > MAX_SPINNING_SHARE * sums.all ||
-		 experiment->speedup < LEAST_SPEEDUP ||
-		 (double)count_pausing(run->samples) >
-			 MAX_PAUSING_SHARE * (double)coverage->nr_alone)
+			"the threads wait for each other, so running one alone says nothing of their speed; " HOW_TO_TIME_A_FIX;
+	else if (!experiment->nr_together ||
+		 (sums.nr_trials < MIN_TRIALS && coverage->nr_alone < MIN_ALONE_SAMPLES))
 		experiment->failure =
-			"the threads wait for each other, so running one alone says nothing of their speed; time the fix itself";
+			"too few trials could be made: they take half a second of threads that run side by side, and live for 20 ms; " HOW_TO_TIME_A_FIX;
 }

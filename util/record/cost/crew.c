@@ -4,42 +4,49 @@
 #include <errno.h>
 
 #include "util/record/cost/brake.h"
+#include "util/record/recorder/observer.h"
 
-/*
- * The most time that one hold can take from a thread, if the recorder never wakes to end it. Traps
- * may take twice as long as we measured, and the thread still loses under 50 ms.
- */
-#define MOST_HELD_TIME (22 * MILLISECOND)
+/* The most time that one hold can take from a thread, if the recorder never wakes to end it. */
+#define MOST_HELD_TIME (15 * MILLISECOND)
 /* Applying more brakes would take longer than that. */
 #define MAX_HELD 1024
+/* Where threads outnumber the CPUs, a busy one may have had no turn for this long. */
+#define BUSY_TIME (100 * MILLISECOND)
 
 /* A brake goes where the thread had most of its latest samples. */
 #define NR_RECENT 32
-/* With a single sample, a thread may have run for just a moment. */
-#define MIN_BUSY_SAMPLES 2
-/* Threads that run at this share of their usual pace have not stopped. */
+/* The threads have not stopped if more than this share of their samples are away from the brakes.
+ */
 #define MOST_ESCAPED 0.25
-/* Each hold that failed with a brake at some instruction divides its score by 2 to this power. */
-#define FAULT_BITS 3
-#define MAX_FAULTS 8
+/* Each hold that failed with a brake at some instruction halves its score. */
+#define MAX_FAULTS 24
+
+struct recent {
+	u64 addresses[NR_RECENT];
+	u32 count;
+};
 
 struct member {
 	s32 tid;
-	u64 recent[NR_RECENT];
-	u32 nr_samples; /* in all, outside holds */
-	u32 nr_lately;	/* of those, since the restart */
-	u32 nr_escaped; /* in this hold, away from its brake */
-	u32 nr_chosen;
-	u64 brake_address; /* 0 unless it is held */
+	u64 last_time;
+	struct recent code;
+
+	/* Of the latest hold. */
+	u64 brake_address; /* 0 unless it was held */
+	u32 nr_escaped;
 };
 
 struct crew {
 	GHashTable *members; /* by tid */
+	struct recent code;  /* of all threads, for those that have no samples yet */
 	GHashTable *faults;  /* the address of an instruction -> their number */
-	GArray *brakes;	     /* int */
-	u64 most_traps;
-	u64 restart_time, free_time;
-	s32 free_tid; /* 0 between holds */
+	u64 trap_time;
+
+	GArray *brakes; /* int */
+	s32 free_tid;
+	u64 hold_start; /* NEVER between holds */
+	u64 prepare_time;
+	u32 nr_beside, nr_at_brakes; /* samples of the others: before the hold, and in it */
 };
 
 #define for_each_member(member, crew)                       \
@@ -57,8 +64,9 @@ struct crew *crew_new(void)
 	crew = g_new0(struct crew, 1);
 	crew->members = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	crew->faults = g_hash_table_new(NULL, NULL);
+	crew->trap_time = trap_time;
 	crew->brakes = g_array_new(false, false, sizeof(int));
-	crew->most_traps = MOST_HELD_TIME / trap_time;
+	crew->hold_start = NEVER;
 	return crew;
 }
 
@@ -71,21 +79,21 @@ void crew_free(struct crew *crew)
 	g_free(crew);
 }
 
-void crew_add_sample(struct crew *crew, s32 tid, u64 ip)
+static struct member *member_of(const struct crew *crew, s32 tid)
 {
-	struct member *member = g_hash_table_lookup(crew->members, GINT_TO_POINTER(tid));
+	return g_hash_table_lookup(crew->members, GINT_TO_POINTER(tid));
+}
+
+void crew_add(struct crew *crew, s32 tid, u64 time)
+{
+	struct member *member = member_of(crew, tid);
 
 	if (!member) {
 		member = g_new0(struct member, 1);
 		member->tid = tid;
 		g_hash_table_insert(crew->members, GINT_TO_POINTER(tid), member);
 	}
-	if (crew->free_tid) {
-		member->nr_escaped += ip != member->brake_address;
-		return;
-	}
-	member->recent[member->nr_samples++ % NR_RECENT] = ip;
-	member->nr_lately++;
+	member->last_time = time;
 }
 
 void crew_remove(struct crew *crew, s32 tid)
@@ -93,43 +101,33 @@ void crew_remove(struct crew *crew, s32 tid)
 	g_hash_table_remove(crew->members, GINT_TO_POINTER(tid));
 }
 
-void crew_restart(struct crew *crew, u64 now)
+/* Just after an exchange, a thread may have taken a lock. So the brake may have to come before it.
+ */
+static void add_code(struct recent *recent, u64 ip, const struct sample_site *site)
 {
-	for_each_member(member, crew)
-		member->nr_lately = 0;
-	crew->restart_time = now;
+	recent->addresses[recent->count++ % NR_RECENT] = ip;
+	if (site && site->above && site->above->exchanges)
+		recent->addresses[recent->count++ % NR_RECENT] = site->above->address;
 }
 
-bool crew_is_busy(const struct crew *crew, s32 tid)
+void crew_add_sample(struct crew *crew, s32 tid, u64 time, u64 ip, const struct sample_site *site)
 {
-	const struct member *member = g_hash_table_lookup(crew->members, GINT_TO_POINTER(tid));
+	struct member *member;
 
-	return member && member->nr_lately >= MIN_BUSY_SAMPLES;
-}
-
-static u32 most_samples(const struct crew *crew)
-{
-	u32 most = 0;
-
-	for_each_member(member, crew)
-		most = MAX(most, member->nr_lately);
-	return most;
-}
-
-s32 crew_choose(struct crew *crew, s32 other)
-{
-	u32 enough = MAX(most_samples(crew) / 4, MIN_BUSY_SAMPLES);
-	struct member *best = NULL;
-
-	for_each_member(member, crew) {
-		if (member->tid != other && member->nr_lately >= enough &&
-		    (!best || member->nr_chosen < best->nr_chosen))
-			best = member;
+	crew_add(crew, tid, time);
+	member = member_of(crew, tid);
+	if (tid != crew->free_tid && time >= crew->prepare_time && time < crew->hold_start)
+		crew->nr_beside++;
+	if (is_in_spin_loop(site))
+		return;
+	if (time < crew->hold_start || tid == crew->free_tid) {
+		add_code(&member->code, ip, site);
+		add_code(&crew->code, ip, site);
+	} else if (ip == member->brake_address) {
+		crew->nr_at_brakes++;
+	} else {
+		member->nr_escaped++;
 	}
-	if (!best)
-		return 0;
-	best->nr_chosen++;
-	return best->tid;
 }
 
 static u32 faults_at(const struct crew *crew, u64 address)
@@ -137,23 +135,31 @@ static u32 faults_at(const struct crew *crew, u64 address)
 	return GPOINTER_TO_UINT(g_hash_table_lookup(crew->faults, GSIZE_TO_POINTER(address)));
 }
 
-static void set_faults(struct crew *crew, u64 address, u32 count)
+/* Counts one for the instruction of each brake that a thread escaped, or @of_all. */
+static void count_faults(struct crew *crew, bool of_all)
 {
-	g_hash_table_insert(crew->faults, GSIZE_TO_POINTER(address),
-			    GUINT_TO_POINTER(MIN(count, MAX_FAULTS)));
+	g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+
+	for_each_member(member, crew) {
+		void *address = GSIZE_TO_POINTER(member->brake_address);
+		u32 count = MIN(faults_at(crew, member->brake_address) + 1, MAX_FAULTS);
+
+		if (address && (of_all || member->nr_escaped) && g_hash_table_add(counted, address))
+			g_hash_table_insert(crew->faults, address, GUINT_TO_POINTER(count));
+	}
 }
 
-static u64 choose_instruction(const struct crew *crew, const struct member *member)
+static u64 choose_instruction(const struct crew *crew, const struct recent *recent)
 {
-	u32 count = MIN(member->nr_samples, NR_RECENT);
+	u32 count = MIN(recent->count, NR_RECENT);
 	u64 best = 0, most = 0;
 
 	for (u32 i = 0; i < count; i++) {
-		u64 address = member->recent[i], score = 0;
+		u64 address = recent->addresses[i], score = 0;
 
 		for (u32 j = i; j < count; j++)
-			score += member->recent[j] == address;
-		score <<= FAULT_BITS * (MAX_FAULTS - faults_at(crew, address));
+			score += recent->addresses[j] == address;
+		score <<= MAX_FAULTS - faults_at(crew, address);
 		if (score > most) {
 			most = score;
 			best = address;
@@ -163,18 +169,22 @@ static u64 choose_instruction(const struct crew *crew, const struct member *memb
 }
 
 /* A thread that has ended meanwhile is no failure. */
-static bool open_brakes(struct crew *crew)
+bool crew_prepare(struct crew *crew, s32 free_tid, u64 now)
 {
+	crew->free_tid = free_tid;
+	crew->prepare_time = now;
+	crew->nr_beside = crew->nr_at_brakes = 0;
 	for_each_member(member, crew) {
 		int brake;
 
 		member->nr_escaped = member->brake_address = 0;
-		if (member->tid == crew->free_tid || member->nr_lately < MIN_BUSY_SAMPLES)
+		if (member->tid == free_tid || member->last_time + BUSY_TIME < now)
 			continue;
 		errno = E2BIG;
 		if (crew->brakes->len == MAX_HELD)
 			return false;
-		member->brake_address = choose_instruction(crew, member);
+		member->brake_address =
+			choose_instruction(crew, member->code.count ? &member->code : &crew->code);
 		brake = brake_open(member->tid, member->brake_address);
 		if (brake >= 0)
 			g_array_append_val(crew->brakes, brake);
@@ -184,59 +194,34 @@ static bool open_brakes(struct crew *crew)
 	return true;
 }
 
-bool crew_hold(struct crew *crew, s32 free_tid, u64 now)
+u64 crew_hold(struct crew *crew)
 {
-	crew->free_tid = free_tid;
-	crew->free_time = now - crew->restart_time;
-	if (!open_brakes(crew)) {
-		int cause = errno;
-
-		crew_release(crew);
-		errno = cause;
-		return false;
-	}
 	for (guint i = 0; i < crew->brakes->len; i++)
-		brake_apply(g_array_index(crew->brakes, int, i), crew->most_traps);
-	return true;
+		brake_apply(g_array_index(crew->brakes, int, i), MOST_HELD_TIME / crew->trap_time);
+	crew->hold_start = recorder_now();
+	return crew->hold_start;
 }
 
-bool crew_has_stopped(struct crew *crew, s32 free_tid, u64 start, u64 now)
+struct hold crew_release(struct crew *crew)
 {
-	double allowed = MOST_ESCAPED * (double)(now - start) / (double)MAX(crew->free_time, 1);
-	u64 nr_lately = 0, nr_escaped = 0;
+	struct hold hold = { 0 };
+	u32 nr_escaped = 0;
 
-	for_each_member(member, crew) {
-		if (member->tid == free_tid)
-			continue;
-		nr_lately += member->nr_lately;
+	for (guint i = 0; i < crew->brakes->len; i++)
+		hold.nr_traps += brake_release(g_array_index(crew->brakes, int, i));
+	g_array_set_size(crew->brakes, 0);
+	hold.trap_time = hold.nr_traps * crew->trap_time;
+	crew->hold_start = NEVER;
+	for_each_member(member, crew)
 		nr_escaped += member->nr_escaped;
-		/* It seldom comes by its brake, or has moved on to other code. */
-		if (member->brake_address && member->nr_escaped > 1 + allowed * member->nr_lately)
-			set_faults(crew, member->brake_address,
-				   faults_at(crew, member->brake_address) + 1);
-	}
-	return (double)nr_escaped <= allowed * (double)nr_lately;
+	hold.had_company = crew->nr_beside;
+	hold.has_stopped = nr_escaped <= MOST_ESCAPED * (nr_escaped + crew->nr_at_brakes);
+	if (!hold.has_stopped)
+		count_faults(crew, false);
+	return hold;
 }
 
 void crew_shun_brakes(struct crew *crew)
 {
-	g_autoptr(GHashTable) shunned = g_hash_table_new(NULL, NULL);
-
-	for_each_member(member, crew) {
-		u64 address = member->brake_address;
-
-		if (address && g_hash_table_add(shunned, GSIZE_TO_POINTER(address)))
-			set_faults(crew, address, faults_at(crew, address) + 1);
-	}
-}
-
-u64 crew_release(struct crew *crew)
-{
-	u64 nr_traps = 0;
-
-	for (guint i = 0; i < crew->brakes->len; i++)
-		nr_traps += brake_release(g_array_index(crew->brakes, int, i));
-	g_array_set_size(crew->brakes, 0);
-	crew->free_tid = 0;
-	return nr_traps;
+	count_faults(crew, true);
 }

@@ -1,79 +1,65 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * `record --cost`: now and then holds back all busy threads but one, which then has its cache lines
- * to itself, and stores how much faster that one got on. The holds alternate with the program's own
- * pace, which cancels what the machine does meanwhile.
- *
- * Two threads at a time take turns at being the free one. So each is seen beside the others, alone,
- * and held, and its own counters are those that stop while it is held.
+ * `record --cost`: many short trials. In each, one running thread is timed beside the others, and
+ * then while they are held back, so that it has its cache lines to itself. The two stretches are
+ * milliseconds apart, which cancels the phases of the program and the drift of the machine.
  */
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "util/record/cost/counters.h"
 #include "util/record/cost/crew.h"
-#include "util/record/cost/pace.h"
+#include "util/record/cost/stopwatch.h"
 #include "util/record/recorder/live-sites.h"
 #include "util/record/recorder/observer.h"
-#include "util/record/recorder/proc.h"
 
-/* Memory is read this often, and a hold is measured for this long: some 14 samples. */
-#define STEP_TIME (12 * MILLISECOND)
-/* For threads to reach their brakes, or to get back up to speed. */
-#define SETTLING_TIME (MILLISECOND / 2)
-/* Even if all threads wait for the held ones, the program loses only an eighth of its time. */
-#define FREE_TIME_A_HOLD 7
+/* Of each stretch: thirty laps. */
+#define STRETCH_TIME (3 * MILLISECOND)
+#define MOST_LAPS 100
+/* For the threads to reach their brakes. */
+#define SETTLING_TIME 30000
+/*
+ * The time to the next trial, for the time that the last one took; the hold is half of that. Even
+ * if all threads wait for the held ones, the program loses only a tenth.
+ */
+#define LEAST_PAUSE 3.5
+#define MOST_PAUSE 5.5
 /* The kernel has ended a hold by then, if we could not. */
-#define LONGEST_HOLD (50 * MILLISECOND)
-/* After so many holds two other threads are measured, and counters are sought anew. */
-#define HOLDS_IN_A_SERIES 8
+#define LONGEST_HOLD (30 * MILLISECOND)
 
 /* Each time that a held thread gets past its brake, it may take a line from the free one. */
 #define TRANSFER_TIME 100
 #define MOST_DISTURBED 0.9
+/* With more blocked trials than this for each good one, the good ones may not be typical. */
+#define MOST_BLOCKED 4
 
 enum phase {
-	FREE,
-	BRAKING,
-	HOLDING,
-	RECOVERING
-};
-
-struct subject {
-	s32 tid;
-	struct pace *pace;
-	unsigned int nr_alone, nr_waiting; /* the holds in which it was free, by their outcome */
-	u64 alone_time, nr_traps;	   /* in the first kind; the traps are the others' */
+	PAUSE,
+	TOGETHER,
+	ALONE
 };
 
 struct experimenter {
 	struct recorder *recorder;
 	struct crew *crew;
-	struct pace_host host;
+	struct counters *counters;
 	u64 first_time, first_cycles;
-
-	struct subject pair[2]; /* without a pace between series */
-	unsigned int nr_holds;	/* in this series */
 	enum phase phase;
-	u64 free_until;
-	u64 nr_parallel; /* the recorder's, when the program was last let go */
 
-	/* Of the latest hold. */
+	/* Since the last trial. */
+	u64 cpu_time, nr_parallel;
+	s32 latest_tids[2]; /* of the last samples in user code, if they were of different threads
+			     */
+
+	/* Of the latest trial. */
 	s32 free_tid;
-	u64 hold_start, all_held, hold_end;
+	struct ring stopwatch;
+	struct trial trial;
+	u64 start, hold_start, hold_end;
+
+	u32 nr_trials, nr_measured, nr_blocked;
+	u64 blocked_time;
 };
-
-#define for_each_subject(subject, experimenter)              \
-	for (struct subject *subject = (experimenter)->pair; \
-	     (subject) < (experimenter)->pair + 2 && (subject)->pace; (subject)++)
-
-static bool read_writable(void *recorder, s32 tid, u64 address, void *buffer, size_t size)
-{
-	const struct live_thread *thread =
-		tasks_find_thread(((struct recorder *)recorder)->tasks, tid);
-	const struct live_map *map = thread ? live_maps_find(thread->process->maps, address) : NULL;
-
-	return map && map->prot & PROT_WRITE && proc_read_memory(tid, address, buffer, size);
-}
 
 static void *create(struct recorder *recorder)
 {
@@ -84,46 +70,54 @@ static void *create(struct recorder *recorder)
 	experimenter = g_new0(struct experimenter, 1);
 	experimenter->recorder = recorder;
 	experimenter->crew = crew_new();
-	experimenter->host = (struct pace_host){ .read = read_writable, .context = recorder };
-	experimenter->first_time = recorder_now();
-	experimenter->first_cycles = arch_read_cycles();
+	experimenter->counters = counters_new();
 	return experimenter;
 }
 
-static void measure_sample(struct experimenter *experimenter, struct pace *pace,
-			   const struct sample *sample, const struct live_thread *thread)
+static bool is_writable(const struct live_thread *thread, u64 address)
+{
+	const struct live_map *map = live_maps_find(thread->process->maps, address);
+
+	return map && map->prot & PROT_WRITE;
+}
+
+/* An outer loop's counter may be in no register, but behind one. */
+static void add_places(struct experimenter *experimenter, const struct sample *sample,
+		       const struct live_thread *thread, const struct sample_site *site)
 {
 	u64 registers[MAX_REGISTERS] = { 0 }, values[MAX_SITE_VALUES];
-	const struct sample_site *site;
-	u32 failed;
+	u32 failed = site ? live_site_evaluate(site, thread, sample, values) : 0;
 
-	if (sample->mode != PERF_RECORD_MISC_USER) {
-		pace_add_sample(pace, sample->period, sample->ip, NULL);
-		return;
-	}
 	sample_general_registers(sample, arch_host(), registers);
-	pace_add_sample(pace, sample->period, sample->ip, registers);
-	site = live_sites_find(experimenter->recorder->sites, thread, sample);
-	failed = site ? live_site_evaluate(site, thread, sample, values) : 0;
+	for (size_t i = 0; i < arch_host()->nr_registers; i++) {
+		if (is_writable(thread, registers[i]))
+			counters_add_place(experimenter->counters, thread->tid, registers[i],
+					   false);
+	}
 	for (u8 i = 0; site && i < site->nr_accesses; i++) {
 		if (site->accesses[i].memory->writes && !(site->accesses[i].recalls & failed))
-			pace_add_place(pace, values[site->accesses[i].address]);
+			counters_add_place(experimenter->counters, thread->tid,
+					   values[site->accesses[i].address], true);
 	}
 }
 
 static void on_sample(void *state, const struct sample *sample, struct live_thread *thread)
 {
 	struct experimenter *experimenter = state;
+	s32 *latest = experimenter->latest_tids;
+	const struct sample_site *site;
 
 	if (!thread || !is_timer_sample(sample) || !experimenter->crew)
 		return;
-	if (sample->mode == PERF_RECORD_MISC_USER &&
-	    (experimenter->phase == FREE || experimenter->phase == HOLDING))
-		crew_add_sample(experimenter->crew, sample->tid, sample->ip);
-	for_each_subject(subject, experimenter) {
-		if (subject->tid == sample->tid)
-			measure_sample(experimenter, subject->pace, sample, thread);
-	}
+	experimenter->cpu_time += sample->period;
+	if (sample->mode != PERF_RECORD_MISC_USER)
+		return;
+	site = live_sites_find(experimenter->recorder->sites, thread, sample);
+	crew_add_sample(experimenter->crew, thread->tid, sample->time, sample->ip, site);
+	add_places(experimenter, sample, thread, site);
+	if (latest[0] != thread->tid)
+		latest[1] = latest[0];
+	latest[0] = thread->tid;
 }
 
 static bool spoils(void *state, const struct sample *sample)
@@ -134,82 +128,107 @@ static bool spoils(void *state, const struct sample *sample)
 	       sample->time < experimenter->hold_end;
 }
 
+static void on_thread(void *state, struct live_thread *thread)
+{
+	struct experimenter *experimenter = state;
+
+	if (experimenter->crew && !thread->existed)
+		crew_add(experimenter->crew, thread->tid, recorder_now());
+}
+
 static void on_thread_exit(void *state, struct live_thread *thread)
 {
 	struct experimenter *experimenter = state;
 
 	if (experimenter->crew)
 		crew_remove(experimenter->crew, thread->tid);
+	counters_remove_thread(experimenter->counters, thread->tid);
 }
 
-static void store_result(struct experimenter *experimenter, s32 tid,
-			 struct attached_progress result)
+static void store_progress(struct experimenter *experimenter, struct attached_progress progress)
 {
 	NATIVE_BYTES(data);
 
-	put_u64(&data, result.time);
-	put_u64(&data, result.speedup);
-	put_u64(&data, result.low);
-	put_u64(&data, result.high);
-	put_u64(&data, result.spins);
-	recorder_attach(experimenter->recorder, ATTACHMENT_PROGRESS, -1, tid, recorder_now(),
-			&data);
+	put_u64(&data, progress.time);
+	put_u64(&data, progress.speedup);
+	put_u64(&data, progress.low);
+	put_u64(&data, progress.high);
+	put_u64(&data, progress.spins);
+	put_u64(&data, progress.is_one_trial);
+	recorder_attach(experimenter->recorder, ATTACHMENT_PROGRESS, -1, -1, recorder_now(), &data);
 }
 
-static void end_series(struct experimenter *experimenter)
+/* The reader passes over the rest of the hold as over a burst: nobody was alone and working then.
+ */
+static void store_hold(struct experimenter *experimenter, u64 alone_until)
 {
-	experimenter->host.cycles_a_second =
-		1e9 * (double)(arch_read_cycles() - experimenter->first_cycles) /
-		(double)(recorder_now() - experimenter->first_time);
-	for_each_subject(subject, experimenter) {
-		struct attached_progress result = pace_result(subject->pace);
-		double disturbed = (double)(subject->nr_traps * TRANSFER_TIME) /
-				   (double)MAX(subject->alone_time, 1);
+	u64 rest = MAX(alone_until, experimenter->hold_start);
+	NATIVE_BYTES(alone);
+	NATIVE_BYTES(burst);
 
-		result.high = (u64)((double)result.high / (1 - MIN(disturbed, MOST_DISTURBED)));
-		result.spins |= !result.speedup && subject->nr_waiting > MAX(subject->nr_alone, 1);
-		if (result.time)
-			store_result(experimenter, subject->tid, result);
-		pace_free(subject->pace);
+	put_u64(&alone, alone_until);
+	if (alone_until > experimenter->hold_start)
+		recorder_attach(experimenter->recorder, ATTACHMENT_ALONE, -1,
+				experimenter->free_tid, experimenter->hold_start, &alone);
+	put_burst(&burst, &(struct attached_burst){ .end = experimenter->hold_end });
+	if (rest < experimenter->hold_end)
+		recorder_attach(experimenter->recorder, ATTACHMENT_BURST, -1, -1, rest, &burst);
+}
+
+static struct reading take_reading(struct experimenter *experimenter)
+{
+	struct reading reading = { 0 };
+
+	counters_read(experimenter->counters, reading.words);
+	reading.cpu_time = stopwatch_read(&experimenter->stopwatch);
+	reading.time = recorder_now();
+	return reading;
+}
+
+/* Or behind a register that a callee has saved. */
+static void add_saved_places(struct experimenter *experimenter, const struct live_thread *thread,
+			     const struct lap *lap)
+{
+	for (size_t i = MAX_REGISTERS; i < G_N_ELEMENTS(lap->values); i += 2) {
+		u64 address;
+
+		memcpy(&address, &lap->values[i], sizeof(address));
+		if (is_writable(thread, address))
+			counters_add_place(experimenter->counters, thread->tid, address, false);
 	}
-	memset(experimenter->pair, 0, sizeof(experimenter->pair));
-	experimenter->nr_holds = 0;
 }
 
-static void start_series(struct experimenter *experimenter)
+/* Without a pause instruction, a spin loop shows by changing nothing, and storing nothing. */
+static void study_laps(struct experimenter *experimenter, GArray *laps)
 {
-	s32 first, second;
+	const struct live_thread *thread =
+		tasks_find_thread(experimenter->recorder->tasks, experimenter->free_tid);
 
-	end_series(experimenter);
-	first = crew_choose(experimenter->crew, 0);
-	second = crew_choose(experimenter->crew, first);
-	for (size_t i = 0; second && i < 2; i++) {
-		s32 tid = i ? second : first;
+	for (guint i = 0; thread && i < laps->len; i++) {
+		struct lap *lap = &g_array_index(laps, struct lap, i);
+		const struct sample_site *site = live_sites_find(
+			experimenter->recorder->sites, thread,
+			&(struct sample){ .ip = lap->ip, .time = lap->time, .tid = thread->tid });
+		bool stands_still = i && !memcmp(lap->values, lap[-1].values, sizeof(lap->values));
 
-		experimenter->pair[i] =
-			(struct subject){ tid, .pace = pace_new(tid, &experimenter->host) };
+		for (u8 j = 0; site && j < site->nr_accesses; j++)
+			stands_still &= !site->accesses[j].memory->writes;
+		lap->waits = stands_still || is_in_spin_loop(site);
+		if (i % 4 == 0)
+			add_saved_places(experimenter, thread, lap);
 	}
 }
 
-static void end_windows(struct experimenter *experimenter, enum company company, u64 now)
-{
-	for_each_subject(subject, experimenter)
-		pace_end_window(
-			subject->pace,
-			company == ALONE && subject->tid != experimenter->free_tid ? HELD : company,
-			now);
-}
+/* The functions from here on return the time of the next tick. */
 
-/* These return the time of the next tick. */
-
-static u64 let_run(struct experimenter *experimenter, u64 now, u64 until)
+static u64 pause_for(struct experimenter *experimenter, u64 trial_time)
 {
-	end_windows(experimenter, CHANGING, now);
-	crew_restart(experimenter->crew, now);
+	experimenter->phase = PAUSE;
+	experimenter->cpu_time = 0;
 	experimenter->nr_parallel = experimenter->recorder->nr_parallel;
-	experimenter->phase = FREE;
-	experimenter->free_until = until;
-	return now + STEP_TIME;
+	/* At random, lest the trials keep step with the program. */
+	return recorder_now() +
+	       (u64)((double)trial_time * g_random_double_range(LEAST_PAUSE, MOST_PAUSE));
 }
 
 static u64 give_up(struct experimenter *experimenter, int cause)
@@ -222,123 +241,142 @@ static u64 give_up(struct experimenter *experimenter, int cause)
 						 : "this machine has no hardware breakpoints");
 
 	recorder_note(experimenter->recorder, note);
-	end_series(experimenter);
 	g_clear_pointer(&experimenter->crew, crew_free);
 	return NEVER;
 }
 
-static u64 begin_hold(struct experimenter *experimenter, u64 now)
+static u64 begin_trial(struct experimenter *experimenter, u64 now)
 {
-	const struct subject *pair = experimenter->pair;
+	struct trial *trial = &experimenter->trial;
 
-	if (experimenter->recorder->nr_parallel == experimenter->nr_parallel ||
-	    !crew_is_busy(experimenter->crew, pair[0].tid) ||
-	    !crew_is_busy(experimenter->crew, pair[1].tid)) {
-		start_series(experimenter);
-		return let_run(experimenter, now, now + 2 * STEP_TIME);
+	if (experimenter->recorder->nr_parallel == experimenter->nr_parallel)
+		return pause_for(experimenter, MILLISECOND);
+	/* CPUs tick in a fixed order, so the very latest would often be the same one. */
+	experimenter->free_tid = experimenter->latest_tids[experimenter->nr_trials++ % 2];
+	experimenter->start = now;
+	if (!experimenter->free_tid)
+		return pause_for(experimenter, MILLISECOND);
+	if (!crew_prepare(experimenter->crew, experimenter->free_tid, now))
+		return give_up(experimenter, errno);
+	counters_choose(experimenter->counters, experimenter->free_tid);
+	if (!stopwatch_start(&experimenter->stopwatch, experimenter->free_tid, MOST_LAPS)) {
+		if (errno != ESRCH)
+			return give_up(experimenter, errno);
+		crew_release(experimenter->crew);
+		return pause_for(experimenter, MILLISECOND);
 	}
-	end_windows(experimenter, TOGETHER, now);
-	recorder_hold(experimenter->recorder, true);
-	experimenter->free_tid = pair[experimenter->nr_holds++ % 2].tid;
-	experimenter->hold_start = recorder_now();
-	if (!crew_hold(experimenter->crew, experimenter->free_tid, now)) {
-		int cause = errno;
-
-		recorder_hold(experimenter->recorder, false);
-		return give_up(experimenter, cause);
-	}
-	experimenter->all_held = recorder_now();
-	experimenter->hold_end = experimenter->all_held + LONGEST_HOLD;
-	experimenter->phase = BRAKING;
-	return experimenter->all_held + SETTLING_TIME;
+	experimenter->recorder->is_trapping = true;
+	experimenter->phase = TOGETHER;
+	trial->together.start = take_reading(experimenter);
+	return trial->together.start.time + STRETCH_TIME;
 }
 
-/* Where no thread was really alone, the reader must pass over the samples, as in a burst. */
-static void store_hold(struct experimenter *experimenter, bool was_alone)
+static u64 begin_hold(struct experimenter *experimenter)
 {
-	NATIVE_BYTES(data);
+	struct trial *trial = &experimenter->trial;
+	u64 all_held;
 
-	if (was_alone)
-		put_u64(&data, experimenter->hold_end);
-	else
-		put_burst(&data, &(struct attached_burst){ .end = experimenter->hold_end });
-	recorder_attach(experimenter->recorder, was_alone ? ATTACHMENT_ALONE : ATTACHMENT_BURST, -1,
-			experimenter->free_tid, experimenter->hold_start, &data);
+	trial->together.end = take_reading(experimenter);
+	experimenter->hold_start = trial->together.end.time;
+	all_held = crew_hold(experimenter->crew);
+	experimenter->hold_end = all_held + LONGEST_HOLD;
+	while (recorder_now() < all_held + SETTLING_TIME)
+		continue;
+	trial->alone.start = take_reading(experimenter);
+	experimenter->phase = ALONE;
+	return trial->alone.start.time + STRETCH_TIME;
 }
 
-static u64 end_hold(struct experimenter *experimenter, u64 now)
+static void store_pace(struct experimenter *experimenter, struct pace pace, struct hold hold)
 {
-	struct subject *free_one = &experimenter->pair[(experimenter->nr_holds - 1) % 2];
-	u64 nr_traps = crew_release(experimenter->crew), released = recorder_now();
-	bool stopped =
-		experimenter->phase == HOLDING && now < experimenter->hold_end &&
-		crew_has_stopped(experimenter->crew, free_one->tid, experimenter->all_held, now);
-	bool was_alone = stopped && pace_kept_working(free_one->pace, now);
+	const struct stretch *alone = &experimenter->trial.alone;
+	double disturbed = (double)(hold.nr_traps * TRANSFER_TIME) /
+			   (double)(alone->end.time - alone->start.time);
+	double speedup = pace.speedup * SPEEDUP_UNIT;
 
-	experimenter->hold_end = MIN(experimenter->hold_end, released);
-	recorder_hold(experimenter->recorder, false);
-	store_hold(experimenter, was_alone);
-	end_windows(experimenter, was_alone ? ALONE : CHANGING, now);
-	if (was_alone) {
-		free_one->nr_alone++;
-		free_one->alone_time += now - experimenter->all_held;
-		free_one->nr_traps += nr_traps;
-	} else if (stopped) {
-		free_one->nr_waiting++;
+	if (pace.was_blocked) {
 		crew_shun_brakes(experimenter->crew);
+		experimenter->nr_blocked++;
+		experimenter->blocked_time += experimenter->cpu_time;
+		return;
 	}
-	experimenter->phase = RECOVERING;
-	return recorder_now() + SETTLING_TIME;
+	experimenter->nr_measured += speedup > 0;
+	store_progress(experimenter, (struct attached_progress){
+					     experimenter->cpu_time, (u64)speedup, (u64)speedup,
+					     (u64)(speedup / (1 - MIN(disturbed, MOST_DISTURBED))),
+					     .is_one_trial = true });
+}
+
+static u64 end_trial(struct experimenter *experimenter, u64 now)
+{
+	struct trial *trial = &experimenter->trial;
+	g_autoptr(GArray) laps = NULL;
+	struct pace pace;
+	struct hold hold;
+
+	trial->alone.end = take_reading(experimenter);
+	hold = crew_release(experimenter->crew);
+	hold.has_stopped &= now < experimenter->hold_end;
+	experimenter->hold_end = MIN(experimenter->hold_end, recorder_now());
+	experimenter->recorder->is_trapping = false;
+	experimenter->recorder->held_time +=
+		hold.trap_time + trial->alone.end.cpu_time - trial->together.end.cpu_time;
+	laps = stopwatch_stop(&experimenter->stopwatch);
+	study_laps(experimenter, laps);
+	trial->laps = (const struct lap *)laps->data;
+	trial->nr_laps = laps->len;
+	counters_count_writers(experimenter->counters, trial->nr_writers);
+	trial->cycles_a_second = 1e9 * (double)(arch_read_cycles() - experimenter->first_cycles) /
+				 (double)(recorder_now() - experimenter->first_time);
+	pace = pace_of(trial);
+	store_hold(experimenter, hold.has_stopped && !pace.was_blocked ? pace.worked_until : 0);
+	if (hold.has_stopped && hold.had_company)
+		store_pace(experimenter, pace, hold);
+	return pause_for(experimenter, MIN(recorder_now() - experimenter->start, 4 * LONGEST_HOLD));
 }
 
 static u64 tick(void *state, u64 now)
 {
 	struct experimenter *experimenter = state;
-	u64 hold_time = experimenter->hold_end - experimenter->hold_start;
 
 	if (!experimenter->crew)
 		return give_up(experimenter, 0);
-	if (!experimenter->free_until) {
+	if (!experimenter->first_time) {
+		experimenter->first_time = now;
+		experimenter->first_cycles = arch_read_cycles();
 		/* So that a recording in which nothing could be measured says so. */
-		store_result(experimenter, -1, (struct attached_progress){ 0 });
-		return let_run(experimenter, now, now + STEP_TIME);
+		store_progress(experimenter, (struct attached_progress){ 0 });
+		return pause_for(experimenter, STRETCH_TIME);
 	}
-	for_each_subject(subject, experimenter)
-		pace_read(subject->pace);
-	switch (experimenter->phase) {
-	case FREE:
-		if (now < experimenter->free_until)
-			return MIN(now + STEP_TIME, experimenter->free_until);
-		return experimenter->recorder->is_trapping ? now + MILLISECOND
-							   : begin_hold(experimenter, now);
-	case BRAKING:
-		end_windows(experimenter, CHANGING, now);
-		experimenter->phase = HOLDING;
-		return now + STEP_TIME;
-	case HOLDING:
-		return end_hold(experimenter, now);
-	default:
-		if (experimenter->nr_holds == HOLDS_IN_A_SERIES)
-			start_series(experimenter);
-		return let_run(experimenter, now,
-			       experimenter->hold_end + FREE_TIME_A_HOLD * hold_time);
-	}
+	if (experimenter->phase == TOGETHER)
+		return begin_hold(experimenter);
+	if (experimenter->phase == ALONE)
+		return end_trial(experimenter, now);
+	return experimenter->recorder->is_trapping ? now + MILLISECOND
+						   : begin_trial(experimenter, now);
 }
 
 static void finish(void *state)
 {
 	struct experimenter *experimenter = state;
 
-	if (experimenter->phase == BRAKING || experimenter->phase == HOLDING) {
-		experimenter->phase = BRAKING; /* a hold that is cut short does not count */
-		end_hold(experimenter, recorder_now());
+	if (experimenter->phase != PAUSE) {
+		crew_release(experimenter->crew);
+		g_array_unref(stopwatch_stop(&experimenter->stopwatch));
 	}
-	end_series(experimenter);
+	if (experimenter->phase == ALONE) {
+		experimenter->hold_end = recorder_now();
+		store_hold(experimenter, 0);
+	}
+	if (experimenter->nr_blocked > MOST_BLOCKED * experimenter->nr_measured)
+		store_progress(experimenter, (struct attached_progress){ experimenter->blocked_time,
+									 .spins = true });
 }
 
 static void destroy(void *state)
 {
 	g_clear_pointer(&((struct experimenter *)state)->crew, crew_free);
+	counters_free(((struct experimenter *)state)->counters);
 	g_free(state);
 }
 
@@ -346,6 +384,7 @@ const struct observer cost_observer = {
 	.create = create,
 	.sample = on_sample,
 	.spoils = spoils,
+	.thread = on_thread,
 	.thread_exit = on_thread_exit,
 	.tick = tick,
 	.finish = finish,

@@ -1,45 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * How fast one thread gets on, in windows with and without the others. Nothing is known of what it
- * does, but nearly all work counts something: in a register, on the stack, or in the data itself.
+ * How much faster a thread gets on alone than beside the others. Nothing is known of what it does,
+ * but nearly all work counts something: in a register, on the stack, or in the data itself.
  */
 #pragma once
 
 #include "util/arch/arch.h"
-#include "util/perfdata/attachments.h"
 
-enum company {
-	TOGETHER,
-	ALONE, /* the others are held back */
-	HELD,  /* it is, and another runs alone */
-	NR_COMPANIES,
-	CHANGING = NR_COMPANIES /* such a window does not count */
+/* A loop that runs for a few times this long shows its counter, though it then starts again. */
+#define LAP_TIME 100000
+#define STACK_VALUES 64
+#define MAX_WORDS 192
+
+/* A look at a running thread, in user code. */
+struct lap {
+	u64 time, cpu_time;
+	u64 ip, stack_pointer;
+	/* The low halves of the registers, and the top of the stack. */
+	u32 values[MAX_REGISTERS + STACK_VALUES];
+	bool waits; /* it is in a spin loop */
 };
 
-struct pace_host {
-	/* Fails for memory that the thread cannot write, such as the kernel's page of clocks. */
-	bool (*read)(void *context, s32 tid, u64 address, void *buffer, size_t size);
-	void *context;
-	double cycles_a_second; /* of the time stamp counter */
+/* A look at the words of memory near which the thread works. */
+struct reading {
+	u64 time, cpu_time;
+	u32 words[MAX_WORDS];
 };
 
-struct pace *pace_new(s32 tid, const struct pace_host *host);
-void pace_free(struct pace *pace);
+struct stretch {
+	struct reading start, end;
+};
 
-/* A timer sample that stands for @period. @registers is NULL for one in the kernel. */
-void pace_add_sample(struct pace *pace, u64 period, u64 ip, const u64 *registers);
+struct trial {
+	const struct lap *laps; /* in time order, also from outside the stretches */
+	size_t nr_laps;
+	struct stretch together, alone;
+	u32 nr_writers[MAX_WORDS]; /* the threads that count in each word; 0 if it is no counter */
+	double cycles_a_second;	   /* of the time stamp counter */
+};
 
-/* The thread stores there, so a counter may lie on that line. */
-void pace_add_place(struct pace *pace, u64 address);
+struct pace {
+	double speedup;	  /* for the same CPU time; 0 if nothing showed its progress */
+	u64 worked_until; /* alone; it then began to wait for the others */
+	bool was_blocked; /* it waited too soon for a measurement */
+};
 
-/* Reads the memory. Call it a few times in each window, when all samples so far are added. */
-void pace_read(struct pace *pace);
-
-/* Whether in this window it has worked about as steadily as beside the others, and not waited. */
-bool pace_kept_working(const struct pace *pace, u64 now);
-
-/* Ends a window that was in @company, just after a reading. */
-void pace_end_window(struct pace *pace, enum company company, u64 now);
-
-/* What the windows so far show. */
-struct attached_progress pace_result(const struct pace *pace);
+struct pace pace_of(const struct trial *trial);

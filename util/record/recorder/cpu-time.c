@@ -14,7 +14,6 @@ struct cpu_time {
 struct timekeeper {
 	struct recorder *recorder;
 	struct cpu_time total;
-	struct cpu_time before_hold, held; /* what --cost wastes is not the program's time */
 	GHashTable *seen; /* a pid, or with -t a tid -> struct cpu_time at the last reading */
 	struct cpu_time cpus_at_start;
 };
@@ -131,25 +130,15 @@ static void update(struct timekeeper *keeper)
 	keeper->total.system = now.system - MIN(now.system, keeper->cpus_at_start.system);
 }
 
+/* The holds of --cost are left out. They consist of traps, which are mostly the kernel's time. */
 static void store(const struct timekeeper *keeper)
 {
+	u64 held = keeper->recorder->held_time, in_kernel = MIN(held, keeper->total.system);
 	NATIVE_BYTES(data);
 
-	put_u64(&data, keeper->total.user - keeper->held.user);
-	put_u64(&data, keeper->total.system - keeper->held.system);
+	put_u64(&data, keeper->total.user - MIN(held - in_kernel, keeper->total.user));
+	put_u64(&data, keeper->total.system - in_kernel);
 	recorder_attach(keeper->recorder, ATTACHMENT_CPU_TIME, -1, -1, recorder_now(), &data);
-}
-
-static void on_hold(void *state, bool begins)
-{
-	struct timekeeper *keeper = state;
-
-	update(keeper);
-	if (!begins) {
-		keeper->held.user += keeper->total.user - keeper->before_hold.user;
-		keeper->held.system += keeper->total.system - keeper->before_hold.system;
-	}
-	keeper->before_hold = keeper->total;
 }
 
 static u64 tick(void *state, u64 now)
@@ -194,7 +183,6 @@ const struct observer cpu_time_observer = {
 	.start = start,
 	.thread = on_thread,
 	.thread_exit = on_thread_exit,
-	.hold = on_hold,
 	.tick = tick,
 	.finish = finish,
 	.destroy = destroy,

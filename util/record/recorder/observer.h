@@ -34,6 +34,7 @@ struct recorder {
 	u32 last_id;	 /* of code and of types in attachments */
 	/* An observer has breakpoints in the program, and no other may set any. */
 	bool is_trapping;
+	u64 held_time; /* the CPU time of all threads while --cost held some back */
 
 	/* Private. */
 	struct output *output;
@@ -60,9 +61,6 @@ struct observer {
 	void (*exec)(void *state, struct live_process *process);
 	/* A new map, or a change of protection. A forked child has its parent's, with no call. */
 	void (*map)(void *state, struct live_process *process, const struct live_map *map);
-
-	/* See recorder_hold(). */
-	void (*hold)(void *state, bool begins);
 
 	/*
 	 * Called once the recording runs, and again at the time that it returns, which may be
@@ -95,9 +93,6 @@ void recorder_attach(struct recorder *recorder, enum attachment_kind kind, s32 p
 
 /* Hands over the @records of a ring that an observer has of its own. Their hooks run at once. */
 void recorder_take_records(struct recorder *recorder, const struct bytes *records);
-
-/* Tells all observers that threads are being held back from now on, or no longer are. */
-void recorder_hold(struct recorder *recorder, bool begins);
 
 /* Overwrites in the record of @sample what must not be stored. @thread may be NULL. */
 void sample_withhold_data(struct recorder *recorder, const struct sample *sample,

@@ -93,14 +93,6 @@ void recorder_note(struct recorder *recorder, const char *text)
 		recorder_attach(recorder, ATTACHMENT_NOTE, -1, -1, 0, &data);
 }
 
-void recorder_hold(struct recorder *recorder, bool begins)
-{
-	struct run *run = recorder->run;
-
-	recorder->is_trapping = begins;
-	NOTIFY(run, hold, begins)
-}
-
 static void on_thread(void *run, struct live_thread *thread)
 {
 	NOTIFY(run, thread, thread)
