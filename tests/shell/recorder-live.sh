@@ -116,9 +116,22 @@ test_cost_gives_each_finding_its_part() {
 }
 
 test_threads_that_spin_for_each_other_get_no_gain() {
-	explain_live --cost -- "$BUILD/workloads/striped" 1
-	assert_value '.findings[0].gain' null
-	assert_contains err 'the threads wait for each other'
+	cc -O2 -g -pthread -D_GNU_SOURCE -I"$SOURCE/tests/workloads" -o rally -x c - <<-'END'
+		#include "workload.h"
+		static atomic_long ball;
+		static void hit(int thread)
+		{
+			for (int spins = 0; spins < 100 * ROUND; spins++)
+				if (ball % 2 == thread)
+					ball++;
+				else
+					__builtin_ia32_pause();
+		}
+		int main(int argc, char **argv) { return run_workload(argc, argv, hit, hit); }
+	END
+	explain_live --cost -- ./rally 0.6
+	seek assert_value '.findings[0].gain' null
+	assert_contains err "'perf-c2c fix' times the fix itself"
 }
 
 test_alloc_names_a_stripped_programs_blocks() {

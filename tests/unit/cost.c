@@ -9,7 +9,7 @@
 /* What a made-up thread does in a lap. Its times alone are the second half of the trial. */
 struct thread {
 	double speedup;
-	u32 loop_length; /* in steps of 100 a lap; its register then starts again. 0: it has none */
+	u32 loop_length; /* in steps of 160 a lap; its register then starts again. 0: it has none */
 	u32 nr_writers;	 /* of its counter in memory; 0 if it has none */
 	double ticks_a_second; /* of the clock that it copies to its stack now and then */
 	int waits_from;	       /* the lap alone at which it begins to spin; 0: never */
@@ -23,7 +23,7 @@ static struct reading reading_at(const struct thread *thread, int lap)
 	return (struct reading){
 		(u64)lap * LAP_TIME,
 		(u64)lap * LAP_TIME,
-		{ (u32)(100 * (together * thread->nr_writers + alone * thread->speedup)) }
+		{ (u32)(160 * (together * thread->nr_writers + alone * thread->speedup)) }
 	};
 }
 
@@ -49,7 +49,7 @@ static struct pace measure(struct thread thread)
 		lap->waits = i < thread.waits_together ||
 			     (thread.waits_from && i - LAPS_A_STRETCH + 1 >= thread.waits_from);
 		counted += lap->waits ? 0
-				      : 100 * (is_alone ? thread.speedup : 1) *
+				      : 160 * (is_alone ? thread.speedup : 1) *
 						g_rand_double_range(random, 0.98, 1.02);
 		lap->values[0] = thread.loop_length ? (u32)counted % thread.loop_length : 0;
 		lap->values[1] = g_rand_int(random);
@@ -74,8 +74,8 @@ TEST(a_counter_gives_the_speedup)
 
 TEST(a_loop_may_start_again_but_not_in_every_lap)
 {
-	assert_speedup(4.5, 4.5, .loop_length = 2500);
-	assert_speedup(0, 4.5, .loop_length = 600);
+	assert_speedup(4.5, 4.5, .loop_length = 4000);
+	assert_speedup(0, 4.5, .loop_length = 960);
 	assert_speedup(4.5, 4.5, .loop_length = 70, .nr_writers = 1);
 }
 

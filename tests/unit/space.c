@@ -62,10 +62,42 @@ TEST(searches_find_the_latest_map_at_their_time)
 	}
 }
 
+TEST(a_live_space_knows_the_present_as_it_grows)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	struct space *space = space_new_live(NULL);
+	u64 times[2 * NR_ADDRESSES] = { 0 };
+	struct dso dso = { 0 };
+
+	for (u64 time = 1; time <= 5000; time++) {
+		struct map map = { .start = g_rand_int_range(random, 0, NR_ADDRESSES),
+				   .time = time,
+				   .dso = &dso };
+
+		map.end = map.start + g_rand_int_range(random, 0, 12);
+		space_add_map(space, &map);
+		for (u64 address = map.start; address < map.end; address++)
+			times[address] = time;
+		if (time % 2000 == 10) {
+			struct space *parent = space;
+
+			space = space_new_live(parent);
+			space_free(parent);
+		}
+		for (u64 address = 0; address < G_N_ELEMENTS(times); address++) {
+			const struct map *found = space_map_at(space, address);
+
+			assert_int_equal(found ? found->time : 0, times[address]);
+		}
+	}
+	space_free(space);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(searches_find_the_latest_map_at_their_time),
+		cmocka_unit_test(a_live_space_knows_the_present_as_it_grows),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

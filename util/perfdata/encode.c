@@ -5,6 +5,8 @@
 
 #define MISC_BUILD_ID_SIZE BIT(15)
 #define MISC_MAP_HAS_BUILD_ID BIT(14)
+#define RECORDED_MAP_SHARED 1
+#define RECORDED_MAP_HUGETLB 0x40000
 
 void put_trailer(struct bytes *out, const struct record_trailer *trailer)
 {
@@ -77,6 +79,50 @@ u16 put_map_body(struct bytes *body, s32 pid, s32 tid, const struct map_record *
 	}
 	put_text(body, map->name, 8);
 	return misc;
+}
+
+static void take_file_identity(struct record *record, struct map_record *map)
+{
+	struct cursor *body = &record->body;
+
+	if (record->misc & MISC_MAP_HAS_BUILD_ID) {
+		u8 size = cursor_u8(body);
+		const u8 *bytes = cursor_take(body, 3 + MAX_BUILD_ID_SIZE);
+
+		if (bytes && size <= MAX_BUILD_ID_SIZE) {
+			memcpy(map->build_id.bytes, bytes + 3, size);
+			map->build_id.size = size;
+		}
+		return;
+	}
+	map->major = cursor_u32(body);
+	map->minor = cursor_u32(body);
+	map->inode = cursor_u64(body);
+	map->generation = cursor_u64(body);
+}
+
+bool take_map_body(struct record *record, s32 *pid, s32 *tid, struct map_record *map)
+{
+	struct cursor *body = &record->body;
+	u32 flags = 0;
+
+	*map = (struct map_record){ .mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK,
+				    .old = record->type == PERF_RECORD_MMAP };
+	*pid = (s32)cursor_u32(body);
+	*tid = (s32)cursor_u32(body);
+	map->start = cursor_u64(body);
+	map->size = cursor_u64(body);
+	map->offset = cursor_u64(body);
+	map->prot = record->misc & PERF_RECORD_MISC_MMAP_DATA ? PROT_READ : PROT_READ | PROT_EXEC;
+	if (!map->old) {
+		take_file_identity(record, map);
+		map->prot = cursor_u32(body);
+		flags = cursor_u32(body);
+	}
+	map->shared = flags & RECORDED_MAP_SHARED;
+	map->huge = flags & RECORDED_MAP_HUGETLB;
+	map->name = cursor_text(body, body->left);
+	return !body->overrun;
 }
 
 bool put_build_id(struct bytes *out, bool in_pipe, const char *path, const struct build_id *id,

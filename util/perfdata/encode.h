@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Lays out single records and header features, for a writer (writer.h) to store. */
+/* Lays out single records and header features, for a writer (writer.h) to store; and reads maps. */
 #pragma once
 
+#include "util/perfdata/block.h"
 #include "util/perfdata/bytes.h"
 #include "util/perfdata/format.h"
 
@@ -28,6 +29,7 @@ struct map_record {
 	const char *name;
 	u32 prot; /* PROT_* */
 	bool shared;
+	bool huge;		  /* MAP_HUGETLB; only read */
 	bool old;		  /* PERF_RECORD_MMAP, not MMAP2 */
 	u8 mode;		  /* 0: PERF_RECORD_MISC_USER */
 	struct build_id build_id; /* in place of the device and inode, if it has a size */
@@ -35,6 +37,9 @@ struct map_record {
 
 /* The body of an MMAP or MMAP2 record. Returns the `misc` of its header. */
 u16 put_map_body(struct bytes *body, s32 pid, s32 tid, const struct map_record *map);
+
+/* The reverse. False if @record is cut short. Free map->name, whatever it returns. */
+bool take_map_body(struct record *record, s32 *pid, s32 *tid, struct map_record *map);
 
 /* A record for a pipe, or else an entry of FEATURE_BUILD_ID. False if @path is too long. */
 bool put_build_id(struct bytes *out, bool in_pipe, const char *path, const struct build_id *id,

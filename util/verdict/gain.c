@@ -12,7 +12,7 @@ struct comparison {
 	double together, alone; /* samples in user code */
 	double in_user;
 	const struct cost *total;
-	double hidden_by_stores; /* a factor, as MOST_HIDDEN_BY_STORES */
+	double hidden, hidden_by_stores; /* factors, as MOST_HIDDEN and MOST_HIDDEN_BY_STORES */
 };
 
 static double time_of(const struct comparison *comparison, u64 nr_samples)
@@ -33,7 +33,7 @@ static double own_saving(const struct comparison *comparison, const struct cost 
 /* The most that they can have cost at other instructions, and in the kernel. */
 static double hidden_cost(const struct comparison *comparison, const struct cost *cost)
 {
-	return MOST_HIDDEN * time_of(comparison, cost->timed) +
+	return comparison->hidden * time_of(comparison, cost->timed) +
 	       MIN(comparison->hidden_by_stores * time_of(comparison, cost->timed_plain),
 		   time_of(comparison, comparison->coverage->experiment.nr_storing)) +
 	       MIN(MOST_HIDDEN_BY_LOCKS * time_of(comparison, cost->timed_locks),
@@ -95,6 +95,7 @@ const char *gain_estimate(const struct cost *cost, const struct cost *total,
 		(double)coverage->nr_alone,
 		1 - (isnan(coverage->unseen.kernel) ? 0 : coverage->unseen.kernel),
 		total,
+		MOST_HIDDEN,
 		MOST_HIDDEN_BY_STORES,
 	};
 	struct gain speedup = { experiment->speedup, experiment->low, experiment->high };
@@ -109,7 +110,9 @@ const char *gain_estimate(const struct cost *cost, const struct cost *total,
 	if (!total->timed)
 		return NULL;
 	gain->estimate = gain_at(&comparison, cost, speedup.estimate, share);
+	comparison.hidden = POSSIBLY_HIDDEN;
 	gain->high = gain_at(&comparison, cost, speedup.high * (1 + METHOD_ERROR), share);
+	comparison.hidden = MOST_HIDDEN;
 	comparison.hidden_by_stores = SURELY_HIDDEN_BY_STORES;
 	gain->low = gain_at(&comparison, cost, speedup.low / (1 + METHOD_ERROR), share);
 	gain->low = MIN(gain->low, gain->estimate);

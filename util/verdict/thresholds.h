@@ -144,6 +144,9 @@
  * but the data that a lock guards follows the lock.
  */
 #define MOST_HIDDEN 1
+/* The same for the high end of the range: some of its lines may have had too few samples to show.
+ */
+#define POSSIBLY_HIDDEN 4
 /* The same, at the program's other stores: they queue behind a plain store that waits. */
 #define MOST_HIDDEN_BY_STORES 30
 /* The same for the low end of the range: streaming stores also wait when nothing is shared. */

@@ -5,11 +5,8 @@
 
 #include "util/program/symbols/saved-code.h"
 
-#define MISC_MMAP_BUILD_ID BIT(14)
 #define KERNEL_PREFIX "[kernel.kallsyms" /* early versions of perf put the anchor inside */
 #define KSYMBOL_UNREGISTER 1
-#define RECORDED_MAP_SHARED 1
-#define RECORDED_MAP_HUGETLB 0x40000
 
 struct mappings {
 	struct machine *machine;
@@ -114,7 +111,7 @@ static void add_kernel_map(struct mappings *mappings, struct map *map, struct ds
 	space_add_map(mappings->machine->kernel, map);
 }
 
-static bool has_no_file(const char *name, u32 flags)
+static bool has_no_file(const char *name)
 {
 	static const char *const prefixes[] = { "/dev/zero", "/anon_hugepage", "[stack", "/SYSV" };
 
@@ -122,7 +119,7 @@ static bool has_no_file(const char *name, u32 flags)
 		if (g_str_has_prefix(name, prefixes[i]))
 			return true;
 	}
-	return !strcmp(name, "//anon") || !strcmp(name, "[heap]") || flags & RECORDED_MAP_HUGETLB;
+	return !strcmp(name, "//anon") || !strcmp(name, "[heap]");
 }
 
 static char *jit_map_path(s32 pid)
@@ -130,82 +127,71 @@ static char *jit_map_path(s32 pid)
 	return g_strdup_printf("/tmp/perf-%d.map", pid);
 }
 
-static void add_user_map(struct mappings *mappings, struct map *map, struct dso_origin origin,
-			 s32 pid, u32 flags)
-{
-	g_autofree char *jit_path = NULL;
-
-	map->shared = flags & RECORDED_MAP_SHARED;
-	if (has_no_file(origin.path, flags)) {
-		map->file_offset = map->start;
-		if (map->protection & PROT_EXEC) {
-			origin.kind = DSO_JIT;
-			origin.path = jit_path = jit_map_path(pid);
-		}
-	} else if (!strcmp(origin.path, "[vdso]")) {
-		origin.kind = DSO_VDSO;
-		map->file_offset = 0;
-	}
-	set_object(mappings, map, &origin);
-	dso_add_mapper(map->dso, pid, map->time);
-	space_add_map(machine_space(mappings->machine, pid), map);
-}
-
-static void take_file_identity(struct record *record, struct dso_origin *origin)
-{
-	struct cursor *body = &record->body;
-
-	if (record->misc & MISC_MMAP_BUILD_ID) {
-		u8 size = cursor_u8(body);
-		const u8 *bytes = cursor_take(body, 3 + MAX_BUILD_ID_SIZE);
-
-		if (bytes && size <= MAX_BUILD_ID_SIZE) {
-			memcpy(origin->build_id.bytes, bytes + 3, size);
-			origin->build_id.size = size;
-		}
-		return;
-	}
-	origin->major = cursor_u32(body);
-	origin->minor = cursor_u32(body);
-	origin->inode = cursor_u64(body);
-	origin->generation = cursor_u64(body);
-}
-
 static u64 end_of(u64 start, u64 size)
 {
 	return size > UINT64_MAX - start ? UINT64_MAX : start + size;
 }
 
+static struct map map_of(const struct map_record *record, u64 time)
+{
+	return (struct map){ .start = record->start,
+			     .end = end_of(record->start, record->size),
+			     .file_offset = record->offset,
+			     .page_offset = record->offset,
+			     .time = time,
+			     .protection = record->prot };
+}
+
+static struct dso_origin origin_of(const struct map_record *record)
+{
+	return (struct dso_origin){ DSO_USER,
+				    record->name,
+				    record->build_id,
+				    record->major,
+				    record->minor,
+				    .inode = record->inode,
+				    .generation = record->generation };
+}
+
+struct map mappings_user_map(struct mappings *mappings, const struct map_record *record, s32 pid,
+			     u64 time)
+{
+	struct dso_origin origin = origin_of(record);
+	struct map map = map_of(record, time);
+	g_autofree char *jit_path = NULL;
+
+	map.shared = record->shared;
+	if (record->huge || has_no_file(origin.path)) {
+		map.file_offset = map.start;
+		if (map.protection & PROT_EXEC) {
+			origin.kind = DSO_JIT;
+			origin.path = jit_path = jit_map_path(pid);
+		}
+	} else if (!strcmp(origin.path, "[vdso]")) {
+		origin.kind = DSO_VDSO;
+		map.file_offset = 0;
+	}
+	set_object(mappings, &map, &origin);
+	dso_add_mapper(map.dso, pid, time);
+	return map;
+}
+
 void mappings_add(struct mappings *mappings, struct record *record, u64 time)
 {
-	u8 mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct cursor *body = &record->body;
-	struct dso_origin origin = { .kind = DSO_USER };
-	struct map map = { .time = time };
-	g_autofree char *name = NULL;
-	s32 pid = (s32)cursor_u32(body);
-	u32 flags = 0;
+	struct map_record taken;
+	s32 pid, tid;
+	bool is_whole = take_map_body(record, &pid, &tid, &taken);
+	struct dso_origin origin = origin_of(&taken);
+	struct map map = map_of(&taken, time);
 
-	cursor_u32(body); /* tid */
-	map.start = cursor_u64(body);
-	map.end = end_of(map.start, cursor_u64(body));
-	map.file_offset = map.page_offset = cursor_u64(body);
-	map.protection =
-		record->misc & PERF_RECORD_MISC_MMAP_DATA ? PROT_READ : PROT_READ | PROT_EXEC;
-	if (record->type == PERF_RECORD_MMAP2) {
-		take_file_identity(record, &origin);
-		map.protection = cursor_u32(body);
-		flags = cursor_u32(body);
-	}
-	origin.path = name = cursor_text(body, body->left);
-
-	if (body->overrun || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
-	    mode == PERF_RECORD_MISC_GUEST_USER)
-		return;
-	if (mode == PERF_RECORD_MISC_KERNEL)
+	if (is_whole && taken.mode == PERF_RECORD_MISC_KERNEL) {
 		add_kernel_map(mappings, &map, &origin);
-	else
-		add_user_map(mappings, &map, origin, pid, flags);
+	} else if (is_whole && taken.mode != PERF_RECORD_MISC_GUEST_KERNEL &&
+		   taken.mode != PERF_RECORD_MISC_GUEST_USER) {
+		map = mappings_user_map(mappings, &taken, pid, time);
+		space_add_map(machine_space(mappings->machine, pid), &map);
+	}
+	g_free((char *)taken.name);
 }
 
 void mappings_add_kernel_symbol(struct mappings *mappings, struct record *record, u64 time)

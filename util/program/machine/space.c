@@ -11,6 +11,8 @@
 
 /* As many as memory_key() has room for. */
 #define MEMORY_BITS 30
+/* A live space keeps at most so many maps more than it has edges. */
+#define SPARE_MAPS 1024
 
 /* Maps are numbered from 1, in time order; 0 is none. */
 struct space {
@@ -18,6 +20,7 @@ struct space {
 	const struct space *parent;
 	u32 nr_inherited; /* of the parent's maps */
 	u32 nr_ancestors;
+	bool is_live; /* its edges and last maps are always up to date, and it has no tree */
 
 	u64 *edges;
 	size_t nr_edges;  /* interval N ends at edge N, so there is one more of those */
@@ -64,12 +67,6 @@ u32 space_depth(const struct space *space)
 	return space->nr_ancestors;
 }
 
-void space_add_map(struct space *space, const struct map *map)
-{
-	if (map->start < map->end)
-		g_array_append_vals(space->maps, map, 1);
-}
-
 static void find_edges(struct space *space)
 {
 	size_t count = 2 * (size_t)space->maps->len;
@@ -90,6 +87,75 @@ static void find_edges(struct space *space)
 static size_t interval_of(const struct space *space, u64 address)
 {
 	return count_up_to(space->edges, space->nr_edges, address);
+}
+
+/* Returns the interval that starts at @address from now on. */
+static size_t split_at(struct space *space, u64 address)
+{
+	size_t at = interval_of(space, address), above = space->nr_edges - at;
+
+	if (at && space->edges[at - 1] == address)
+		return at;
+	space->edges = g_renew(u64, space->edges, ++space->nr_edges);
+	space->last = g_renew(u32, space->last, space->nr_edges + 1);
+	memmove(space->edges + at + 1, space->edges + at, above * sizeof(*space->edges));
+	memmove(space->last + at + 1, space->last + at, (above + 1) * sizeof(*space->last));
+	space->edges[at] = address;
+	return at + 1;
+}
+
+/* Makes one interval of all that the newest map covers. */
+static void cover(struct space *space, const struct map *map)
+{
+	size_t first = split_at(space, map->start), end = split_at(space, map->end);
+	size_t above = space->nr_edges + 1 - end;
+
+	memmove(space->edges + first, space->edges + end - 1, above * sizeof(*space->edges));
+	memmove(space->last + first + 1, space->last + end, above * sizeof(*space->last));
+	space->nr_edges -= end - first - 1;
+	space->last[first] = space->maps->len;
+}
+
+/* Gives @space its own copies of the maps that its intervals have in @maps, and no others. */
+static void take_last_maps(struct space *space, const GArray *maps)
+{
+	space->maps = g_array_new(false, false, sizeof(struct map));
+	for (size_t i = 0; i < space->nr_edges; i++) {
+		if (space->last[i])
+			space->last[i] =
+				g_array_append_vals(
+					space->maps,
+					&g_array_index(maps, struct map, space->last[i] - 1), 1)
+					->len;
+	}
+}
+
+struct space *space_new_live(const struct space *other)
+{
+	struct space *space = g_new0(struct space, 1);
+	size_t count = other ? other->nr_edges : 0;
+
+	space->is_live = true;
+	space->nr_edges = count;
+	space->edges = count ? g_memdup2(other->edges, count * sizeof(*other->edges)) : NULL;
+	space->last =
+		count ? g_memdup2(other->last, (count + 1) * sizeof(*other->last)) : g_new0(u32, 1);
+	take_last_maps(space, count ? other->maps : NULL);
+	return space;
+}
+
+void space_add_map(struct space *space, const struct map *map)
+{
+	if (map->start >= map->end)
+		return;
+	if (space->is_live && space->maps->len > space->nr_edges + SPARE_MAPS) {
+		g_autoptr(GArray) all = space->maps;
+
+		take_last_maps(space, all);
+	}
+	g_array_append_vals(space->maps, map, 1);
+	if (space->is_live)
+		cover(space, map);
 }
 
 /* Node 1 is the root, node N has 2N and 2N + 1 below it, and the intervals are the leaves. */

@@ -44,6 +44,7 @@ struct dso {
 	const char *name;	  /* as perf shows it: "libc.so.6", "[ext4]", "[JIT] tid 7" */
 	const char *long_name;	  /* the path; both are escaped */
 	struct build_id build_id; /* the origin's, or else from the recording's table */
+	void *held; /* for the recorder, which holds on to files while they are mapped */
 };
 
 struct symbol {

@@ -60,12 +60,13 @@ static bool start(void *state, GError **error)
 /* 0 if the process has not loaded the library. */
 static u64 find_shadow(const struct tracker *tracker, const struct live_process *process)
 {
-	for (guint i = process->maps->len; i--;) {
-		const struct live_map *map = &g_array_index(process->maps, struct live_map, i);
+	for_each_extent(extent, process->space, 0) {
+		const struct map *map = extent.map;
 
 		/* Code has the same offset in the file as in memory. */
-		if (map->prot & PROT_EXEC && strstr(map->name, tracker->library.name))
-			return map->start - map->offset + tracker->library.shadow_address;
+		if (map && map->protection & PROT_EXEC &&
+		    strstr(map->dso->origin.path, tracker->library.name))
+			return map->start - map->page_offset + tracker->library.shadow_address;
 	}
 	return 0;
 }
@@ -103,24 +104,24 @@ static void look_in_level(struct tracker *tracker, const struct live_thread *thr
 					     entries[i].block >> SHADOW_ADDRESS_BITS << 16 |
 						     entries[i].caller >> SHADOW_ADDRESS_BITS,
 					     entries[i].caller & SHADOW_ADDRESS_MASK };
-		const struct live_map *code = live_maps_find(thread->process->maps, block.caller);
+		const struct map *code = space_map_at(thread->process->space, block.caller);
 
 		if (!block.address || block.address >= line + LINE_SIZE ||
 		    block.address + block.size <= line)
 			continue;
-		if (code && code->binary)
-			binary_use(code->binary, thread->tid, code->start, code->end);
+		if (code && binary_of(code))
+			binary_use(binary_of(code), thread->tid, code->start, code->end);
 		store(tracker, thread->process, block, since);
 	}
 }
 
 static void visit(struct tracker *tracker, const struct live_thread *thread, u64 address, u64 time)
 {
-	const struct live_map *map = live_maps_find(thread->process->maps, address);
+	const struct map *map = space_map_at(thread->process->space, address);
 	struct line *line;
 	u64 shadow;
 
-	if (!map || map->inode || !(map->prot & PROT_WRITE))
+	if (!map || map->object || !(map->protection & PROT_WRITE))
 		return;
 	if (tracker->lines->len == MAX_LINES) {
 		table_clear(&tracker->line_numbers);

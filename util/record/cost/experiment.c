@@ -46,8 +46,8 @@ struct experimenter {
 	u64 first_time, first_cycles;
 	enum phase phase;
 
-	/* Since the last trial. */
-	u64 cpu_time, nr_parallel;
+	u64 cpu_time;	    /* side by side, since the last result: the next one stands for it */
+	u64 nr_parallel;    /* the recorder's, after the last trial */
 	s32 latest_tids[2]; /* of the last samples in user code, if they were of different threads
 			     */
 
@@ -58,7 +58,7 @@ struct experimenter {
 	u64 start, hold_start, hold_end;
 
 	u32 nr_trials, nr_measured, nr_blocked;
-	u64 blocked_time;
+	u64 stored_time;
 };
 
 static void *create(struct recorder *recorder)
@@ -76,9 +76,9 @@ static void *create(struct recorder *recorder)
 
 static bool is_writable(const struct live_thread *thread, u64 address)
 {
-	const struct live_map *map = live_maps_find(thread->process->maps, address);
+	const struct map *map = space_map_at(thread->process->space, address);
 
-	return map && map->prot & PROT_WRITE;
+	return map && map->protection & PROT_WRITE;
 }
 
 /* An outer loop's counter may be in no register, but behind one. */
@@ -224,7 +224,6 @@ static void study_laps(struct experimenter *experimenter, GArray *laps)
 static u64 pause_for(struct experimenter *experimenter, u64 trial_time)
 {
 	experimenter->phase = PAUSE;
-	experimenter->cpu_time = 0;
 	experimenter->nr_parallel = experimenter->recorder->nr_parallel;
 	/* At random, lest the trials keep step with the program. */
 	return recorder_now() +
@@ -249,8 +248,10 @@ static u64 begin_trial(struct experimenter *experimenter, u64 now)
 {
 	struct trial *trial = &experimenter->trial;
 
-	if (experimenter->recorder->nr_parallel == experimenter->nr_parallel)
+	if (experimenter->recorder->nr_parallel == experimenter->nr_parallel) {
+		experimenter->cpu_time = 0;
 		return pause_for(experimenter, MILLISECOND);
+	}
 	/* CPUs tick in a fixed order, so the very latest would often be the same one. */
 	experimenter->free_tid = experimenter->latest_tids[experimenter->nr_trials++ % 2];
 	experimenter->start = now;
@@ -297,14 +298,15 @@ static void store_pace(struct experimenter *experimenter, struct pace pace, stru
 	if (pace.was_blocked) {
 		crew_shun_brakes(experimenter->crew);
 		experimenter->nr_blocked++;
-		experimenter->blocked_time += experimenter->cpu_time;
 		return;
 	}
 	experimenter->nr_measured += speedup > 0;
+	experimenter->stored_time += experimenter->cpu_time;
 	store_progress(experimenter, (struct attached_progress){
 					     experimenter->cpu_time, (u64)speedup, (u64)speedup,
 					     (u64)(speedup / (1 - MIN(disturbed, MOST_DISTURBED))),
 					     .is_one_trial = true });
+	experimenter->cpu_time = 0;
 }
 
 static u64 end_trial(struct experimenter *experimenter, u64 now)
@@ -330,7 +332,9 @@ static u64 end_trial(struct experimenter *experimenter, u64 now)
 				 (double)(recorder_now() - experimenter->first_time);
 	pace = pace_of(trial);
 	store_hold(experimenter, hold.has_stopped && !pace.was_blocked ? pace.worked_until : 0);
-	if (hold.has_stopped && hold.had_company)
+	if (!hold.had_company)
+		experimenter->cpu_time = 0;
+	else if (hold.has_stopped)
 		store_pace(experimenter, pace, hold);
 	return pause_for(experimenter, MIN(recorder_now() - experimenter->start, 4 * LONGEST_HOLD));
 }
@@ -369,8 +373,10 @@ static void finish(void *state)
 		store_hold(experimenter, 0);
 	}
 	if (experimenter->nr_blocked > MOST_BLOCKED * experimenter->nr_measured)
-		store_progress(experimenter, (struct attached_progress){ experimenter->blocked_time,
-									 .spins = true });
+		store_progress(experimenter,
+			       (struct attached_progress){ experimenter->stored_time +
+								   experimenter->cpu_time,
+							   .spins = true });
 }
 
 static void destroy(void *state)

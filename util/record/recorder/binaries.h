@@ -4,6 +4,7 @@
 
 #include "util/base/notes.h"
 #include "util/perfdata/encode.h"
+#include "util/program/machine/machine.h"
 
 struct binary {
 	char *path; /* as the process named it */
@@ -12,6 +13,12 @@ struct binary {
 	bool used;		  /* see binary_use() */
 	int fd;			  /* held from then on; -1 if that failed */
 };
+
+/* NULL unless @map is a private one of an ELF file. */
+static inline struct binary *binary_of(const struct map *map)
+{
+	return map->shared ? NULL : map->dso->held;
+}
 
 struct binaries;
 

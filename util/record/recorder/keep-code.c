@@ -48,7 +48,7 @@ static bool has_room(struct code_keeper *keeper)
 	return false;
 }
 
-static bool read_code(struct code_keeper *keeper, s32 tid, const struct live_map *map, u64 address,
+static bool read_code(struct code_keeper *keeper, s32 tid, const struct map *map, u64 address,
 		      struct live_code *code)
 {
 	if (live_code_read(tid, map, address, code))
@@ -69,7 +69,7 @@ static guint digest_of(const struct live_code *code)
 
 /* A block is read again for the first sample that is younger than the last reading. */
 static void keep_generated(struct code_keeper *keeper, const struct sample *sample,
-			   const struct live_process *process, const struct live_map *map)
+			   const struct live_process *process, const struct map *map)
 {
 	u64 block = code_block_of(sample->ip);
 	struct generated *known =
@@ -94,50 +94,51 @@ static void keep_generated(struct code_keeper *keeper, const struct sample *samp
 	keeper->saved_size += data.size;
 }
 
-static void save_file_block(struct code_keeper *keeper, s32 tid, const struct live_map *map,
-			    u64 address)
+static void save_file_block(struct code_keeper *keeper, s32 tid, const struct map *map, u64 address)
 {
-	struct build_id id = map->binary ? map->binary->build_id : (struct build_id){ .size = 0 };
-	u64 to_offset = map->offset - map->start;
+	struct build_id id =
+		binary_of(map) ? binary_of(map)->build_id : (struct build_id){ .size = 0 };
+	u64 inode = binary_of(map) ? binary_of(map)->inode : map->dso->origin.inode;
+	u64 to_offset = map->page_offset - map->start;
 	struct live_code code;
 	NATIVE_BYTES(data);
 
 	if (!read_code(keeper, tid, map, address, &code))
 		return;
 	put_file_code(&data,
-		      &(struct attached_file_code){ id, map->inode, address + to_offset,
+		      &(struct attached_file_code){ id, inode, address + to_offset,
 						    code.start + to_offset,
 						    cursor_over(code.bytes, code.size, false) },
-		      map->name);
+		      map->dso->origin.path);
 	recorder_attach(keeper->recorder, ATTACHMENT_FILE_CODE, -1, -1, 0, &data);
 	keeper->saved_size += data.size;
 }
 
 /* A file that is held can wait until it is found missing. */
 static void keep_of_file(struct code_keeper *keeper, const struct sample *sample,
-			 const struct live_map *map)
+			 const struct map *map)
 {
-	u64 block = code_block_of(sample->ip), offset = block - map->start + map->offset;
+	u64 block = code_block_of(sample->ip), offset = block - map->start + map->page_offset;
 	u32 count = keeper->offsets.count;
 	GArray *offsets;
 
-	if (number_of(&keeper->offsets, map->binary ? (uintptr_t)map->binary : map->inode, offset) <
-	    count)
+	if (number_of(&keeper->offsets, binary_of(map) ? (uintptr_t)binary_of(map) : map->object,
+		      offset) < count)
 		return;
-	if (!map->binary || map->binary->fd < 0) {
+	if (!binary_of(map) || binary_of(map)->fd < 0) {
 		save_file_block(keeper, sample->tid, map, block);
 		return;
 	}
-	offsets = g_hash_table_lookup(keeper->unsaved, map->binary);
+	offsets = g_hash_table_lookup(keeper->unsaved, binary_of(map));
 	if (!offsets) {
 		offsets = g_array_new(false, false, sizeof(u64));
-		g_hash_table_insert(keeper->unsaved, map->binary, offsets);
+		g_hash_table_insert(keeper->unsaved, binary_of(map), offsets);
 	}
 	g_array_append_val(offsets, offset);
 }
 
 static bool was_moved(struct code_keeper *keeper, struct live_thread *thread,
-		      const struct sample *sample, const struct live_map *map)
+		      const struct sample *sample, const struct map *map)
 {
 	struct table_key key = { map->start, thread->process->program ^ map->time };
 
@@ -152,15 +153,15 @@ static bool was_moved(struct code_keeper *keeper, struct live_thread *thread,
 static void on_sample(void *state, const struct sample *sample, struct live_thread *thread)
 {
 	struct code_keeper *keeper = state;
-	const struct live_map *map = thread && sample->mode == PERF_RECORD_MISC_USER
-					     ? live_maps_find(thread->process->maps, sample->ip)
-					     : NULL;
+	const struct map *map = thread && sample->mode == PERF_RECORD_MISC_USER
+					? space_map_at(thread->process->space, sample->ip)
+					: NULL;
 
 	/* The vdso is the kernel's file, and a map that is not executable is no longer there. */
-	if (!map || !(map->prot & PROT_EXEC) || !strcmp(map->name, "[vdso]"))
+	if (!map || !(map->protection & PROT_EXEC) || map->dso->origin.kind == DSO_VDSO)
 		return;
 	if (is_generated_code(map) && was_moved(keeper, thread, sample, map))
-		map = live_maps_find(thread->process->maps, sample->ip);
+		map = space_map_at(thread->process->space, sample->ip);
 	if (!is_generated_code(map))
 		keep_of_file(keeper, sample, map);
 	else if (!thread->process->has_runtime_reader)
@@ -170,9 +171,8 @@ static void on_sample(void *state, const struct sample *sample, struct live_thre
 static gboolean save_if_missing(void *file, void *blocks, void *keeper)
 {
 	struct binary *binary = file;
-	const struct live_map whole = {
-		.end = UINT64_MAX, .inode = binary->inode, .name = binary->path, .binary = binary
-	};
+	struct dso dso = { .origin.path = binary->path, .held = binary };
+	const struct map whole = { .end = UINT64_MAX, .dso = &dso };
 	const GArray *offsets = blocks;
 
 	if (binary_is_in_place(binary) || !binary_is_intact(binary))

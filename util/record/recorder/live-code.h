@@ -2,7 +2,6 @@
 /* Reads the code that a running process has at an address, without stopping it. */
 #pragma once
 
-#include "util/program/symbols/dso.h"
 #include "util/record/recorder/tasks.h"
 
 /* A block of code, with as much of its margins as its map has. */
@@ -18,12 +17,12 @@ static inline u64 code_block_of(u64 address)
 }
 
 /* From the file of @map if that is held, and else from memory. False, with errno, if it fails. */
-bool live_code_read(s32 tid, const struct live_map *map, u64 address, struct live_code *code);
+bool live_code_read(s32 tid, const struct map *map, u64 address, struct live_code *code);
 
 /* Whether no file has the code of @map, or none that stays as it is. */
-static inline bool is_generated_code(const struct live_map *map)
+static inline bool is_generated_code(const struct map *map)
 {
-	return !map->inode || map->shared;
+	return !map->object || map->shared || map->dso->origin.kind == DSO_JIT;
 }
 
 /*

@@ -76,8 +76,7 @@ void live_sites_free(struct live_sites *sites)
 }
 
 /* The whole block around the sample, since a server is sampled all over its hot code. */
-static struct decoded_function *decode_block(const struct live_map *map,
-					     const struct sample *sample)
+static struct decoded_function *decode_block(const struct map *map, const struct sample *sample)
 {
 	struct decoded_function *block;
 	struct live_code code;
@@ -102,7 +101,7 @@ const struct sample_site *live_sites_find(struct live_sites *sites,
 					  const struct live_thread *thread,
 					  const struct sample *sample)
 {
-	const struct live_map *map = live_maps_find(thread->process->maps, sample->ip);
+	const struct map *map = space_map_at(thread->process->space, sample->ip);
 	struct known *site, *block;
 	u64 owner;
 
@@ -114,8 +113,8 @@ const struct sample_site *live_sites_find(struct live_sites *sites,
 		cache_empty(&sites->blocks);
 	}
 	/* Processes that load a file at different addresses may still overlap. */
-	owner = map->binary ? (uintptr_t)map->binary ^ (map->start - map->offset) << 16
-			    : thread->process->program;
+	owner = binary_of(map) ? (uintptr_t)binary_of(map) ^ (map->start - map->page_offset) << 16
+			       : thread->process->program;
 	site = cache_find(&sites->sites, owner, sample->ip);
 	if (sample->time < site->expiry)
 		return site->item;

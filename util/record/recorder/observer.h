@@ -25,7 +25,7 @@ struct recorder {
 	s32 command_pid;    /* from start() on; 0 if there is no command */
 	struct events *events;
 	struct timer *timer;
-	struct tasks *tasks;
+	struct tasks *tasks; /* after start() */
 	struct live_sites *sites;
 	/* In finish(): what the command and the children it waited for used; or NULL. */
 	const struct rusage *command_usage;
@@ -60,7 +60,7 @@ struct observer {
 	/* @process runs another program, and its maps are gone. */
 	void (*exec)(void *state, struct live_process *process);
 	/* A new map, or a change of protection. A forked child has its parent's, with no call. */
-	void (*map)(void *state, struct live_process *process, const struct live_map *map);
+	void (*map)(void *state, struct live_process *process, const struct map *map);
 
 	/*
 	 * Called once the recording runs, and again at the time that it returns, which may be

@@ -21,7 +21,7 @@ static void withhold_registers(struct recorder *recorder, const struct sample *s
 	for (u64 left = sample->event->attr.sample_regs_user; value < end;
 	     left &= left - 1, value++) {
 		if (!(used & left & -left) &&
-		    !(thread && live_maps_find(thread->process->maps, *value)))
+		    !(thread && space_map_at(thread->process->space, *value)))
 			*value = WITHHELD_REGISTER;
 	}
 }
@@ -29,19 +29,16 @@ static void withhold_registers(struct recorder *recorder, const struct sample *s
 /* How much of the stack, from @pointer up, lies below the arguments and the environment. */
 static u64 size_of_frames(struct live_thread *thread, u64 pointer)
 {
-	const struct live_map *map = thread ? live_maps_find(thread->process->maps, pointer) : NULL;
+	struct live_process *process = thread->process;
 	struct task_status status;
-	u64 *arguments;
 
-	if (!map)
-		return 0;
-	if (strcmp(map->name, "[stack]") != 0)
-		return UINT64_MAX;
-	arguments = &thread->process->arguments;
-	if (!*arguments && proc_status(thread->process->pid, thread->tid, &status))
-		*arguments = status.arguments;
 	/* The process may have ended, or run another program, since the sample. */
-	return *arguments > pointer && *arguments < map->end ? *arguments - pointer : 0;
+	if (!process->arguments && proc_status(process->pid, thread->tid, &status) &&
+	    space_map_at(process->space, status.arguments))
+		process->arguments = status.arguments;
+	if (process->arguments)
+		return process->arguments - pointer; /* on a stack above them, it wraps */
+	return thread->tid == process->pid ? 0 : UINT64_MAX;
 }
 
 /* The copy lies between its room and its length. The rest of the room holds older records. */
@@ -52,7 +49,7 @@ static void cut_stack(const struct sample *sample, struct live_thread *thread)
 	if (!copy || !copy[-1])
 		return;
 	sample_user_register(sample, arch_host()->sampled_as[arch_host()->stack_pointer], &pointer);
-	length = MIN(sample->user_stack.left, size_of_frames(thread, pointer));
+	length = MIN(sample->user_stack.left, thread ? size_of_frames(thread, pointer) : 0);
 	memset((u8 *)copy + length, 0, copy[-1] - length);
 	copy[copy[-1] / sizeof(u64)] = length;
 }

@@ -108,7 +108,7 @@ static void on_exec(void *run, struct live_process *process)
 	NOTIFY(run, exec, process)
 }
 
-static void on_map(void *run, struct live_process *process, const struct live_map *map)
+static void on_map(void *run, struct live_process *process, const struct map *map)
 {
 	NOTIFY(run, map, process, map)
 }
@@ -334,6 +334,7 @@ static bool start(struct run *run, GError **error)
 {
 	struct recorder *recorder = &run->recorder;
 	const struct recorder_options *options = recorder->options;
+	struct task_hooks hooks = { run, on_thread, on_thread_exit, on_exec, on_map, add_record };
 	const GArray *written;
 
 	create_observers(run);
@@ -352,6 +353,7 @@ static bool start(struct run *run, GError **error)
 	if (!run->decoder)
 		return false;
 	run->arrivals.decoder = run->decoder;
+	recorder->tasks = tasks_new(&hooks, run->decoder);
 	recorder->output =
 		output_new(run->setup, recorder->events, recorder->tasks->binaries, error);
 	if (!recorder->output)
@@ -516,9 +518,9 @@ static void clear_run(struct run *run)
 	}
 	g_clear_pointer(&recorder->output, output_free);
 	g_clear_pointer(&recorder->events, events_free);
+	g_clear_pointer(&recorder->tasks, tasks_free);
 	g_clear_pointer(&run->decoder, recording_close);
 	live_sites_free(recorder->sites);
-	tasks_free(recorder->tasks);
 	g_strfreev(recorder->environment);
 	command_clear(&run->command);
 	g_array_unref(run->seats);
@@ -538,11 +540,9 @@ bool recorder_run(const struct recorder_setup *setup, struct recorder_outcome *o
 		.setup = setup,
 		.seats = g_array_new(true, true, sizeof(struct seat)),
 	};
-	struct task_hooks hooks = { &run, on_thread, on_thread_exit, on_exec, on_map, add_record };
 	bool done, by_itself;
 	int status;
 
-	run.recorder.tasks = tasks_new(&hooks);
 	done = record(&run, error);
 	status = run.command.wait_status;
 	/* The SIGTERM that we send when the recorded tasks are gone is no failure. */

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "util/arch/arch.h"
+#include "util/program/machine/mapping.h"
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/proc.h"
 
@@ -20,11 +21,11 @@ static void process_free(void *element)
 {
 	struct live_process *process = element;
 
-	g_array_unref(process->maps);
+	space_free(process->space);
 	g_free(process);
 }
 
-struct tasks *tasks_new(const struct task_hooks *hooks)
+struct tasks *tasks_new(const struct task_hooks *hooks, const struct recording *recording)
 {
 	struct tasks *tasks = g_new0(struct tasks, 1);
 
@@ -32,6 +33,8 @@ struct tasks *tasks_new(const struct task_hooks *hooks)
 	tasks->processes = g_hash_table_new_full(NULL, NULL, NULL, process_free);
 	tasks->binaries = binaries_new();
 	tasks->hooks = *hooks;
+	tasks->dsos = dsos_new(recording, &(struct symbol_options){ 0 });
+	tasks->mappings = mappings_new(NULL, tasks->dsos, recording);
 	return tasks;
 }
 
@@ -40,6 +43,8 @@ void tasks_free(struct tasks *tasks)
 	g_hash_table_unref(tasks->threads);
 	g_hash_table_unref(tasks->processes);
 	binaries_free(tasks->binaries);
+	mappings_free(tasks->mappings);
+	dsos_free(tasks->dsos);
 	g_free(tasks);
 }
 
@@ -67,7 +72,8 @@ static struct live_thread *add_thread(struct tasks *tasks, s32 pid, s32 tid,
 		process->pid = pid;
 		process->program = ++tasks->nr_programs;
 		process->arguments = parent ? parent->arguments : 0;
-		process->maps = parent ? live_maps_copy(parent->maps) : live_maps_new();
+		process->space = space_new_live(parent ? parent->space : NULL);
+		process->has_maps = parent;
 		g_hash_table_insert(tasks->processes, GINT_TO_POINTER(pid), process);
 	}
 	process->nr_threads++;
@@ -77,15 +83,28 @@ static struct live_thread *add_thread(struct tasks *tasks, s32 pid, s32 tid,
 	return thread;
 }
 
-static void add_map(struct tasks *tasks, struct live_process *process, s32 tid,
-		    struct map_record *map, u64 time)
+static struct map make_map(struct tasks *tasks, const struct live_process *process,
+			   const struct map_record *record, struct binary *binary, u64 time)
 {
-	struct binary *binary = binaries_find(tasks->binaries, tid, map);
+	struct map map = mappings_user_map(tasks->mappings, record, process->pid, time);
 
 	if (binary)
-		map->build_id = binary->build_id;
-	tasks->hooks.map(tasks->hooks.context, process,
-			 live_maps_add(process->maps, map, time, binary));
+		map.dso->held = binary;
+	return map;
+}
+
+static void add_map(struct tasks *tasks, struct live_process *process, s32 tid,
+		    struct map_record *record, u64 time)
+{
+	struct binary *binary = binaries_find(tasks->binaries, tid, record);
+	struct map map;
+
+	if (binary)
+		record->build_id = binary->build_id;
+	map = make_map(tasks, process, record, binary, time);
+	space_add_map(process->space, &map);
+	process->has_maps = true;
+	tasks->hooks.map(tasks->hooks.context, process, &map);
 }
 
 static void record_map(struct tasks *tasks, s32 pid, s32 tid, const struct map_record *map,
@@ -100,7 +119,10 @@ static void record_map(struct tasks *tasks, s32 pid, s32 tid, const struct map_r
 void tasks_add_copy(struct tasks *tasks, struct live_thread *thread, const struct map_record *map,
 		    struct binary *binary, u64 time)
 {
-	live_maps_add(thread->process->maps, map, time, binary)->is_copy = true;
+	struct map copy = make_map(tasks, thread->process, map, binary, time);
+
+	copy.anonymous = true; /* as the kernel knows it */
+	space_add_map(thread->process->space, &copy);
 	record_map(tasks, thread->process->pid, thread->tid, map, time);
 }
 
@@ -112,13 +134,30 @@ struct look {
 	bool found;
 };
 
+static bool is_same_memory(const struct map *map, const struct map_record *record)
+{
+	if (map->anonymous && binary_of(map))
+		return !record->inode;
+	return (binary_of(map) ? binary_of(map)->inode : map->dso->origin.inode) == record->inode &&
+	       map->shared == record->shared && map->protection == record->prot &&
+	       (!record->inode || map->start - map->page_offset == record->start - record->offset);
+}
+
 static void add_listed_map(void *context, struct map_record *map)
 {
 	struct look *look = context;
-	enum map_news news = live_maps_compare(look->process->maps, map);
-	u64 time = news == MAP_REPLACES ? recorder_now() : look->since;
+	u64 end = map->start + map->size, covered = 0, time = look->since;
 
-	if (news == MAP_IS_KNOWN)
+	for_each_extent(known, look->process->space, map->start) {
+		if (known.first_address >= end)
+			break;
+		if (known.map && is_same_memory(known.map, map))
+			covered += MIN(known.last_address + 1, end) -
+				   MAX(known.first_address, map->start);
+		else if (known.map)
+			time = recorder_now();
+	}
+	if (covered == map->size)
 		return;
 	look->found = true;
 	add_map(look->tasks, look->process, look->tid, map, time);
@@ -152,7 +191,7 @@ static void add_from_proc(struct tasks *tasks, s32 pid, s32 tid, u64 time)
 	if (status.has_exited) /* a first thread is listed until the last has ended */
 		return;
 	thread = add_thread(tasks, pid, tid, NULL, !time);
-	if (!thread->process->maps->len)
+	if (!thread->process->has_maps)
 		look_at_maps(tasks, thread->process, tid, time);
 }
 
@@ -254,7 +293,8 @@ static bool take_comm(struct tasks *tasks, struct record *record)
 	process->program = ++tasks->nr_programs;
 	process->sampled = process->has_runtime_reader = false;
 	process->stray_time = process->arguments = 0;
-	g_array_set_size(process->maps, 0);
+	space_free(process->space);
+	process->space = space_new_live(NULL);
 	tasks->hooks.exec(tasks->hooks.context, process);
 	return true;
 }
@@ -262,30 +302,21 @@ static bool take_comm(struct tasks *tasks, struct record *record)
 static bool take_map(struct tasks *tasks, struct record *record, u64 time)
 {
 	struct perf_event_header *header = (struct perf_event_header *)record->body.at - 1;
-	struct cursor *body = &record->body;
-	s32 pid = (s32)cursor_u32(body), tid = (s32)cursor_u32(body);
-	struct live_process *process = tasks_find_process(tasks, pid);
-	struct map_record map = { 0 };
+	struct live_process *process;
+	struct map_record map;
 	NATIVE_BYTES(with_id);
+	s32 pid, tid;
 
-	if (!process)
-		return is_recorded(tasks, pid);
-	map.start = cursor_u64(body);
-	map.size = cursor_u64(body);
-	map.offset = cursor_u64(body);
-	map.major = cursor_u32(body);
-	map.minor = cursor_u32(body);
-	map.inode = cursor_u64(body);
-	map.generation = cursor_u64(body);
-	map.prot = cursor_u32(body);
-	map.shared = cursor_u32(body) & MAP_SHARED;
-	map.name = (const char *)body->at;
-	add_map(tasks, process, tasks_find_thread(tasks, tid) ? tid : pid, &map, time);
+	take_map_body(record, &pid, &tid, &map);
+	process = tasks_find_process(tasks, pid);
+	if (process)
+		add_map(tasks, process, tasks_find_thread(tasks, tid) ? tid : pid, &map, time);
 	if (map.build_id.size) {
 		header->misc = put_map_body(&with_id, pid, tid, &map);
-		memcpy(header + 1, with_id.data, map.name - (const char *)(header + 1));
+		memcpy(header + 1, with_id.data, MIN(with_id.size, header->size - sizeof(*header)));
 	}
-	return true;
+	g_free((char *)map.name);
+	return is_recorded(tasks, pid);
 }
 
 bool tasks_take_record(struct tasks *tasks, struct record *record, u64 time)
@@ -303,20 +334,18 @@ bool tasks_take_record(struct tasks *tasks, struct record *record, u64 time)
 	}
 }
 
-static void use_map(const struct live_map *map, s32 tid)
+static void use_map(const struct map *map, s32 tid)
 {
-	if (map && map->binary)
-		binary_use(map->binary, tid, map->start, map->end);
+	if (map && binary_of(map))
+		binary_use(binary_of(map), tid, map->start, map->end);
 }
 
 /* The program comes first in memory. Its variables may be contended by a library's code alone. */
 static void use_program(const struct live_process *process, s32 tid)
 {
-	for (guint i = 0; i < process->maps->len; i++) {
-		const struct live_map *map = &g_array_index(process->maps, struct live_map, i);
-
-		if (map->binary) {
-			use_map(map, tid);
+	for_each_extent(extent, process->space, 0) {
+		if (extent.map && binary_of(extent.map)) {
+			use_map(extent.map, tid);
 			return;
 		}
 	}
@@ -332,7 +361,7 @@ static bool points_outside(const struct live_process *process, const struct samp
 
 		if (sample_user_register(sample, arch->sampled_as[reg], &value) &&
 		    value >= FIRST_MAPPED_ADDRESS && value < LAST_MAPPED_ADDRESS &&
-		    !live_maps_find(process->maps, value))
+		    !space_map_at(process->space, value))
 			return true;
 	}
 	return false;
@@ -343,7 +372,7 @@ struct live_thread *tasks_take_sample(struct tasks *tasks, const struct sample *
 	struct live_thread *thread = tasks_find_thread(tasks, sample->tid);
 	struct cursor chain = sample->callchain;
 	struct live_process *process;
-	const struct live_map *map;
+	const struct map *map;
 
 	/* Its fork was lost. In the kernel, a thread also runs for a moment after its exit. */
 	if (!thread && sample->mode == PERF_RECORD_MISC_USER && sample->tid > 0) {
@@ -354,10 +383,10 @@ struct live_thread *tasks_take_sample(struct tasks *tasks, const struct sample *
 		return NULL;
 	process = thread->process;
 	while (chain.left)
-		use_map(live_maps_find(process->maps, cursor_u64(&chain)), thread->tid);
+		use_map(space_map_at(process->space, cursor_u64(&chain)), thread->tid);
 	if (sample->mode != PERF_RECORD_MISC_USER)
 		return thread;
-	map = live_maps_find(process->maps, sample->ip);
+	map = space_map_at(process->space, sample->ip);
 	use_map(map, thread->tid);
 	if (!process->sampled)
 		use_program(process, thread->tid);

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "util/perfdata/sample.h"
-#include "util/record/recorder/maps.h"
+#include "util/program/machine/space.h"
+#include "util/record/recorder/binaries.h"
 
 struct live_process {
 	s32 pid;
-	u64 program;  /* a number that no other process has, and that changes with each exec */
-	GArray *maps; /* see live_maps_find() */
+	u64 program; /* a number that no other process has, and that changes with each exec */
+	struct space *space; /* a live one */
 	unsigned int nr_threads;
 	bool has_runtime_reader; /* which saves its generated code, with names */
 	u64 arguments;		 /* where they lie on the first stack; 0 until it is known */
@@ -17,7 +18,7 @@ struct live_process {
 	u64 stray_time; /* of the first sample since the last look that pointed outside the maps */
 	u64 next_look, look_interval;
 	s32 stray_tid;
-	bool sampled;
+	bool sampled, has_maps;
 };
 
 struct live_thread {
@@ -36,7 +37,7 @@ struct task_hooks {
 	void (*thread)(void *context, struct live_thread *thread);
 	void (*thread_exit)(void *context, struct live_thread *thread);
 	void (*exec)(void *context, struct live_process *process);
-	void (*map)(void *context, struct live_process *process, const struct live_map *map);
+	void (*map)(void *context, struct live_process *process, const struct map *map);
 	void (*record)(void *context, u32 type, u16 misc, const struct bytes *body, s32 pid,
 		       s32 tid, u64 time);
 };
@@ -48,6 +49,8 @@ struct tasks {
 
 	/* Private. */
 	struct task_hooks hooks;
+	struct dsos *dsos;
+	struct mappings *mappings;
 	u64 nr_programs;
 	s32 awaited;
 	bool keeps_to_family;
@@ -69,7 +72,8 @@ void tasks_add_copy(struct tasks *tasks, struct live_thread *thread, const struc
 
 /* The rest is the recorder's own. */
 
-struct tasks *tasks_new(const struct task_hooks *hooks);
+/* @recording has the events, and must outlive the tasks. */
+struct tasks *tasks_new(const struct task_hooks *hooks, const struct recording *recording);
 void tasks_free(struct tasks *tasks);
 
 /* Learns from /proc of a thread that runs already, and with the first of a process of its maps. */

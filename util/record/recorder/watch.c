@@ -116,12 +116,11 @@ static bool start(void *state, G_GNUC_UNUSED GError **error)
 /* A key that is equal wherever the line is the same memory. False if it cannot be written. */
 static bool find_line(const struct live_thread *thread, u64 address, struct table_key *key)
 {
-	const struct live_map *map = live_maps_find(thread->process->maps, address);
+	const struct map *map = space_map_at(thread->process->space, address);
 
-	if (!map || !(map->prot & PROT_WRITE))
+	if (!map || !(map->protection & PROT_WRITE))
 		return false;
-	*key = map->shared ? (struct table_key){ address - map->start + map->offset, ~map->inode }
-			   : (struct table_key){ address, thread->process->program };
+	*key = memory_key(map, (s32)thread->process->program, address);
 	key->a /= SUSPECT_LINE_SIZE;
 	return true;
 }

@@ -139,9 +139,10 @@ static void *create(struct recorder *recorder)
 	return runtimes;
 }
 
-static const struct runtime_reader *reader_of(const struct live_map *map)
+static const struct runtime_reader *reader_of(const struct map *map)
 {
-	g_autofree char *file = map->offset ? NULL : g_path_get_basename(map->name);
+	g_autofree char *file =
+		map->page_offset ? NULL : g_path_get_basename(map->dso->origin.path);
 
 	/* The kernel adds " (deleted)" to the name of a file that an update has replaced. */
 	for (const struct runtime_reader *const *reader = readers; file && *reader; reader++) {
@@ -151,7 +152,7 @@ static const struct runtime_reader *reader_of(const struct live_map *map)
 	return NULL;
 }
 
-static void on_map(void *state, struct live_process *process, const struct live_map *map)
+static void on_map(void *state, struct live_process *process, const struct map *map)
 {
 	struct runtimes *runtimes = state;
 	const struct runtime_reader *reader = reader_of(map);
