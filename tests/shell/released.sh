@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What version 0.1.0 wrote must open whole in every later version, so tests/released never changes.
 # timer.data is from its `record`, hardware.data from the generator, and the JSON from its `explain`.
+# timer.data went through perf. own.data is from our own recorder, with traps and with --cost.
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
 # shellcheck source=tests/lib-report.sh
@@ -19,6 +20,8 @@ setup() {
 	mkdir -p root/opt/sample
 	cc -nostdlib -static -Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x$BUILD_ID \
 		-o root/opt/sample/counters counters.s
+	sed 's/ROUNDS, 10000000/&0/' counters.s | cc -nostdlib -static -o root/opt/sample/longer \
+		-Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x${BUILD_ID/0/f} -x assembler -
 }
 
 # keys FILE: prints the path of each key in that JSON, without the indices of arrays.
@@ -26,10 +29,10 @@ keys() {
 	jq -r 'paths | map(strings) | join(".")' "$1" | sort -u
 }
 
-# explains_as_before KIND SAMPLES
+# explains_as_before NAME SAMPLES
 explains_as_before() {
 	c2c explain --json --symfs root -i "$1.data"
-	assert_value '.evidence, .samples, .conclusive' "$1 $2 true"
+	assert_value '.evidence, .samples, .conclusive' "$(jq -r .evidence "$1.json") $2 true"
 	assert_value '.findings[] | .verdict, (.fields[] | .name, .writers[], .writes)' \
 		"$(jq -r '.findings[] | .verdict, (.fields[] | .name, .writers[], .writes)' "$1.json" | xargs)"
 	comm -23 <(keys "$1.json") <(keys out) >lost-keys
@@ -57,6 +60,13 @@ test_a_hardware_recording() {
 	assert_statistics 'Total records' 280 'Load Local HITM' 200 'Store Operations' 80
 	assert_contains out '[.] count_misses'
 	explains_as_before hardware 280
+}
+
+test_a_recording_of_our_own_recorder() {
+	local before
+	explains_as_before own "$(jq .samples own.json)"
+	before=$(query -c '[.findings[] | .contended, .strength, .worth, .gain.estimate]' own.json)
+	assert_value '[.findings[] | .contended, .strength, .worth, .gain.estimate]' "$before"
 }
 
 test_saved_findings() {

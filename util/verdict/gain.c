@@ -6,13 +6,19 @@
  */
 #include "util/verdict/cost.h"
 
+/* What a line is believed to cost beyond its own time: see thresholds.h. */
+struct credit {
+	double anywhere, at_stores; /* factors on that time */
+	double for_sleeping;	    /* a factor on the kernel's */
+};
+
 /* Times are shares of the CPU time that the threads spend side by side. */
 struct comparison {
 	const struct coverage *coverage;
 	double together, alone; /* samples in user code */
 	double in_user;
 	const struct cost *total;
-	double hidden, hidden_by_stores; /* factors, as MOST_HIDDEN and MOST_HIDDEN_BY_STORES */
+	struct credit credit;
 };
 
 static double time_of(const struct comparison *comparison, u64 nr_samples)
@@ -33,11 +39,11 @@ static double own_saving(const struct comparison *comparison, const struct cost 
 /* The most that they can have cost at other instructions, and in the kernel. */
 static double hidden_cost(const struct comparison *comparison, const struct cost *cost)
 {
-	return comparison->hidden * time_of(comparison, cost->timed) +
-	       MIN(comparison->hidden_by_stores * time_of(comparison, cost->timed_plain),
+	return comparison->credit.anywhere * time_of(comparison, cost->timed) +
+	       MIN(comparison->credit.at_stores * time_of(comparison, cost->timed_plain),
 		   time_of(comparison, comparison->coverage->experiment.nr_storing)) +
 	       MIN(MOST_HIDDEN_BY_LOCKS * time_of(comparison, cost->timed_locks),
-		   1 - comparison->in_user);
+		   comparison->credit.for_sleeping * (1 - comparison->in_user));
 }
 
 /* What removing @cost saves: its own time, and its claim on the rest. */
@@ -95,8 +101,7 @@ const char *gain_estimate(const struct cost *cost, const struct cost *total,
 		(double)coverage->nr_alone,
 		1 - (isnan(coverage->unseen.kernel) ? 0 : coverage->unseen.kernel),
 		total,
-		MOST_HIDDEN,
-		MOST_HIDDEN_BY_STORES,
+		{ MOST_HIDDEN, MOST_HIDDEN_BY_STORES, MOST_HIDDEN_BY_SLEEPING },
 	};
 	struct gain speedup = { experiment->speedup, experiment->low, experiment->high };
 	bool has_counter = !isnan(speedup.estimate);
@@ -110,10 +115,9 @@ const char *gain_estimate(const struct cost *cost, const struct cost *total,
 	if (!total->timed)
 		return NULL;
 	gain->estimate = gain_at(&comparison, cost, speedup.estimate, share);
-	comparison.hidden = POSSIBLY_HIDDEN;
+	comparison.credit.anywhere = POSSIBLY_HIDDEN;
 	gain->high = gain_at(&comparison, cost, speedup.high * (1 + METHOD_ERROR), share);
-	comparison.hidden = MOST_HIDDEN;
-	comparison.hidden_by_stores = SURELY_HIDDEN_BY_STORES;
+	comparison.credit = (struct credit){ MOST_HIDDEN, SURELY_HIDDEN_BY_STORES, 1 };
 	gain->low = gain_at(&comparison, cost, speedup.low / (1 + METHOD_ERROR), share);
 	gain->low = MIN(gain->low, gain->estimate);
 	gain->high = MAX(gain->high, gain->estimate);

@@ -151,8 +151,10 @@
 #define MOST_HIDDEN_BY_STORES 30
 /* The same for the low end of the range: streaming stores also wait when nothing is shared. */
 #define SURELY_HIDDEN_BY_STORES 4
-/* The same, in the kernel: those who wait for a lock sleep, and have to be woken. */
+/* The same for a lock: those who wait for a lock sleep, and have to be woken. */
 #define MOST_HIDDEN_BY_LOCKS 20
+/* Factor on the kernel's time, which bounds that: a thread that wakes finds its caches cold. */
+#define MOST_HIDDEN_BY_SLEEPING 2
 /* Share of the time. Uncontended code is a measure of progress if it has so many samples... */
 #define MIN_REST_SHARE 0.2
 /* ...and plain stores, whose misses it would pay for, have at most this share of the contention. */
