@@ -19,7 +19,12 @@ int main(void)
 		for (int i = 0; i < 1000000; i++) {
 			uint64_t word = ((volatile uint64_t *)words)[i % 4];
 
+			/* Built without frame pointers, a program may use that register for data.
+			 */
+			register const uint64_t *frame __asm__("rbp") = words;
+
 			hash = (hash ^ word) * 0x100000001b3 + word;
+			__asm__ volatile("" : : "r"(frame));
 		}
 	}
 	printf("%d\n", hash != 0);

@@ -23,12 +23,12 @@ test_a_full_disk_ends_the_recording_and_not_the_program() {
 	assert_no_other_notes
 }
 
-# interrupt TARGET: sends SIGINT to the recorder, or with - to its group, as Ctrl-C does.
+# interrupt TARGET [WRAPPER...]: sends SIGINT to the recorder, or with - to its group, as Ctrl-C does.
 interrupt() {
 	local status=0
 	rm -f ready
 	set -m
-	"$PERF_C2C" record --timer -q bash -c '
+	"$PERF_C2C" record --timer -q "${@:2}" bash -c '
 		trap "sleep 0.3; echo cleaned up; exit" INT
 		trap "echo terminated; exit" TERM
 		touch ready
@@ -41,6 +41,8 @@ interrupt() {
 
 test_ctrl_c_is_left_to_the_programs_handler() {
 	interrupt -
+	assert_same out <<<'cleaned up'
+	interrupt - setsid
 	assert_same out <<<'cleaned up'
 	interrupt ''
 	assert_same out <<<terminated
@@ -75,7 +77,7 @@ test_a_proc_of_another_namespace_is_not_believed() {
 
 test_registers_give_away_no_data() {
 	export SECRET=sesame01sesame02sesame03sesame04
-	c2c record --timer ./secret
+	c2c record --timer -g ./secret
 	has_samples_in main
 	assert_lacks perf.data sesame0
 }

@@ -163,21 +163,29 @@ static bool inherited_ignoring(const struct command *command, int number)
  * A signal does not say whether it was sent to us alone or to our process group. The witness, an
  * idle child in that group, has it only in the second case.
  */
-static bool got_interrupt_too(const struct command *command)
+static bool was_sent_to_group(const struct command *command)
 {
 	bool to_group = false;
 
-	return command->interrupt && getpgid(command->pid) == getpgrp() &&
+	return command->interrupt && !kill(command->witness, SIGCONT) &&
 	       send(command->witness_socket, &(char){ (char)command->interrupt }, 1,
 		    MSG_NOSIGNAL) == 1 &&
-	       read(command->witness_socket, &to_group, 1) == 1 && to_group &&
-	       !inherited_ignoring(command, command->interrupt);
+	       read(command->witness_socket, &to_group, 1) == 1 && to_group;
+}
+
+/* Run by a shell, the command would lead the group that gets Ctrl-C, even if it makes its own. */
+static void pass_on_interrupt(struct command *command)
+{
+	if (!was_sent_to_group(command) || inherited_ignoring(command, command->interrupt))
+		command->terminated = !kill(command->pid, SIGTERM);
+	else if (getpgid(command->pid) != getpgrp())
+		kill(-command->pid, command->interrupt);
 }
 
 void command_end(struct command *command)
 {
-	if (command_is_running(command) && !got_interrupt_too(command))
-		command->terminated = !kill(command->pid, SIGTERM);
+	if (command_is_running(command))
+		pass_on_interrupt(command);
 	command_wait(command);
 }
 

@@ -22,7 +22,7 @@ struct command {
 	const char *name;
 	bool was_started;
 	int socket;
-	s32 witness; /* see got_interrupt_too() */
+	s32 witness; /* see was_sent_to_group() */
 	int witness_socket;
 	sigset_t old_mask;
 };

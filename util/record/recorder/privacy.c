@@ -15,14 +15,30 @@ static void withhold_registers(struct recorder *recorder, const struct sample *s
 	u64 used = sample_site_registers(
 		arch_host(),
 		in_user_code ? live_sites_find(recorder->sites, thread, sample) : NULL);
-	u64 *value = (u64 *)sample->user_regs.at,
-	    *end = value + sample->user_regs.left / sizeof(u64);
+	size_t count = sample->user_regs.left / sizeof(u64);
+	u64 *value = (u64 *)sample->user_regs.at;
 
-	for (u64 left = sample->event->attr.sample_regs_user; value < end;
-	     left &= left - 1, value++) {
+	for (u64 left = sample->event->attr.sample_regs_user; count--; left &= left - 1, value++) {
 		if (!(used & left & -left) &&
 		    !(thread && space_map_at(thread->process->space, *value)))
 			*value = WITHHELD_REGISTER;
+	}
+}
+
+/* In code without frame pointers, the kernel follows any pointer, and takes data for callers. */
+static void withhold_false_callers(const struct sample *sample, const struct live_thread *thread)
+{
+	u64 *entry = (u64 *)sample->callchain.at;
+	bool in_user_code = false;
+
+	for (size_t left = sample->callchain.left / sizeof(u64); left--; entry++) {
+		const struct map *map =
+			thread ? space_map_at(thread->process->space, *entry) : NULL;
+
+		if (*entry >= PERF_CONTEXT_MAX)
+			in_user_code = *entry == PERF_CONTEXT_USER;
+		else if (in_user_code && !map)
+			*entry = 0;
 	}
 }
 
@@ -58,5 +74,6 @@ void sample_withhold_data(struct recorder *recorder, const struct sample *sample
 			  struct live_thread *thread)
 {
 	withhold_registers(recorder, sample, thread);
+	withhold_false_callers(sample, thread);
 	cut_stack(sample, thread);
 }
