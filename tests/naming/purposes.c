@@ -17,8 +17,8 @@ struct buffer {
 	LINE atomic_int holders;
 };
 
-LINE atomic_long hits, gauge, next_job, pending, golden, highest;
-LINE long bytes, jobs[64], digest, touched, limit;
+LINE atomic_long hits, gauge, next_job, pending, golden, bits;
+LINE long bytes, jobs[64], digest, touched, busy, limit;
 LINE _Atomic unsigned long state;
 LINE unsigned long shifted;
 LINE _Atomic(struct node *) spares;
@@ -101,11 +101,11 @@ OPAQUE void hash(long value)
 	digest = digest * 1099511628211 ^ value;
 }
 
-OPAQUE void raise_to(long value)
+OPAQUE void flip(long value)
 {
-	long old = highest;
+	long old = bits;
 
-	while (!atomic_compare_exchange_weak(&highest, &old, old ^ value))
+	while (!atomic_compare_exchange_weak(&bits, &old, old ^ value))
 		;
 }
 
@@ -131,6 +131,13 @@ OPAQUE void poll_stop(int value)
 OPAQUE void touch(void)
 {
 	touched = 1;
+}
+
+OPAQUE void be_busy(void)
+{
+	busy = 1;
+	work();
+	busy = 0;
 }
 
 OPAQUE void set_limit(long value)
@@ -172,7 +179,8 @@ int main(void)
 	PURPOSE("write it only if it differs", touched, touch());
 	PURPOSE("account.total is a statistic", account.lock, deposit(5));
 	PURPOSE(UNKNOWN, digest, hash(5));
-	PURPOSE(UNKNOWN, highest, raise_to(5));
+	PURPOSE(UNKNOWN, bits, flip(5));
+	PURPOSE(UNKNOWN, busy, be_busy());
 	PURPOSE(UNKNOWN, limit, set_limit(5));
 	watch_close();
 	return 0;

@@ -31,7 +31,7 @@ check_purposes() {
 		grep -q "^$name|.*$words" advice || echo "$name: no '$words'"
 	done <expected >wrong
 	assert_empty wrong
-	assert_equal "$(wc -l <expected)" 17
+	assert_equal "$(wc -l <expected)" 18
 }
 
 test_gcc() { check_purposes gcc -O2; }

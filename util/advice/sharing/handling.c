@@ -281,13 +281,13 @@ void handlers_trace(struct handler *handlers, size_t count)
 	/* A store that no read accounts for has only itself to show. */
 	for (size_t i = 0; i < count; i++) {
 		const struct instruction *store = find_instruction(&tracer, handlers[i].spot);
-		s64 constant;
 
 		if (!store || !store->memory[0].writes || g_hash_table_contains(explained, store) ||
 		    (handlers[i].handlings & HANDLING_UPDATES))
 			continue;
-		handlers[i].handlings |= BIT(
-			find_constant(&tracer, store, &store->source, &constant) ? HANDLING_MARKS
-										 : HANDLING_SETS);
+		handlers[i].handlings |=
+			BIT(find_constant(&tracer, store, &store->source, &handlers[i].constant)
+				    ? HANDLING_MARKS
+				    : HANDLING_SETS);
 	}
 }

@@ -17,10 +17,12 @@
 struct usage {
 	double updates, updating[NR_HANDLINGS];
 	double reads, only_testing; /* of instructions that lead to no update */
+	bool toggles;		    /* different constants are stored */
 };
 
 static struct usage count_usage(struct handler *handlers, size_t count)
 {
+	const struct handler *marker = NULL;
 	struct usage usage = { 0 };
 
 	handlers_trace(handlers, count);
@@ -28,6 +30,10 @@ static struct usage count_usage(struct handler *handlers, size_t count)
 		double samples = (double)handler->spot->nr_samples;
 		u32 handlings = handler->handlings;
 
+		if (handlings & BIT(HANDLING_MARKS)) {
+			usage.toggles |= marker && marker->constant != handler->constant;
+			marker = handler;
+		}
 		if (handlings & HANDLING_UPDATES) {
 			usage.updates += samples;
 			for (int i = 0; i < NR_HANDLINGS; i++)
@@ -212,7 +218,8 @@ static enum purpose purpose_by_use(const struct spot *top, bool is_lock, const s
 		return PURPOSE_POLLED;
 	if (is_most(updating[HANDLING_ADDS] + updating[HANDLING_SUBTRACTS], usage->updates))
 		return purpose_of_count(usage);
-	return is_most(updating[HANDLING_MARKS], usage->updates) ? PURPOSE_MARK : PURPOSE_DATA;
+	return is_most(updating[HANDLING_MARKS], usage->updates) && !usage->toggles ? PURPOSE_MARK
+										    : PURPOSE_DATA;
 }
 
 enum purpose purpose_of(const struct study *study, const struct spot *top)

@@ -28,6 +28,7 @@ enum handling {
 struct handler {
 	const struct spot *spot;
 	u32 handlings; /* BIT() of each; 0 if its code cannot be read */
+	s64 constant;  /* with HANDLING_MARKS */
 };
 
 /* Fills the handlings of all the @count instructions that were sampled on one piece of data. */
