@@ -6,7 +6,7 @@
 #include "util/advice/c/reliance.h"
 #include "util/advice/edit/members.h"
 #include "util/program/symbols/die.h"
-#include "util/program/types/homes.h"
+#include "util/program/types/catalog.h"
 
 struct array_edit {
 	struct patch *patch;

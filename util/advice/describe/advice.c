@@ -7,7 +7,7 @@
 #include "util/advice/plan/plan.h"
 #include "util/base/numbering.h"
 #include "util/naming/flow/origin.h"
-#include "util/program/types/homes.h"
+#include "util/program/types/catalog.h"
 
 /* How many of a finding's lines the new layout is made for. */
 #define LAYOUT_LINES 16

@@ -5,7 +5,7 @@
  */
 #include "util/advice/go/go.h"
 
-#include "util/program/types/homes.h"
+#include "util/program/types/catalog.h"
 
 struct field {
 	const struct token *name;

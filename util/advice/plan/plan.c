@@ -7,7 +7,7 @@
 #include "util/base/numbering.h"
 #include "util/naming/fields.h"
 #include "util/naming/flow/origin.h"
-#include "util/program/types/homes.h"
+#include "util/program/types/catalog.h"
 
 /* How deep in a library's type, such as Mutex<UnsafeCell<T>>, one of the user's is looked for. */
 #define MAX_WRAPPERS 4

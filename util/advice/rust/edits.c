@@ -6,7 +6,7 @@
 #include "util/advice/rust/rust.h"
 
 #include "util/program/symbols/die.h"
-#include "util/program/types/homes.h"
+#include "util/program/types/catalog.h"
 
 #define WRAPPER "LineAligned"
 

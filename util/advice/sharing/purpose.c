@@ -3,7 +3,7 @@
 #include "util/advice/sharing/sharing.h"
 
 #include "util/naming/fields.h"
-#include "util/program/types/homes.h"
+#include "util/program/types/catalog.h"
 
 /* A way of handling the data tells its purpose if it has this share of the updates or the reads. */
 #define MOST 0.8

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What has been read of the DWARF of one object, and what it says of scopes and functions. */
+/* What has been read of the DWARF of one object, and what it says of scopes, functions and owners.
+ */
 #pragma once
 
 #include "util/program/types/type.h"
@@ -41,3 +42,15 @@ bool catalog_find_function(struct catalog *catalog, u64 address, Dwarf_Die *func
 
 /* Whether @function is called at @address, which else may start its cold part. */
 bool function_starts_at(const Dwarf_Die *function, u64 address);
+
+/*
+ * The folder of the package that defines @type, in a language that gives types no place; or NULL.
+ * A type without a name goes by @name, which starts with that of a variable or another type.
+ */
+const char *type_home(const struct type *type, const char *name);
+
+/* Whether @type is a struct or union with members that the user's own source defines. */
+bool type_is_editable(const struct type *type, const char *name);
+
+/* The same of a variable or member, by its entry (which may be NULL) in @dso. */
+bool declaration_is_editable(const struct dso *dso, const Dwarf_Die *die);
