@@ -87,8 +87,8 @@ test_the_bursts_on_some_jobs_speak_for_all() {
 		assert_lines 2
 }
 
-test_elements_that_no_trap_covers_are_judged_as_those_beside_them() {
-	cat <(ticks 0,8,40,48) <(burst 1 "$FIRST" 0 "$SECOND" 8 2500) <(burst 2 "$FIRST" 8 "$SECOND" 0 2500) |
+test_elements_that_no_trap_covers_are_judged_as_those_that_one_does() {
+	cat <(ticks 0,8,40,48,64,72) <(burst 1 "$FIRST" 0 "$SECOND" 8 2500) <(burst 2 "$FIRST" 8 "$SECOND" 0 2500) |
 		generate perf.data
 	assert_verdicts false-sharing
 	cat <(ticks 0,8,40,48) <(burst 1 "$FIRST" 0 "$SECOND" 0 2500) <(burst 2 "$FIRST" 8 "$SECOND" 8 2500) |

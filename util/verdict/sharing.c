@@ -175,9 +175,17 @@ struct pool {
 	struct overlaps overlaps[NR_GAPS];
 };
 
+/* The spans of one size that one function uses in one way, as far as traps caught them. */
+struct fellows {
+	struct overlaps trapped; /* of pairs of traps */
+	struct overlaps ticked;	 /* of the timer's pairs, on those that traps show to be private */
+};
+
 struct sharing_pools {
 	struct table codes;
 	GArray *all;
+	struct table fellows_keys;
+	GArray *fellows;
 	u64 nr_contended;
 };
 
@@ -214,32 +222,47 @@ static void decide_span(struct span *span, const struct pool *pool)
 	span->is_distant = gap >= FIRST_DISTANT_GAP;
 }
 
-/*
- * Traps cover only some words of a line. If they show elements of @span's kind to be private, and
- * yet the timer's pairs overlap on those, tasks change threads between two ticks. Then the timer
- * says nothing of @span either, and it is judged as the trapped elements are.
- */
-static void follow_trapped_fellows(const struct study *study, struct span *span)
+static struct table_key fellows_key(const struct study *study, const struct span *span)
 {
-	const char *name = study->spots[span->top_spot].field->folded_name;
-	struct overlaps trapped = { 0 }, ticked = { 0 };
+	const struct spot *spot = &study->spots[span->top_spot];
 
-	if (is_enough(span->overlaps[0]))
+	return (struct table_key){ spot->function->id,
+				   (span->end - span->start) << 1 | spot->atomic };
+}
+
+static void add_fellow(struct sharing_pools *pools, const struct study *study,
+		       const struct span *span)
+{
+	struct overlaps close = span->overlaps[0], all = span->overlaps[FIRST_DISTANT_GAP - 1];
+	struct fellows *fellows;
+
+	if (!close.predicted)
 		return;
-	for (const struct span *other = study->spans; other < study->spans + study->nr_spans;
-	     other++) {
-		struct overlaps close = other->overlaps[0],
-				all = other->overlaps[FIRST_DISTANT_GAP - 1];
+	fellows = numbered_item(pools->fellows, struct fellows,
+				table_number(&pools->fellows_keys, fellows_key(study, span)));
+	add_overlaps(&fellows->trapped, close);
+	if (proves_private(close))
+		add_overlaps(&fellows->ticked,
+			     (struct overlaps){ all.seen - close.seen,
+						all.predicted - close.predicted });
+}
 
-		if (study->spots[other->top_spot].field->folded_name != name)
-			continue;
-		add_overlaps(&trapped, close);
-		if (proves_private(close))
-			add_overlaps(&ticked, (struct overlaps){ all.seen - close.seen,
-								 all.predicted - close.predicted });
-	}
-	if (is_enough(ticked) && ratio_of(ticked) >= MIN_SHARING)
-		span->sharing = MIN(span->sharing, ratio_of(trapped));
+/*
+ * Traps cover only some words of some lines. If they show @span's fellows to be private, and yet
+ * the timer's pairs overlap on those, tasks change threads between two ticks. Then the timer says
+ * nothing of @span either, and it is judged as its trapped fellows are.
+ */
+static void follow_fellows(const struct sharing_pools *pools, const struct study *study,
+			   struct span *span)
+{
+	u32 index = table_find(&pools->fellows_keys, fellows_key(study, span));
+	const struct fellows *fellows;
+
+	if (index == TABLE_NONE || is_enough(span->overlaps[0]))
+		return;
+	fellows = &g_array_index(pools->fellows, struct fellows, index);
+	if (is_enough(fellows->ticked) && ratio_of(fellows->ticked) >= MIN_SHARING)
+		span->sharing = MIN(span->sharing, ratio_of(fellows->trapped));
 }
 
 static u64 contended_on(const struct study *study)
@@ -293,12 +316,14 @@ struct sharing_pools *sharing_pools_new(struct study *const *studies, size_t cou
 	struct sharing_pools *pools = g_new(struct sharing_pools, 1);
 
 	*pools = (struct sharing_pools){ .all = cleared_array_new(struct pool),
+					 .fellows = cleared_array_new(struct fellows),
 					 .nr_contended = nr_contended };
 	for (size_t i = 0; i < count; i++) {
 		for (u32 j = 0; j < studies[i]->nr_spans; j++) {
 			const struct span *span = &studies[i]->spans[j];
 			struct pool *pool;
 
+			add_fellow(pools, studies[i], span);
 			if (speaks_for_itself(span))
 				continue;
 			pool = numbered_item(
@@ -315,6 +340,8 @@ void sharing_pools_free(struct sharing_pools *pools)
 {
 	table_clear(&pools->codes);
 	g_array_unref(pools->all);
+	table_clear(&pools->fellows_keys);
+	g_array_unref(pools->fellows);
 	g_free(pools);
 }
 
@@ -328,7 +355,7 @@ void sharing_decide(struct study *study, const struct sharing_pools *pools)
 		decide_span(span, pool == TABLE_NONE
 					  ? NULL
 					  : &g_array_index(pools->all, struct pool, pool));
-		follow_trapped_fellows(study, span);
+		follow_fellows(pools, study, span);
 	}
 	find_elements(study, pools->nr_contended);
 }
