@@ -5,21 +5,23 @@
 #include "ui/abridge.h"
 #include "ui/fit.h"
 #include "util/base/text.h"
+#include "util/program/languages/language.h"
 
 #define MESSAGE_WIDTH 72
 #define SUBJECT_WIDTH 40
 
 static void print_paragraph(FILE *out, const char *text)
 {
+	static const char *const diff_lines[] = {
+		"---*", "+++*", "@@*", "diff *", "Index:*", NULL
+	};
 	g_autoptr(GPtrArray) lines = wrap_text(text, MESSAGE_WIDTH);
 
 	for (guint i = 0; i < lines->len; i++) {
 		const char *line = lines->pdata[i];
-		/* A name or a command must not start a line that could pass for the diff's. */
-		bool is_safe = g_ascii_isalnum(*line) && !g_str_has_prefix(line, "diff ") &&
-			       !g_str_has_prefix(line, "Index:");
 
-		fprintf(out, "%s%s\n", is_safe ? "" : " ", line);
+		/* A name or a command must not start a line that could pass for the diff's. */
+		fprintf(out, "%s%s\n", matches_any(diff_lines, line) ? " " : "", line);
 	}
 	fputc('\n', out);
 }

@@ -219,8 +219,11 @@ static void say_why_no_gain(const struct trial *trial, GError **error)
 		fail(error, "a proof takes %d pairs of runs, and the budget allowed %zu",
 		     SPEEDUP_MIN_PAIRS, trial->nr_pairs);
 	else
-		fail(error, "no gain beyond the noise: %s in %zu pairs of runs", speedup.text,
-		     trial->nr_pairs);
+		fail(error, "no gain beyond the noise: %s in %zu pairs of runs%s", speedup.text,
+		     trial->nr_pairs,
+		     trial->change == SPEED_UNCLEAR && !trial->gave_up
+			     ? "; a larger --budget may tell"
+			     : "");
 }
 
 static enum edit_effect compare(struct bench *bench, struct copy *known, struct copy *edited,
