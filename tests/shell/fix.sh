@@ -78,8 +78,16 @@ test_the_environment_leads_into_the_copy() {
 	assert_contains err '| Makefile app.c out target []'
 }
 
+# A user namespace would take away the privilege to record, if that needs one.
+may_have_own_mounts() {
+	unshare -m true || {
+		grep -qE '^CapEff:\s+0+$' /proc/self/status &&
+			(($(cat /proc/sys/kernel/perf_event_paranoid) <= 2)) && unshare -Urm true
+	}
+}
+
 test_a_computed_path_cannot_be_written() {
-	unshare -Urm true 2>/dev/null || skip 'the kernel refuses user namespaces'
+	may_have_own_mounts 2>/dev/null || skip 'no mount namespace is to be had'
 	ln -s ../elsewhere project/out
 	LC_ALL=C in_copy 'touch "$HOME"/pro"ject"/stray out/stray'
 	assert_equal "$(grep -c 'Read-only file system' err)" 2
