@@ -23,9 +23,11 @@ setup() {
 # unpack LANGUAGE NAME: its files, and its other lines as `keys`.
 unpack() {
 	awk -v name="$2" '
-		/^=== / { wanted = $2 == name; file = "keys"; next }
+		/^=== / { wanted = $2 == name; file = "keys"; gap = ""; next }
 		wanted && /^--- / { file = $2; if (file ~ /\//) system("mkdir -p $(dirname " file ")"); next }
-		wanted { print >file }' "$SOURCE/tests/awkward/$1.cases"
+		wanted && !NF { gap = gap "\n"; next }
+		wanted { print gap $0 >file }
+		{ gap = "" }' "$SOURCE/tests/awkward/$1.cases"
 	touch -d '1 minute ago' keys ./*.*
 }
 
@@ -55,7 +57,9 @@ rebuild_c() {
 }
 
 build_go() {
-	need go
+	need go gofmt
+	gofmt -d . >unformatted
+	assert_empty unformatted
 	[[ -e go.mod ]] || printf 'module example.com/app\ngo 1.18\n' >go.mod
 	GOCACHE=$BUILD/go-cache GOTOOLCHAIN=local CGO_ENABLED=0 go build -ldflags='-B=0x1234 -compressdwarf=false' -o program .
 }

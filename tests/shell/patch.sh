@@ -171,7 +171,7 @@ test_go_fields_get_padding() {
 	generate perf.data 'load 10 count' 'repeat 100' "sample hitm+locked task=10/10 cpu=0 addr=$jobs" \
 		"sample hitm+locked task=10/11 cpu=1 addr=$jobs+8" end
 	"$PERF_C2C" explain --patch | patch -s -p1
-	assert_contains count.go '_ [56]byte'
+	assert_contains count.go '_    [56]byte'
 	go vet count.go
 }
 

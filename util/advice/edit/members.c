@@ -29,10 +29,11 @@ static char *padding_lines(const struct members *members, const struct member_pl
 			   const struct token *model, const char *padding)
 {
 	g_autofree char *indent = source_indent(members->source, model);
-	g_autofree char *comment = padding ? members_comment(members, placement) : NULL;
+	g_autofree char *comment = members_comment(members, placement);
 
-	return padding ? g_strdup_printf("%s%s\n%s%s\n", indent, comment, indent, padding)
-		       : g_strdup("");
+	return members->comments_trail
+		       ? g_strdup_printf("%s%s %s\n", indent, padding, comment)
+		       : g_strdup_printf("%s%s\n%s%s\n", indent, comment, indent, padding);
 }
 
 static void insert_padding(const struct members *members, const struct member_place *placement,

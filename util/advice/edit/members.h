@@ -18,6 +18,7 @@ struct members {
 	const char *comment_start, *comment_end;
 	struct member_text *texts;    /* in the declared order */
 	const struct token *constant; /* the project's name for the size of a line, or NULL */
+	bool comments_trail;	      /* they follow the padding on its line */
 };
 
 /* Gives @members empty texts. */

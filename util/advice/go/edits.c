@@ -149,7 +149,7 @@ static char *spell_type(const struct members *members, u64 size)
 	return g_strdup_printf("[%s]byte", count);
 }
 
-/* gofmt lines the types of fields up. */
+/* gofmt lines the types of fields up, as far as the next line with just a comment. */
 static char *spell_padding(const struct members *members, const struct field *model, u64 size)
 {
 	g_autofree char *type = spell_type(members, size);
@@ -159,6 +159,14 @@ static char *spell_padding(const struct members *members, const struct field *mo
 			     : 0;
 
 	return g_strdup_printf("%-*s%s%s", MAX(column, 2), "_", type, has_own_line ? "" : ";");
+}
+
+static bool has_comment_above(const struct field *field)
+{
+	const struct source *source = field->first->source;
+
+	return source_above_comment(source, field->first) !=
+	       source_line_start(source, field->first->text);
 }
 
 /* Makes `a, b int` two declarations, with the padding between them. */
@@ -172,8 +180,8 @@ static void split_declaration(const struct members *members, const struct member
 
 	if (source_starts_line(members->source, field->first))
 		patch_replace(members->patch, members->source, field->name[-1].text,
-			      field->name->text, " %s\n%s%s\n%s_ %s\n%s", type, indent, comment,
-			      indent, padding, indent);
+			      field->name->text, " %s\n%s%s\n%s%-*s %s\n%s", type, indent, comment,
+			      indent, (int)field->name->length, "_", padding, indent);
 	else
 		patch_replace(members->patch, members->source, field->name[-1].text,
 			      field->name->text, " %s; _ %s; ", type, padding);
@@ -195,8 +203,9 @@ static void pad_end(const struct members *members, const struct field *last,
 static bool lay_out_struct(struct patch *patch, const struct plan_change *change, GError **error)
 {
 	const struct struct_layout *layout = &change->layout;
-	AUTO_MEMBERS struct members members = { patch, NULL, layout, change->subject,
-						"// ", "",   NULL,   NULL };
+	AUTO_MEMBERS struct members members = {
+		patch, NULL, layout, change->subject, "// ", "", .comments_trail = true
+	};
 	g_autofree char *name = bare_name(change->subject);
 	g_autoptr(GPtrArray) files =
 		sources_read_folder(patch_sources(patch), type_home(layout->type, change->subject),
@@ -220,7 +229,9 @@ static bool lay_out_struct(struct patch *patch, const struct plan_change *change
 		if (placement->avoids && token_is(field->name - 1, ","))
 			split_declaration(&members, placement, field);
 		else if (placement->avoids)
-			text->padding = spell_padding(&members, field, placement->padding);
+			text->padding = spell_padding(&members,
+						      has_comment_above(field) ? field - 1 : field,
+						      placement->padding);
 	}
 	members_rewrite(&members);
 	if (layout->end_padding)

@@ -276,8 +276,8 @@ static char *find_workspace(const char *crate)
 static bool lay_out_struct(struct patch *patch, const struct plan_change *change, GError **error)
 {
 	const struct struct_layout *layout = &change->layout;
-	AUTO_MEMBERS struct members members = { patch, NULL, layout, change->subject,
-						"// ", "",   NULL,   NULL };
+	AUTO_MEMBERS struct members members = { patch,		 NULL,	layout,
+						change->subject, "// ", .comment_end = "" };
 	g_autofree char *name = bare_name(change->subject);
 	g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) crate =
