@@ -121,6 +121,10 @@ static void check_chain(struct reliance *reliance, const struct token *value, in
 	struct chain chain = read_chain(reliance, value);
 	const struct token *name = chain.name, *macro = name ? trail_macro(reliance, name) : NULL;
 
+	/* As container_of() does. */
+	if (token_is(token_find(value, "offsetof __builtin_offsetof , ;"),
+		     "offsetof __builtin_offsetof"))
+		return;
 	if (!name && token_is(value, "("))
 		check_value(reliance, c_after(value), rank, depth + 1);
 	else if (name && chain.call && token_matches(name, LIST("*_cast")))

@@ -108,6 +108,8 @@ static bool follow_declarators(struct reliance *reliance, const struct token *to
 	const char *ends = token_is(token->parent, "(") ? "; ) , { :" : "; ) { } :";
 
 	for (; token->kind != TOKEN_EDGE && !token_is(token, ends); token = c_skip(token)) {
+		if (token_is(token, "operator"))
+			break;
 		if (token_is(token, "="))
 			token = c_before(token_find(token, ", ;"));
 		else if (c_is_declarator(token) &&
@@ -401,10 +403,12 @@ static void follow_holder(struct reliance *reliance, const struct holder *holder
 		    MAX_STACK_GROWTH)
 		trail_refuse(reliance, name,
 			     "keeps so many of %s on the stack that they may no longer fit");
+	if (g_str_has_prefix(holder->name, "operator") &&
+	    die_tag(&holder->die) == DW_TAG_subprogram)
+		return;
 	if (name)
 		trail_follow(reliance, name, cargo);
-	else if (!holder->scope && !die_flag(&holder->die, DW_AT_artificial) &&
-		 !g_str_has_prefix(word, "operator"))
+	else if (!holder->scope && !die_flag(&holder->die, DW_AT_artificial))
 		trail_follow_word(reliance, word, cargo);
 }
 

@@ -233,7 +233,8 @@ bool c_is_declarator(const struct token *name)
 	const struct token *before = c_before(name), *open = name->parent;
 	bool has_type = false;
 
-	if (!c_is_name(name) || token_is(before, "struct union class enum sizeof namespace"))
+	if (!c_is_name(name) || token_is(name, "operator") ||
+	    token_is(before, "struct union class enum sizeof namespace"))
 		return false;
 	if (open && lists_macro_parameters(open))
 		return true;

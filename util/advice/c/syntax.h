@@ -84,6 +84,7 @@ enum usage_kind {
 	USAGE_ARGUMENT, /* the subject is the callee, which is a name unless it is computed */
 	USAGE_STORED,	/* in the name that is the subject */
 	USAGE_RETURNED, /* by the function or macro that is the subject */
+	USAGE_YIELDED,	/* the same by a lambda or an operator, which has no name */
 	USAGE_ASSIGNED, /* the subject starts what it gets */
 	USAGE_LISTED,	/* in braces */
 	USAGE_UNKNOWN,

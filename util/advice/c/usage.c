@@ -151,7 +151,7 @@ static struct usage as_whole(const struct token *first, const struct token *last
 	}
 	if (token_is(before, "return")) {
 		name = function_around(first);
-		return usage(name ? USAGE_RETURNED : USAGE_UNKNOWN, first, last, name);
+		return usage(name ? USAGE_RETURNED : USAGE_YIELDED, first, last, name);
 	}
 	if (before->kind == TOKEN_EDGE && first->directive && c_defines_macro(first->directive + 2))
 		return usage(USAGE_RETURNED, first, last, first->directive + 2);

@@ -138,6 +138,10 @@ static void follow_size(struct reliance *reliance, struct expression size, enum 
 			trail_refuse(reliance, size.first, "asserts or tests the layout of %s");
 			return;
 		}
+		/* A pointer that was computed with it, as by container_of(), is no size. */
+		if (size.first->partner && c_ends_cast(size.first->partner) &&
+		    token_is(size.first->partner - 1, "*"))
+			return;
 	} while (c_take_brackets(&size));
 	usage = c_usage_of(size);
 	if (usage.kind == USAGE_ARGUMENT)
@@ -339,7 +343,7 @@ static bool advance_pointer(struct reliance *reliance, struct expression *value,
 	case USAGE_ADDRESS:
 		return true;
 	case USAGE_STEPPED:
-		if (!is_typed)
+		if (!is_typed && !token_is(c_after(usage.subject), "offsetof __builtin_offsetof"))
 			trail_refuse(reliance, usage.subject,
 				     is_whole ? "computes an address within %s"
 					      : "steps from one part of %s to the next");
@@ -364,6 +368,10 @@ static bool advance_pointer(struct reliance *reliance, struct expression *value,
 	case USAGE_LISTED:
 		/* To use it as bytes takes its size, whose own trail ends in a list. */
 		if (!is_whole)
+			lose(reliance, before.first, *cargo);
+		break;
+	case USAGE_YIELDED:
+		if (!is_typed || !reliance->is_cxx)
 			lose(reliance, before.first, *cargo);
 		break;
 	case USAGE_UNKNOWN:
