@@ -139,7 +139,7 @@ test_an_experiment_that_shows_too_little_gives_no_gain() {
 	experiment 60 '4000000 0' '4000000 0'
 	assert_contains out 'removing it gains'
 	experiment 20 '4000000 0' '4000000 0'
-	assert_contains err 'did not run side by side for long enough'
+	assert_contains err 'too few trials'
 	experiment 60 '4000000 0' '0 0' '0 0'
 	assert_contains err 'nothing in the program'
 	experiment 60 '4000000 0' '0 1'
@@ -148,6 +148,7 @@ test_an_experiment_that_shows_too_little_gives_no_gain() {
 	assert_contains err 'the threads wait for each other'
 }
 
+# shellcheck disable=SC2119 # no lines go before the records
 test_the_busiest_bytes_are_shared_with_a_thread_that_often_visits() {
 	record_app <<-'END'
 		repeat 200
