@@ -106,6 +106,14 @@ test_a_struct_that_a_union_pads_to_a_line_is_not_grown() {
 	assert_contains err 'perhaps on purpose'
 }
 
+test_a_header_of_a_shared_library_is_left_alone() {
+	echo 'struct totals { long in, out; };' >totals.h
+	printf '#include "totals.h"\n_Alignas(64) struct totals totals;\nvoid main(void) {}\n' >totals.c
+	cc -g -shared -fPIC -o libtotals.so totals.c
+	contend libtotals.so totals totals+8
+	assert_no_patch 'struct totals is in a header of a shared library'
+}
+
 test_findings_by_number() {
 	build
 	contend app 'stats@main stats@main slots@slot' 'stats+8@main stats+8@main slots+8@slot'

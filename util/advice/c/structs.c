@@ -244,6 +244,23 @@ static bool pad_end(const struct struct_edit *editor, GError **error)
 	return true;
 }
 
+/* As after an earlier patch that did not go far enough. */
+static bool check_names_are_free(const struct struct_edit *editor, GError **error)
+{
+	const struct struct_layout *layout = editor->members.layout;
+
+	for (size_t i = 1; i < layout->type->nr_members; i++) {
+		const char *before = layout->type->members[i - 1].name ?: "";
+		const char *name = layout->type->members[i].name ?: "";
+
+		if ((layout->placements[i].avoids && g_str_has_prefix(before, "pad_before_")) ||
+		    (layout->end_padding && !strcmp(name, "pad_at_end")))
+			return fail(error, "%s has padding there already, which must grow",
+				    editor->members.name);
+	}
+	return true;
+}
+
 static bool check_is_safe(const struct struct_edit *editor, const GPtrArray *files, GError **error)
 {
 	const struct struct_layout *layout = editor->members.layout;
@@ -262,7 +279,8 @@ static bool check_is_safe(const struct struct_edit *editor, const GPtrArray *fil
 		.parts_members = layout->parts_members,
 	};
 
-	return reliance_check_struct(reliance, &effect, error) &&
+	return (layout->is_aligned || check_names_are_free(editor, error)) &&
+	       reliance_check_struct(reliance, &effect, error) &&
 	       (!is_cxx || layout->is_aligned || check_members_are_named(editor, files, error));
 }
 

@@ -100,7 +100,9 @@ bool rust_check_layout_is_free(const struct type_mentions *mentions, const struc
 			return false;
 		if (token_is(after, ".") && !token_is(after + 1, "as_ptr as_mut_ptr cast"))
 			continue;
-		if (find_beside(mention, OBSERVERS) || (is_known && casts_pointer(mention)))
+		if (find_beside(mention, OBSERVERS) ||
+		    (is_known &&
+		     (casts_pointer(mention) || find_beside(mention, "no_mangle export_name"))))
 			return fail_at(error, mention, "relies on the size or the bytes of %s",
 				       name);
 	}
