@@ -1,6 +1,6 @@
 # `make` builds ./perf-c2c and installs nothing. Documentation/development.md lists the other targets.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 # O: where objects go. PROGRAM: where the program goes. Set both to keep builds side by side.
 O ?= build

@@ -31,7 +31,7 @@ static struct pace measure(struct thread thread)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	struct lap laps[2 * LAPS_A_STRETCH] = { 0 };
-	struct trial trial = {
+	struct pace_trial trial = {
 		laps,
 		G_N_ELEMENTS(laps),
 		{ reading_at(&thread, 0), reading_at(&thread, LAPS_A_STRETCH) },

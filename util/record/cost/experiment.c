@@ -54,7 +54,7 @@ struct experimenter {
 	/* Of the latest trial. */
 	s32 free_tid;
 	struct ring stopwatch;
-	struct trial trial;
+	struct pace_trial trial;
 	u64 start, hold_start, hold_end;
 
 	u32 nr_trials, nr_measured, nr_blocked;
@@ -246,7 +246,7 @@ static u64 give_up(struct experimenter *experimenter, int cause)
 
 static u64 begin_trial(struct experimenter *experimenter, u64 now)
 {
-	struct trial *trial = &experimenter->trial;
+	struct pace_trial *trial = &experimenter->trial;
 
 	if (experimenter->recorder->nr_parallel == experimenter->nr_parallel) {
 		experimenter->cpu_time = 0;
@@ -274,7 +274,7 @@ static u64 begin_trial(struct experimenter *experimenter, u64 now)
 
 static u64 begin_hold(struct experimenter *experimenter)
 {
-	struct trial *trial = &experimenter->trial;
+	struct pace_trial *trial = &experimenter->trial;
 	u64 all_held;
 
 	trial->together.end = take_reading(experimenter);
@@ -311,7 +311,7 @@ static void store_pace(struct experimenter *experimenter, struct pace pace, stru
 
 static u64 end_trial(struct experimenter *experimenter, u64 now)
 {
-	struct trial *trial = &experimenter->trial;
+	struct pace_trial *trial = &experimenter->trial;
 	g_autoptr(GArray) laps = NULL;
 	struct pace pace;
 	struct hold hold;

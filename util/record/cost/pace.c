@@ -60,7 +60,7 @@ struct movement {
 };
 
 struct judge {
-	const struct trial *trial;
+	const struct pace_trial *trial;
 	struct work together, alone;
 	/*
 	 * Whether it came to wait while alone. Then its waits beside the others are the program's
@@ -78,8 +78,8 @@ static bool lies_in(const struct lap *lap, const struct stretch *stretch)
 }
 
 /* With @ends_at_break, only up to the first break. Returns whether there is one. */
-static bool find_work(struct work *work, const struct trial *trial, const struct stretch *stretch,
-		      bool ends_at_break)
+static bool find_work(struct work *work, const struct pace_trial *trial,
+		      const struct stretch *stretch, bool ends_at_break)
 {
 	u64 last = stretch->start.cpu_time;
 
@@ -160,7 +160,7 @@ static bool is_near(double value, double wanted, double tolerance)
 }
 
 /* Clocks count cycles, or decimal parts of a second; a floating-point one, binary parts. */
-static bool is_rate_of_clock(const struct trial *trial, double a_second, double tolerance)
+static bool is_rate_of_clock(const struct pace_trial *trial, double a_second, double tolerance)
 {
 	return is_near(a_second, trial->cycles_a_second, tolerance) ||
 	       is_near(a_second, pow(10, round(log10(a_second))), tolerance) ||
@@ -229,7 +229,7 @@ static struct steps step_of_word(const struct stretch *stretch, size_t index, u3
 
 static void try_words(struct judge *judge)
 {
-	const struct trial *trial = judge->trial;
+	const struct pace_trial *trial = judge->trial;
 
 	for (size_t i = 0; i < MAX_WORDS; i++) {
 		struct steps slow = step_of_word(&trial->together, i, trial->nr_writers[i]);
@@ -273,7 +273,7 @@ static void conclude(const struct judge *judge, struct pace *pace)
 		pace->was_blocked = judge->has_to_wait || judge->some_stall;
 }
 
-struct pace pace_of(const struct trial *trial)
+struct pace pace_of(const struct pace_trial *trial)
 {
 	g_autoptr(GArray) changed = g_array_new(false, false, sizeof(double));
 	g_autoptr(GArray) unchanged = g_array_new(false, false, sizeof(double));

@@ -31,7 +31,7 @@ struct stretch {
 	struct reading start, end;
 };
 
-struct trial {
+struct pace_trial {
 	const struct lap *laps; /* in time order, also from outside the stretches */
 	size_t nr_laps;
 	struct stretch together, alone;
@@ -45,4 +45,4 @@ struct pace {
 	bool was_blocked; /* it waited too soon for a measurement */
 };
 
-struct pace pace_of(const struct trial *trial);
+struct pace pace_of(const struct pace_trial *trial);
