@@ -13,6 +13,7 @@ struct array_edit {
 	const struct plan_change *change;
 	struct declaration declaration;
 	struct reliance *reliance;
+	const GPtrArray *files;
 	const char *name;
 	int rank;
 	bool is_member, is_cxx;
@@ -160,24 +161,55 @@ static bool mentions(const struct token *first, const struct token *end, const c
 	return false;
 }
 
+/* Whether @name is std::size(), or a macro that every definition makes a quotient of sizes. */
+static bool counts_elements(const GPtrArray *files, const struct token *name)
+{
+	g_autofree char *word = tokens_text(name, name);
+	g_autoptr(GPtrArray) mentions = sources_find(files, word);
+	bool counts = token_is(name, "size ssize") && token_is(name - 2, "std");
+
+	for (guint i = 0; i < mentions->len; i++) {
+		const struct token *macro = mentions->pdata[i];
+		g_autofree char *parameter = NULL;
+		g_autoptr(GString) body = NULL;
+
+		if (!c_defines_macro(macro))
+			continue;
+		parameter = tokens_text(macro + 2, macro + 2);
+		body = g_string_new(NULL);
+		for (const struct token *token = c_macro_body(macro); token->kind != TOKEN_EDGE;
+		     token = c_after(token))
+			if (token_is(token, parameter))
+				g_string_append_c(body, '@');
+			else if (!token_is(token, "( )"))
+				g_string_append_len(body, token->text, token->length);
+		counts = g_strv_contains(LIST("sizeof@/sizeof@[0]", "sizeof@/sizeof*@"), body->str);
+		if (!counts)
+			break;
+	}
+	return counts;
+}
+
 /* `memset(hits, 0, sizeof(hits))` and `sizeof(hits) / sizeof(hits[0])` hold for any layout. */
 static bool fits_any_layout(const struct array_edit *edit, struct expression whole)
 {
 	const struct token *call, *divisor;
 	struct usage usage = c_usage_of(whole);
 
+	if (usage.kind == USAGE_ARGUMENT && counts_elements(edit->files, usage.subject))
+		return true;
 	while (usage.kind == USAGE_ADDRESS || usage.kind == USAGE_CAST)
 		usage = c_usage_of(usage.whole);
 	call = take_sizeof(&whole) ? whole.first->parent : usage.call;
 	divisor = c_after(c_after(whole.last));
 	if (token_is(c_after(whole.last), "/") && token_is(divisor, "sizeof") &&
-	    token_is(whole.first, "sizeof"))
-		return edit->rank == 1 &&
-		       token_is(c_expression_of(token_find(divisor + 1 + token_is(divisor + 1, "("),
-							   edit->name))
-						.last +
-					1,
-				"[");
+	    token_is(whole.first, "sizeof")) {
+		const struct token *operand = divisor + 1 + token_is(divisor + 1, "(");
+		const struct token *name = token_find(operand, edit->name);
+
+		return edit->rank == 1 && token_is(name, edit->name) &&
+		       (token_is(operand, "*") || token_is(name + 1, "["));
+	}
 	return token_is(call, "(") && is_zeroing(call) &&
 	       mentions(call, c_argument(call, 1), edit->name) &&
 	       mentions(c_argument(call, 2), call->partner, edit->name);
@@ -205,6 +237,10 @@ static bool adapt_use(const struct array_edit *edit, const struct token *use, GE
 	for (; rank < edit->rank && token_is(element.last + 1, "[") && element.last[1].partner;
 	     rank++)
 		element.last = element.last[1].partner;
+	measured = rank ? element : c_usage_of(element).whole;
+	if ((rank || token_is(measured.first, "*")) && edit->rank == 1 && take_sizeof(&measured) &&
+	    divides_whole(edit, measured.first))
+		return true;
 	if (!rank && !c_is_declarator(use) &&
 	    (is_shared_by_openmp(use) || fits_any_layout(edit, element)))
 		return true;
@@ -214,9 +250,6 @@ static bool adapt_use(const struct array_edit *edit, const struct token *use, GE
 	if (!edit->is_member && edit->has_namesake && !c_arm(use))
 		return fail_at(error, use, "may mean another %s in another configuration",
 			       edit->name);
-	measured = element;
-	if (take_sizeof(&measured) && divides_whole(edit, measured.first))
-		return true;
 	patch_insert(edit->patch, use->source, token_end(element.last), ".value");
 	return reliance_check_element(edit->reliance, edit->name, element, error);
 }
@@ -295,6 +328,7 @@ bool c_pad_elements(struct patch *patch, const struct plan_change *change, GErro
 			     edit.is_member || die_flag(&array->die, DW_AT_external), error);
 	if (!files)
 		return false;
+	edit.files = files;
 	edit.reliance = reliance = reliance_new(patch_sources(patch), files, edit.is_cxx);
 	wrap_declaration(&edit, files);
 	return check_owner(&edit, error) && adapt_uses(&edit, files, error);

@@ -36,11 +36,13 @@ static void check_list(struct reliance *reliance, const struct token *open, int 
 
 	if (token_is(open + 1, "0") && token_is(open + 2, "}"))
 		return;
+	for (first = open; open->partner && first < open->partner; first++)
+		if (first->directive == first && token_is(first + 1, "include embed"))
+			trail_refuse(reliance, first,
+				     "includes values for %s, which padding may take");
 	for (int i = 0; (first = c_argument(open, i)); i++) {
 		int levels = 0;
 
-		for (; first->directive && !open->directive; first++)
-			;
 		for (; token_is(first, "["); first = token_after(first))
 			levels++;
 		/* A member that holds the struct is examined by its name. g++ warns of any gap. */
@@ -171,6 +173,15 @@ static void check_value(struct reliance *reliance, const struct token *value, in
 	/* `new` is examined with the type after it, and a lambda is no such struct. */
 	else if (!token_is(value, "{ [ new 0 NULL nullptr default delete MAP_FAILED"))
 		check_chain(reliance, value, rank, depth);
+}
+
+void doubt_braces_among(struct reliance *reliance, const struct token *open)
+{
+	const struct token *argument;
+
+	for (int i = 0; token_is(open, "(") && (argument = c_argument(open, i)); i++)
+		if (token_is(argument, "{"))
+			trail_doubt(reliance, (struct doubt_to_settle){ .token = argument });
 }
 
 void settle_doubt(struct reliance *reliance, const struct doubt_to_settle *doubt)

@@ -229,6 +229,8 @@ static void examine_declarator(struct reliance *reliance, const struct token *na
 	if (token_is(token, "(")) {
 		if (c_function_body(token))
 			doubt_results(reliance, c_function_body(token));
+		else
+			doubt_braces_among(reliance, token);
 		return;
 	}
 	if (c_is_in_record(name) && !token_is(c_before(name), "* & > " QUALIFIERS) &&
@@ -292,7 +294,16 @@ static struct expression whole_type(const struct token *name)
 	return type;
 }
 
-static void examine_template_argument(struct reliance *reliance, const struct token *open)
+/* As in `[]() -> ns::Stats {`. */
+static bool is_trailing_result(const struct token *name)
+{
+	while (token_is(c_before(name), "::"))
+		name = c_before(c_before(name));
+	return token_is(c_before(name), "->");
+}
+
+static void examine_template_argument(struct reliance *reliance, const struct token *open,
+				      struct expression type)
 {
 	const struct token *head = c_before(open), *next = c_after(c_template_close(open));
 
@@ -301,6 +312,14 @@ static void examine_template_argument(struct reliance *reliance, const struct to
 			     "views %s as another type, and so relies on its layout");
 	else if (token_matches(head, LIST("*_cast")) && token_is(next, "("))
 		trail_doubt(reliance, (struct doubt_to_settle){ .token = c_after(next) });
+	else if (token_is(head, "atomic atomic_ref") && !token_is(type.last, "*"))
+		trail_refuse(reliance, head, ATOMIC_REFUSAL);
+	else if (token_is(next, "{") && is_trailing_result(head))
+		doubt_results(reliance, next);
+	else if (token_is(next, "{") && !c_record_keyword(next) && !token_is(type.last, "*"))
+		trail_doubt(reliance, (struct doubt_to_settle){ next, 1, false });
+	else
+		doubt_braces_among(reliance, next);
 }
 
 /* The operand of the cast, or the braces of the literal, that @type is in the brackets of. */
@@ -320,6 +339,27 @@ static void examine_cast(struct reliance *reliance, struct expression type)
 		examine_type_argument(reliance, type);
 }
 
+/* From C++20 on, `Stats s(1, 2)` and `make_unique<Stats>(1, 2)` list members as braces do. */
+static void examine_parentheses(struct reliance *reliance, const struct token *name,
+				const struct token *after)
+{
+	const struct token *tag = find_tag(reliance, c_record_keyword(reliance->effect.body));
+	bool is_made = token_is(after, ">") && token_is(name - 2, "make_unique make_shared");
+	const struct token *open = is_made || c_is_name(after) ? c_after(after) : after;
+	const struct token *second = token_is(open, "(") ? c_argument(open, 1) : NULL;
+
+	if (!reliance->is_cxx || !reliance->effect.adds_members)
+		return;
+	doubt_braces_among(reliance, open);
+	/* A function that returns the struct has types there. */
+	if (second && tag && tag->length == name->length &&
+	    !memcmp(tag->text, name->text, tag->length) && !token_is(c_before(open), "operator") &&
+	    (second->kind == TOKEN_LITERAL || !c_is_name(after) ||
+	     (c_find_local(after) && !c_function_body(open))))
+		trail_refuse(reliance, open,
+			     "lists the members of %s in order, so padding would take a value");
+}
+
 static void examine_type(struct reliance *reliance, const struct token *name)
 {
 	struct expression type = whole_type(name);
@@ -328,15 +368,22 @@ static void examine_type(struct reliance *reliance, const struct token *name)
 	const struct token *body = token_find(name, "{ ; ( =");
 
 	examine_new(reliance, before);
+	examine_parentheses(reliance, name, after);
+	if (!token_is(type.last, "*") &&
+	    (token_is(before, "_Atomic") || token_is(after, "_Atomic") ||
+	     (token_is(before, "(") && token_is(c_before(before), "_Atomic"))))
+		trail_refuse(reliance, name, ATOMIC_REFUSAL);
 	if (token_is(before, "=") && token_is(c_statement_start(before), "using template"))
 		trail_follow(reliance, c_before(before), CARGO_TYPE);
 	else if (token_is(body, "{") && c_record_keyword(body) && c_record_keyword(body) < name)
 		examine_definition(reliance, name, body);
 	else if (angle && c_template_close(angle))
-		examine_template_argument(reliance, angle);
+		examine_template_argument(reliance, angle, type);
 	else if (c_is_name(after))
 		follow_declarators(reliance, after);
-	else if (token_is(after, "{") && !token_is(before, "->"))
+	else if (token_is(after, "{") && is_trailing_result(name))
+		doubt_results(reliance, after);
+	else if (token_is(after, "{"))
 		trail_doubt(reliance, (struct doubt_to_settle){ .token = after });
 	else
 		examine_cast(reliance, type);
@@ -353,6 +400,14 @@ static bool is_initialized_by_constructor(const struct token *name)
 		token_is(c_statement_start(name->parent), "namespace"));
 }
 
+/* A parameter that is no reference has nothing to do with the place of its argument. */
+static bool is_copy(const struct token *name)
+{
+	const struct token *local = c_find_local(name);
+
+	return local && !local->directive && !token_is(c_before(local), "& &&");
+}
+
 static void examine(struct reliance *reliance, const struct token *name, enum cargo cargo)
 {
 	if (c_defines_macro(name) || (name->directive && !c_defines_macro(name->directive + 2)))
@@ -360,7 +415,8 @@ static void examine(struct reliance *reliance, const struct token *name, enum ca
 	if (cargo == CARGO_TYPE) {
 		if (!trail_has(reliance, name, CARGO_OBJECT))
 			examine_type(reliance, name);
-	} else if (cargo == CARGO_BYTES && trail_has(reliance, name, CARGO_OBJECT)) {
+	} else if ((cargo == CARGO_BYTES && trail_has(reliance, name, CARGO_OBJECT)) ||
+		   ((cargo == CARGO_ELEMENT || cargo == CARGO_MEMBER) && is_copy(name))) {
 		return;
 	} else if (c_is_declarator(name)) {
 		if (cargo == CARGO_OBJECT)
@@ -369,6 +425,8 @@ static void examine(struct reliance *reliance, const struct token *name, enum ca
 		trail_doubt(reliance, (struct doubt_to_settle){ .token = c_after(name) });
 	} else if (!reliance->is_cxx || !is_initialized_by_constructor(name)) {
 		follow_value(reliance, c_expression_of(name), cargo);
+	} else if (cargo == CARGO_OBJECT) {
+		doubt_braces_among(reliance, c_after(name));
 	}
 }
 

@@ -181,10 +181,9 @@ const struct token *c_parameters(const struct token *name)
 
 const struct token *c_argument(const struct token *open, int index)
 {
-	const struct token *token = open + 1;
+	const struct token *token = c_after(open);
 
-	for (; index && token->parent == open;
-	     token = token_after(c_template_close(token) ?: token))
+	for (; index && token->parent == open; token = c_skip(c_template_close(token) ?: token))
 		index -= token_is(token, ",");
 	return !index && token->parent == open ? token : NULL;
 }

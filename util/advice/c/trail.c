@@ -50,11 +50,12 @@ static bool is_member(const struct token *name)
 	return token_is(c_before(name), ". ->") || (c_is_in_record(name) && c_is_declarator(name));
 }
 
-/* A struct and a variable may have one name. */
+/* A struct and a variable may have one name. `-> Stats {` gives a function's type. */
 static bool can_carry(const struct token *mention, enum cargo cargo)
 {
-	return cargo == CARGO_TYPE ? !token_is(c_before(mention), ". ->")
-				   : !token_is(c_before(mention), "struct union class enum");
+	return cargo == CARGO_TYPE
+		       ? !token_is(c_before(mention), ". ->") || token_is(c_after(mention), "{")
+		       : !token_is(c_before(mention), "struct union class enum");
 }
 
 void trail_follow_word(struct reliance *reliance, const char *word, enum cargo cargo)

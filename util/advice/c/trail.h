@@ -7,6 +7,9 @@
 
 #include "util/advice/c/reliance.h"
 
+/* Beyond 16 bytes, that takes a lock and libatomic. */
+#define ATOMIC_REFUSAL "makes %s atomic as a whole, which only a small struct can be"
+
 /* What a name stands for. */
 enum cargo {
 	CARGO_TYPE,	   /* the struct, or a type that holds it */
@@ -83,5 +86,8 @@ bool gives_contents(const struct token *name);
 bool is_allocator(const struct token *name);
 
 /* origins.c */
+
+/* Doubts each argument in braces, if @open starts arguments: `all.push_back({ 1, 2 })`. */
+void doubt_braces_among(struct reliance *reliance, const struct token *open);
 
 void settle_doubt(struct reliance *reliance, const struct doubt_to_settle *doubt);

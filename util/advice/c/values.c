@@ -2,7 +2,13 @@
 /* Where a value goes, and which of those places care for the layout behind it. */
 #include "util/advice/c/trail.h"
 
+#include "util/advice/edit/members.h"
+
 #define MEASURES "sizeof alignof _Alignof __alignof__"
+/* Unlike those that end in _n, these take a struct. */
+#define WHOLE_ATOMICS "__atomic_load __atomic_store __atomic_exchange __atomic_compare_exchange"
+/* libstdc++ 12 takes their scratch space from plain `new`, even in C++17. */
+#define BUFFERED_ALGORITHMS "stable_sort stable_partition inplace_merge"
 
 /* These see an object as bytes that someone else reads. */
 static const char *const transfers[] = {
@@ -105,6 +111,16 @@ static bool counts_elements(struct expression size)
 	return token_is(c_before(token->partner ?: token), "sizeof");
 }
 
+/* As in `char rest[64 - sizeof(struct stats)]`. What is left of a last line is never negative. */
+static bool is_taken_from_a_constant(const struct reliance *reliance, struct expression size)
+{
+	const struct token *sign = c_before(size.first), *room = c_before(sign);
+
+	return token_is(sign, "- /") && !token_is(c_after(size.last), "%") &&
+	       (room->kind == TOKEN_LITERAL || token_is(sign->parent, "[") ||
+		(c_is_name(room) && (trail_macro(reliance, room) || names_line_size(room))));
+}
+
 static void pass_size(struct reliance *reliance, const struct usage *usage, enum cargo cargo)
 {
 	const struct token *callee = usage->subject;
@@ -133,6 +149,8 @@ static void follow_size(struct reliance *reliance, struct expression size, enum 
 	if (counts_elements(size))
 		return;
 	do {
+		if (cargo == CARGO_SIZE && is_taken_from_a_constant(reliance, size))
+			trail_refuse(reliance, size.first, "fits %s into a room of a fixed size");
 		size = c_operand_around(size);
 		if (cargo == CARGO_SIZE && compares(size)) {
 			trail_refuse(reliance, size.first, "asserts or tests the layout of %s");
@@ -165,6 +183,8 @@ static void lose(struct reliance *reliance, const struct token *token, enum carg
 			     "keeps a pointer into %s, which may serve to reach other elements");
 	else if (cargo != CARGO_MEMBER_POINTER)
 		trail_refuse(reliance, token, "hands %s to code that may rely on its layout");
+	else if (token_matches(token, LIST("*_n", "span")))
+		trail_refuse(reliance, token, "steps from one part of %s to the next");
 }
 
 /* A name that has the struct's type is followed as that anyway. */
@@ -210,12 +230,40 @@ static bool keeps_type(const struct reliance *reliance, const struct usage *usag
 		trail_has(reliance, usage->subject, CARGO_TYPE));
 }
 
+static bool is_own_member(const struct reliance *reliance, const struct token *name)
+{
+	const struct type *type = reliance->effect.type;
+
+	for (size_t i = 0; i < type->nr_members; i++)
+		if (token_is(name, type->members[i].name))
+			return type->members[i].type->kind != TYPE_ARRAY;
+	return false;
+}
+
+/* Whether the call is told the size of one member or one number, and no count but 1. */
+static bool takes_one_member(const struct reliance *reliance, const struct usage *usage)
+{
+	const struct token *size = token_find(usage->call + 1, "sizeof");
+	const struct token *last = token_find(size, ",") - 1;
+
+	if (!token_is(size, "sizeof") || has_word(usage->whole, "* + - offsetof"))
+		return false;
+	if (token_matches(usage->subject, LIST("fread*", "fwrite*")) &&
+	    !token_is(c_argument(usage->call, 1), "1") &&
+	    !token_is(c_argument(usage->call, 2), "1"))
+		return false;
+	last -= token_is(last, ")");
+	return is_own_member(reliance, last) ||
+	       token_is(last, "char short int long float double") ||
+	       token_matches(last, LIST("*int*_t", "size_t"));
+}
+
 static void pass_bytes(struct reliance *reliance, const struct usage *usage, enum cargo cargo)
 {
 	if (cargo == CARGO_ELEMENT_POINTER)
 		lose(reliance, usage->subject, cargo);
 	else if (cargo == CARGO_MEMBER_POINTER) {
-		if (has_word(usage->whole, "* + - offsetof") || !has_word(usage->whole, "sizeof"))
+		if (!takes_one_member(reliance, usage))
 			trail_refuse(reliance, usage->subject,
 				     "may take several members of %s as one stretch of bytes");
 	} else if (token_matches(usage->subject, transfers))
@@ -240,6 +288,12 @@ static void pass_pointer(struct reliance *reliance, const struct usage *usage, e
 	} else if (token_is(callee, "move forward ref cref addressof launder") &&
 		   token_is(usage->whole.first, "std")) {
 		follow_value(reliance, usage->whole, cargo);
+	} else if (cargo == CARGO_OBJECT && token_is(callee, WHOLE_ATOMICS)) {
+		trail_refuse(reliance, callee, ATOMIC_REFUSAL);
+	} else if (cargo == CARGO_OBJECT && token_is(callee, BUFFERED_ALGORITHMS) &&
+		   reliance->effect.raises_alignment) {
+		trail_refuse(reliance, callee,
+			     "copies %s to a buffer that may lack its alignment; pad it instead");
 	} else if (!is_method(callee) &&
 		   (token_matches(callee, transfers) || token_matches(callee, sized_functions))) {
 		pass_bytes(reliance, usage, cargo);
@@ -284,16 +338,6 @@ static enum cargo after_cast(const struct reliance *reliance, const struct token
 	return has_word(type, "void uintptr_t intptr_t size_t") ? CARGO_BYTES : NR_CARGOS;
 }
 
-static bool is_own_member(const struct reliance *reliance, const struct token *name)
-{
-	const struct type *type = reliance->effect.type;
-
-	for (size_t i = 0; i < type->nr_members; i++)
-		if (token_is(name, type->members[i].name))
-			return type->members[i].type->kind != TYPE_ARRAY;
-	return false;
-}
-
 /* False unless *@value, which takes in the member, still is what it was. */
 static bool select_member(struct reliance *reliance, const struct token *name,
 			  struct expression *value)
@@ -303,11 +347,7 @@ static bool select_member(struct reliance *reliance, const struct token *name,
 		follow_value(reliance, *value, CARGO_MEMBER);
 	else if (reliance->is_cxx && gives_contents(name) && !is_declared(reliance, name))
 		return true;
-	/* As in all.push_back({ 1, 2 }). */
-	for (int i = 0; value->last != name && c_argument(name + 1, i); i++)
-		if (token_is(c_argument(name + 1, i), "{"))
-			trail_doubt(reliance,
-				    (struct doubt_to_settle){ .token = c_argument(name + 1, i) });
+	doubt_braces_among(reliance, name + 1);
 	return false;
 }
 
@@ -383,7 +423,7 @@ static bool advance_pointer(struct reliance *reliance, struct expression *value,
 	return false;
 }
 
-/* An element or a member is free to move, unless its address is taken: here or in a macro. */
+/* An element or a member is free to move, unless its address is taken, by any name. */
 static void follow_part(struct reliance *reliance, struct expression part, enum cargo cargo)
 {
 	enum cargo pointer = cargo == CARGO_ELEMENT ? CARGO_ELEMENT_POINTER : CARGO_MEMBER_POINTER;
@@ -393,8 +433,10 @@ static void follow_part(struct reliance *reliance, struct expression part, enum 
 	    (usage.kind == USAGE_ARGUMENT && token_is(usage.subject, "addressof")))
 		follow_value(reliance, usage.whole, pointer);
 	else if (usage.kind == USAGE_ARGUMENT && usage.call)
-		trail_follow_parameter(reliance, usage.subject, usage.index, cargo, true);
-	else if (usage.kind == USAGE_RETURNED && c_defines_macro(usage.subject))
+		trail_follow_parameter(reliance, usage.subject, usage.index, cargo,
+				       !reliance->is_cxx);
+	else if ((usage.kind == USAGE_RETURNED && c_defines_macro(usage.subject)) ||
+		 (usage.kind == USAGE_STORED && token_is(c_before(usage.subject), "&")))
 		trail_follow(reliance, usage.subject, cargo);
 }
 
