@@ -57,6 +57,37 @@ static void add_mentions(struct type_mentions *mentions, GHashTable *known,
 	}
 }
 
+/* The name of the function that has the type at @mention among its results; or NULL. */
+static const struct token *find_producer(const struct token *mention, const char *keyword)
+{
+	const struct token *first = token_first_of_line(mention);
+	const struct token *name = token_is(first + 1, "(") ? token_after(first + 1) : first + 1;
+
+	return token_is(first, keyword) && !first->parent && name->kind == TOKEN_WORD &&
+			       mention >= token_after(token_find(name, "(")) &&
+			       mention < token_find(name, "{")
+		       ? name
+		       : NULL;
+}
+
+/* Go's debug information gives a function no type. errors.New() is not the module's New(). */
+static void add_calls(struct type_mentions *mentions, GHashTable *known, const char *keyword)
+{
+	for (guint i = 0; i < mentions->types->len; i++) {
+		const struct token *name = find_producer(mentions->types->pdata[i], keyword);
+		g_autofree char *word = name ? tokens_text(name, name) : NULL;
+		g_autoptr(GPtrArray) calls = name ? sources_find(mentions->files, word) : NULL;
+
+		for (guint j = 0; calls && j < calls->len; j++) {
+			const struct token *call = calls->pdata[j];
+
+			if (!(token_is(call - 1, ".") && token_is(call - 2, "errors")) &&
+			    g_hash_table_add(known, (void *)call))
+				g_ptr_array_add(mentions->values, (void *)call);
+		}
+	}
+}
+
 /* The variable that is given the value at @mention, as in `copy := all[0]`; or NULL. */
 static const struct token *find_copy(const struct token *mention)
 {
@@ -122,6 +153,7 @@ bool type_mentions_find(struct type_mentions *mentions, struct sources *sources,
 	for (guint i = 0; i < holders->len; i++)
 		add_mentions(mentions, known, &g_array_index(holders, struct holder, i),
 			     query->function_keyword);
+	add_calls(mentions, known, query->function_keyword);
 	add_copies(mentions, known, mentions->types);
 	add_copies(mentions, known, mentions->values);
 	return true;

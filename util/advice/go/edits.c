@@ -120,6 +120,22 @@ static bool check_is_unique(const GPtrArray *files, const struct token *body,
 	return true;
 }
 
+/* Only exported fields can be the same as those of another package. */
+static bool check_is_unique_in_module(const struct members *members, const struct token *body,
+				      const char *name, GError **error)
+{
+	const struct type *type = members->layout->type;
+	g_autofree char *module = find_folder_with(body->source->path, "go.mod");
+	g_autoptr(GPtrArray) files = NULL;
+
+	for (size_t i = 0; i < type->nr_members; i++)
+		if (!module || !g_ascii_isupper(*type->members[i].name))
+			return true;
+	files = sources_read_folder(patch_sources(members->patch), module, language_go.suffixes,
+				    LIST(type->members->name), &go_lexicon, error);
+	return files && check_is_unique(files, body, type, name, error);
+}
+
 /* A constant that every build of the package has, unlike one in size_amd64.go. */
 static const struct token *find_line_size(const GPtrArray *files, u32 line_size)
 {
@@ -215,6 +231,7 @@ static bool lay_out_struct(struct patch *patch, const struct plan_change *change
 
 	if (!open || !source_check_age(members.source, layout->type->catalog, error) ||
 	    !check_is_unique(files, open, layout->type, name, error) ||
+	    !check_is_unique_in_module(&members, open, name, error) ||
 	    !go_check_reliance(patch_sources(patch), layout->type, name, open, error))
 		return false;
 	members.constant = find_line_size(files, layout->line_size);

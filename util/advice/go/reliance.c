@@ -71,7 +71,7 @@ static bool check_type(const GPtrArray *files, const char *name, const struct to
 				  ? find_unkeyed(token_find(open + 1, "{"), levels + 1)
 				  : NULL;
 	else if (token_is(open, "{") && open->line == open[-1].line && !is_result &&
-		 !token_is(start - 1, "range"))
+		 (!token_is(start - 1, "range") || token_is(start, "[ map")))
 		unkeyed = find_unkeyed(open, levels);
 	if (unkeyed)
 		return fail_at(error, unkeyed, "lists the fields of %s without their names", name);
@@ -98,6 +98,19 @@ static bool check_literals(const GPtrArray *files, const char *name, int levels,
 	return true;
 }
 
+/* Whether the call at @open is given a format that prints any value, as a logger's is. */
+static bool has_format(const struct token *open)
+{
+	for (const struct token *token = open + 1; token_is(open, "(") && token->parent == open;
+	     token = token_after(token)) {
+		g_autofree char *text = tokens_text(token, token);
+
+		if (token->kind == TOKEN_LITERAL && matches_any(LIST("*%v*", "*%?v*"), text))
+			return true;
+	}
+	return false;
+}
+
 static bool check_mention(const struct token *mention, bool is_type, const char *name,
 			  GError **error)
 {
@@ -111,6 +124,8 @@ static bool check_mention(const struct token *mention, bool is_type, const char 
 	if (is_type && token_is(after, ")") && token_is(after + 1, "(") &&
 	    token_is(after + 2, "unsafe"))
 		return fail_at(error, mention, "lays %s over other memory", name);
+	if (token_is(after, ", )") && call && has_format(call))
+		return fail_at(error, mention, "prints %s, and so would print the padding", name);
 	if (!package || (token_is(after, ".") && !token_is(call - 1, "Offsetof")))
 		return true;
 	/* Its address alone, as in uintptr(unsafe.Pointer(p)) % 64. */

@@ -273,6 +273,17 @@ static char *find_workspace(const char *crate)
 	return folder ?: g_strdup(crate);
 }
 
+/* Whether any code in @workspace may print a value by its Debug, other than in a panic. */
+static bool uses_debug(struct patch *patch, const char *workspace)
+{
+	g_autoptr(GPtrArray) files = sources_read_folder(
+		patch_sources(patch), workspace, language_rust.suffixes,
+		LIST("?}", "dbg!", "tracing", "fmt(", "debug_", "dyn Debug", "::Debug"), &lexicon,
+		NULL);
+
+	return !files || files->len;
+}
+
 static bool lay_out_struct(struct patch *patch, const struct plan_change *change, GError **error)
 {
 	const struct struct_layout *layout = &change->layout;
@@ -305,7 +316,8 @@ static bool lay_out_struct(struct patch *patch, const struct plan_change *change
 		return true;
 	if (token_is(found.open, "("))
 		return fail(error, "padding would renumber the fields of %s", change->subject);
-	return rust_check_fields_are_free(&mentions, item, name, error) &&
+	return rust_check_fields_are_free(&mentions, item, name, uses_debug(patch, workspace),
+					  error) &&
 	       pad_fields(&members, found.open, values, error) &&
 	       extend_literals(&members, mentions.files, name, values, error);
 }

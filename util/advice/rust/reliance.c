@@ -109,11 +109,13 @@ bool rust_check_layout_is_free(const struct type_mentions *mentions, const struc
 	return true;
 }
 
-static bool check_derives(const struct token *item, const char *name, GError **error)
+static bool check_derives(const struct token *item, const char *name, bool uses_debug,
+			  GError **error)
 {
 	for (const struct token *token = rust_with_attributes(item); token < item; token++)
 		if (token->kind == TOKEN_WORD && token->parent &&
-		    token_is(token->parent - 1, "derive") && !token_is(token, BLIND_DERIVES))
+		    token_is(token->parent - 1, "derive") && !token_is(token, BLIND_DERIVES) &&
+		    (uses_debug || !token_is(token, "Debug")))
 			return fail_at(error, token,
 				       "derives %.*s for %s, which would show a field of padding",
 				       (int)token->length, token->text, name);
@@ -121,7 +123,7 @@ static bool check_derives(const struct token *item, const char *name, GError **e
 }
 
 bool rust_check_fields_are_free(const struct type_mentions *mentions, const struct token *item,
-				const char *name, GError **error)
+				const char *name, bool uses_debug, GError **error)
 {
 	g_autoptr(GPtrArray) own = sources_find(mentions->files, name);
 
@@ -140,5 +142,5 @@ bool rust_check_fields_are_free(const struct type_mentions *mentions, const stru
 			return fail_at(error, mention, "hands %s to a macro, which may make one",
 				       name);
 	}
-	return check_derives(item, name, error);
+	return check_derives(item, name, uses_debug, error);
 }

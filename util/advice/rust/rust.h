@@ -18,4 +18,4 @@ bool rust_check_layout_is_free(const struct type_mentions *mentions, const struc
 
 /* Fails if a new field would show, or be missed by a literal that the editor cannot find. */
 bool rust_check_fields_are_free(const struct type_mentions *mentions, const struct token *item,
-				const char *name, GError **error);
+				const char *name, bool uses_debug, GError **error);
