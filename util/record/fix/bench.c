@@ -215,6 +215,10 @@ static void say_why_no_gain(const struct trial *trial, GError **error)
 
 	if (trial->change == SPEED_SLOWER)
 		fail(error, "it is slower, %s", speedup.text);
+	else if (trial->change == SPEED_UNCLEAR && trial->speedups[trial->decider].estimate <
+							   1 / (1 + trial->options.tolerance / 100))
+		fail(error, "it seems slower, %s in %zu pairs of runs", speedup.text,
+		     trial->nr_pairs);
 	else if (trial->nr_pairs < SPEEDUP_MIN_PAIRS && !trial->gave_up)
 		fail(error, "a proof takes %d pairs of runs, and the budget allowed %zu",
 		     SPEEDUP_MIN_PAIRS, trial->nr_pairs);
