@@ -44,6 +44,31 @@ check_patch() {
 	seek assert_value .conclusive true
 }
 
+# The threads reach the local array through a struct that gcc makes up.
+test_openmp_partial_sums() {
+	cat >sums.c <<-'END'
+		#include <omp.h>
+		int main(void)
+		{
+		    double sums[2] = { 0.0 };
+		    double end = omp_get_wtime() + 0.3;
+		#pragma omp parallel num_threads(2)
+		    while (omp_get_wtime() < end)
+		        for (int i = 0, id = omp_get_thread_num(); i < 100000; i++)
+		#pragma omp atomic
+		            sums[id]++;
+		    return sums[0] < 1;
+		}
+	END
+	gcc -O2 -g -fopenmp -o program sums.c
+	record_together -q -N -- ./program
+	c2c explain --patch
+	seek assert_contains out 'sums[id].value++;'
+	patch -s -p1 <out
+	gcc -Wall -Werror -fopenmp -o program sums.c
+	./program
+}
+
 for name in $(falsely_sharing_workloads); do
 	eval "test_$name() { check_patch $name; }"
 done

@@ -25,6 +25,8 @@ static bool is_zero_initializer(const struct token *token)
 	token += token_is(token, "=");
 	if (!token_is(token, "{"))
 		return token_is(token, ";");
+	if (token_is(token + 2, ".") && token_is(token + 3, "0 0f"))
+		return token_is(token + 1, "0") && token_is(token + 4, "}");
 	return token_is(token + 1, "}") || (token_is(token + 1, "0") && token_is(token + 2, "}"));
 }
 
@@ -53,6 +55,11 @@ static bool check_declaration(struct array_edit *edit, GError **error)
 	    !declaration->has_clear_start || token_is(name - 1, "::") || token_is(name + 2, "]") ||
 	    !is_zero_initializer(declaration->end))
 		return fail_at(error, name, "declares more than a plain array");
+	/* The keyword may not ask for less than the new elements have. */
+	if (token_find(declaration->first, "alignas _Alignas ;") < declaration->last &&
+	    !edit->change->array.padding &&
+	    die_number(&edit->change->array.die, DW_AT_alignment, 0) < edit->change->line_size)
+		return fail_at(error, name, "aligns %s to less than a line", edit->name);
 	return true;
 }
 
@@ -75,10 +82,11 @@ static void wrap_declaration(const struct array_edit *edit, const GPtrArray *fil
 		     "struct { %s", alignment ?: "");
 	patch_insert(edit->patch, declaration->source, declaration->name->text, "value; %s} ",
 		     padding ?: "");
-	/* In C++, { 0 } would now lack braces. */
-	if (edit->is_cxx && token_is(initializer + 1, "0") && token_is(initializer, "{"))
+	/* { 0.0 } would now lack braces, and in C++ so would { 0 }. */
+	if (token_is(initializer, "{") && token_is(initializer + 1, "0") &&
+	    (edit->is_cxx || token_is(initializer + 2, ".")))
 		patch_replace(edit->patch, declaration->source, token_end(initializer),
-			      initializer[2].text, "%s", "");
+			      initializer->partner->text, "%s", edit->is_cxx ? "" : " 0 ");
 }
 
 /* The macro that the arm @arm of an #ifdef or #ifndef tests, or NULL. */

@@ -2,6 +2,8 @@
 /* What to do about an array whose elements must not share lines. */
 #include "util/advice/plan/parts.h"
 
+#include "util/program/symbols/die.h"
+
 #include "util/base/numbering.h"
 #include "util/naming/fields.h"
 #include "util/naming/flow/origin.h"
@@ -209,6 +211,42 @@ enum division find_division(const struct layout_use *uses, size_t count,
 	return survey.longest_run || is_far_in ? DIVIDED_BY_STRETCH : DIVIDED_BY_ELEMENT;
 }
 
+/* Looks below @scope for the variable that has the name and the place of @member. */
+static bool find_namesake(const Dwarf_Die *scope, const Dwarf_Die *member, Dwarf_Die *variable,
+			  int depth)
+{
+	for_each_child(child, scope) {
+		int tag = die_tag(&child);
+
+		if (tag == DW_TAG_variable &&
+		    die_string(&child, DW_AT_name) == die_string(member, DW_AT_name) &&
+		    die_declared(&child).line == die_declared(member).line &&
+		    die_declared(&child).path == die_declared(member).path) {
+			*variable = child;
+			return true;
+		}
+		if ((tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+		     tag == DW_TAG_namespace) &&
+		    depth < DIE_MAX_DEPTH && find_namesake(&child, member, variable, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+/* gcc hands a local array to an OpenMP region by a pointer in a struct that it makes up. */
+static void resolve_shared_local(struct divided_array *array)
+{
+	const struct type *target = type_pointee(array->declared);
+	Dwarf_Die member = array->die, unit;
+
+	if (target && target->kind == TYPE_ARRAY && die_tag(&member) == DW_TAG_member &&
+	    dwarf_diecu(&member, &unit, NULL, NULL) &&
+	    find_namesake(&unit, &member, &array->die, 0)) {
+		array->declared = target;
+		array->on_heap = false;
+	}
+}
+
 /* @name starts as that of @object, and ends as the array's. */
 static struct divided_array find_array(const struct data_object *object,
 				       const struct type_path *path, size_t depth, GString *name)
@@ -232,6 +270,7 @@ static struct divided_array find_array(const struct data_object *object,
 		g_string_assign(name, object->origin->name);
 		array.declared = object->origin->type;
 		array.die = object->origin->die;
+		resolve_shared_local(&array);
 	}
 	/* The index was unknown, and with it the dimension. Threads mostly take a row each. */
 	if (path->nr_steps == 1 && array.declared && array.declared->kind == TYPE_ARRAY)
