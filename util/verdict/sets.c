@@ -410,6 +410,39 @@ static void adopt_rest(struct line_sets *sets, guint index, struct line_set *set
 			   MAX(spread.same_data + spread.other_data + spread.unseen, 1));
 }
 
+/*
+ * Among thousands of lines, a few of the most costly differ by chance. If all sets of the @sample
+ * of a @cluster but one are no more than that, it makes one set of them.
+ */
+static void merge_outliers(struct line_sets *sets, struct known_cluster *cluster,
+			   const GPtrArray *sample)
+{
+	const struct line_set *usual = known_line_of(sets, sample->pdata[sample->len - 1])->set;
+	struct line_set *merged;
+	u64 nr_outlying = 0;
+
+	for (guint i = 0; i < sample->len; i++) {
+		const struct known_line *known = known_line_of(sets, sample->pdata[i]);
+
+		if (known->set != usual && i >= SAMPLE_LINES)
+			return;
+		nr_outlying += known->set == usual ? 0 : known->cost.contended;
+	}
+	if ((double)nr_outlying > OUTLIER_SHARE * (double)cluster->cost.contended)
+		return;
+	merged = line_set_new((GDestroyNotify)study_free);
+	for (guint i = 0; i < sample->len; i++) {
+		const struct known_line *known = known_line_of(sets, sample->pdata[i]);
+
+		line_set_add(merged, known->study, &known->cost);
+	}
+	for (guint i = 0; i < cluster->sets->len; i++)
+		g_ptr_array_set_free_func(((struct line_set *)cluster->sets->pdata[i])->studies,
+					  NULL);
+	g_ptr_array_set_size(cluster->sets, 0);
+	g_ptr_array_add(cluster->sets, merged);
+}
+
 /* Leaves the cluster @index as it was if its sample falls into several sets. */
 static void judge_by_sample(struct line_sets *sets, guint index)
 {
@@ -425,6 +458,8 @@ static void judge_by_sample(struct line_sets *sets, guint index)
 				lines->pdata[SAMPLE_LINES + i * nr_others / SAMPLE_LINES +
 					     hash_bits(i, 32) % (nr_others / SAMPLE_LINES)]);
 	judge_lines(sets, sample);
+	if (sets->judged[index].sets->len > 1)
+		merge_outliers(sets, &sets->judged[index], sample);
 	if (sets->judged[index].sets->len == 1)
 		adopt_rest(sets, index, sets->judged[index].sets->pdata[0]);
 	else

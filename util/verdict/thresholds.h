@@ -20,6 +20,8 @@
 #define SAME_WAY (0.5 - MINOR_SHARE)
 /* Contended samples with a known cause. A line with fewer cannot show that it differs. */
 #define TELLING_SAMPLES 10
+/* Share of the contention in a cluster of thousands of lines. Chance alone makes so much differ. */
+#define OUTLIER_SHARE 0.001
 /*
  * Share of the false sharing around a finding's main field. A field that is only on lines with too
  * few samples to tell, and has less than this there, came along by chance, and is not moved.
@@ -144,7 +146,8 @@
  * but the data that a lock guards follows the lock.
  */
 #define MOST_HIDDEN 1
-/* The same for the high end of the range: some of its lines may have had too few samples to show.
+/*
+ * The same for the high end of the range: some of its lines may have had too few samples to show.
  */
 #define POSSIBLY_HIDDEN 4
 /* The same, at the program's other stores: they queue behind a plain store that waits. */
