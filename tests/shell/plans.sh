@@ -142,6 +142,19 @@ test_the_slots_of_a_ring_are_not_padded() {
 	assert_empty fix.diff
 }
 
+# With 6 skipped, the ends and their copies lie on two lines, and so are never seen to meet.
+test_a_queues_end_stays_with_its_writers_own_data() {
+	local skipped
+	for skipped in 8 6; do
+		build queue <<<"_Alignas(64) struct queue { long skipped[$skipped], head, tail, known_head, known_tail; } queue;"
+		generate perf.data 'load 10 queue.out' "let head queue+8*$skipped" 'set ip=main' 'repeat 200' \
+			'sample hitm+locked task=10/10,10/11 cpu=0,1 addr=head,head+8 count=4' \
+			'sample hitm+locked task=10/11,10/10 cpu=1,0 addr=head+16,head+24 count=2' end
+		"$PERF_C2C" explain --json | grep -E '"(advice|title)"' >out
+		assert_contains out 'start a new cache line at tail, known_tail:'
+	done
+}
+
 test_stray_samples_move_nothing() {
 	build ring <<<'struct ring { long head, tail; struct message { long id, value; } slots[64]; } ring;'
 	generate perf.data 'load 10 ring.out' 'repeat 400' \

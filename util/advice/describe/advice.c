@@ -26,6 +26,7 @@ static void add_layout_uses(GArray *uses, const struct study *study, const struc
 			.is_one_threads = !spot->changes_threads,
 			.is_private = !spot->changes_threads && !span->shared,
 			.writes = spot->writes,
+			.nr_writes = span->nr_writes,
 			.is_busy = (double)span->nr_samples >=
 				   BUSY_SHARE * (double)busiest->line->nr_accesses,
 		};

@@ -396,13 +396,43 @@ static bool are_twins(const struct data_field *a, const struct data_field *b)
 	       b->address - a->object->address < MIN(first->size, second->size);
 }
 
-/* @first lies before @second. */
+/* Whether only @tid uses @field, or with @of_writes, whether only it writes there. */
+static bool is_left_to(const struct advisor *advisor, const struct data_field *field, s32 tid,
+		       bool of_writes)
+{
+	for (const struct layout_use *use = advisor->uses; use < advisor->uses + advisor->nr_uses;
+	     use++) {
+		if (use->field->folded_name == field->folded_name && (use->writes || !of_writes) &&
+		    (!use->is_one_threads || use->tid != tid))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * What a thread keeps for itself belongs with what it publishes, as a queue's end does with the
+ * copy of the other end. Only if that is written more often does it cost the readers more misses.
+ */
+static bool serves(const struct advisor *advisor, const struct layout_use *own,
+		   const struct layout_use *other)
+{
+	return own->field->object == other->field->object && other->nr_writes &&
+	       own->nr_writes <= other->nr_writes &&
+	       is_left_to(advisor, own->field, own->tid, false) &&
+	       is_left_to(advisor, other->field, own->tid, true);
+}
+
+/* @first lies before @second, and on the same line or the next. */
 static void relate(struct advisor *advisor, const struct layout_use *first,
-		   const struct layout_use *second)
+		   const struct layout_use *second, bool on_one_line)
 {
 	const struct data_object *a = first->field->object, *b = second->field->object;
-	struct meeting meeting = { { first, second }, .must_part = first->group != second->group };
+	bool are_one_threads = serves(advisor, first, second) || serves(advisor, second, first);
+	struct meeting meeting = { { first, second },
+				   .must_part = first->group != second->group && !are_one_threads };
 
+	if (!on_one_line && !are_one_threads)
+		return;
 	if (a == b || are_pieces(a, b) || holds(a, b) || holds(b, a)) {
 		meeting.object = holds(b, a) ? b : a;
 		if (a->type)
@@ -449,10 +479,11 @@ static void relate_all(struct advisor *advisor, const struct layout_use *uses, s
 		for (size_t j = i + 1; j < count; j++) {
 			const struct data_field *other = uses[j].field;
 
-			if (other->address / line_size > (end - 1) / line_size)
+			if (other->address / line_size > (end - 1) / line_size + 1)
 				break;
 			if (other->address >= end && !repeats(uses, j))
-				relate(advisor, &uses[i], &uses[j]);
+				relate(advisor, &uses[i], &uses[j],
+				       other->address / line_size == (end - 1) / line_size);
 		}
 	}
 }

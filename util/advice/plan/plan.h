@@ -17,7 +17,8 @@ struct layout_use {
 	bool is_one_threads; /* no other thread made this access */
 	bool is_private;     /* nor any other to these bytes */
 	bool writes;
-	bool is_busy; /* it has more than stray samples, beside the busiest line's */
+	bool is_busy;  /* it has more than stray samples, beside the busiest line's */
+	u64 nr_writes; /* sampled, of any thread to these bytes */
 };
 
 /* Where a member goes. They keep their order, on which initializers and constructors rely. */
