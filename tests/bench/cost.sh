@@ -55,9 +55,9 @@ compare_gains() {
 	need_recording
 	row '' '         predicted   true  called'
 	for name in "${@:2}"; do
-		rounds "$1" "$name" >rounds
-		cat rounds >>all-rounds
-		read -r _ measured predicted low high worth < <(awk '{ print $2 / $1, $0 }' rounds | median)
+		rounds "$1" "$name" >last-rounds
+		cat last-rounds >>all-rounds
+		read -r _ measured predicted low high worth < <(awk '{ print $2 / $1, $0 }' last-rounds | median)
 		echo "$measured $predicted" >>medians
 		[[ $predicted == - ]] || predicted=$(printf '%.2f (%.1f-%.1f)' "$predicted" "$low" "$high")
 		row "$name" "$(printf '%18s %6.2f  %s' "$predicted" "$measured" "$worth")"

@@ -123,8 +123,8 @@ queue_with_slots() {
 		'let slot queue+64+64*turn' 'sample hitm+locked addr=slot,slot+8 count=4' end
 	assert_verdicts false-sharing
 	jq -r '.findings[0].advice' out >advice
-	assert_contains advice tail
-	assert_lacks advice spare
+	assert_contains advice 'start a new cache line at tail:'
+	assert_lacks advice 'at spare'
 }
 
 test_stray_samples_do_not_move_a_field() {

@@ -93,6 +93,7 @@ test_a_preloaded_allocator_stays_in_charge() {
 	END
 	run 0 env LD_PRELOAD=libjemalloc.so.2 ./sizes
 	assert_same out <<<'8 8'
+	# shellcheck disable=SC2016 # for the inner shell
 	c2c record --alloc sh -c 'LD_PRELOAD=$LD_PRELOAD:libjemalloc.so.2 ./sizes'
 	assert_same out <<<'8 8'
 	# A sanitizer in perf-c2c itself is an allocator too.

@@ -84,6 +84,7 @@ test_registers_give_away_no_data() {
 
 test_a_copy_of_the_stack_ends_before_the_environment() {
 	export SECRET=sesame
+	# shellcheck disable=SC2016 # for the inner shell
 	c2c record --timer --call-graph dwarf,65528 sh -c './spin 100 open"$SECRET"'
 	assert_equal "$(grep -caE 'SECRET=|opensesame' perf.data)" 0
 	c2c profile --stdio --children -g none -s sym

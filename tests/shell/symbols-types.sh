@@ -128,6 +128,8 @@ test_rust_without_types() {
 	need rustc
 	echo 'fn main() {}' >empty.rs
 	for flag in line-tables-only 0; do
+		# Rust knows the first from 1.71 on.
+		[ $flag = 0 ] || rustc -C debuginfo=$flag --print sysroot >/dev/null 2>&1 || continue
 		rustc -C debuginfo=$flag -C link-arg=-Wl,--build-id empty.rs
 		main=0x$(nm empty | awk '$3 ~ /5empty4main/ { print $1 }')
 		generate perf.data 'load 10 empty base=0x10000000' 'fork 10/11 10' 'mmap 10 0x7000000 4096' \

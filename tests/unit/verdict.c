@@ -83,7 +83,7 @@ static struct judgement measure(double speedup, double high, double kernel, bool
 	const struct contention contention = {
 		.evidence = EVIDENCE_TIMER,
 		.coverage = { .nr_samples = 2000, .nr_alone = 1000, .unseen.kernel = kernel,
-			      .experiment = { true, NULL, 1000, speedup, speedup, high, true }, },
+			      .experiment = { true, NULL, 1000, 0, speedup, speedup, high, true }, },
 	};
 	const struct cost cost = { .contended = 600,
 				   .timed = 600,

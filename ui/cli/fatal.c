@@ -112,9 +112,10 @@ static void on_abort(int number)
 void fatal_catch_failures(void)
 {
 	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
+	struct sigaction aborting = { .sa_handler = on_abort };
 
 	sigaction(SIGBUS, &action, NULL);
-	signal(SIGABRT, on_abort);
+	sigaction(SIGABRT, &aborting, NULL);
 	g_log_set_default_handler(on_log, NULL);
 	json_set_alloc_funcs(g_malloc, g_free); /* or it would leave things out */
 }

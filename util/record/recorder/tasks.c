@@ -281,7 +281,7 @@ static bool take_comm(struct tasks *tasks, struct record *record)
 
 	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
 		return is_recorded(tasks, pid);
-	if (pid == tasks->awaited)
+	if (pid && pid == tasks->awaited) /* a task of another pid namespace has the id 0 */
 		tasks->awaited = 0;
 	else if (!is_recorded(tasks, pid))
 		return false;
