@@ -60,6 +60,18 @@ test_other_processes_are_not_recorded() {
 	assert_equal "$(awk '/%/ && !/^#/ { print $1, $2 }' out)" '100.00% spin'
 }
 
+test_processes_outside_the_pid_namespace_are_not_recorded() {
+	local apart=(unshare --pid --fork --mount-proc)
+	"${apart[@]}" true || skip 'the kernel refuses pid namespaces'
+	cp spin bystander
+	while true; do ./bystander 5 >/dev/null; done &
+	# shellcheck disable=SC2064 # this process
+	trap "kill $!" EXIT
+	run 0 "${apart[@]}" "$PERF_C2C" record --timer ./spin 200
+	has_samples_in in_main
+	assert_lacks perf.data bystander
+}
+
 test_a_grandchild_that_left_its_parent_is_recorded() {
 	c2c record --timer sh -c '( (setsid ./spin 100; touch ended) & ); until [ -e ended ]; do sleep 0.02; done'
 	assert_between "$(samples_in in_main)" 40 400

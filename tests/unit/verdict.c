@@ -111,7 +111,8 @@ TEST(a_spoilt_measure_gives_no_gain)
 	assert_false(isnan(measure(NAN, NAN, 0, false).gain.estimate));
 	assert_true(isnan(measure(NAN, NAN, 0, true).gain.estimate));
 	assert_false(isnan(measure(3, 3, 0.05, true).gain.estimate));
-	assert_true(isnan(measure(3, 3, 0.3, true).gain.estimate));
+	/* This counter covers the time in the kernel too. */
+	assert_false(isnan(measure(3, 3, 0.3, true).gain.estimate));
 }
 
 int main(void)
