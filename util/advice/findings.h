@@ -19,6 +19,8 @@ struct patch;
 #define MAX_FINDING_PARTIES 16
 #define MAX_FINDING_CALLERS 5
 #define MAX_TIME_SLICES 50
+#define MAX_WAIT_SITES 8
+#define MAX_OTHER_WAITS 5
 
 /* One function at one source line, and what it did to a field. */
 struct finding_site {
@@ -128,6 +130,56 @@ struct finding_plan {
 	const struct patch *edits;
 };
 
+/* The program's own call at which threads waited for a lock, or at which they had it. */
+struct finding_wait_site {
+	const char *function;
+	const char *source; /* "file.c:12", or NULL */
+	double share;	    /* of the time asleep, 0 to 1 */
+	/* Only for a holder: the function that it mostly ran or slept in meanwhile; or NULL. */
+	const char *doing;
+};
+
+/* Threads at the call @waiter slept while one in @holder had the lock. Both are functions. */
+struct finding_wait_pair {
+	const char *waiter;
+	const char *holder; /* NULL if it is unknown */
+	double share;	    /* of the time asleep */
+};
+
+/* What a lock on which threads slept costs. Seconds are summed over the threads. */
+struct finding_wait {
+	const char *kind;      /* "mutex", "read-write lock", "semaphore", "monitor", "lock" */
+	double seconds;	       /* asleep on it, and from being woken until running again */
+	double kernel_seconds; /* CPU time in the kernel to sleep and to wake; NAN if unknown */
+	double spin_seconds;   /* CPU time in the lock's own code that is not on its line */
+	u64 nr_threads;	       /* that slept */
+
+	/* The largest share first. Holders may be unknown, so theirs may sum to less than 1. */
+	struct finding_wait_site *waiters, *holders;
+	size_t nr_waiters, nr_holders;
+	struct finding_wait_pair *pairs;
+	size_t nr_pairs;
+};
+
+/* Sleeps at one call that are no finding: they may be idleness, or their word names no lock. */
+struct finding_other_wait {
+	const char *function;
+	const char *source; /* or NULL */
+	const char *kind;   /* "condition", "semaphore", "futex" */
+	double seconds;
+	u64 nr_threads;
+};
+
+/* Where the threads' time went, in seconds summed over them. The first four do not overlap. */
+struct thread_time {
+	double running;	 /* on a CPU, in the program or in the kernel */
+	double on_locks; /* asleep on the locks of findings, listed or not */
+	double asleep;	 /* for any other reason: mostly idle */
+	double runnable; /* waiting for a CPU; NAN if unknown */
+	/* Of `asleep`: on conditions, semaphores and unknown words, by threads that also ran. */
+	double on_other_waits;
+};
+
 struct finding {
 	enum verdict verdict;
 	enum strength strength;
@@ -143,6 +195,11 @@ struct finding {
 	const struct gain *gain; /* NULL unless it was measured */
 	double padding_gain;	 /* the gain that padding alone gives; or NAN */
 	enum worth worth;
+	/*
+	 * NULL unless it is a lock on which threads slept. If its line was not found contended, the
+	 * share and the counts of samples are 0, and the lock is its one field.
+	 */
+	const struct finding_wait *wait;
 	u64 samples;   /* on its lines */
 	u64 contended; /* of them: HITMs and peer snoops, or conflicts for timer evidence */
 	u64 remote;    /* of those: served by another node */
@@ -224,6 +281,10 @@ struct findings {
 	double time_share;
 	const struct gain *gain;
 	const char *why_no_gain; /* if `record --cost` could not tell; else NULL */
+
+	const struct thread_time *thread_time;	/* NULL if the recording has no waits */
+	struct finding_other_wait *other_waits; /* the longest first */
+	size_t nr_other_waits;
 
 	struct finding *findings; /* the most time first */
 	size_t nr_findings;
