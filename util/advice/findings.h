@@ -149,9 +149,8 @@ struct finding_wait_pair {
 /* What a lock on which threads slept costs. Seconds are summed over the threads. */
 struct finding_wait {
 	const char *kind;      /* "mutex", "read-write lock", "semaphore", "monitor", "lock" */
-	double seconds;	       /* asleep on it, and from being woken until running again */
+	double seconds;	       /* asleep on it */
 	double kernel_seconds; /* CPU time in the kernel to sleep and to wake; NAN if unknown */
-	double spin_seconds;   /* CPU time in the lock's own code that is not on its line */
 	u64 nr_threads;	       /* that slept */
 
 	/* The largest share first. Holders may be unknown, so theirs may sum to less than 1. */
