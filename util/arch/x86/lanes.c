@@ -59,6 +59,13 @@ static struct lane_move find_move(const ZydisDecodedInstruction *decoded,
 	case EITHER(UNPCKLPD):
 	case EITHER(MOVLHPS):
 		return (struct lane_move){ to, .from = { lane_of(a, 0), lane_of(b, 0) } };
+	case EITHER(MOVHLPS):
+		return (struct lane_move){ to, .from = { lane_of(b, 1), lane_of(a, 1) } };
+	case EITHER(PUNPCKHQDQ):
+	case EITHER(UNPCKHPD):
+		return (struct lane_move){ to, .from = { lane_of(a, 1), lane_of(b, 1) } };
+	case EITHER(PEXTRQ):
+		return (struct lane_move){ to, .from = { lane_of(only, choice & 1) } };
 	case EITHER(PINSRQ):
 		return (struct lane_move){ to,
 					   .from = { lane_of(choice & 1 ? a : b, 0),
