@@ -58,7 +58,8 @@ const struct language language_rust = {
 	.name = "Rust",
 	.dwarf_codes = (const int[]){ DW_LANG_Rust, 0 },
 	.suffixes = LIST("*.rs"),
-	.signature = { ".comment", "rustc version" },
+	/* The runtime names itself in its panics. Only newer compilers sign .comment. */
+	.signature = { ".rodata", "library/std/src/rt.rs" },
 	.types = types,
 	.library_sources = LIST("*/rustc/*", "*/library/core/src/*", "*/library/alloc/src/*",
 				"*/library/std/src/*", "/rust/deps/*", "*/.cargo/registry/*",
