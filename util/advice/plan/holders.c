@@ -61,10 +61,11 @@ static bool leads_to(struct search *search, const struct type *type, int steps)
 static void consider(struct search *search, const Dwarf_Die *die, const struct type *type,
 		     const char *scope)
 {
-	struct holder holder = { .scope = scope, .die = *die };
+	struct holder holder = { .die = *die };
 
 	if (!leads_to(search, type, 0) || !(holder.name = die_string(die, DW_AT_name)))
 		return;
+	holder.scope = g_intern_string(scope);
 	holder.size = embeds(search, type) ? type->size : 0;
 	g_array_append_val(search->holders, holder);
 }
@@ -109,7 +110,7 @@ static void search_children(struct search *search, const Dwarf_Die *parent, cons
 			continue;
 		if (is_typed)
 			consider(search, &child, type_of(catalog, &child),
-				 is_variable && in_function ? g_intern_string(scope) : NULL);
+				 is_variable && in_function ? scope : NULL);
 		else if (die_is_record(&child))
 			consider(search, &child, type_from_die(catalog, &child), NULL);
 		if (!has_inside)
