@@ -8,6 +8,9 @@
 #include "util/program/symbols/die.h"
 #include "util/program/types/catalog.h"
 
+/* A logging macro may lie three deep; the limit ends macros that name each other. */
+#define MAX_MACRO_DEPTH 4
+
 struct array_edit {
 	struct patch *patch;
 	const struct plan_change *change;
@@ -237,6 +240,35 @@ static bool divides_whole(const struct array_edit *edit, const struct token *div
 	       token_is(token_is(last, ")") ? last - 1 : last, edit->name);
 }
 
+/* Whether @name is a macro that makes a string of an argument, itself or through another. */
+static bool quotes_argument(const GPtrArray *files, const struct token *name, int depth)
+{
+	g_autofree char *word = tokens_text(name, name);
+	g_autoptr(GPtrArray) mentions = sources_find(files, word);
+
+	for (guint i = 0; i < mentions->len; i++) {
+		if (!c_defines_macro(mentions->pdata[i]))
+			continue;
+		for (const struct token *token = c_macro_body(mentions->pdata[i]);
+		     token->kind != TOKEN_EDGE; token = c_after(token))
+			if ((token_is(token, "#") && !token_is(token - 1, "#") &&
+			     !token_is(token + 1, "#")) ||
+			    (depth < MAX_MACRO_DEPTH && c_is_name(token) &&
+			     token_is(token + 1, "(") && quotes_argument(files, token, depth + 1)))
+				return true;
+	}
+	return false;
+}
+
+static bool is_quoted(const struct array_edit *edit, const struct token *use)
+{
+	for (const struct token *open = use->parent; open; open = open->parent)
+		if (token_is(open, "(") && c_is_name(c_before(open)) &&
+		    quotes_argument(edit->files, c_before(open), 0))
+			return true;
+	return false;
+}
+
 static bool adapt_use(const struct array_edit *edit, const struct token *use, GError **error)
 {
 	struct expression element = { c_expression_of(use).first, use }, measured;
@@ -257,6 +289,9 @@ static bool adapt_use(const struct array_edit *edit, const struct token *use, GE
 		return fail_at(error, use, "uses %s other than by index", edit->name);
 	if (!edit->is_member && edit->has_namesake && !c_arm(use))
 		return fail_at(error, use, "may mean another %s in another configuration",
+			       edit->name);
+	if (is_quoted(edit, use))
+		return fail_at(error, use, "makes a string of a use of %s, whose text would change",
 			       edit->name);
 	patch_insert(edit->patch, use->source, token_end(element.last), ".value");
 	return reliance_check_element(edit->reliance, edit->name, element, error);

@@ -51,9 +51,7 @@ static void check_list(struct reliance *reliance, const struct token *open, int 
 		first += token_is(first, "=");
 		if (first->kind == TOKEN_LITERAL ||
 		    (!rank && (token_is(first, "{ .") || c_argument(open, 1))))
-			trail_refuse(
-				reliance, first,
-				"lists the members of %s in order, so padding would take a value");
+			trail_refuse(reliance, first, ORDER_REFUSAL);
 		else
 			check_value(reliance, first, MAX(rank - MAX(levels, 1), 0), depth + 1);
 	}

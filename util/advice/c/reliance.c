@@ -302,11 +302,19 @@ static bool is_trailing_result(const struct token *name)
 	return token_is(c_before(name), "->");
 }
 
+static bool is_own_tag(const struct reliance *reliance, const struct token *name)
+{
+	const struct token *tag = find_tag(reliance, c_record_keyword(reliance->effect.body));
+
+	return tag && tag->length == name->length && !memcmp(tag->text, name->text, tag->length);
+}
+
 static void examine_template_argument(struct reliance *reliance, const struct token *open,
 				      struct expression type)
 {
 	const struct token *head = c_before(open), *next = c_after(c_template_close(open));
 
+	reliance->is_contained |= is_own_tag(reliance, type.last);
 	if (token_is(head, "bit_cast"))
 		trail_refuse(reliance, head,
 			     "views %s as another type, and so relies on its layout");
@@ -343,7 +351,6 @@ static void examine_cast(struct reliance *reliance, struct expression type)
 static void examine_parentheses(struct reliance *reliance, const struct token *name,
 				const struct token *after)
 {
-	const struct token *tag = find_tag(reliance, c_record_keyword(reliance->effect.body));
 	bool is_made = token_is(after, ">") && token_is(name - 2, "make_unique make_shared");
 	const struct token *open = is_made || c_is_name(after) ? c_after(after) : after;
 	const struct token *second = token_is(open, "(") ? c_argument(open, 1) : NULL;
@@ -352,12 +359,10 @@ static void examine_parentheses(struct reliance *reliance, const struct token *n
 		return;
 	doubt_braces_among(reliance, open);
 	/* A function that returns the struct has types there. */
-	if (second && tag && tag->length == name->length &&
-	    !memcmp(tag->text, name->text, tag->length) && !token_is(c_before(open), "operator") &&
+	if (second && is_own_tag(reliance, name) && !token_is(c_before(open), "operator") &&
 	    (second->kind == TOKEN_LITERAL || !c_is_name(after) ||
 	     (c_find_local(after) && !c_function_body(open))))
-		trail_refuse(reliance, open,
-			     "lists the members of %s in order, so padding would take a value");
+		trail_refuse(reliance, open, ORDER_REFUSAL);
 }
 
 static void examine_type(struct reliance *reliance, const struct token *name)
@@ -421,6 +426,8 @@ static void examine(struct reliance *reliance, const struct token *name, enum ca
 	} else if (c_is_declarator(name)) {
 		if (cargo == CARGO_OBJECT)
 			examine_declarator(reliance, name);
+		else if (cargo == CARGO_SIZE || cargo == CARGO_PASSED_SIZE)
+			check_size_fits(reliance, c_before(name));
 	} else if (cargo == CARGO_OBJECT && token_is(c_after(name), "{")) {
 		trail_doubt(reliance, (struct doubt_to_settle){ .token = c_after(name) });
 	} else if (!reliance->is_cxx || !is_initialized_by_constructor(name)) {

@@ -9,6 +9,7 @@
 
 /* Beyond 16 bytes, that takes a lock and libatomic. */
 #define ATOMIC_REFUSAL "makes %s atomic as a whole, which only a small struct can be"
+#define ORDER_REFUSAL "lists the members of %s in order, so padding would take a value"
 
 /* What a name stands for. */
 enum cargo {
@@ -35,6 +36,7 @@ struct reliance {
 	struct sources *sources;
 	const GPtrArray *files;
 	bool is_cxx;
+	bool is_contained; /* a template, such as a vector, holds the struct itself */
 	struct struct_effect effect;
 	GHashTable *marked[NR_CARGOS]; /* sets of tokens */
 	GQueue waiting[NR_CARGOS];
@@ -75,6 +77,9 @@ void trail_doubt(struct reliance *reliance, struct doubt_to_settle doubt);
 
 /* Examines what is done with @value. */
 void follow_value(struct reliance *reliance, struct expression value, enum cargo cargo);
+
+/* Refuses if a size goes into a narrow integer, whose type ends in @last_of_type. */
+void check_size_fits(struct reliance *reliance, const struct token *last_of_type);
 
 /* Whether the word @name matches any of @patterns. */
 bool token_matches(const struct token *name, const char *const *patterns);

@@ -121,6 +121,16 @@ static bool is_taken_from_a_constant(const struct reliance *reliance, struct exp
 		(c_is_name(room) && (trail_macro(reliance, room) || names_line_size(room))));
 }
 
+void check_size_fits(struct reliance *reliance, const struct token *last_of_type)
+{
+	const struct token *word =
+		token_is(last_of_type, "int const") ? last_of_type - 1 : last_of_type;
+
+	if (token_is(word, "char short") ||
+	    token_matches(word, LIST("*int8*", "*int16*", "*u8", "*u16", "*s8", "*s16", "*byte")))
+		trail_refuse(reliance, word, "keeps the size of %s in a type that it may outgrow");
+}
+
 static void pass_size(struct reliance *reliance, const struct usage *usage, enum cargo cargo)
 {
 	const struct token *callee = usage->subject;
@@ -162,6 +172,8 @@ static void follow_size(struct reliance *reliance, struct expression size, enum 
 			return;
 	} while (c_take_brackets(&size));
 	usage = c_usage_of(size);
+	if (token_is(size.first, "(") && size.first->partner && c_ends_cast(size.first->partner))
+		check_size_fits(reliance, size.first->partner - 1);
 	if (usage.kind == USAGE_ARGUMENT)
 		pass_size(reliance, &usage, cargo);
 	else if (usage.kind == USAGE_CAST)
@@ -338,11 +350,27 @@ static enum cargo after_cast(const struct reliance *reliance, const struct token
 	return has_word(type, "void uintptr_t intptr_t size_t") ? CARGO_BYTES : NR_CARGOS;
 }
 
+/* From C++20 on, `all.emplace_back(1, 2)` lists members as braces do. */
+static bool emplaces_members(const struct reliance *reliance, const struct token *name)
+{
+	const struct token *open = name + 1, *last = NULL;
+
+	if (!reliance->is_contained || !token_matches(name, LIST("*emplace*")) ||
+	    !token_is(open, "("))
+		return false;
+	for (int i = 1; c_argument(open, i); i++)
+		last = c_argument(open, i);
+	return last && !trail_has(reliance, last, CARGO_TYPE) &&
+	       !trail_has(reliance, c_before(open->partner), CARGO_OBJECT);
+}
+
 /* False unless *@value, which takes in the member, still is what it was. */
 static bool select_member(struct reliance *reliance, const struct token *name,
 			  struct expression *value)
 {
 	value->last = c_expression_of(name).last;
+	if (reliance->effect.adds_members && emplaces_members(reliance, name))
+		trail_refuse(reliance, name, ORDER_REFUSAL);
 	if (reliance->effect.parts_members && is_own_member(reliance, name))
 		follow_value(reliance, *value, CARGO_MEMBER);
 	else if (reliance->is_cxx && gives_contents(name) && !is_declared(reliance, name))
@@ -361,6 +389,24 @@ static bool step_goes_on(const struct reliance *reliance, const struct usage *us
 	return !token_is(sign, "+= -=") &&
 	       !(token_is(sign, "-") &&
 		 (sign < value.first || trail_has(reliance, other, CARGO_OBJECT)));
+}
+
+/* Braces do not name the member that gets a value, so any `void *` among them may be the one. */
+static void follow_untyped_slots(struct reliance *reliance, const struct token *listed)
+{
+	g_autoptr(GPtrArray) types = sources_find(reliance->files, "void");
+	const struct token *list = listed->parent;
+
+	while (token_is(c_before(list), "{ ,") && list->parent)
+		list = list->parent;
+	for (guint i = 0; i < types->len; i++) {
+		const struct token *star = c_after(types->pdata[i]), *name = c_after(star);
+
+		name = token_is(name, "const") ? c_after(name) : name;
+		if (token_is(star, "*") && c_is_name(name) && !token_is(c_after(name), "(") &&
+		    (c_is_in_record(name) || token_find(name, "{ ;") == list))
+			trail_follow(reliance, name, CARGO_BYTES);
+	}
 }
 
 /* Moves *@value on by one use, or ends its trail and returns false. */
@@ -406,8 +452,9 @@ static bool advance_pointer(struct reliance *reliance, struct expression *value,
 			trail_doubt(reliance, (struct doubt_to_settle){ .token = usage.subject });
 		break;
 	case USAGE_LISTED:
-		/* To use it as bytes takes its size, whose own trail ends in a list. */
-		if (!is_whole)
+		if (is_whole)
+			follow_untyped_slots(reliance, before.first);
+		else
 			lose(reliance, before.first, *cargo);
 		break;
 	case USAGE_YIELDED:

@@ -85,7 +85,7 @@ static bool needs_constructor(const struct type *type)
 	return false;
 }
 
-/* It does from C++17 on. Only gcc says which standard it followed. */
+/* It does from C++17 on. Only gcc records its standard, and -fno-aligned-new as -faligned-new=0. */
 bool c_new_aligns(const Dwarf_Die *die)
 {
 	Dwarf_Die copy = *die, unit;
@@ -93,7 +93,7 @@ bool c_new_aligns(const Dwarf_Die *die)
 		dwarf_diecu(&copy, &unit, NULL, NULL) ? die_string(&unit, DW_AT_producer) : NULL;
 
 	return matches_any(LIST("GNU C++17 *", "GNU C++2*"), producer) &&
-	       !strstr(producer, "-fno-aligned-new");
+	       !strstr(producer, "-faligned-new=0");
 }
 
 static bool cxx_gets_alignment(const struct type *type, bool on_heap)
