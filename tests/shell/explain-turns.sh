@@ -54,6 +54,18 @@ test_quiet_bursts_clear_a_job_that_changes_threads() {
 	cat <(ticks 0) <(quiet_bursts 0 0 0) | assert_lines 1
 }
 
+# So short a run predicts too few coincidences for their lack to prove anything.
+test_jobs_on_which_threads_dwell_are_no_array() {
+	local i start
+	for i in {0..11}; do
+		start=$((MILLISECOND + i * 2 * 250000))
+		echo "sample $FIRST count=2 time=$start+250000*turn regs=di:0x10000000+64*$i"
+		echo "sample $SECOND count=2 time=$start+250000*turn+100000 regs=di:0x10000000+64*$(((i + 6) % 12))"
+	done >samples
+	printf '%s\n' 'event cpu-clock timer' 'clock at=1' 'load 10 app' 'mmap 10 0x10000000 4096' 'set ip=bump+4' |
+		cat - samples | assert_lines 0
+}
+
 test_one_trading_burst_outweighs_them() {
 	cat <(ticks 0) <(quiet_bursts 0 0 0 0 0 0) <(burst 9 "$FIRST" 0 "$SECOND" 0 2500) | assert_lines 1
 }

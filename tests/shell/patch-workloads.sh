@@ -39,7 +39,7 @@ check_patch() {
 	assert_lacks err 'There is no patch'
 	seek test -s fix.diff
 	patch -s -p1 <fix.diff
-	build_and_record "$1" 0.2
+	build_and_record "$1" 0.35
 	assert_value '[.findings[] | select(.verdict != "true-sharing") | .title]' '[]'
 	seek assert_value .conclusive true
 }

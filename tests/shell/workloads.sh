@@ -50,7 +50,7 @@ check_contended() {
 
 # check_without NAME FILTER: no finding passes the jq FILTER.
 check_without() {
-	record "$1" 0.25
+	record "$1" 0.35
 	assert_value "[.findings[] | select($2) | .title]" '[]'
 	seek assert_value .conclusive true
 }

@@ -74,6 +74,8 @@
 #define MIN_CHANCE_OVERLAPS 5.0
 /* Share of those. Threads that keep to their own bytes may still meet in set-up or a final sum. */
 #define MAX_OVERLAP_RATIO 0.1
+/* Samples that find a thread still on its line, beyond those expected. Fewer come by chance. */
+#define MIN_STAYS 6
 /* Log2 of lines: 4 MB. An array that is much larger does not stay in a core's own caches anyway. */
 #define REGION_SHIFT 16
 

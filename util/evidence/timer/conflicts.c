@@ -37,6 +37,7 @@ struct pool {
 	struct tallies on_line, in_region;
 	u64 nr_overlaps; /* samples to bytes that are written, and that another thread uses */
 	double chance_overlaps;
+	u64 nr_stays; /* parallel samples whose thread was on the line at its last sample too */
 	bool locked;
 };
 
@@ -254,6 +255,15 @@ static bool is_busy_in_turns(const struct judge *judge, struct group line, const
 	return nr_pairs * (double)period / length >= SPARSE_LINE;
 }
 
+static bool stays(const struct judge *judge, struct group line, size_t index)
+{
+	const struct timer_sample *sample = sample_of(judge, line.uses[index]);
+	const struct timer_sample *last = index ? sample_of(judge, line.uses[index - 1]) : NULL;
+
+	return last && sample->parallel && last->thread == sample->thread &&
+	       sample->time - last->time < STEADY_PERIODS * judge->crowd->period;
+}
+
 /* Adds the uses of the sparse @line to the pools of their instructions. */
 static void pool_line(struct judge *judge, struct group line)
 {
@@ -279,6 +289,7 @@ static void pool_line(struct judge *judge, struct group line)
 		pool->nr_overlaps += !!(touch.bytes & bytes.shared & bytes.written);
 		pool->chance_overlaps +=
 			(double)count_bits(bytes.shared | (bytes.used & ~own)) / TIMER_LINE_SIZE;
+		pool->nr_stays += stays(judge, line, i);
 		pool->locked |= touch.locked;
 	}
 	sweep_close(&sweep);
@@ -354,9 +365,19 @@ static bool keeps_to_own_bytes(const struct pool *pool)
 	       (double)pool->nr_overlaps <= MAX_OVERLAP_RATIO * pool->chance_overlaps;
 }
 
+/*
+ * A thread that roams an array comes back to its last line no more often than it meets another
+ * there. One that does so far more often owns the line for a while, as it would a job.
+ */
+static bool dwells(const struct pool *pool)
+{
+	return (double)pool->nr_stays >
+	       (double)pool->on_line.all.now + MIN_STAYS + pool->on_line.all.predicted;
+}
+
 static bool pool_is_contended(const struct pool *pool, u64 nr_parallel)
 {
-	if (!pool->locked && !keeps_to_own_bytes(pool))
+	if (dwells(pool) || (!pool->locked && !keeps_to_own_bytes(pool)))
 		return side_by_side(&pool->on_line, MIN_POOL_COINCIDENCES) &&
 		       (double)pool->on_line.all.now >= MIN_HAND_OVER_SHARE * (double)nr_parallel;
 	/*
