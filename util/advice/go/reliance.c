@@ -147,6 +147,59 @@ static bool check_mentions(const GPtrArray *mentions, bool are_types, const char
 	return true;
 }
 
+/* Whether @name starts the definition of a function that takes a value of any type. */
+static bool takes_anything(const struct token *name)
+{
+	const struct token *end = token_after(token_find(name + 1, "("));
+
+	if (!token_is(token_first_of_line(name), "func") || name->parent ||
+	    !token_is(name + 1, "( ["))
+		return false;
+	for (const struct token *token = name; token < end; token++)
+		if (token_is(token, "any interface"))
+			return true;
+	return false;
+}
+
+/* Inside such a function the value has no type that could be followed, and may be printed. */
+static bool check_callee(struct sources *sources, const char *folder, const struct token *value,
+			 const char *callee, const char *name, GError **error)
+{
+	g_autofree char *function = g_strconcat("func ", callee, NULL);
+	g_autofree char *method = g_strconcat(") ", callee, "(", NULL);
+	g_autoptr(GPtrArray) files = sources_read_folder(
+		sources, folder, language_go.suffixes, LIST(function, method), &go_lexicon, error);
+	g_autoptr(GPtrArray) mentions = files ? sources_find(files, callee) : NULL;
+
+	for (guint i = 0; mentions && i < mentions->len; i++)
+		if (takes_anything(mentions->pdata[i]))
+			return fail_at(error, value,
+				       "hands %s to %s(), which may print the padding", name,
+				       callee);
+	return files;
+}
+
+static bool check_callees(struct sources *sources, const char *folder, const GPtrArray *values,
+			  const char *name, GError **error)
+{
+	g_autoptr(GHashTable) checked =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (guint i = 0; i < values->len; i++) {
+		const struct token *value = values->pdata[i], *call = value->parent;
+		char *callee;
+
+		if (!token_is(after_value(value), ", )") || !token_is(call, "(") ||
+		    call[-1].kind != TOKEN_WORD)
+			continue;
+		callee = tokens_text(call - 1, call - 1);
+		if (g_hash_table_add(checked, callee) &&
+		    !check_callee(sources, folder, value, callee, name, error))
+			return false;
+	}
+	return true;
+}
+
 bool go_check_reliance(struct sources *sources, const struct type *type, const char *name,
 		       const struct token *body, GError **error)
 {
@@ -161,5 +214,6 @@ bool go_check_reliance(struct sources *sources, const struct type *type, const c
 	       check_type(mentions.files, name, body - 1, body->partner, 0, 0, error) &&
 	       check_literals(mentions.files, name, 0, 0, error) &&
 	       check_mentions(mentions.types, true, name, error) &&
-	       check_mentions(mentions.values, false, name, error);
+	       check_mentions(mentions.values, false, name, error) &&
+	       check_callees(sources, query.folder, mentions.values, name, error);
 }
