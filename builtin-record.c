@@ -11,6 +11,7 @@
 #include "ui/cli/options.h"
 #include "ui/cli/output.h"
 #include "util/base/text.h"
+#include "util/record/calibration/calibration.h"
 #include "util/record/cpu.h"
 #include "util/record/plan.h"
 #include "util/record/recorder/recorder.h"
@@ -118,11 +119,13 @@ static int run_recorder(const struct record_request *request,
 			const struct recorder_options *options, char **argv, struct notes *notes)
 {
 	g_autoptr(GError) error = NULL;
+	struct attached_calibration calibration;
 	struct recorder_outcome outcome;
 	struct recorder_setup setup = {
 		.request = request,
 		.options = options,
 		.arguments = argv,
+		.calibration = calibration_get(options, &calibration) ? &calibration : NULL,
 		.notes = notes,
 		.show_notes = request->quiet ? keep_notes : cli_print_notes,
 	};

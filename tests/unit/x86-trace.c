@@ -69,7 +69,7 @@ static struct sample_site *site_of(struct dsos *dsos, struct step *step)
 		return NULL;
 	step->state.bias = object->l_addr;
 	function = dso_decode(dsos_get(dsos, &origin), step->ip - object->l_addr);
-	return function ? sample_site_new(function, step->ip - object->l_addr) : NULL;
+	return function ? sample_site_new(function, step->ip - object->l_addr, NULL) : NULL;
 }
 
 static u64 real_address(const struct memory_operand *memory, const struct cpu_state *at, u64 bias)

@@ -87,7 +87,7 @@ TEST(bytes_that_are_no_instruction_end_the_flow)
 	assert_int_equal(function->nr_instructions, 4);
 	assert_int_equal(function->instructions[0].flow, FLOW_END);
 	assert_null(instruction_previous(function, &function->instructions[1]));
-	assert_null(sample_site_new(function, START + 4));
+	assert_null(sample_site_new(function, START + 4, NULL));
 }
 
 /* The nth register below holds 0x10000 * n. A blamed access has a *, a guessed one a ? too. */
@@ -163,7 +163,7 @@ TEST(sites_find_addresses_and_blame)
 		AUTO(decoded_function_free)
 		struct decoded_function *function = assemble(cases[i].hex);
 		AUTO(sample_site_free)
-		struct sample_site *site = sample_site_new(function, START + cases[i].at);
+		struct sample_site *site = sample_site_new(function, START + cases[i].at, NULL);
 		g_autofree char *found = describe_site(site);
 
 		if (strcmp(found, cases[i].accesses) != 0)
@@ -193,7 +193,7 @@ TEST(only_registers_that_lead_to_addresses_are_used)
 		AUTO(decoded_function_free)
 		struct decoded_function *function = assemble(cases[i].hex);
 		AUTO(sample_site_free)
-		struct sample_site *site = sample_site_new(function, START + cases[i].at);
+		struct sample_site *site = sample_site_new(function, START + cases[i].at, NULL);
 		u64 expected = always;
 
 		for (unsigned int reg = 0; reg < X86_NR_REGISTERS; reg++)

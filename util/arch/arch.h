@@ -14,8 +14,8 @@
  *     function.c is the place to allow that.
  *  3. Check the decoder against objdump on whole libraries, and the inferred addresses against a
  *     single-stepped run, as tests/unit/x86-trace.c does.
- *  4. Measure max_skid on real hardware: an emulator's timer lands elsewhere.
- *  5. Add it to DECODED_CPUS, arch_host() and arch_read_cycles().
+ *  4. Add it to DECODED_CPUS, arch_host(), arch_read_cycles() and arch_stall().
+ *  5. Take max_skid from `perf-c2c check` on real hardware: an emulator's timer lands elsewhere.
  */
 #pragma once
 
@@ -44,7 +44,8 @@ struct arch {
 	/* Sampling. */
 	u64 sampled_registers; /* what the recorder asks for in sample_regs_user */
 	u8 sampled_flags;      /* the number there of what condition_holds() takes */
-	/* A timer lands at most this many instructions after the one that the CPU waited for. */
+	/* Where a timer usually lands on the instruction after a stalled access: its largest skid.
+	 */
 	u8 max_skid;
 	/* A watchpoint reports the instruction after the access, and not the one that made it. */
 	bool traps_late;

@@ -14,6 +14,7 @@
 
 struct builder {
 	const struct decoded_function *function;
+	struct skids skids;
 	const struct instruction *run[MAX_RUN_LENGTH];
 	int length;
 	int here; /* the position in run of the first instruction that has not run yet */
@@ -175,16 +176,67 @@ static void trace_between(struct builder *builder, int first, int end)
 	}
 }
 
-/* The last access before the position @end, if a timer that waited for it could land there. */
-static int access_before(const struct builder *builder, int end)
+/* How many instructions lie from the position @first up to @end. */
+static int count_instructions(G_GNUC_UNUSED const struct builder *builder, int first, int end)
 {
-	for (int i = builder->nr_accesses; i--;) {
-		if (builder->positions[i] < MIN(end, builder->length))
-			return end - builder->positions[i] <= builder->function->arch->max_skid
-				       ? i
-				       : -1;
+	return end - first;
+}
+
+#define NO_FIT INT_MAX
+
+/*
+ * How badly the sample fits a wait for the access @index; 0 is best. Samples come later than usual
+ * more often than earlier.
+ *
+ * Near a loop's head the wait was in the last round. That round may not exist, and its address may
+ * be a neighbour's, so the same instruction in this round stands in for it.
+ */
+static int misfit(const struct builder *builder, int index)
+{
+	const struct instruction *instruction = builder->accesses[index].instruction;
+	struct skid skid = builder->skids.of[instruction->locked ? STALL_ATOMIC : STALL_PLAIN];
+	int lap = is_whole_loop(builder) ? count_instructions(builder, 0, builder->length) : 0;
+	int position = builder->positions[index], best = NO_FIT;
+	int distance = position <= builder->here
+			       ? count_instructions(builder, position, builder->here)
+			       : -count_instructions(builder, builder->here, position);
+
+	for (; distance <= skid.most; distance += lap) {
+		if (distance >= skid.least)
+			best = MIN(best, distance >= skid.usual ? distance - skid.usual
+								: MAX_RUN_LENGTH - distance);
+		if (!lap)
+			break;
 	}
-	return -1;
+	return best;
+}
+
+/* The index of the access that the thread most likely waited for; or -1. */
+static int find_stalled(const struct builder *builder)
+{
+	int stalled = -1, best = NO_FIT;
+
+	/* A string instruction is interrupted halfway, and is all of its run. */
+	if (builder->run[builder->here]->repeats)
+		return builder->nr_accesses - 1;
+	for (int i = builder->nr_accesses; i--;) {
+		int value = builder->positions[i] < builder->length ? misfit(builder, i) : NO_FIT;
+
+		if (value < best) {
+			best = value;
+			stalled = i;
+		}
+	}
+	return stalled;
+}
+
+/* Whether a late sample may have waited for an access before a call, a return or a join. */
+static bool is_stall_out_of_sight(const struct builder *builder)
+{
+	int usual =
+		MAX(builder->skids.of[STALL_PLAIN].usual, builder->skids.of[STALL_ATOMIC].usual);
+
+	return !is_whole_loop(builder) && usual > count_instructions(builder, -1, builder->here);
 }
 
 /*
@@ -193,10 +245,10 @@ static int access_before(const struct builder *builder, int end)
  */
 static void follow_chain(struct builder *builder)
 {
-	int stalled = access_before(builder, builder->here);
+	int stalled = find_stalled(builder);
 	int position = stalled < 0 ? -1 : builder->positions[stalled];
 
-	if (position < 0 || !is_whole_loop(builder) ||
+	if (position < 0 || position >= builder->here || !is_whole_loop(builder) ||
 	    builder->length + position > MAX_RUN_LENGTH ||
 	    builder->run[position]->nr_accesses != 1 ||
 	    !changes_own_address(builder->run[position]))
@@ -232,24 +284,6 @@ static void find_pointers(struct builder *builder)
 	}
 }
 
-/* The index of the access that the thread most likely waited for; or -1. */
-static int find_stalled(const struct builder *builder)
-{
-	int stalled;
-
-	/* A string instruction is interrupted halfway. */
-	if (builder->run[builder->here]->repeats)
-		return access_before(builder, builder->here + 1);
-	stalled = access_before(builder, builder->here);
-	/*
-	 * Near a loop's head the wait was in the last round. That round may not exist, and its
-	 * address may be a neighbour's, so the same instruction in this round stands in for it.
-	 */
-	if (stalled < 0 && is_whole_loop(builder))
-		return access_before(builder, builder->length + builder->here);
-	return stalled;
-}
-
 /* An update made of a load and a store is blamed on the load, wherever in it the thread waited. */
 static int find_blamed(const struct builder *builder)
 {
@@ -281,7 +315,7 @@ static void keep_accesses(const struct builder *builder, struct sample_site *sit
 	struct site_access kept[MAX_ACCESSES];
 	int blamed = find_blamed(builder), end = builder->nr_accesses;
 
-	site->follows_access = blamed >= 0;
+	site->follows_access = blamed >= 0 || is_stall_out_of_sight(builder);
 	/* What follow_chain() added takes the blame, unless the address was known anyway. */
 	if (blamed >= 0 && builder->positions[end - 1] == builder->length) {
 		if (is_in_registers(builder, builder->accesses[blamed].address))
@@ -388,7 +422,15 @@ static const struct instruction *find_trapped(const struct sample_site *site,
 	return trapped && trapped->nr_accesses == 1 && !here->repeats ? trapped : NULL;
 }
 
-struct sample_site *sample_site_new(const struct decoded_function *function, u64 address)
+struct skids skids_assumed(const struct arch *arch)
+{
+	struct skid skid = { .least = 1, .usual = 1, .most = arch->max_skid };
+
+	return (struct skids){ { [STALL_PLAIN] = skid, [STALL_ATOMIC] = skid } };
+}
+
+struct sample_site *sample_site_new(const struct decoded_function *function, u64 address,
+				    const struct skids *skids)
 {
 	const struct instruction *here = instruction_at(function, address);
 	g_autofree struct builder *builder = NULL;
@@ -399,6 +441,7 @@ struct sample_site *sample_site_new(const struct decoded_function *function, u64
 	builder = g_new0(struct builder, 1);
 	site = g_new0(struct sample_site, 1);
 	site->function = builder->function = function;
+	builder->skids = skids ? *skids : skids_assumed(function->arch);
 	site->above = here > function->instructions ? here - 1 : NULL;
 	site->trapped = find_trapped(site, here);
 

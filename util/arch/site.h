@@ -12,6 +12,7 @@
 #pragma once
 
 #include "util/arch/function.h"
+#include "util/arch/skid.h"
 #include "util/arch/solver.h"
 
 /*
@@ -64,15 +65,22 @@ struct sample_site {
 	struct site_access *accesses; /* the blamed one first, if any; then the nearest */
 	struct sighting *sightings;
 	u8 nr_accesses, nr_sightings;
-	bool follows_access; /* there is one to blame, whether or not its address can be known */
+	bool follows_access; /* there may be one to blame, even if its address is not known */
 
 	const struct instruction *above; /* the one just before in memory; or NULL */
 	/* The one whose only access a watchpoint reports at this site; NULL if that is unknown. */
 	const struct instruction *trapped;
 };
 
-/* The site before the instruction at @address; NULL if none starts there. */
-struct sample_site *sample_site_new(const struct decoded_function *function, u64 address);
+/* What is assumed of a machine whose skids were not measured. */
+struct skids skids_assumed(const struct arch *arch);
+
+/*
+ * The site before the instruction at @address; NULL if none starts there. With @skids NULL, the
+ * assumed ones say what to blame.
+ */
+struct sample_site *sample_site_new(const struct decoded_function *function, u64 address,
+				    const struct skids *skids);
 void sample_site_free(struct sample_site *site);
 DEFINE_AUTO(struct sample_site, sample_site_free)
 

@@ -8,6 +8,7 @@ const char *const doubt_words[] = {
 	[DOUBT_UNSTATED] = "unstated",
 	[DOUBT_NO_SAMPLES] = "no-samples",
 	[DOUBT_BLIND_HARDWARE] = "blind-hardware",
+	[DOUBT_BLIND_TIMER] = "blind-timer",
 	[DOUBT_NO_ADDRESS] = "no-address",
 	[DOUBT_UNREADABLE_CODE] = "unreadable-code",
 	[DOUBT_LOST] = "lost",

@@ -12,6 +12,7 @@ enum doubt {
 	DOUBT_UNSTATED,	  /* only its text says why */
 	DOUBT_NO_SAMPLES, /* none of the kind that could show contention */
 	DOUBT_BLIND_HARDWARE,
+	DOUBT_BLIND_TIMER,
 	DOUBT_NO_ADDRESS,
 	DOUBT_UNREADABLE_CODE,
 	DOUBT_LOST,

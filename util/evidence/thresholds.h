@@ -5,6 +5,21 @@
  */
 #pragma once
 
+/* ---- Where samples land in a known contention: timer/calibration.c ---- */
+
+/* Samples. With so many, chance hardly ever carries a share across the next threshold. */
+#define MIN_CALIBRATION_SAMPLES 100
+/*
+ * Share of the samples that follow one of the loop's two accesses. Each has about two fifths where
+ * the CPU waits for it, and a tenth where samples land at random.
+ */
+#define MIN_STALL_SHARE 0.22
+/* Share of those. Groups of instructions that retire together give any skid up to a tenth. */
+#define MIN_SKID_SHARE 0.15
+/* Share of the samples, and samples. A real CPU has about one in twenty just after the branch. */
+#define MAX_AFTER_BRANCH_SHARE 0.9
+#define MIN_AFTER_BRANCH_SAMPLES 10
+
 /* ---- Addresses that one sample does not show: timer/pointers.c, paths.c and places.c ---- */
 
 /* Samples that caught a pointer in memory. If so many agree and none differs, it is constant. */

@@ -111,6 +111,34 @@ bool take_file_code(struct cursor *data, struct attached_file_code *code, char *
 	return !data->overrun && code->start < BIT(63);
 }
 
+void put_calibration(struct bytes *out, const struct attached_calibration *calibration)
+{
+	put_u64(out, calibration->is_together);
+	put_u64(out, calibration->nr_samples);
+	put_u64(out, calibration->nr_after_branch);
+	for (size_t kind = 0; kind < NR_STALL_KINDS; kind++) {
+		for (size_t skid = 0; skid < NR_MEASURED_SKIDS; skid++)
+			put_u64(out, calibration->nr_landed[kind][skid]);
+	}
+}
+
+bool take_calibration(struct cursor data, struct attached_calibration *calibration)
+{
+	u64 sum;
+
+	calibration->is_together = cursor_u64(&data);
+	calibration->nr_samples = cursor_u64(&data);
+	sum = calibration->nr_after_branch = cursor_u64(&data);
+	for (size_t kind = 0; kind < NR_STALL_KINDS; kind++) {
+		for (size_t skid = 0; skid < NR_MEASURED_SKIDS; skid++) {
+			calibration->nr_landed[kind][skid] = cursor_u64(&data);
+			if (!g_uint64_checked_add(&sum, sum, calibration->nr_landed[kind][skid]))
+				return false;
+		}
+	}
+	return !data.overrun && sum <= calibration->nr_samples;
+}
+
 void put_burst(struct bytes *out, const struct attached_burst *burst)
 {
 	put_u64(out, burst->end);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "util/arch/skid.h"
 #include "util/perfdata/bytes.h"
 #include "util/perfdata/cursor.h"
 #include "util/perfdata/format.h"
@@ -36,6 +37,8 @@ enum attachment_kind {
 	ATTACHMENT_RUNTIME_OBJECTS = 12, /* any number */
 	ATTACHMENT_RUNTIME_HABIT = 13,
 	ATTACHMENT_RUNTIME_AREA = 14,
+	/* struct attached_calibration: where this machine's timer lands after a stalled access. */
+	ATTACHMENT_CALIBRATION = 19,
 	NR_ATTACHMENT_KINDS = 32
 };
 
@@ -89,6 +92,18 @@ struct attached_file_code {
 void put_file_code(struct bytes *out, const struct attached_file_code *code, const char *path);
 /* Free @path, whatever it returns. */
 bool take_file_code(struct cursor *data, struct attached_file_code *code, char **path);
+
+/* All are u64: the timer's samples in the loop of arch_stall(), where two threads contended. */
+struct attached_calibration {
+	u64 is_together; /* 1 if only those count that were taken while both threads ran */
+	u64 nr_samples;
+	u64 nr_after_branch;
+	u64 nr_landed[NR_STALL_KINDS][NR_MEASURED_SKIDS];
+};
+
+void put_calibration(struct bytes *out, const struct attached_calibration *calibration);
+/* False if it is cut short, or its counts do not add up. */
+bool take_calibration(struct cursor data, struct attached_calibration *calibration);
 
 /* All are u64. The first three are the least that a recording has. */
 struct attached_burst {

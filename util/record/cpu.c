@@ -28,3 +28,13 @@ char *cpu_id(void)
 	return vendor && family && model ? g_strjoin(",", vendor, family, model, stepping, NULL)
 					 : NULL;
 }
+
+char *cpu_model(void)
+{
+	g_autofree char *name = cpu_fact("model name") ?: cpu_fact("cpu"), *id = cpu_id();
+	g_autofree char *maker = cpu_fact("CPU implementer"), *part = cpu_fact("CPU part");
+
+	if (maker && part)
+		return g_strdup_printf("implementer %s, part %s", maker, part);
+	return id ? g_strdup_printf("%s (%s)", name ?: "unnamed", id) : g_strdup(name ?: "unknown");
+}

@@ -244,12 +244,27 @@ static void doubt_missed_time(const struct timer_run *run, struct coverage *cove
 		100 * nr_ticks / nr_due);
 }
 
+/* No longer run would help, and no share of the time is sure to show. */
+static void doubt_blind_timer(const struct timer_run *run, struct coverage *coverage)
+{
+	const char *blindness = run->samples->places->sight.blindness;
+
+	if (!blindness)
+		return;
+	coverage->detection_limit = NAN;
+	coverage_doubt(
+		coverage, DOUBT_BLIND_TIMER,
+		"a known contention did not show on the recorded machine: %s; record on real hardware, or try it with 'perf-c2c check'",
+		blindness);
+}
+
 static void find_doubt(const struct timer_run *run, const struct survey *survey,
 		       struct coverage *coverage)
 {
 	double samples = (double)survey->nr_together, parallel = (double)coverage->nr_parallel;
 	bool in_kernel = coverage->unseen.kernel > MAX_KERNEL_SHARE;
 
+	doubt_blind_timer(run, coverage);
 	doubt_missed_time(run, coverage);
 	if (!coverage->nr_samples && !run->samples->nr_in_kernel)
 		coverage_doubt(coverage, DOUBT_NO_SAMPLES,

@@ -99,6 +99,7 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 
 	if (!session_load(session, error) || (stacks && !stacks_prepare(stacks, error)))
 		return NULL;
+	samples->places->sight = timer_sight_recorded(decoder.arch, session->machine);
 	place_registers(&decoder);
 	read_bursts(&decoder);
 	read_times_alone(&decoder);

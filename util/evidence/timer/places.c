@@ -36,8 +36,9 @@ static const struct sample_site *find_site(struct timer_places *places, struct d
 	if (index == places->sites->len) {
 		const struct decoded_function *function = dso_decode(dso, link_address);
 
-		g_ptr_array_add(places->sites,
-				function ? sample_site_new(function, link_address) : NULL);
+		g_ptr_array_add(places->sites, function ? sample_site_new(function, link_address,
+									  &places->sight.skids)
+							: NULL);
 	}
 	return places->sites->pdata[index];
 }

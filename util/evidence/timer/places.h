@@ -7,6 +7,7 @@
 
 #include "util/arch/site.h"
 #include "util/base/notes.h"
+#include "util/evidence/timer/calibration.h"
 #include "util/program/session.h"
 
 /* The index of a place without code, for samples that are not of 64-bit code. */
@@ -27,6 +28,7 @@ struct place_list {
 
 struct timer_places {
 	struct place_list known;
+	struct timer_sight sight; /* set it before any place is added */
 
 	/* Private. */
 	struct table site_keys; /* an object and an offset, which many processes may map */

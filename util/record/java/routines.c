@@ -270,7 +270,7 @@ const struct sample_site *java_routine_site(struct java_routines *routines,
 			decoded_function_new(arch_host(), routine->bytes, range.size, range.start);
 		routines->nr_instructions += routine->function->nr_instructions;
 	}
-	site = sample_site_new(routine->function, ip);
+	site = sample_site_new(routine->function, ip, NULL);
 	g_hash_table_insert(routine->sites, key, site);
 	routines->nr_sites++;
 	return site;

@@ -25,6 +25,7 @@ struct cache {
 
 struct live_sites {
 	struct cache blocks, sites;
+	struct skids skids;
 };
 
 static struct cache cache_new(GDestroyNotify free_item)
@@ -59,10 +60,11 @@ static void cache_set(struct cache *cache, struct known *known, void *item, u64 
 		g_ptr_array_add(cache->items, item);
 }
 
-struct live_sites *live_sites_new(void)
+struct live_sites *live_sites_new(struct skids skids)
 {
 	struct live_sites *sites = g_new0(struct live_sites, 1);
 
+	sites->skids = skids;
 	sites->blocks = cache_new((GDestroyNotify)decoded_function_free);
 	sites->sites = cache_new((GDestroyNotify)sample_site_free);
 	return sites;
@@ -123,7 +125,8 @@ const struct sample_site *live_sites_find(struct live_sites *sites,
 		cache_set(&sites->blocks, block, decode_block(map, sample),
 			  is_generated_code(map) ? sample->time + GENERATED_LIFETIME : NEVER);
 	cache_set(&sites->sites, site,
-		  block->item ? sample_site_new(block->item, sample->ip) : NULL, block->expiry);
+		  block->item ? sample_site_new(block->item, sample->ip, &sites->skids) : NULL,
+		  block->expiry);
 	return site->item;
 }
 

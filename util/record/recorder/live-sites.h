@@ -5,7 +5,7 @@
 #include "util/arch/site.h"
 #include "util/record/recorder/tasks.h"
 
-struct live_sites *live_sites_new(void);
+struct live_sites *live_sites_new(struct skids skids);
 void live_sites_free(struct live_sites *sites);
 
 /*

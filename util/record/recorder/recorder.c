@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "util/evidence/timer/calibration.h"
 #include "util/record/recorder/arrivals.h"
 #include "util/record/recorder/command.h"
 #include "util/record/recorder/kernel.h"
@@ -330,6 +331,16 @@ static bool open_timer(struct recorder *recorder, GError **error)
 	return recorder->timer;
 }
 
+static void store_calibration(struct run *run)
+{
+	NATIVE_BYTES(data);
+
+	if (!run->setup->calibration)
+		return;
+	put_calibration(&data, run->setup->calibration);
+	recorder_attach(&run->recorder, ATTACHMENT_CALIBRATION, -1, -1, 0, &data);
+}
+
 static bool start(struct run *run, GError **error)
 {
 	struct recorder *recorder = &run->recorder;
@@ -358,6 +369,7 @@ static bool start(struct run *run, GError **error)
 		output_new(run->setup, recorder->events, recorder->tasks->binaries, error);
 	if (!recorder->output)
 		return false;
+	store_calibration(run);
 	add_first_tasks(run);
 	run->setup->show_notes(recorder->notes);
 	return command_exec(&run->command, error) && output_begin(recorder->output, error);
@@ -535,7 +547,8 @@ bool recorder_run(const struct recorder_setup *setup, struct recorder_outcome *o
 			      .options = setup->options,
 			      .notes = setup->notes,
 			      .environment = g_get_environ(),
-			      .sites = live_sites_new(),
+			      .sites = live_sites_new(
+				      timer_sight_of(arch_host(), setup->calibration).skids),
 			      .run = &run },
 		.setup = setup,
 		.seats = g_array_new(true, true, sizeof(struct seat)),

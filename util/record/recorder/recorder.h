@@ -3,12 +3,14 @@
 #pragma once
 
 #include "util/base/notes.h"
+#include "util/perfdata/attachments.h"
 #include "util/record/recorder/options.h"
 
 struct recorder_setup {
 	const struct record_request *request;
 	const struct recorder_options *options;
 	char **arguments; /* ours, from "record" to a last NULL: they are stored */
+	const struct attached_calibration *calibration; /* of this machine; or NULL */
 	struct notes *notes;
 	/* Called whenever there may be new notes, so that the user need not wait for the end. */
 	void (*show_notes)(struct notes *notes);
