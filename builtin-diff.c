@@ -91,10 +91,14 @@ static struct diff *diff_of_runs(const struct diff_command *command, const GPtrA
 				 GError **error)
 {
 	const struct findings *const *all = (const struct findings *const *)runs->pdata;
+	struct series before = series_of(all, command->nr_before);
+	struct series after = series_of(all + command->nr_before, runs->len - command->nr_before);
 
-	return diff_new(series_of(all, command->nr_before),
-			series_of(all + command->nr_before, runs->len - command->nr_before),
-			&command->options, error);
+	if (before.has_waits != after.has_waits)
+		cli_message(
+			"waits on locks are not compared, as a run of '%s' has none; record that again",
+			side_words[before.has_waits ? AFTER : BEFORE]);
+	return diff_new(before, after, &command->options, error);
 }
 
 /* A gate must not wait for a pager. */

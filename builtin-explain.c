@@ -5,6 +5,7 @@
 #include "ui/cli/output.h"
 #include "ui/export/documents.h"
 #include "ui/export/save.h"
+#include "ui/patch-colours.h"
 #include "ui/stdio/print.h"
 #include "util/advice/analysis.h"
 #include "util/advice/edit/patch.h"
@@ -99,7 +100,7 @@ static void print_patch(const struct explain_options *options, const struct find
 		cli_message(
 			"the source lies outside the current folder, so the patch applies in /; run this in the source's folder to have it apply there");
 	diff = patch_diff(patch);
-	fputs(diff, stdout);
+	patch_print(stdout, diff, cli_shows_colour(stdout));
 }
 
 /* @hists is for the page's function hierarchy, and may be NULL. */
@@ -127,7 +128,7 @@ static int show(const struct explain_options *options, const struct findings *fi
 		json_write_findings(out, findings);
 	} else if (!options->html && !options->pprof) {
 		out = cli_output_open();
-		explain_print(out, findings, options->full);
+		explain_print(out, findings, options->full, cli_shows_colour(out));
 	}
 	return cli_output_close(out);
 }
@@ -137,16 +138,13 @@ static int explain_saved(const struct explain_options *options)
 	g_autoptr(GError) error = NULL;
 	AUTO(findings_free)
 	struct findings *findings = json_read_findings(options->session.input, &error);
-	size_t count;
 
 	if (findings && (options->patch || options->pprof))
 		fail_usage(&error, "%s needs the recording itself, not saved findings",
 			   options->patch ? "--patch" : "--pprof");
 	if (error)
 		return cli_fail(error);
-	count = MIN(findings->nr_findings, limit_of(options));
-	findings->nr_findings_left_out += findings->nr_findings - count;
-	findings->nr_findings = count;
+	findings_cut(findings, limit_of(options));
 	return show(options, findings, NULL);
 }
 

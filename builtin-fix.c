@@ -51,7 +51,7 @@ static int fix(const struct bench_setup *setup)
 		return status;
 	if (remedy->steps->len) {
 		cli_message("the patch gains about %.2fx", remedy_gain(remedy));
-		remedy_print(stdout, remedy, setup);
+		remedy_print(stdout, remedy, setup, cli_shows_colour(stdout));
 	} else {
 		cli_message("there is no patch: %s", remedy->why_none);
 	}

@@ -24,6 +24,7 @@ enum c2c_screen {
 	SCREEN_LINES,
 	SCREEN_FUNCTIONS,
 	SCREEN_LOCK_CALLERS, /* the function view, with a lock's callers in place of its own code */
+	SCREEN_WAITS,
 };
 
 /* Where the user goes from a view. */
@@ -37,6 +38,7 @@ struct c2c_jump {
 struct c2c_function_view_args {
 	const struct c2c_hists *hists;
 	bool of_lock_callers; /* @hists are from c2c_hists_recode() */
+	bool has_waits;	      /* the recording has */
 	bool *full_symbols;   /* every view can toggle it */
 	struct c2c_filter *filter;
 	struct analysis *analysis;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The example of `make demo`: two threads that have little to do with each other, and yet fight.
- * The fields of `server` share a cache line by accident; -DPADDED parts them. Both threads really
- * need `next_id`, and no padding helps there.
+ * The fields of `server` share a cache line by accident, and padding parts them. Both threads
+ * really need `next_id`, and no padding helps there.
  */
 #include <pthread.h>
 #include <signal.h>
@@ -13,18 +13,12 @@
 
 #define LINE_ALIGNED __attribute__((aligned(64)))
 #define NOINLINE __attribute__((noinline))
-#ifdef PADDED
-#define APART LINE_ALIGNED
-#else
-#define APART
-#endif
-
 #define BATCH 4
 
 struct server {
 	volatile long max_size;
-	atomic_long requests APART;
-	atomic_long bytes_sent APART;
+	atomic_long requests;
+	atomic_long bytes_sent;
 } LINE_ALIGNED;
 
 static struct server server = { .max_size = 4096 };

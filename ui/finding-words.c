@@ -1,24 +1,70 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ui/finding-words.h"
 
+#include <stdio.h>
+
+#include "util/advice/time-spent.h"
 #include "util/base/text.h"
 
 /* Smaller blind spots would only be clutter. */
 #define NOTEWORTHY_SHARE 0.005
 
-char *describe_cost(const struct finding *finding, enum evidence evidence)
+struct seconds_text seconds_text(double seconds)
+{
+	struct seconds_text result;
+
+	if (seconds >= 0.0005 && seconds < 0.1)
+		snprintf(result.text, sizeof(result.text), "%.0f ms", 1000 * seconds);
+	else
+		snprintf(result.text, sizeof(result.text), "%.*f s",
+			 seconds < 0.1 || seconds >= 1000 ? 0
+			 : seconds < 10			  ? 2
+							  : 1,
+			 seconds);
+	return result;
+}
+
+static void add_lock_cost(GString *text, const struct findings *findings,
+			  const struct finding *finding)
+{
+	const struct finding_wait *wait = finding->wait;
+	const struct {
+		double seconds;
+		const char *where;
+	} parts[] = {
+		{ wait->kernel_seconds, "in the kernel" },
+		{ finding_line_seconds(findings, finding), "on its line" },
+	};
+	double whole = wait->seconds + finding_cpu_seconds(findings, finding);
+
+	g_string_append_printf(text, "%s of the threads' time: %s asleep",
+			       share_text(finding_cost_share(findings, finding)).text,
+			       seconds_text(wait->seconds).text);
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+		if (parts[i].seconds > NOTEWORTHY_SHARE * whole)
+			g_string_append_printf(text, ", %s %s", seconds_text(parts[i].seconds).text,
+					       parts[i].where);
+	}
+}
+
+char *describe_cost(const struct findings *findings, const struct finding *finding)
 {
 	const struct gain *gain = finding->gain;
 	GString *text;
 
-	if (isnan(finding->time_share))
+	if (!finding->wait && isnan(finding->time_share))
 		return NULL;
-	text = g_string_new(evidence_kind(evidence)->bound);
-	g_string_append_printf(text, "%s of the CPU time", share_text(finding->time_share).text);
+	text = g_string_new(NULL);
+	if (finding->wait)
+		add_lock_cost(text, findings, finding);
+	else
+		g_string_printf(text, "%s%s of the CPU time",
+				evidence_kind(findings->evidence)->bound,
+				share_text(finding->time_share).text);
 	if (gain)
-		g_string_append_printf(text, "; removing it gains %.*fx (%.1f to %.1f)",
+		g_string_append_printf(text, "; removing it gains %.*fx (%.1f to %.1f)%s",
 				       gain->estimate < 1.25 ? 2 : 1, gain->estimate, gain->low,
-				       gain->high);
+				       gain->high, finding->wait ? " in CPU time" : "");
 	if (gain && finding->verdict == VERDICT_MIXED)
 		g_string_append_printf(text, ", padding %.1fx", finding->padding_gain);
 	return g_string_free(text, false);
@@ -50,11 +96,12 @@ static void add_unseen(GString *text, const struct unseen *unseen)
 
 char *describe_limits(const struct findings *findings)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *unexplained = findings->conclusive ? describe_unexplained(findings) : NULL;
+	g_autoptr(GString) text = g_string_new(unexplained);
 
 	if (findings->conclusive && !isnan(findings->detection_limit))
-		g_string_printf(text, "A line with %s of the CPU time would have shown.",
-				share_text(MAX(findings->detection_limit, 0.001)).text);
+		say(text, "A line with %s of the CPU time would have shown.",
+		    share_text(MAX(findings->detection_limit, 0.001)).text);
 	add_unseen(text, &findings->unseen);
 	for (size_t i = 0; i < findings->nr_nearest; i++)
 		g_string_append_printf(

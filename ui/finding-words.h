@@ -4,8 +4,22 @@
 
 #include "util/advice/findings.h"
 
-/* "45% of the CPU time; a fix gains 3.1x (2.6 to 3.7)". NULL if neither is known. */
-char *describe_cost(const struct finding *finding, enum evidence evidence);
+#define TIME_SPENT_TITLE "Where the threads' time went"
+#define OTHER_WAITS_CAVEAT \
+	"These threads may be idle, or wait for each other: a recording cannot tell."
+
+/* "14.8 s", "0.25 s", "3 ms". */
+struct seconds_text {
+	char text[24];
+};
+
+struct seconds_text seconds_text(double seconds);
+
+/*
+ * "45% of the CPU time; removing it gains 3.1x (2.6 to 3.7)", or for a lock on which threads slept
+ * all that it costs. NULL if nothing is known.
+ */
+char *describe_cost(const struct findings *findings, const struct finding *finding);
 
 /* The sentences that say how much a run without findings could have shown. May be empty. */
 char *describe_limits(const struct findings *findings);

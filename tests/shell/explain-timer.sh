@@ -25,7 +25,7 @@ test_conflicts_rank_by_their_number() {
 		(.findings[0] | .contended, .latency, .pairs)' \
 		'timer samples true 600 600 250000 600 0 [{"reader":"peek","writer":"bump","contended":600}]'
 	c2c explain
-	assert_contains out '100% of contention; strong evidence: 600 conflicts, 2 threads'
+	assert_contains out '100% of the CPU time; strong evidence: 600 conflicts, 2 threads'
 }
 
 test_the_size_of_an_access_decides() {

@@ -152,9 +152,9 @@ test_the_text_of_a_finding() {
 		100% of the loads are contended, which may be worth fixing.
 
 		1. False sharing: conf.limit, conf.hits
-		   100% of contended latency; strong evidence: 200 samples, 2 threads
 		   Each write to conf.hits takes the cache line from the threads that only read
 		   conf.limit.
+		   100% of contended latency; strong evidence: 200 samples, 2 threads
 
 		   Line ADDRESS
 		   0       8       16      24      32      40      48      56

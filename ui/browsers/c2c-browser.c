@@ -2,9 +2,14 @@
 /* Leads the user between the views of a report. Each is made when first shown, and then kept. */
 #include "ui/browsers/c2c-browser.h"
 
+#include "ui/browsers/dialog.h"
 #include "ui/browsers/profile.h"
 #include "ui/callchain-view.h"
+#include "ui/patch-colours.h"
+#include "ui/stdio/print.h"
 #include "util/views/c2c/hists.h"
+
+#define MAX_PROSE_WIDTH 100
 
 struct c2c_jump c2c_browse_line(void *context, const struct c2c_line *line)
 {
@@ -39,6 +44,30 @@ const void *c2c_selected_row(struct hist_browser *table)
 	return node ? node->row : NULL;
 }
 
+static enum style style_of_row(const char *row)
+{
+	static const enum style styles[] = { [PATCH_HEADER] = STYLE_ASIDE,
+					     [PATCH_REMOVED] = STYLE_HOT,
+					     [PATCH_ADDED] = STYLE_WARM };
+
+	return g_str_has_prefix(row, EXPLAIN_CODE_INDENT)
+		       ? styles[patch_line_kind(row + strlen(EXPLAIN_CODE_INDENT))]
+		       : STYLE_PLAIN;
+}
+
+void c2c_explain(const struct findings *findings, const struct finding *finding, const char *name)
+{
+	g_autofree char *title = g_strconcat(name, " explained", NULL);
+	g_autofree char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	explain_print_finding(out, findings, finding,
+			      CLAMP(terminal_width(), MIN_PICTURE_WIDTH, MAX_PROSE_WIDTH));
+	fclose(out);
+	dialog_show_styled(title, text, style_of_row);
+}
+
 static void browse_profile(void *context, const struct code *code)
 {
 	profile_link_open(((struct c2c_browser *)context)->profile, code);
@@ -66,6 +95,7 @@ static void switch_views(struct c2c_browser *browser)
 {
 	const struct c2c_function_view_args function_args = {
 		.hists = browser->view.hists,
+		.has_waits = browser->has_waits,
 		.full_symbols = &browser->full_symbols,
 		.filter = browser->filter,
 		.analysis = browser->analysis,
@@ -77,12 +107,19 @@ static void switch_views(struct c2c_browser *browser)
 	struct c2c_function_view_args callers_args = function_args;
 	struct c2c_cacheline_view *lines = c2c_cacheline_view_new(browser);
 	struct c2c_function_view *functions = NULL, *callers = NULL;
+	struct c2c_wait_view *waits = NULL;
+	enum c2c_screen previous = SCREEN_LINES;
 	AUTO(c2c_hists_free) struct c2c_hists *recoded = NULL;
 	struct c2c_jump jump = { .screen = SCREEN_LINES };
 
 	callers_args.of_lock_callers = true;
 	while (jump.screen != SCREEN_CALLER) {
-		if (jump.screen == SCREEN_LINES) {
+		previous = jump.screen == SCREEN_WAITS ? previous : jump.screen;
+		if (jump.screen == SCREEN_WAITS) {
+			waits = waits ?: c2c_wait_view_new(browser);
+			jump = c2c_wait_view_run(waits);
+			jump.screen = jump.screen ?: previous;
+		} else if (jump.screen == SCREEN_LINES) {
 			jump = c2c_cacheline_view_run(lines, jump);
 		} else if (jump.screen == SCREEN_FUNCTIONS) {
 			functions = functions ?: c2c_function_view_new(&function_args);
@@ -98,6 +135,7 @@ static void switch_views(struct c2c_browser *browser)
 		}
 	}
 	g_hash_table_remove_all(browser->details); /* some show the recoded lines */
+	g_clear_pointer(&waits, c2c_wait_view_free);
 	g_clear_pointer(&callers, c2c_function_view_free);
 	g_clear_pointer(&functions, c2c_function_view_free);
 	c2c_cacheline_view_free(lines);

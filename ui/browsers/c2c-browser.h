@@ -10,6 +10,8 @@
 #include "util/advice/analysis.h"
 #include "util/views/annotate/annotation.h"
 
+#define MIN_PICTURE_WIDTH 43
+
 struct c2c_browser {
 	const struct c2c_hists *hists;
 	struct c2c_view view; /* as the user's keys have changed it */
@@ -18,7 +20,7 @@ struct c2c_browser {
 	struct analysis *analysis;
 	struct notes *notes;
 	struct profile_link *profile;
-	bool full_symbols, hide_picture;
+	bool full_symbols, hide_picture, has_waits;
 	GHashTable *details; /* struct c2c_line * -> the struct c2c_details_view * that showed it */
 };
 
@@ -34,6 +36,9 @@ void c2c_add_chains(const struct c2c_browser *browser, struct hist_node *parent,
 /* The row of a table that holds the selected row, which may be in a call chain; or NULL. */
 const void *c2c_selected_row(struct hist_browser *table);
 
+/* Shows what `explain` says of @finding, which belongs to @findings. */
+void c2c_explain(const struct findings *findings, const struct finding *finding, const char *name);
+
 /* c2c-cacheline.c: as c2c_function_view_*(). */
 
 struct c2c_cacheline_view *c2c_cacheline_view_new(struct c2c_browser *browser);
@@ -46,6 +51,12 @@ struct c2c_details_view *c2c_details_view_new(struct c2c_browser *browser,
 					      const struct c2c_line *line);
 void c2c_details_view_free(struct c2c_details_view *view);
 struct c2c_jump c2c_details_view_run(struct c2c_details_view *view);
+
+/* c2c-waits.c: the same. */
+
+struct c2c_wait_view *c2c_wait_view_new(struct c2c_browser *browser);
+void c2c_wait_view_free(struct c2c_wait_view *view);
+struct c2c_jump c2c_wait_view_run(struct c2c_wait_view *view);
 
 /* Shows the instructions around @target until the user leaves, or else says why it cannot. */
 void annotate_browse(const struct annotate_target *target, const struct annotate_options *options);

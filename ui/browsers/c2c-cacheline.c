@@ -70,6 +70,9 @@ static bool handle(void *context, enum request request)
 	case REQUEST_SHOW_FUNCTIONS:
 		view->departure = (struct c2c_jump){ .screen = SCREEN_FUNCTIONS };
 		return false;
+	case REQUEST_SHOW_WAITS:
+		view->departure = (struct c2c_jump){ .screen = SCREEN_WAITS };
+		return false;
 	case REQUEST_GO_TO_FUNCTION:
 		view->departure = (struct c2c_jump){ .screen = SCREEN_FUNCTIONS, .line = line };
 		return false;
@@ -174,6 +177,8 @@ struct c2c_cacheline_view *c2c_cacheline_view_new(struct c2c_browser *browser)
 	view->browser = browser;
 	view->labels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	view->table = hist_browser_new(&cacheline_view, view, browser->notes);
+	if (browser->has_waits)
+		hist_browser_offer(view->table, REQUEST_SHOW_WAITS);
 	hist_browser_set_title(view->table, "Shared Data Cache Line Table",
 			       c2c_display_kind(hists->display)->title);
 	hist_browser_share_full_names(view->table, &browser->full_symbols);

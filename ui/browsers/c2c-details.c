@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The details of one cache line: a picture of its bytes, and who touched which. */
 #include "ui/browsers/c2c-browser.h"
-#include "ui/browsers/dialog.h"
 #include "ui/data-columns.h"
 #include "ui/finding-words.h"
-#include "ui/stdio/print.h"
 
-#define MIN_PICTURE_WIDTH 43
-#define MAX_PROSE_WIDTH 100
 #define PICTURE_FRAME (LINE_PICTURE_HEAD + 2) /* with the verdict above, and a blank row below */
 #define MIN_FIELD_ROWS 2
 
@@ -57,7 +53,7 @@ static GPtrArray *draw_picture(void *context, size_t width, size_t height)
 		return NULL;
 	finding = finding_of(view);
 	if (height > PICTURE_FRAME + MIN_FIELD_ROWS)
-		cost = describe_cost(finding, browser->hists->contention->evidence);
+		cost = describe_cost(analysis_terms(browser->analysis), finding);
 	rows = line_picture(finding, browser->hists->contention->line_size, width,
 			    height - PICTURE_FRAME - !!cost);
 	if (cost)
@@ -150,18 +146,9 @@ static void annotate(struct c2c_details_view *view)
 
 static void explain(const struct c2c_details_view *view)
 {
-	const struct c2c_hists *hists = view->browser->hists;
-	g_autofree char *title =
-		g_strdup_printf("Cacheline 0x%" PRIx64 " explained", view->line->address);
-	g_autofree char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	g_autofree char *name = g_strdup_printf("Cacheline 0x%" PRIx64, view->line->address);
 
-	explain_print_finding(out, finding_of(view), hists->contention->line_size,
-			      hists->contention->evidence,
-			      CLAMP(terminal_width(), MIN_PICTURE_WIDTH, MAX_PROSE_WIDTH));
-	fclose(out);
-	dialog_show_lines(title, text);
+	c2c_explain(analysis_terms(view->browser->analysis), finding_of(view), name);
 }
 
 static bool handle(void *context, enum request request)

@@ -223,6 +223,9 @@ static bool handle(void *context, enum request request)
 		hist_browser_say(view->table,
 				 "That needs call chains: record with --call-graph dwarf");
 		return true;
+	case REQUEST_SHOW_WAITS:
+		view->departure.screen = SCREEN_WAITS;
+		return false;
 	case REQUEST_SHOW_PROFILE:
 		show_profile(view);
 		return true;
@@ -261,6 +264,8 @@ struct c2c_function_view *c2c_function_view_new(const struct c2c_function_view_a
 	view->explained = g_hash_table_new(NULL, NULL);
 	view->leads = g_hash_table_new(NULL, NULL);
 	view->table = hist_browser_new(&function_view, view, args->notes);
+	if (args->has_waits)
+		hist_browser_offer(view->table, REQUEST_SHOW_WAITS);
 	hist_browser_set_title(view->table,
 			       args->of_lock_callers
 				       ? "Shared Data Functions Table, by locks' callers"

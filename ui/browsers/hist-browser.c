@@ -40,6 +40,7 @@ struct hist_browser *hist_browser_new(const struct hist_view *view, void *contex
 
 	*browser = (struct hist_browser){
 		.view = view,
+		.requests = view->requests,
 		.context = context,
 		.notes = notes,
 		.tree = { .add_rows = add_rows,
@@ -67,6 +68,11 @@ void hist_browser_free(struct hist_browser *browser)
 	g_free(browser->sort_column);
 	g_free(browser->message);
 	g_free(browser);
+}
+
+void hist_browser_offer(struct hist_browser *browser, enum request request)
+{
+	browser->requests |= BIT(request);
 }
 
 static void set_text(char **text, const char *value)
@@ -187,7 +193,7 @@ bool hist_browser_select(struct hist_browser *browser, const void *const *path, 
 u64 hist_browser_offers(const struct hist_browser *browser)
 {
 	const struct hist_view *view = browser->view;
-	u64 offered = view->requests | REQUESTS(REQUEST_UP, REQUEST_RIGHT) |
+	u64 offered = browser->requests | REQUESTS(REQUEST_UP, REQUEST_RIGHT) |
 		      REQUESTS(REQUEST_REDRAW, REQUEST_QUIT_ALL);
 
 	if (browser->cursor)
@@ -363,7 +369,7 @@ enum request hist_browser_run(struct hist_browser *browser)
 		    !browser->cursor->foldable)
 			request = view->opens;
 
-		if (!(view->requests & BIT(request)))
+		if (!(browser->requests & BIT(request)))
 			serve(browser, request);
 		else if (!view->handle || !view->handle(browser->context, request))
 			return request;

@@ -57,6 +57,9 @@ struct hist_browser *hist_browser_new(const struct hist_view *view, void *contex
 void hist_browser_free(struct hist_browser *browser);
 DEFINE_AUTO(struct hist_browser, hist_browser_free)
 
+/* Adds a request to those that its view takes. */
+void hist_browser_offer(struct hist_browser *browser, enum request request);
+
 /* With an @order, "TITLE     (3 entries, sorted on ORDER)". Both are copied. */
 void hist_browser_set_title(struct hist_browser *browser, const char *title, const char *order);
 

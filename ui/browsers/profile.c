@@ -276,12 +276,34 @@ void profile_link_free(struct profile_link *link)
 	g_free(link);
 }
 
+static bool has_watchpoints(const struct recording *recording)
+{
+	for (unsigned int i = 0; i < recording->nr_events; i++) {
+		if (recording->events[i]->attr.type == PERF_TYPE_BREAKPOINT)
+			return true;
+	}
+	return false;
+}
+
+/* Their traps show where the recorder looked, and not where the time went. */
+static void drop_watchpoints(GPtrArray *tables)
+{
+	for (guint i = tables->len; i-- > 0 && tables->len > 1;) {
+		const struct profile_table *table = tables->pdata[i];
+
+		if (table->members->event->attr.type == PERF_TYPE_BREAKPOINT)
+			g_ptr_array_remove_index(tables, i);
+	}
+}
+
 /* False if there is nothing to show; the user then knows why. */
 static bool load_profile(struct profile_link *link)
 {
-	static const struct profile_options options = { .sort = "symbol,dso",
-							.group = CHOICE_YES,
-							.branches = CHOICE_NO };
+	const struct profile_options options = { .sort = "symbol,dso",
+						 .group = has_watchpoints(link->session->recording)
+								  ? CHOICE_NO
+								  : CHOICE_YES,
+						 .branches = CHOICE_NO };
 	struct dialog_wait wait = dialog_wait_start("Reading the whole run");
 	struct progress before = link->session->progress;
 	g_autoptr(GError) error = NULL;
@@ -290,6 +312,8 @@ static bool load_profile(struct profile_link *link)
 		link->session->progress = dialog_wait_progress(&wait);
 		link->profile = profile_new(link->session, &options, &error);
 		link->session->progress = before;
+		if (link->profile)
+			drop_watchpoints(link->profile->tables);
 	}
 	if (link->profile && link->profile->tables->len)
 		return true;

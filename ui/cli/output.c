@@ -98,6 +98,20 @@ FILE *cli_output_open(void)
 	return pager;
 }
 
+static bool is_capable_terminal(void)
+{
+	const char *terminal = getenv("TERM");
+
+	return isatty(STDOUT_FILENO) && terminal && *terminal && strcmp(terminal, "dumb") != 0;
+}
+
+bool cli_shows_colour(FILE *out)
+{
+	/* Without its option R, less spells the codes out. */
+	return is_capable_terminal() && !*(getenv("NO_COLOR") ?: "") &&
+	       (out == stdout || strchr(getenv("LESS") ?: "", 'R'));
+}
+
 int cli_output_close(FILE *out)
 {
 	if (out != stdout) {
@@ -117,9 +131,7 @@ int cli_output_close(FILE *out)
 bool cli_can_browse(void)
 {
 #ifdef HAVE_SLANG
-	const char *terminal = getenv("TERM");
-
-	return isatty(STDOUT_FILENO) && terminal && *terminal && strcmp(terminal, "dumb") != 0;
+	return is_capable_terminal();
 #else
 	return false;
 #endif

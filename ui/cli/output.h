@@ -33,6 +33,9 @@ void cli_progress_end(struct progress_bar *bar);
 /* Where results go: the user's pager if stdout is a terminal, else stdout. */
 FILE *cli_output_open(void);
 
+/* Whether colours that are written to @out, which is stdout or the pager, will show as such. */
+bool cli_shows_colour(FILE *out);
+
 /* Waits for the pager. Returns the exit status, after a message if a write failed. */
 int cli_output_close(FILE *out);
 

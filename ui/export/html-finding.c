@@ -3,6 +3,8 @@
 #include "ui/abridge.h"
 #include "ui/export/html-parts.h"
 #include "ui/finding-words.h"
+#include "ui/patch-colours.h"
+#include "util/advice/time-spent.h"
 #include "util/base/text.h"
 
 #define NR_OPEN_FINDINGS 3
@@ -12,6 +14,8 @@
 static void add_summary(struct page *page, const struct finding *finding, size_t index)
 {
 	g_autofree char *title = abridge_title(finding, TITLE_WIDTH);
+	double share = page->findings->thread_time ? finding_cost_share(page->findings, finding)
+						   : finding->share;
 
 	html_add(page,
 		 "<details class=\"finding %s\" id=\"finding-%zu\"%s><summary>"
@@ -19,21 +23,21 @@ static void add_summary(struct page *page, const struct finding *finding, size_t
 		 "<h3>%s</h3><span class=\"share\"><span class=\"bar\"><i style=\"width:%.1f%%\">"
 		 "</i></span>%.1f%%</span></summary>\n",
 		 verdict_words[finding->verdict], index + 1,
-		 !index || (index < NR_OPEN_FINDINGS && finding->share >= MIN_OPEN_SHARE) ? " open"
-											  : "",
-		 index + 1, verdict_title(finding->verdict), title, 100 * finding->share,
-		 100 * finding->share);
+		 !index || (index < NR_OPEN_FINDINGS && share >= MIN_OPEN_SHARE) ? " open" : "",
+		 index + 1, verdict_title(finding->verdict), title, 100 * share, 100 * share);
 }
 
 static void add_evidence(struct page *page, const struct finding *finding)
 {
 	const char *strength = strength_title(finding->strength);
-	g_autofree char *cost = describe_cost(finding, page->findings->evidence);
+	g_autofree char *cost = describe_cost(page->findings, finding);
 
+	html_add(page, "<p>%s</p>", finding->reason);
 	if (cost)
 		html_add(page, "<p class=\"cost\">%c%s.</p>", g_ascii_toupper(*cost), cost + 1);
-	html_add(page, "<p>%s</p><p class=\"dim\">%c%s: ", finding->reason,
-		 g_ascii_toupper(*strength), strength + 1);
+	if (finding->wait)
+		return;
+	html_add(page, "<p class=\"dim\">%c%s: ", g_ascii_toupper(*strength), strength + 1);
 	html_counted(page, finding->contended, evidence_kind(page->findings->evidence)->contended);
 	html_add(page, " in ");
 	html_counted(page, finding->samples, "sample");
@@ -140,19 +144,46 @@ static void add_callers(struct page *page, const struct finding *finding)
 	html_add(page, "</ul>\n");
 }
 
+static void add_code(struct page *page, const char *code)
+{
+	static const char *const tags[] = {
+		[PATCH_HEADER] = "b", [PATCH_REMOVED] = "del", [PATCH_ADDED] = "ins"
+	};
+	g_auto(GStrv) lines = g_strsplit(code, "\n", -1);
+
+	html_add(page, "<pre><code>");
+	for (char **line = lines; *line; line++) {
+		const char *tag = tags[patch_line_kind(*line)];
+		/* html_add() would shorten long template arguments. */
+		g_autofree char *text = g_markup_escape_text(*line, -1);
+
+		if (tag)
+			g_string_append_printf(page->out, "<%s>%s</%s>", tag, text, tag);
+		else
+			g_string_append(page->out, text);
+		if (line[1])
+			g_string_append_c(page->out, '\n');
+	}
+	html_add(page, "</code></pre>");
+}
+
 void html_finding(struct page *page, size_t index)
 {
 	const struct finding *finding = &page->findings->findings[index];
 
 	add_summary(page, finding, index);
 	add_evidence(page, finding);
-	add_maps(page, finding);
-	add_fields(page, finding);
+	if (finding->wait)
+		html_wait(page, finding->wait);
+	if (finding->samples || !finding->wait) {
+		add_maps(page, finding);
+		add_fields(page, finding);
+	}
 	add_callers(page, finding);
 
 	html_add(page, "<div class=\"advice\"><h4>What to change</h4><p>%s</p>", finding->advice);
 	if (finding->patch || finding->code)
-		html_add(page, "<pre><code>%s</code></pre>", finding->patch ?: finding->code);
+		add_code(page, finding->patch ?: finding->code);
 	html_add(page, "</div>\n<div class=\"charts\">");
 	html_matrix(page, &finding->threads, "thread");
 	html_matrix(page, &finding->nodes, "node");

@@ -7,7 +7,7 @@
 
 static void cut_long_templates(char **markup)
 {
-	char *out = strstr(*markup, "<pre>") ? NULL : strstr(*markup, "&lt;"), *open = NULL;
+	char *out = strstr(*markup, "&lt;"), *open = NULL;
 	int depth = 0;
 
 	for (const char *at = out; at && (*out = *at); at++, out++) {

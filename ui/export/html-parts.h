@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the files that write the page share, in the order html-markup.c, -charts.c, -finding.c,
- * -functions.c.
+ * What the files that write the page share, in the order html-markup.c, -charts.c, -waits.c,
+ * -finding.c, -functions.c.
  */
 #pragma once
 
@@ -41,6 +41,12 @@ void html_line_map(struct page *page, const struct finding *finding, size_t firs
 void html_timeline(struct page *page, const u64 *slices, size_t nr_slices);
 /* @noun is "thread" or "node". A matrix of one party is not drawn. */
 void html_matrix(struct page *page, const struct finding_matrix *matrix, const char *noun);
+
+/* Where the threads' time went. The findings have a thread_time. */
+void html_time_spent(struct page *page);
+/* A lock's waiters and holders. */
+void html_wait(struct page *page, const struct finding_wait *wait);
+void html_other_waits(struct page *page);
 
 /* The finding at @index of the page's. */
 void html_finding(struct page *page, size_t index);

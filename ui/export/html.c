@@ -77,7 +77,7 @@ static void add_verdict_shares(struct page *page)
 				 verdict_words[verdict], verdict_title(verdict),
 				 100 * shares[verdict]);
 	}
-	if (page->findings->nr_findings_left_out)
+	if (page->findings->nr_findings_left_out && page->findings->contended)
 		html_add(page, "<div><dt>Smaller findings</dt><dd>%.0f%%</dd></div>",
 			 100 * findings_share_left_out(page->findings));
 }
@@ -108,6 +108,8 @@ static void add_header(struct page *page, bool has_functions)
 	html_add(page, "<h1>Cache line contention</h1>");
 	if (findings->summary)
 		html_add(page, "<p class=\"answer\">%s</p>", findings->summary);
+	if (findings->thread_time)
+		html_time_spent(page);
 	html_add(page,
 		 "<p class=\"dim\"><code>%s</code>: %.3g s of "
 		 "%s. %s</p>\n<div class=\"overview\"><dl>",
@@ -164,7 +166,10 @@ static size_t add_findings(struct page *page)
 	size_t nr_shown;
 
 	html_add(page, "<section id=\"findings\"><h2>Findings</h2><p class=\"dim\">");
-	if (findings->nr_findings)
+	if (findings->nr_findings && findings->thread_time)
+		html_add(page,
+			 "The most costly first. A bar is the share of the threads' time.</p>\n");
+	else if (findings->nr_findings)
 		html_add(page,
 			 "The most costly first. A bar is the share of the contended %s.</p>\n",
 			 findings->ranked_by == RANKED_BY_LATENCY ? "latency" : "samples");
@@ -201,13 +206,14 @@ bool html_write_page(const char *path, const struct findings *findings,
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 	struct page page = { out, findings };
-	bool has_functions = hists && findings->nr_findings;
+	bool has_functions = hists && findings->nr_findings && findings->contended;
 	size_t nr_shown;
 
 	add_head(&page);
 	add_header(&page, has_functions);
 	add_notes(&page);
 	nr_shown = add_findings(&page);
+	html_other_waits(&page);
 	if (has_functions)
 		html_functions(&page, hists, nr_shown, FUNCTIONS_LIMIT);
 	html_add(&page, "<footer>Written by perf-c2c " VERSION "</footer></main>\n");

@@ -82,6 +82,32 @@ static json_t *pairs_to_json(const GArray *rows)
 	return list;
 }
 
+static json_t *wait_change_to_json(const struct wait_change *row)
+{
+	json_t *object = json_pack("{ss}", "change", change_words[row->change]);
+
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		json_t *sleep = json_pack("{so so}", "seconds", json_measure(row->seconds[side]),
+					  "share", json_measure(row->share[side]));
+
+		if (row->match)
+			json_object_set_new(sleep, "findings",
+					    side_findings_to_json(row->match->findings[side]));
+		json_object_set_new(object, side_words[side], sleep);
+	}
+	return object;
+}
+
+static json_t *waits_to_json(const struct wait_changes *waits)
+{
+	json_t *locks = json_array();
+
+	for (guint i = 0; i < waits->locks->len; i++)
+		json_array_append_new(locks, wait_change_to_json(&g_array_index(
+						     waits->locks, struct wait_change, i)));
+	return json_pack("{so so}", "total", wait_change_to_json(&waits->total), "locks", locks);
+}
+
 static json_t *diff_to_json(const struct diff *diff)
 {
 	json_t *object = json_pack("{si ss ss ss sf sf}", "format", JSON_FORMAT, "outcome",
@@ -96,6 +122,8 @@ static json_t *diff_to_json(const struct diff *diff)
 	json_object_set_new(object, "total", rates_to_json(&diff->total));
 	json_object_set_new(object, "findings", findings_to_json(diff->findings));
 	json_object_set_new(object, "pairs", pairs_to_json(diff->pairs));
+	json_object_set_new(object, "waits",
+			    diff->waits ? waits_to_json(diff->waits) : json_null());
 	return object;
 }
 

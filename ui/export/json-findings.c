@@ -18,9 +18,9 @@
 	      .count_offset = offsetof(TYPE, count), __VA_ARGS__)
 #define LIST(member, what, ...) COUNTED_LIST(member, nr_##member, what, __VA_ARGS__)
 #define LEFT_OUT(member) NAMED(#member "_left_out", nr_##member##_left_out, COUNT)
-
-#define GAIN \
-	VALUE(gain, OPTIONAL_OBJECT, .members = gain_schema, .object_size = sizeof(struct gain))
+#define OPTIONAL(member, schema)                            \
+	VALUE(member, OPTIONAL_OBJECT, .members = (schema), \
+	      .object_size = sizeof(*((TYPE *)0)->member))
 
 #define TYPE struct gain
 static const struct schema gain_schema[] = {
@@ -85,8 +85,7 @@ static const struct schema field_schema[] = {
 	VALUE(named, FLAG),
 	VALUE(type, OPTIONAL_TEXT),
 	VALUE(declared, OPTIONAL_TEXT),
-	VALUE(allocated, OPTIONAL_OBJECT, .members = allocation_schema,
-	      .object_size = sizeof(struct finding_allocation)),
+	OPTIONAL(allocated, allocation_schema),
 	VALUE(line, ADDRESS),
 	VALUE(reads, COUNT),
 	VALUE(writes, COUNT),
@@ -130,6 +129,63 @@ static const struct schema matrix_schema[] = {
 };
 #undef TYPE
 
+#define TYPE struct finding_wait_site
+static const struct schema waiter_schema[] = {
+	VALUE(function, TEXT),
+	VALUE(source, OPTIONAL_TEXT),
+	VALUE(share, SHARE),
+	{ 0 },
+};
+
+static const struct schema holder_schema[] = {
+	VALUE(function, TEXT),
+	VALUE(source, OPTIONAL_TEXT),
+	VALUE(share, SHARE),
+	VALUE(doing, OPTIONAL_TEXT),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct finding_wait_pair
+static const struct schema wait_pair_schema[] = {
+	VALUE(waiter, TEXT),
+	VALUE(holder, OPTIONAL_TEXT),
+	VALUE(share, SHARE),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct finding_wait
+static const struct schema wait_schema[] = {
+	VALUE(kind, TEXT),
+	VALUE(seconds, REAL),
+	VALUE(kernel_seconds, MEASURE),
+	NAMED("thread_count", nr_threads, COUNT),
+	LIST(waiters, OBJECT, .members = waiter_schema),
+	LIST(holders, OBJECT, .members = holder_schema),
+	LIST(pairs, OBJECT, .members = wait_pair_schema),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct finding_other_wait
+static const struct schema other_wait_schema[] = {
+	VALUE(function, TEXT),
+	VALUE(source, OPTIONAL_TEXT),
+	VALUE(kind, TEXT),
+	VALUE(seconds, REAL),
+	NAMED("thread_count", nr_threads, COUNT),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct thread_time
+static const struct schema thread_time_schema[] = {
+	VALUE(running, REAL), VALUE(on_locks, REAL),	   VALUE(runnable, MEASURE),
+	VALUE(asleep, REAL),  VALUE(on_other_waits, REAL), { 0 },
+};
+#undef TYPE
+
 #define TYPE struct finding
 static const struct schema finding_schema[] = {
 	VALUE(verdict, WORD, .words = verdict_words),
@@ -137,8 +193,9 @@ static const struct schema finding_schema[] = {
 	VALUE(share, SHARE),
 	VALUE(true_share, SHARE),
 	VALUE(time_share, MEASURE),
-	GAIN,
+	OPTIONAL(gain, gain_schema),
 	VALUE(padding_gain, MEASURE),
+	OPTIONAL(wait, wait_schema),
 	VALUE(worth, WORD, .words = worth_words),
 	VALUE(strength, WORD, .words = strength_words),
 	VALUE(reason, TEXT),
@@ -184,11 +241,13 @@ static const struct schema findings_schema[] = {
 	VALUE(contended, COUNT),
 	VALUE(cpu_time, MEASURE),
 	VALUE(time_share, MEASURE),
-	GAIN,
+	OPTIONAL(gain, gain_schema),
 	VALUE(why_no_gain, OPTIONAL_TEXT),
 	VALUE(detection_limit, MEASURE),
 	VALUE(unseen, OBJECT, .members = unseen_schema),
 	LIST(nearest, OBJECT, .members = near_miss_schema),
+	OPTIONAL(thread_time, thread_time_schema),
+	LIST(other_waits, OBJECT, .members = other_wait_schema),
 	LIST(findings, OBJECT, .members = finding_schema),
 	LEFT_OUT(findings),
 	{ 0 },
@@ -233,6 +292,8 @@ static bool check_findings(const struct findings *findings, GError **error)
 	for (size_t i = 0; i < findings->nr_findings; i++) {
 		const char *flaw = find_flaw(&findings->findings[i], line_size);
 
+		if (findings->findings[i].wait && !findings->thread_time)
+			flaw = "has a wait, but thread_time is null";
 		if (flaw)
 			return fail(error, "findings[%zu] %s", i, flaw);
 	}

@@ -13,11 +13,21 @@
 /* Another file is not unpacked further than this to see whether it is a profile. */
 #define MAX_EARLIER_SIZE (64 << 20)
 
+/* The last two are there only if the recording has waits. */
+enum value {
+	VALUE_CONTENDED,
+	VALUE_COST,
+	VALUE_ASLEEP,  /* on a lock, at the call that waited */
+	VALUE_HOLDING, /* the same time, at the call that had the lock */
+	NR_VALUES
+};
+
 struct builder {
 	GPtrArray *owned;
 	GPtrArray *texts, *functions, *locations, *samples;
 	GHashTable *text_numbers;
 	struct table function_numbers, location_numbers;
+	size_t nr_values;
 };
 
 static void *keep(struct builder *builder, const void *data, size_t size)
@@ -92,12 +102,10 @@ static Pprof__Measure *measure_of(struct builder *builder, const char *name, con
 }
 
 static void add_sample(struct builder *builder, const struct finding *finding,
-		       const struct finding_chain *chain, double period)
+		       const struct finding_chain *chain, const s64 values[NR_VALUES])
 {
 	Pprof__Label *labels[] = { label_of(builder, "field", chain->field),
 				   label_of(builder, "verdict", verdict_words[finding->verdict]) };
-	const s64 values[] = { (s64)chain->contended,
-			       (s64)MIN((double)chain->weight * period, 1e18) };
 	g_autofree u64 *ids = g_new(u64, chain->nr_frames);
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
@@ -105,11 +113,60 @@ static void add_sample(struct builder *builder, const struct finding *finding,
 		ids[i] = location_id(builder, &chain->frames[i]);
 	sample.n_location_ids = chain->nr_frames;
 	sample.location_ids = keep(builder, ids, chain->nr_frames * sizeof(*ids));
-	sample.n_values = G_N_ELEMENTS(values);
-	sample.values = KEEP(builder, values);
+	sample.n_values = builder->nr_values;
+	sample.values = keep(builder, values, NR_VALUES * sizeof(*values));
 	sample.n_labels = G_N_ELEMENTS(labels);
 	sample.labels = KEEP(builder, labels);
 	g_ptr_array_add(builder->samples, KEEP(builder, sample));
+}
+
+static s64 clamped(double value)
+{
+	return (s64)MIN(value, 1e18);
+}
+
+/* Of a site, whose source is "file.c:12". */
+static struct finding_frame frame_of(struct builder *builder, const struct finding_wait_site *site)
+{
+	char *path = site->source ? keep(builder, site->source, strlen(site->source) + 1) : NULL;
+	char *colon = path ? strrchr(path, ':') : NULL;
+
+	if (colon)
+		*colon = '\0';
+	return (struct finding_frame){ site->function, path,
+				       colon ? g_ascii_strtoull(colon + 1, NULL, 10) : 0 };
+}
+
+static void add_wait_sites(struct builder *builder, const struct finding *finding, enum value value,
+			   const struct finding_wait_site *sites, size_t count)
+{
+	for (const struct finding_wait_site *site = sites; site < sites + count; site++) {
+		const struct finding_frame frames[] = { { .function = site->doing },
+							frame_of(builder, site) };
+		const struct finding_chain chain = { frames + !site->doing, 1 + !!site->doing,
+						     .field = finding->title };
+		s64 values[NR_VALUES] = { 0 };
+
+		values[value] = clamped(site->share * finding->wait->seconds * 1e9);
+		add_sample(builder, finding, &chain, values);
+	}
+}
+
+static void add_finding(struct builder *builder, const struct finding *finding, double period)
+{
+	const struct finding_wait *wait = finding->wait;
+
+	for (size_t i = 0; i < finding->nr_chains; i++) {
+		const struct finding_chain *chain = &finding->chains[i];
+
+		add_sample(builder, finding, chain,
+			   (s64[NR_VALUES]){ (s64)chain->contended,
+					     clamped((double)chain->weight * period) });
+	}
+	if (!wait)
+		return;
+	add_wait_sites(builder, finding, VALUE_ASLEEP, wait->waiters, wait->nr_waiters);
+	add_wait_sites(builder, finding, VALUE_HOLDING, wait->holders, wait->nr_holders);
 }
 
 static GString *pack(const Pprof__Profile *profile)
@@ -132,22 +189,25 @@ static GString *build(struct builder *builder, const struct findings *findings)
 {
 	const struct evidence_kind *evidence = evidence_kind(findings->evidence);
 	Pprof__Profile profile = PPROF__PROFILE__INIT;
-	Pprof__Measure *measures[2];
+	Pprof__Measure *measures[NR_VALUES];
 
 	text_number(builder, ""); /* the format wants it first */
-	measures[0] = measure_of(builder, "contended", "count");
-	measures[1] = measure_of(builder, evidence->cost, evidence->cost_unit);
-	for (size_t i = 0; i < findings->nr_findings; i++) {
-		const struct finding *finding = &findings->findings[i];
-
-		for (size_t j = 0; j < finding->nr_chains; j++)
-			add_sample(builder, finding, &finding->chains[j], MAX(findings->period, 1));
+	measures[VALUE_CONTENDED] = measure_of(builder, "contended", "count");
+	measures[VALUE_COST] = measure_of(builder, evidence->cost, evidence->cost_unit);
+	builder->nr_values = findings->thread_time ? NR_VALUES : VALUE_ASLEEP;
+	if (findings->thread_time) {
+		measures[VALUE_ASLEEP] = measure_of(builder, "asleep", "nanoseconds");
+		measures[VALUE_HOLDING] = measure_of(builder, "holding", "nanoseconds");
+		profile.default_measure =
+			measures[findings->contended ? VALUE_COST : VALUE_ASLEEP]->name;
 	}
-	profile.n_measures = G_N_ELEMENTS(measures);
+	for (size_t i = 0; i < findings->nr_findings; i++)
+		add_finding(builder, &findings->findings[i], MAX(findings->period, 1));
+	profile.n_measures = builder->nr_values;
 	profile.measures = measures;
 	profile.period_measure = measure_of(builder, evidence->period, evidence->period_unit);
 	profile.period = (s64)findings->period;
-	profile.duration_nanoseconds = (s64)MIN(findings->duration * 1e9, 1e18);
+	profile.duration_nanoseconds = clamped(findings->duration * 1e9);
 	profile.n_samples = builder->samples->len;
 	profile.samples = (Pprof__Sample **)builder->samples->pdata;
 	profile.n_locations = builder->locations->len;

@@ -3,6 +3,7 @@
 #include "ui/stdio/print.h"
 
 #include "ui/abridge.h"
+#include "ui/finding-words.h"
 #include "util/base/text.h"
 
 #define MAX_UNCLEAR_ROWS 8
@@ -110,10 +111,9 @@ static void print_heading(struct printer *printer, const char *title, const char
 }
 
 /* Counts the rows without a clear change in @nr_unclear. */
-static bool is_shown(const struct printer *printer, const struct rate_change *rates,
-		     guint *nr_unclear)
+static bool is_shown(const struct printer *printer, enum change change, guint *nr_unclear)
 {
-	return printer->all || change_is_clear(rates->change) || ++*nr_unclear <= MAX_UNCLEAR_ROWS;
+	return printer->all || change_is_clear(change) || ++*nr_unclear <= MAX_UNCLEAR_ROWS;
 }
 
 static void print_left_out(struct printer *printer, guint nr_unclear)
@@ -139,7 +139,7 @@ static void print_findings(struct printer *printer)
 	for (guint i = 0; i < rows->len; i++) {
 		const struct finding_change *row = &g_array_index(rows, struct finding_change, i);
 
-		if (row->uncovered || is_shown(printer, &row->rates, &nr_unclear))
+		if (row->uncovered || is_shown(printer, row->rates.change, &nr_unclear))
 			print_finding(printer, row);
 	}
 	print_left_out(printer, nr_unclear);
@@ -156,10 +156,75 @@ static void print_pairs(struct printer *printer)
 	for (guint i = 0; i < rows->len; i++) {
 		const struct pair_change *row = &g_array_index(rows, struct pair_change, i);
 
-		if (is_shown(printer, &row->rates, &nr_unclear))
+		if (is_shown(printer, row->rates.change, &nr_unclear))
 			print_pair(printer, row);
 	}
 	print_left_out(printer, nr_unclear);
+}
+
+static void print_wait(struct printer *printer, const struct wait_change *row, const char *what)
+{
+	g_autofree char *before = format_rate(row->share[BEFORE], RATE_OF_SAMPLES);
+	g_autofree char *after = format_rate(row->share[AFTER], RATE_OF_SAMPLES);
+
+	fprintf(printer->out, ROW_FORMAT, change_words[row->change], before, after,
+		seconds_text(row->seconds[AFTER]).text, what);
+	printer->printed[row->change] = true;
+}
+
+static void print_lock(struct printer *printer, const struct wait_change *row)
+{
+	const struct finding *lock = first_with_wait(row->match->findings[AFTER])
+					     ?: first_with_wait(row->match->findings[BEFORE]);
+	const struct finding_wait_site *holder = lock->wait->holders;
+	g_autofree char *title = abridge_fields(lock, lock->title);
+	g_autoptr(GString) remark = g_string_new(NULL);
+
+	print_wait(printer, row, title);
+	if (!change_is_regression(row->change) || !lock->wait->nr_holders)
+		return;
+	g_string_printf(remark, "held by %s", holder->function);
+	if (holder->source)
+		g_string_append_printf(remark, " (%s)", holder->source);
+	if (holder->doing)
+		g_string_append_printf(remark, ", in %s", holder->doing);
+	print_remark(printer, remark->str);
+}
+
+/* Whether all locks together are a regression that no one lock is. */
+static bool wait_total_is_news(const struct wait_changes *waits)
+{
+	return waits && change_is_regression(waits->total.change) &&
+	       !wait_changes_count(waits, CHANGE_NEW) && !wait_changes_count(waits, CHANGE_WORSE);
+}
+
+static bool has_locks(const struct diff *diff)
+{
+	return diff->waits && (diff->waits->locks->len || wait_total_is_news(diff->waits));
+}
+
+static void print_locks(struct printer *printer)
+{
+	const struct wait_changes *waits = printer->diff->waits;
+	guint nr_unclear = 0;
+
+	fprintf(printer->out, "\nAsleep on locks, of the threads' time\n" ROW_FORMAT, "Change",
+		"Before", "After", "Now", "Lock");
+	for (guint i = 0; i < waits->locks->len; i++) {
+		const struct wait_change *row = &g_array_index(waits->locks, struct wait_change, i);
+
+		if (is_shown(printer, row->change, &nr_unclear))
+			print_lock(printer, row);
+	}
+	print_left_out(printer, nr_unclear);
+	if (waits->locks->len > 1 || wait_total_is_news(waits))
+		print_wait(printer, &waits->total, "(all locks)");
+}
+
+static bool has_unclear_row(const struct printer *printer)
+{
+	return printer->printed[CHANGE_IN_STEP] || printer->printed[CHANGE_SLIGHT] ||
+	       printer->printed[CHANGE_NOISE];
 }
 
 static void print_legend(struct printer *printer)
@@ -171,7 +236,9 @@ static void print_legend(struct printer *printer)
 			"the share of samples with a conflict, while threads ran at the same time",
 	};
 
-	fprintf(printer->out, "\nRates: %s.\n", units[printer->diff->basis.unit]);
+	fputc('\n', printer->out);
+	if (printer->diff->findings->len)
+		fprintf(printer->out, "Rates: %s.\n", units[printer->diff->basis.unit]);
 	for (enum change change = 0; change < NR_CHANGES; change++) {
 		if (printer->printed[change] && meanings[change])
 			fprintf(printer->out, "%s: %s.\n", change_words[change], meanings[change]);
@@ -194,8 +261,22 @@ static void print_changes(FILE *out, const struct diff *diff)
 			separator = ", ";
 		}
 	}
+	if (wait_total_is_news(diff->waits)) {
+		fprintf(out, "%slonger waits on all locks together", separator);
+		separator = ", ";
+	}
+	for (enum change change = 0; change_is_clear(change); change++) {
+		size_t count = wait_changes_count(diff->waits, change);
+
+		if (count) {
+			fprintf(out, "%sthe waits on %zu lock%s are %s", separator, count,
+				plural(count), change_words[change]);
+			separator = ", ";
+		}
+	}
 	if (*separator == ':')
-		fputs(diff->findings->len ? ": no clear change" : ": neither run shows contention",
+		fputs(diff->findings->len || has_locks(diff) ? ": no clear change"
+							     : ": neither run shows contention",
 		      out);
 	fputs(".\n", out);
 }
@@ -252,11 +333,13 @@ static void print_contention(FILE *out, const struct diff *diff, bool all)
 
 	print_side(out, "Before", &diff->sides[BEFORE]);
 	print_side(out, "After", &diff->sides[AFTER]);
+	if (has_locks(diff))
+		print_locks(&printer);
 	if (diff->findings->len)
 		print_findings(&printer);
 	if (diff->pairs->len)
 		print_pairs(&printer);
-	if (diff->findings->len)
+	if (diff->findings->len || (has_locks(diff) && has_unclear_row(&printer)))
 		print_legend(&printer);
 }
 

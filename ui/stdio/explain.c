@@ -5,6 +5,9 @@
 #include "ui/abridge.h"
 #include "ui/finding-words.h"
 #include "ui/fit.h"
+#include "ui/patch-colours.h"
+#include "ui/stdio/waits.h"
+#include "util/advice/time-spent.h"
 #include "util/base/text.h"
 
 #define WIDTH 80
@@ -17,14 +20,15 @@
 #define LEAST_ADVICE_ROWS 4
 #define MAX_PATCH_ROWS 12
 #define SHOWN_CALLERS 3
+#define SHOWN_WAIT_SITES 3
 #define CALLER_WIDTH 32
 
 struct page {
 	FILE *out;
-	enum evidence evidence;
-	u64 line_size;
+	const struct findings *findings;
 	size_t width, picture_width;
 	int height;
+	bool colour;
 };
 
 static GPtrArray *rows_new(void)
@@ -55,10 +59,9 @@ static char *describe_evidence(const struct finding *finding, enum evidence evid
 	u64 nr_lines = finding->nr_lines + finding->nr_lines_left_out;
 	GString *text = g_string_new(NULL);
 
-	g_string_printf(text, "%.*f%% of %s; %s: %" PRIu64 " %s%s", finding->share < 0.095,
-			100 * finding->share, finding->latency ? "contended latency" : "contention",
-			strength_title(finding->strength), finding->contended,
-			evidence_kind(evidence)->contended_short, plural(finding->contended));
+	g_string_printf(text, "%s: %" PRIu64 " %s%s", strength_title(finding->strength),
+			finding->contended, evidence_kind(evidence)->contended_short,
+			plural(finding->contended));
 	if (finding->remote)
 		g_string_append_printf(text, " (%" PRIu64 " remote)", finding->remote);
 	g_string_append_printf(text, ", %" PRIu64 " %s%s", finding->nr_threads,
@@ -119,8 +122,8 @@ static void add_callers(GPtrArray *rows, const struct page *page, const struct f
 						      (char *)chains->pdata[i]));
 }
 
-static GPtrArray *make_head(const struct page *page, const struct finding *finding,
-			    const char *number)
+static void add_title(GPtrArray *rows, const struct page *page, const struct finding *finding,
+		      const char *number)
 {
 	const char *verdict = verdict_title(finding->verdict);
 	g_autofree char *data =
@@ -130,17 +133,56 @@ static GPtrArray *make_head(const struct page *page, const struct finding *findi
 							 strlen(INDENT ": "));
 	g_autofree char *title =
 		g_strdup_printf("%s%c%s: %s", number, g_ascii_toupper(*verdict), verdict + 1, data);
-	g_autofree char *evidence = describe_evidence(finding, page->evidence);
-	g_autofree char *cost = describe_cost(finding, page->evidence);
-	GPtrArray *rows = rows_new();
 
 	add_wrapped(rows, "", title, page->width);
-	if (cost)
+}
+
+/* One share is enough to decide by. That of all contention stands in where the time is unknown. */
+static void add_cost(GPtrArray *rows, const struct page *page, const struct finding *finding)
+{
+	g_autofree char *cost =
+		describe_cost(page->findings, finding)
+			?: g_strdup_printf("%.*f%% of %s", finding->share < 0.095,
+					   100 * finding->share,
+					   finding->latency ? "contended latency" : "contention");
+	g_autofree char *evidence = describe_evidence(finding, page->findings->evidence);
+	g_autofree char *both = g_strconcat(cost, "; ", evidence, NULL);
+
+	if (finding->wait) {
 		add_wrapped(rows, INDENT, cost, page->width);
-	add_wrapped(rows, INDENT, evidence, page->width);
+	} else if (strlen(INDENT) + strlen(both) <= page->width) {
+		add_wrapped(rows, INDENT, both, page->width);
+	} else {
+		*evidence = g_ascii_toupper(*evidence);
+		add_wrapped(rows, INDENT, cost, page->width);
+		add_wrapped(rows, INDENT, evidence, page->width);
+	}
+}
+
+static void add_wait(GPtrArray *rows, const struct page *page, const struct finding_wait *wait)
+{
+	g_autoptr(GPtrArray) table =
+		wait_rows(wait, page->picture_width - strlen(INDENT),
+			  page->height == UNLIMITED ? UNLIMITED : SHOWN_WAIT_SITES);
+
+	g_ptr_array_add(rows, g_strdup(""));
+	for (guint i = 0; i < table->len; i++)
+		g_ptr_array_add(rows, g_strconcat(INDENT, table->pdata[i], NULL));
+}
+
+static GPtrArray *make_head(const struct page *page, const struct finding *finding,
+			    const char *number)
+{
+	GPtrArray *rows = rows_new();
+
+	add_title(rows, page, finding, number);
 	add_prose(rows, page, finding, INDENT, finding->reason);
+	add_cost(rows, page, finding);
 	add_allocation(rows, page, finding);
-	add_callers(rows, page, finding);
+	if (finding->wait)
+		add_wait(rows, page, finding->wait);
+	else
+		add_callers(rows, page, finding);
 	return rows;
 }
 
@@ -153,11 +195,13 @@ static void add_code(GPtrArray *rows, const struct page *page, const char *code)
 		GString *row = g_string_new(*line);
 
 		g_string_replace(row, "\t", TAB_AS_SPACES, 0);
-		g_string_prepend(row, **line ? INDENT TAB_AS_SPACES : "");
+		g_string_prepend(row, **line ? EXPLAIN_CODE_INDENT : "");
 		if (page->height != UNLIMITED && text_width(row->str) > 2 * page->width)
 			g_string_append(
 				g_string_truncate(row, text_prefix(row->str, page->width - 2)),
 				"..");
+		if (page->colour)
+			patch_colour_row(row, patch_line_kind(*line));
 		g_ptr_array_add(rows, g_string_free(row, false));
 	}
 }
@@ -182,7 +226,7 @@ static void print_rows(FILE *out, const GPtrArray *rows)
 
 static void print_picture(const struct page *page, const struct finding *finding, size_t max_rows)
 {
-	g_autoptr(GPtrArray) rows = line_picture(finding, page->line_size,
+	g_autoptr(GPtrArray) rows = line_picture(finding, page->findings->line_size,
 						 page->picture_width - strlen(INDENT), max_rows);
 
 	fprintf(page->out, "\n" INDENT "%s 0x%" PRIx64 "\n",
@@ -190,6 +234,15 @@ static void print_picture(const struct page *page, const struct finding *finding
 	for (guint i = 0; i < rows->len; i++)
 		fprintf(page->out, INDENT "%s\n", (const char *)rows->pdata[i]);
 	fputc('\n', page->out);
+}
+
+/* Where threads mostly sleep on a lock, the bytes of its line decide nothing. */
+static bool needs_picture(const struct page *page, const struct finding *finding)
+{
+	return !finding->wait ||
+	       (finding->samples &&
+		(page->height == UNLIMITED || finding->verdict != VERDICT_TRUE_SHARING ||
+		 finding_line_seconds(page->findings, finding) > finding->wait->seconds));
 }
 
 static void print_finding(const struct page *page, const struct finding *finding,
@@ -211,15 +264,29 @@ static void print_finding(const struct page *page, const struct finding *finding
 	cut_rows(advice, MAX(room - LEAST_FIELD_ROWS, MIN(nr_words + 1, HEIGHT)));
 
 	print_rows(page->out, head);
-	print_picture(page, finding, (size_t)MAX(room - (int)advice->len, LEAST_FIELD_ROWS));
+	if (needs_picture(page, finding))
+		print_picture(page, finding,
+			      (size_t)MAX(room - (int)advice->len, LEAST_FIELD_ROWS));
+	else
+		fputc('\n', page->out);
 	print_rows(page->out, advice);
 }
 
-void explain_print_finding(FILE *out, const struct finding *finding, u64 line_size,
-			   enum evidence evidence, size_t width)
+void explain_print_finding(FILE *out, const struct findings *findings,
+			   const struct finding *finding, size_t width)
 {
-	print_finding(&(struct page){ out, evidence, line_size, width, width, UNLIMITED }, finding,
+	print_finding(&(struct page){ out, findings, width, width, .height = UNLIMITED }, finding,
 		      "");
+}
+
+static void print_briefly(const struct page *page, const struct finding *finding,
+			  const char *number)
+{
+	g_autoptr(GPtrArray) rows = rows_new();
+
+	add_title(rows, page, finding, number);
+	add_cost(rows, page, finding);
+	print_rows(page->out, rows);
 }
 
 static void print_paragraph(FILE *out, const char *text)
@@ -235,8 +302,11 @@ static void print_nothing_found(FILE *out, const struct findings *findings)
 	g_autofree char *limits = describe_limits(findings);
 
 	if (findings->conclusive)
-		fprintf(out, "No contention in %" PRIu64 " %s sample%s.\n", findings->samples,
-			evidence_words[findings->evidence], plural(findings->samples));
+		fprintf(out, "%s in %" PRIu64 " %s sample%s.\n",
+			unexplained_of(findings).share < MUCH_UNEXPLAINED ? "No contention"
+									  : "Nothing found",
+			findings->samples, evidence_words[findings->evidence],
+			plural(findings->samples));
 	else
 		fputs("Inconclusive: this recording cannot show whether there is contention.\n",
 		      out);
@@ -251,48 +321,57 @@ static void print_footer(FILE *out, const struct findings *findings)
 			" more finding%s, with %.1f%% of the contention: see --limit.\n",
 			findings->nr_findings_left_out, plural(findings->nr_findings_left_out),
 			100 * findings_share_left_out(findings));
-	if (evidence_kind(findings->evidence)->caveat && !findings->gain)
+	if (evidence_kind(findings->evidence)->caveat && !findings->gain &&
+	    !findings->findings->wait)
 		fprintf(out, "\n%s\n", evidence_kind(findings->evidence)->caveat);
 	if (!findings->conclusive)
 		fputs("\nThe recording is inconclusive: it may not show all contention.\n", out);
 }
 
-/* Prints the trifles, or else the others. Each keeps its number. */
-static void print_findings(const struct page *page, const struct findings *findings, bool trifles)
+/* Prints the trifles, or else the others, and returns how many. Each keeps its number. */
+static size_t print_findings(const struct page *page, bool trifles, bool briefly)
 {
-	bool is_first = true;
+	const struct findings *findings = page->findings;
+	size_t count = 0;
 
 	for (size_t i = 0; i < findings->nr_findings; i++) {
 		g_autofree char *number = g_strdup_printf("%zu. ", i + 1);
 
 		if ((findings->findings[i].worth == WORTH_TRIFLE) != trifles)
 			continue;
-		if (!is_first || findings->summary || trifles)
+		if (count ? !briefly : findings->summary || trifles)
 			fputc('\n', page->out);
-		if (is_first && trifles)
+		if (!count++ && trifles)
 			fputs("---- Trifles: fixing these would hardly show ----\n\n", page->out);
-		print_finding(page, &findings->findings[i], number);
-		is_first = false;
+		(briefly ? print_briefly : print_finding)(page, &findings->findings[i], number);
 	}
+	if (count && briefly)
+		fputs("\n--full shows these as it does the others.\n", page->out);
+	return count;
 }
 
-void explain_print(FILE *out, const struct findings *findings, bool whole)
+void explain_print(FILE *out, const struct findings *findings, bool whole, bool colour)
 {
 	const struct page page = {
 		.out = out,
-		.evidence = findings->evidence,
-		.line_size = findings->line_size,
+		.findings = findings,
 		.width = WIDTH,
 		.picture_width = whole ? UNLIMITED : WIDTH,
 		.height = whole ? UNLIMITED : HEIGHT,
+		.colour = colour,
 	};
 
-	if (!findings->nr_findings) {
+	if (findings->thread_time)
+		print_time_spent(out, findings);
+	if (findings->nr_findings) {
+		size_t nr_weighty;
+
+		print_paragraph(out, findings->summary ?: "");
+		nr_weighty = print_findings(&page, false, false);
+		print_findings(&page, true, nr_weighty && !whole);
+		print_footer(out, findings);
+	} else {
 		print_nothing_found(out, findings);
-		return;
 	}
-	print_paragraph(out, findings->summary ?: "");
-	print_findings(&page, findings, false);
-	print_findings(&page, findings, true);
-	print_footer(out, findings);
+	print_other_waits(out, findings, page.picture_width);
 }

@@ -4,6 +4,7 @@
 
 #include "ui/abridge.h"
 #include "ui/fit.h"
+#include "ui/patch-colours.h"
 #include "util/base/text.h"
 #include "util/program/languages/language.h"
 
@@ -81,7 +82,8 @@ static void print_method(FILE *out, const struct bench_setup *setup)
 	print_paragraph(out, escaped);
 }
 
-void remedy_print(FILE *out, const struct remedy *remedy, const struct bench_setup *setup)
+void remedy_print(FILE *out, const struct remedy *remedy, const struct bench_setup *setup,
+		  bool colour)
 {
 	print_subject(out, remedy->steps);
 	for (guint i = 0; i < remedy->steps->len; i++)
@@ -89,5 +91,6 @@ void remedy_print(FILE *out, const struct remedy *remedy, const struct bench_set
 	if (remedy->steps->len > 1)
 		fprintf(out, "Together that is about %.2fx.\n\n", remedy_gain(remedy));
 	print_method(out, setup);
-	fprintf(out, "---\n%s", remedy->diff);
+	fputs("---\n", out);
+	patch_print(out, remedy->diff, colour);
 }

@@ -44,14 +44,17 @@ void trial_print_table(FILE *out, const struct trial *trial);
 void trial_print(FILE *out, const struct trial *trial, const struct diff *diff, bool all);
 
 /* A commit message and the diff. @remedy has a step. */
-void remedy_print(FILE *out, const struct remedy *remedy, const struct bench_setup *setup);
+void remedy_print(FILE *out, const struct remedy *remedy, const struct bench_setup *setup,
+		  bool colour);
 
 /* Each finding fits a screen of 80 by 24, unless @whole asks that nothing be cut for that. */
-void explain_print(FILE *out, const struct findings *findings, bool whole);
+void explain_print(FILE *out, const struct findings *findings, bool whole, bool colour);
+
+#define EXPLAIN_CODE_INDENT "       " /* before each line of a patch */
 
 /* One finding, as tall as it needs to be. Only its code may be wider than @width (43 or more). */
-void explain_print_finding(FILE *out, const struct finding *finding, u64 line_size,
-			   enum evidence evidence, size_t width);
+void explain_print_finding(FILE *out, const struct findings *findings,
+			   const struct finding *finding, size_t width);
 
 struct profile_text_options {
 	struct profile_figures figures;

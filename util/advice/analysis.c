@@ -29,6 +29,8 @@ struct analysis *analysis_new(struct contention *contention)
 		.plans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		.known = g_hash_table_new(NULL, NULL),
 	};
+	analysis->owner->evidence = contention->evidence;
+	analysis->owner->line_size = contention->line_size;
 	return analysis;
 }
 
@@ -101,7 +103,7 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 	findings->findings = findings_alloc(findings, top->len, sizeof(*findings->findings));
 	for (guint i = 0; i < top->len; i++)
 		describe_finding(&describer, top->pdata[i], &findings->findings[i]);
-	summarize(&describer, line_sets_overall(analysis->sets));
+	summarize(&describer, *line_sets_overall(analysis->sets), limit);
 	return findings;
 }
 
@@ -124,6 +126,11 @@ const struct finding *analysis_line(struct analysis *analysis, const struct cont
 	line_set_free(set);
 	g_hash_table_insert(analysis->known, (void *)line, finding);
 	return finding;
+}
+
+const struct findings *analysis_terms(const struct analysis *analysis)
+{
+	return analysis->owner;
 }
 
 struct findings *analysis_of_file(const struct session_options *options, bool double_lines,

@@ -43,6 +43,9 @@ struct findings *analysis_of_file(const struct session_options *options, bool do
 const struct finding *analysis_line(struct analysis *analysis, const struct contention *view,
 				    size_t id);
 
+/* What those belong to. It lists none, and knows only the evidence and the size of a line. */
+const struct findings *analysis_terms(const struct analysis *analysis);
+
 /* The innermost line at @code that is not a library's. Its path is NULL if unknown. */
 struct source_line analysis_user_line(struct analysis *analysis, const struct code *code);
 

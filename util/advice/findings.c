@@ -84,6 +84,23 @@ const struct patch *findings_keep_patch(struct findings *findings, struct patch 
 	return patch;
 }
 
+void findings_cut(struct findings *findings, size_t limit)
+{
+	size_t count = MIN(findings->nr_findings, limit);
+
+	findings->nr_findings_left_out += findings->nr_findings - count;
+	findings->nr_findings = count;
+}
+
+bool finding_has_lock(const struct finding *finding)
+{
+	for (size_t i = 0; i < finding->nr_fields; i++) {
+		if (finding->fields[i].lock)
+			return true;
+	}
+	return finding->wait;
+}
+
 double findings_share_left_out(const struct findings *findings)
 {
 	double share = 1;

@@ -319,6 +319,11 @@ struct sources *findings_sources(struct findings *findings);
 /* Takes @patch over, and returns it. */
 const struct patch *findings_keep_patch(struct findings *findings, struct patch *patch);
 
+/* Leaves out all but the first @limit findings. */
+void findings_cut(struct findings *findings, size_t limit);
+
+bool finding_has_lock(const struct finding *finding);
+
 /* The share of the contention that no listed finding has. */
 double findings_share_left_out(const struct findings *findings);
 

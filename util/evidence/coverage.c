@@ -35,6 +35,7 @@ void coverage_doubt(struct coverage *coverage, enum doubt doubt, const char *for
 {
 	va_list args;
 
+	coverage->all_doubts |= BIT(doubt);
 	if (coverage->doubt)
 		return;
 	coverage->doubt = doubt;

@@ -84,6 +84,7 @@ struct coverage {
 	struct experiment experiment;
 
 	enum doubt doubt;
+	u64 all_doubts;	  /* BIT(doubt) of that one, and of each lesser one that was raised */
 	char *doubt_text; /* one line with the cause and what to do; NULL without a doubt */
 };
 

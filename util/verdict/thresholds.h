@@ -169,3 +169,20 @@
 #define METHOD_ERROR 0.15
 /* Factor. A greater gain would rest on under a hundredth of the samples. */
 #define MOST_GAIN 100
+
+/* ---- Locks, and time that nothing explains: util/advice ---- */
+
+/*
+ * Share of the threads' time. A lock's cost may hide in time that is unexplained, and removing so
+ * much would gain 1.5x. No lock is then a trifle, and no answer an all-clear.
+ */
+#define MUCH_UNEXPLAINED (1.0 / 3)
+/* The same. A lock that takes so much is the answer, before any word on cache lines. */
+#define LEADING_LOCK_SHARE 0.1
+/*
+ * Seconds asleep for each second on a CPU. With so many, sleep is why threads seldom ran at the
+ * same time: two that take turns have 1, less the time for which they overlap.
+ */
+#define SLEEP_OF_TAKING_TURNS 0.5
+/* The same. With so many, what the samples of CPU time miss is a tenth of the time at most. */
+#define SLEEP_THAT_DWARFS_WORK 9

@@ -7,6 +7,7 @@
 
 struct hist_browser {
 	const struct hist_view *view;
+	u64 requests; /* that the view serves */
 	void *context;
 	const struct notes *notes;
 	char *title, *default_order, *footer, *filter;

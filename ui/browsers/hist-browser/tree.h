@@ -5,12 +5,13 @@
  */
 #pragma once
 
-#include "util/base/base.h"
+#include "ui/browsers/terminal.h"
 
 struct hist_node {
 	const void *row; /* the view's; the columns format it, unless there is a text */
 	char *text;	 /* a row that spans the columns, such as a frame of a call chain */
-	double percent;	 /* colours the text */
+	double percent;	 /* colours the text, unless that has a style */
+	enum style style;
 
 	struct hist_node *parent;
 	unsigned int depth; /* 0 for the root, 1 for the rows at the top */

@@ -22,5 +22,14 @@ void describe_finding(const struct describer *describer, const struct line_set *
 /* A copy of @gain that @owner keeps; NULL if it was not measured. */
 const struct gain *describe_gain(struct findings *owner, const struct gain *gain);
 
-/* Fills all of describer->owner but its findings. It copies the notes, so it comes last. */
-void summarize(const struct describer *describer, const struct overall *overall);
+/*
+ * Moves the locks on which threads slept up to their rank, settles what locks are worth, and keeps
+ * the first @limit findings. The ranks in @overall follow.
+ */
+void rank_findings(struct findings *findings, struct overall *overall, size_t limit);
+
+/*
+ * Ranks the findings of describer->owner, and fills all the rest of it. It copies the notes, so it
+ * comes last.
+ */
+void summarize(const struct describer *describer, struct overall overall, size_t limit);

@@ -18,7 +18,11 @@ static bool shows_user_code(const struct findings *run)
 
 struct series series_of(const struct findings *const *runs, size_t nr_runs)
 {
-	struct series series = { runs, nr_runs, .detection_limit = NAN, .conclusive = true,
+	struct series series = { runs,
+				 nr_runs,
+				 .detection_limit = NAN,
+				 .has_waits = true,
+				 .conclusive = true,
 				 .shows_user_code = true };
 
 	for (size_t i = 0; i < nr_runs; i++) {
@@ -32,6 +36,7 @@ struct series series_of(const struct findings *const *runs, size_t nr_runs)
 		series.time_share += run->time_share / (double)nr_runs;
 		series.kernel_share += run->unseen.kernel / (double)nr_runs;
 		series.detection_limit = fmin(series.detection_limit, run->detection_limit);
+		series.has_waits &= !!run->thread_time;
 		series.conclusive &= run->conclusive;
 		series.shows_user_code &= shows_user_code(run);
 	}
@@ -68,6 +73,8 @@ static u64 unlisted_count(const struct findings *run, double mean_latency)
 	if (!run->nr_findings_left_out || !run->nr_findings)
 		return 0;
 	last = &run->findings[run->nr_findings - 1];
+	while (last > run->findings && last->wait)
+		last--;
 	if (run->ranked_by != RANKED_BY_LATENCY || !(mean_latency > 0))
 		return last->contended;
 	for (size_t i = 0; i < run->nr_findings; i++)
@@ -102,15 +109,6 @@ static struct rate_change compare_counts(const struct rate_basis *basis, const u
 	return seen;
 }
 
-static bool holds_lock(const struct finding *finding)
-{
-	for (size_t i = 0; i < finding->nr_fields; i++) {
-		if (finding->fields[i].lock)
-			return true;
-	}
-	return false;
-}
-
 /* The sums over one side of a match. */
 struct side_sums {
 	u64 samples, contended;
@@ -130,7 +128,7 @@ static void add_finding(struct side_sums *sums, const struct finding *finding, s
 	sums->latency += (double)finding->latency;
 	sums->time_share += finding->time_share / (double)nr_runs;
 	sums->visibility = fmax(sums->visibility, finding->time_share / sqrt((double)nr_lines));
-	sums->has_lock |= holds_lock(finding);
+	sums->has_lock |= finding_has_lock(finding);
 }
 
 static struct side_sums sum_side(const struct diff *diff, const struct finding_match *match,
@@ -254,6 +252,9 @@ static void compare_findings(struct diff *diff)
 		struct finding_change row =
 			compare_match(diff, &g_array_index(diff->matches, struct finding_match, i));
 
+		/* A lock's line need not be contended. */
+		if (!row.rates.count[BEFORE] && !row.rates.count[AFTER])
+			continue;
 		g_array_append_val(diff->findings, row);
 		diff->nr_changes[row.rates.change]++;
 	}
@@ -363,6 +364,10 @@ static enum diff_outcome outcome_of(const struct diff *diff)
 {
 	const struct series *before = &diff->sides[BEFORE], *after = &diff->sides[AFTER];
 
+	if (wait_changes_count(diff->waits, CHANGE_NEW) ||
+	    wait_changes_count(diff->waits, CHANGE_WORSE) ||
+	    (diff->waits && change_is_regression(diff->waits->total.change)))
+		return OUTCOME_REGRESSION;
 	if (!before->shows_user_code)
 		return OUTCOME_INCONCLUSIVE;
 	if (diff->nr_changes[CHANGE_NEW] || diff->nr_changes[CHANGE_WORSE] ||
@@ -396,6 +401,7 @@ struct diff *diff_new(struct series before, struct series after, const struct di
 		find_lone_shares(diff);
 	compare_findings(diff);
 	compare_pairs(diff);
+	diff->waits = wait_changes_new(diff->sides, diff->matches, options);
 	diff->outcome = outcome_of(diff);
 	return diff;
 }
@@ -404,6 +410,7 @@ void diff_free(struct diff *diff)
 {
 	g_array_unref(diff->findings);
 	g_array_unref(diff->pairs);
+	g_clear_pointer(&diff->waits, wait_changes_free);
 	g_array_unref(diff->matches);
 	g_free(diff);
 }

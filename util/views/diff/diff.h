@@ -2,7 +2,7 @@
 /* The findings of two builds, compared: Documentation/perf-c2c-diff.adoc. */
 #pragma once
 
-#include "util/views/diff/match.h"
+#include "util/views/diff/waits.h"
 
 struct finding_change {
 	struct rate_change rates;
@@ -33,8 +33,10 @@ struct diff {
 	GArray *findings; /* struct finding_change */
 	GArray *pairs;	  /* struct pair_change */
 
+	struct wait_changes *waits; /* NULL unless both sides have waits */
+
 	size_t nr_changes[NR_CHANGES]; /* of the findings */
-	/* What an inconclusive BEFORE lacks may have been there, so it is no regression. */
+	/* A line that an inconclusive BEFORE lacks may have been there, so it is no regression. */
 	enum diff_outcome outcome;
 
 	GArray *matches; /* private */

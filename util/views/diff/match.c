@@ -35,10 +35,13 @@ char *pair_identity(const struct finding_pair *pair)
 	return g_strconcat(reader, "\n", writer, NULL);
 }
 
-/* A field that merely lies on the line moves with every change of layout. */
+/*
+ * A field that merely lies on the line moves with every change of layout. One without any sample is
+ * a lock on which threads slept.
+ */
 static bool takes_part(const struct finding_field *field)
 {
-	return field->contended || field->writes;
+	return field->contended || field->writes || !field->reads;
 }
 
 static void describe(struct member *member)
@@ -80,6 +83,13 @@ static void index_add(GHashTable *index, char *text, struct member *member)
 
 static void index_pairs(GHashTable *index, const char *prefix, struct member *member)
 {
+	const struct finding_wait *wait = member->finding->wait;
+
+	for (size_t i = 0; wait && i < wait->nr_waiters; i++) {
+		g_autofree char *waiter = function_stem(wait->waiters[i].function);
+
+		index_add(index, g_strconcat(prefix, "\nwaits\n\n", waiter, NULL), member);
+	}
 	for (size_t i = 0; i < member->finding->nr_pairs; i++) {
 		g_autofree char *identity = pair_identity(&member->finding->pairs[i]);
 
@@ -97,7 +107,7 @@ static void index_data(GHashTable *index, struct member *member)
 
 		if (!takes_part(field) || field->named != member->named)
 			continue;
-		if (member->named || !finding->nr_pairs)
+		if (member->named || (!finding->nr_pairs && !finding->wait))
 			index_add(index, g_strdup(field->key), member);
 		else
 			index_pairs(index, field->key, member);

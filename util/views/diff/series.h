@@ -22,6 +22,7 @@ struct series {
 	double cpu_time, time_share, kernel_share;
 	double detection_limit; /* of the most sensitive run; or NAN */
 
+	bool has_waits; /* all its runs do */
 	bool conclusive;
 	/* It is inconclusive at most in that the kernel had much of the time. */
 	bool shows_user_code;

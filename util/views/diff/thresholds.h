@@ -65,3 +65,16 @@
  * by this much, which runs of one build seldom have, is never reported as good news.
  */
 #define ALARMING_CPU_TIME_FACTOR 2
+
+/* ---- Whether threads sleep longer on locks: waits.c ---- */
+
+/* Percent: the default rise that is worse, of the time asleep for each second awake. */
+#define WAIT_THRESHOLD 100
+/*
+ * Seconds asleep for each second awake, on top of that. A holder that is preempted now and then
+ * costs so much in one run, and nothing in the next.
+ */
+#define SLEEP_MARGIN 0.2
+/* Seconds. A program that is awake for less is nearly idle, and one brief wait would dwarf its
+ * work. */
+#define LEAST_AWAKE 0.25
