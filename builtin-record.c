@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "builtin.h"
@@ -12,7 +11,6 @@
 #include "ui/cli/output.h"
 #include "util/base/text.h"
 #include "util/record/calibration/calibration.h"
-#include "util/record/cpu.h"
 #include "util/record/plan.h"
 #include "util/record/recorder/recorder.h"
 
@@ -147,15 +145,13 @@ static int run_recorder(const struct record_request *request,
 	return 128 + outcome.signal;
 }
 
-static int record(const struct record_request *request, struct record_host host, char **argv)
+static int record(const struct record_request *request, const struct record_host *host, char **argv)
 {
 	AUTO(notes_free) struct notes *notes = notes_new();
 	AUTO(record_plan_free) struct record_plan *plan = NULL;
-	g_autofree char *perf = perf_find(UBUNTU_TOOLS, NULL);
 	g_autoptr(GError) error = NULL;
 
-	host.perf = perf;
-	plan = record_plan_new(request, &host, notes, &error);
+	plan = record_plan_new(request, host, notes, &error);
 	if (!plan)
 		return cli_fail(error);
 	if (!request->output && output_is_a_pipe())
@@ -173,34 +169,20 @@ static int record(const struct record_request *request, struct record_host host,
 	}
 	keep_empty_file_private(request->output ?: "perf.data");
 	/* perf takes over the process, its signals and its exit status. */
-	perf_exec(perf, (char **)plan->words->pdata, &error);
+	perf_exec(host->perf, (char **)plan->words->pdata, &error);
 	return cli_fail(error);
 }
 
 int cmd_record(int argc, char **argv)
 {
 	AUTO(record_request_free) struct record_request *request = record_request_new(argc, argv);
-	AUTO(sampler_free) struct sampler *sampler = NULL;
-	g_autofree char *cpuid = g_strdup(getenv("PERF_CPUID")) ?: cpu_id();
-	struct record_host host;
-	struct utsname system;
+	AUTO(record_host_free) struct record_host *host = NULL;
 	int status;
 
 	if (!parse_own_options(request, &status))
 		return status;
-	uname(&system);
-	sampler = sampler_find(getenv("SYSFS_PATH") ?: "/sys", system.machine);
-	host = (struct record_host){
-		.machine = system.machine,
-		.cpuid = cpuid,
-		.sampler = sampler,
-		.buildid_dir = getenv("PERF_BUILDID_DIR"),
-		.may_sample = perf_may_sample,
-		.try_events = perf_try_events,
-		.can_skip_bpf = perf_can_skip_bpf,
-		.lacks_sources = sampler_lacks_sources,
-	};
+	host = record_host_find();
 	if (g_ptr_array_find_with_equal_func(request->events, "list", g_str_equal, NULL))
-		return list_events(request, &host);
+		return list_events(request, host);
 	return record(request, host, argv);
 }

@@ -16,6 +16,7 @@ static const struct command {
 	{ "explain", cmd_explain, "name the contended data, and say what to change" },
 	{ "diff", cmd_diff, "compare the speed or the findings before and after a change" },
 	{ "profile", cmd_profile, "show where the samples of any recording fall" },
+	{ "check", cmd_check, "say what this machine can record, and try a known false sharing" },
 };
 
 static void print_usage(FILE *out)

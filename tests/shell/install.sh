@@ -74,6 +74,7 @@ test_completion() {
 	assert_equal "$(completions re)" 'record report'
 	assert_equal "$(completions report --stdio --st)" '--stats --stdio --stitch-lbr'
 	assert_equal "$(completions record --hard)" --hardware
+	assert_equal "$(completions ch) $(completions check --con)" 'check --contend'
 	assert_equal "$(completions report -i per)" ''
 	[[ $(uname -m) != x86_64 ]] || assert_equal "$(completions record -e ti)" timer
 }

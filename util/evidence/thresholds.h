@@ -14,8 +14,13 @@
  * the CPU waits for it, and a tenth where samples land at random.
  */
 #define MIN_STALL_SHARE 0.22
-/* Share of those. Groups of instructions that retire together give any skid up to a tenth. */
-#define MIN_SKID_SHARE 0.15
+/*
+ * The same share. The access with less than this, and less than the other, gets the other's skid:
+ * it seldom had to wait, and most of its samples may be of the time that it takes anyway.
+ */
+#define OWN_SKID_SHARE 0.3
+/* Share of an access's samples. Instructions that retire together give any skid up to a seventh. */
+#define MIN_SKID_SHARE 0.2
 /* Share of the samples, and samples. A real CPU has about one in twenty just after the branch. */
 #define MAX_AFTER_BRANCH_SHARE 0.9
 #define MIN_AFTER_BRANCH_SAMPLES 10

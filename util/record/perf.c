@@ -63,11 +63,25 @@ static bool succeeds(const char *const *argv, char **messages)
 	       status == 0;
 }
 
+char *perf_version(const char *perf)
+{
+	const char *argv[] = { perf, "version", NULL }, *last_word;
+	g_autofree char *output = NULL;
+	int status;
+
+	if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
+			  &output, NULL, &status, NULL) ||
+	    status)
+		return NULL;
+	last_word = strrchr(g_strstrip(output), ' ');
+	return g_strdup(last_word ? last_word + 1 : output);
+}
+
 static bool runs(const char *perf)
 {
-	g_autofree char *messages = NULL;
+	g_autofree char *version = perf_version(perf);
 
-	return succeeds((const char *[]){ perf, "version", NULL }, &messages);
+	return version;
 }
 
 static char *find_newest(const char *tools)

@@ -15,6 +15,9 @@
  */
 char *perf_find(const char *tools, GError **error);
 
+/* What it calls its version: "6.1.0". NULL if it does not run. */
+char *perf_version(const char *perf);
+
 /* Waiting for BPF events delays perf's exit by a second. Before 5.1 it has neither. */
 #define SKIP_BPF "--no-bpf-event"
 bool perf_can_skip_bpf(const char *perf);

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/record/plan.h"
 
+#include <sys/utsname.h>
+
 #include "util/arch/arch.h"
 #include "util/evidence/evidence.h"
+#include "util/record/cpu.h"
 
 #define LOADS_OR_BOTH (BIT(MEMORY_LOADS) | BIT(MEMORY_BOTH))
 
@@ -15,7 +18,36 @@ struct planner {
 	struct notes *notes;
 	GPtrArray *words;
 	struct recorder_options *options; /* if our own recorder is to be used */
+	char *why_timer;
 };
+
+struct record_host *record_host_find(void)
+{
+	struct record_host *host = g_new(struct record_host, 1);
+	struct utsname system;
+
+	uname(&system);
+	*host = (struct record_host){
+		.machine = g_intern_string(system.machine),
+		.cpuid = g_strdup(g_getenv("PERF_CPUID")) ?: cpu_id(),
+		.sampler = sampler_find(g_getenv("SYSFS_PATH") ?: "/sys", system.machine),
+		.perf = perf_find(UBUNTU_TOOLS, NULL),
+		.buildid_dir = g_getenv("PERF_BUILDID_DIR"),
+		.may_sample = perf_may_sample,
+		.try_events = perf_try_events,
+		.can_skip_bpf = perf_can_skip_bpf,
+		.lacks_sources = sampler_lacks_sources,
+	};
+	return host;
+}
+
+void record_host_free(struct record_host *host)
+{
+	g_free((char *)host->cpuid);
+	sampler_free((struct sampler *)host->sampler);
+	g_free((char *)host->perf);
+	g_free(host);
+}
 
 static G_GNUC_NULL_TERMINATED void add_words(struct planner *planner, ...)
 {
@@ -136,7 +168,10 @@ static bool plan_timer(struct planner *planner, const char *reason, GError **err
 		notes_add(planner->notes, "%s: recording timer samples instead", reason);
 	if (request->latency != DEFAULT_LATENCY || (reason && request->events->len))
 		notes_add(planner->notes, "-e and -l have no effect on timer samples");
-	return choose_recorder(planner, error);
+	if (!choose_recorder(planner, error))
+		return false;
+	planner->why_timer = g_strdup(reason);
+	return true;
 }
 
 /* As in perf, a word selects each event whose name contains it: "loads", "ldlat". */
@@ -364,7 +399,7 @@ struct record_plan *record_plan_new(const struct record_request *request,
 				    GError **error)
 {
 	g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-	struct planner planner = { request, host, notes, words, NULL };
+	struct planner planner = { request, host, notes, .words = words };
 	struct record_plan *plan;
 
 	add_words(&planner, host->perf, NULL);
@@ -376,6 +411,7 @@ struct record_plan *record_plan_new(const struct record_request *request,
 		return NULL;
 	plan = g_new0(struct record_plan, 1);
 	plan->options = planner.options;
+	plan->why_timer = planner.why_timer;
 	if (plan->options)
 		return plan;
 	for (unsigned int i = 0; i < request->verbose; i++)
@@ -392,5 +428,6 @@ void record_plan_free(struct record_plan *plan)
 {
 	g_clear_pointer(&plan->options, recorder_options_free);
 	g_clear_pointer(&plan->words, g_ptr_array_unref);
+	g_free(plan->why_timer);
 	g_free(plan);
 }

@@ -24,13 +24,19 @@ struct record_host {
 	bool (*lacks_sources)(const struct sampler *sampler);
 };
 
+/* This machine, unless SYSFS_PATH or PERF_CPUID stand in for parts of it. */
+struct record_host *record_host_find(void);
+void record_host_free(struct record_host *host);
+DEFINE_AUTO(struct record_host, record_host_free)
+
 /* Whether we can read the timer samples of @host. */
 bool record_timer_works(const struct record_host *host);
 
-/* One of the two is set. */
+/* One of the first two is set. */
 struct record_plan {
 	struct recorder_options *options; /* for our own recorder */
 	GPtrArray *words;		  /* char *: from the path of perf to a last NULL */
+	char *why_timer; /* if it falls back on that: what is wrong with the hardware; else NULL */
 };
 
 struct record_plan *record_plan_new(const struct record_request *request,

@@ -3,31 +3,35 @@
 
 #include "util/evidence/thresholds.h"
 
-/*
- * Fills @skid from the samples that @landed at each distance, unless they are too few of all to
- * show a stall. Other code lets samples slip further than no-ops do, so the skid always reaches as
- * far past the usual one as the assumed skid does.
- */
-static bool find_skid(const struct arch *arch, const u64 *landed, u64 nr_samples, struct skid *skid)
+static double sum_of(const u64 *landed)
 {
-	u8 usual = 0;
-	u64 sum = 0;
+	double sum = 0;
 
-	for (u8 distance = 0; distance < NR_MEASURED_SKIDS; distance++) {
-		sum += landed[distance];
+	for (size_t distance = 0; distance < NR_MEASURED_SKIDS; distance++)
+		sum += (double)landed[distance];
+	return sum;
+}
+
+/*
+ * Other code lets samples slip further than no-ops do, so a skid always reaches as far past the
+ * usual one as the assumed skid does.
+ */
+static struct skid skid_of(const struct arch *arch, const u64 *landed)
+{
+	double enough = MIN_SKID_SHARE * sum_of(landed);
+	struct skid skid;
+	u8 usual = 0;
+
+	for (u8 distance = 0; distance < NR_MEASURED_SKIDS; distance++)
 		usual = landed[distance] > landed[usual] ? distance : usual;
-	}
-	if (nr_samples < MIN_CALIBRATION_SAMPLES ||
-	    (double)sum < MIN_STALL_SHARE * (double)nr_samples)
-		return false;
-	*skid = (struct skid){ usual, usual, MAX(usual, 1) + MAX(arch->max_skid, 1) - 1 };
+	skid = (struct skid){ usual, usual, MAX(usual, 1) + MAX(arch->max_skid, 1) - 1 };
 	for (u8 distance = 0; distance < NR_MEASURED_SKIDS; distance++) {
-		if ((double)landed[distance] < MIN_SKID_SHARE * (double)sum)
+		if ((double)landed[distance] < enough)
 			continue;
-		skid->least = MIN(skid->least, distance);
-		skid->most = MAX(skid->most, distance);
+		skid.least = MIN(skid.least, distance);
+		skid.most = MAX(skid.most, distance);
 	}
-	return true;
+	return skid;
 }
 
 /* Threads that took turns did not stall, and then only an emulator's habit can be told. */
@@ -46,20 +50,26 @@ struct timer_sight timer_sight_of(const struct arch *arch,
 				  const struct attached_calibration *calibration)
 {
 	struct timer_sight sight = { .skids = skids_assumed(arch) };
-	struct skid *skids = sight.skids.of;
-	bool shows[NR_STALL_KINDS];
+	const u64 *plain, *atomic, *busier;
+	double all;
 
 	if (!calibration)
 		return sight;
-	for (size_t kind = 0; kind < NR_STALL_KINDS; kind++)
-		shows[kind] = find_skid(arch, calibration->nr_landed[kind], calibration->nr_samples,
-					&skids[kind]);
-	if (!shows[STALL_PLAIN])
-		skids[STALL_PLAIN] = skids[STALL_ATOMIC];
-	if (!shows[STALL_ATOMIC])
-		skids[STALL_ATOMIC] = skids[STALL_PLAIN];
-	sight.is_measured = shows[STALL_PLAIN] || shows[STALL_ATOMIC];
-	sight.blindness = sight.is_measured ? NULL : why_blind(calibration);
+	all = (double)calibration->nr_samples;
+	plain = calibration->nr_landed[STALL_PLAIN];
+	atomic = calibration->nr_landed[STALL_ATOMIC];
+	busier = sum_of(plain) > sum_of(atomic) ? plain : atomic;
+	if (all < MIN_CALIBRATION_SAMPLES || sum_of(busier) < MIN_STALL_SHARE * all) {
+		sight.blindness = why_blind(calibration);
+		return sight;
+	}
+	sight.is_measured = true;
+	for (size_t kind = 0; kind < NR_STALL_KINDS; kind++) {
+		const u64 *own = calibration->nr_landed[kind];
+
+		sight.skids.of[kind] =
+			skid_of(arch, sum_of(own) >= OWN_SKID_SHARE * all ? own : busier);
+	}
 	return sight;
 }
 

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/record/calibration/calibration.h"
 
-#include "util/evidence/timer/calibration.h"
+#include "util/evidence/thresholds.h"
 #include "util/program/machine/id-list.h"
 #include "util/record/calibration/probe.h"
 #include "util/record/calibration/store.h"
 #include "util/record/recorder/targets.h"
 
-/* Each thread's. That is 40 ms, and enough if they run together for a third of the time. */
-#define NR_TICKS 160
+/* With the first, each of the probe's threads takes 40 ms of CPU time. */
 #define SHORTEST_PERIOD (MILLISECOND / 4)
 #define LONGEST_PERIOD MILLISECOND
 
@@ -50,24 +49,22 @@ static GArray *choose_cpus(const struct recorder_options *options)
 	return g_array_ref(spare->len >= 2 ? spare : allowed);
 }
 
-static bool tells_anything(const struct attached_calibration *calibration)
+static bool is_worth_keeping(const struct attached_calibration *calibration)
 {
-	struct timer_sight sight = timer_sight_of(arch_host(), calibration);
+	struct attached_calibration kept;
 
-	return sight.is_measured || sight.blindness;
+	return calibration->is_together || (calibration->nr_samples >= MIN_CALIBRATION_SAMPLES &&
+					    !(calibration_load(&kept) && kept.is_together));
 }
 
 bool calibration_renew(const struct recorder_options *options,
 		       struct attached_calibration *calibration)
 {
 	g_autoptr(GArray) cpus = choose_cpus(options);
-	u64 period = choose_period(options);
-	struct attached_calibration kept;
 
-	if (!probe_measure(cpus, NR_TICKS * period, period, calibration))
+	if (!probe_measure(cpus, choose_period(options), calibration))
 		return false;
-	if (tells_anything(calibration) &&
-	    (calibration->is_together || !calibration_load(&kept) || !kept.is_together))
+	if (is_worth_keeping(calibration))
 		calibration_save(calibration);
 	return true;
 }
@@ -77,6 +74,5 @@ bool calibration_get(const struct recorder_options *options,
 {
 	if (*(g_getenv("PERF_C2C_NO_CALIBRATION") ?: ""))
 		return false;
-	return calibration_load(calibration) ||
-	       (calibration_renew(options, calibration) && tells_anything(calibration));
+	return calibration_load(calibration) || calibration_renew(options, calibration);
 }

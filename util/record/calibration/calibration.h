@@ -10,7 +10,7 @@
 
 /*
  * The calibration for a recording with these @options: the one that was kept, or else a new one.
- * False if there is none that tells anything, or the user has turned it off.
+ * False if none can be taken, or the user has turned it off.
  */
 bool calibration_get(const struct recorder_options *options,
 		     struct attached_calibration *calibration);

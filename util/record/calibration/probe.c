@@ -19,8 +19,12 @@
 /* No CPU has longer lines, or fetches more at once. */
 #define LONGEST_LINE 256
 
-/* For some hundred samples. */
-#define RING_SIZE (16 << 10)
+#define TICK_SIZE (sizeof(struct perf_event_header) + sizeof(struct probe_tick))
+#define RING_SIZE (8 << 10)
+G_STATIC_ASSERT(PROBE_TICKS *TICK_SIZE < RING_SIZE);
+
+/* Factor. On a busy machine a thread may take so much longer to get its ticks. */
+#define PATIENCE 5
 
 struct side {
 	pthread_t thread;
@@ -56,8 +60,14 @@ static void take_ticks(const struct ring *ring, GArray *ticks)
 	}
 }
 
-/* Each thread watches the clock itself, so that neither waits for the other to get a CPU. */
-static void stall(struct side *side)
+static bool has_all_ticks(const struct ring *ring)
+{
+	return ring && __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) >=
+			       PROBE_TICKS * TICK_SIZE;
+}
+
+/* Each thread decides for itself when to end, so that neither waits for the other to get a CPU. */
+static void stall(struct side *side, const struct ring *ring)
 {
 	s64 end = g_get_monotonic_time() + (s64)(side->duration / 1000);
 	struct stall_loop loop = { 0 };
@@ -65,7 +75,7 @@ static void stall(struct side *side)
 
 	do
 		runs = arch_stall(side->own, side->other, ROUNDS_A_LOOK, &loop);
-	while (runs && g_get_monotonic_time() < end);
+	while (runs && !has_all_ticks(ring) && g_get_monotonic_time() < end);
 	side->loop = loop;
 	side->has_run = runs;
 }
@@ -85,7 +95,7 @@ static void stall_under_timer(struct side *side)
 		return;
 	if (ring_map(&ring, fd, MAX(RING_SIZE, getpagesize()))) {
 		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-		stall(side);
+		stall(side, &ring);
 		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 		take_ticks(&ring, side->ticks);
 		ring_unmap(&ring);
@@ -102,7 +112,7 @@ static void *run_side(void *argument)
 	if (side->period)
 		stall_under_timer(side);
 	else
-		stall(side);
+		stall(side, NULL);
 	return NULL;
 }
 
@@ -187,14 +197,13 @@ struct attached_calibration probe_count(const struct stall_loop *loop, GArray *c
 	return together.nr_samples >= MIN_CALIBRATION_SAMPLES ? together : all;
 }
 
-bool probe_measure(const GArray *cpus, u64 duration, u64 period,
-		   struct attached_calibration *calibration)
+bool probe_measure(const GArray *cpus, u64 period, struct attached_calibration *calibration)
 {
 	g_autoptr(GArray) first = g_array_new(false, false, sizeof(struct probe_tick));
 	g_autoptr(GArray) second = g_array_new(false, false, sizeof(struct probe_tick));
 	struct probe probe = { .sides = { { .ticks = first }, { .ticks = second } } };
 
-	run_probe(&probe, cpus, duration, period);
+	run_probe(&probe, cpus, period * PROBE_TICKS * PATIENCE, period);
 	*calibration = probe_count(&probe.sides->loop, (GArray *[]){ first, second }, period);
 	return probe.sides->has_run;
 }

@@ -11,14 +11,16 @@ struct probe_tick {
 	u64 time, ip;
 };
 
-/*
- * Runs it for @duration nanoseconds on two of @cpus (s32), and counts where the samples of a timer
- * with this @period land. With one CPU there is one thread. False if it could not be sampled.
- */
-bool probe_measure(const GArray *cpus, u64 duration, u64 period,
-		   struct attached_calibration *calibration);
+/* For each thread: enough if the two run together for a third of the time. */
+#define PROBE_TICKS 160
 
-/* Only runs it, for someone else to record. */
+/*
+ * Runs it on two of @cpus (s32), and counts where the ticks of a timer with this @period land. With
+ * one CPU there is one thread. False if it could not be sampled.
+ */
+bool probe_measure(const GArray *cpus, u64 period, struct attached_calibration *calibration);
+
+/* Only runs it, for @duration nanoseconds, for someone else to record. */
 bool probe_contend(const GArray *cpus, u64 duration, GError **error);
 
 /* The counts for the @ticks (struct probe_tick, in time order) of the two threads in @loop. */

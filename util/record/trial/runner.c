@@ -300,11 +300,15 @@ char *runner_record(struct runner *runner, const struct job *job, int expected, 
 {
 	g_autofree char *path = g_build_filename(runner->folder, "perf.data", NULL);
 	g_autofree char *name = g_strconcat("the recording of ", job->name, NULL);
-	const char *const own_words[] = { "record", "--", "-q", "-N", "-o", path, "--" };
+	const char *const own_words[] = { "--", "-q", "-N", "-o", path, "--" };
 	g_autoptr(GArray) words = g_array_new(true, false, sizeof(char *));
 	AUTO(run_free) struct run *run = NULL;
 	struct job recording = *job;
 
+	g_array_append_vals(words, (const char *[]){ "record" }, 1);
+	if (job->record_options)
+		g_array_append_vals(words, job->record_options,
+				    g_strv_length((char **)job->record_options));
 	g_array_append_vals(words, own_words, G_N_ELEMENTS(own_words));
 	g_array_append_vals(words, job->argv, g_strv_length((char **)job->argv));
 	recording.name = name;

@@ -25,9 +25,10 @@ struct runner {
 struct job {
 	const char *name; /* in messages: "the build" */
 	const char *const *argv;
-	const char *folder; /* to run in; NULL for ours */
-	char **environment; /* NULL for ours */
-	double limit;	    /* seconds; 0 for none */
+	const char *folder;		   /* to run in; NULL for ours */
+	char **environment;		   /* NULL for ours */
+	const char *const *record_options; /* for runner_record(): ends in NULL; or NULL */
+	double limit;			   /* seconds; 0 for none */
 };
 
 struct run {
