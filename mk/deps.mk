@@ -7,7 +7,7 @@ USER_DEBS := $(BUILD_DEBS) asciidoctor binutils linux-perf
 BENCH_DEBS := $(USER_DEBS) g++ golang-go rustc jq patch
 # Ubuntu has Chromium only as a snap; the page's test is skipped without it.
 TEST_DEBS := $(BENCH_DEBS) libcmocka-dev clang lld llvm tmux bsdutils bsdextrautils dwz xz-utils zstd bzip2 lz4 unzip git python3 libdebuginfod1 \
-	libjemalloc2 libtcmalloc-minimal4 gfortran default-jdk-headless dpkg-dev $(if $(shell grep -sx ID=debian /etc/os-release),chromium)
+	g++-aarch64-linux-gnu libjemalloc2 libtcmalloc-minimal4 gfortran default-jdk-headless dpkg-dev $(if $(shell grep -sx ID=debian /etc/os-release),chromium)
 LINT_DEBS := $(BUILD_DEBS) libcmocka-dev clang-format clang-tidy shellcheck
 
 # A recipe's line that installs those of the packages $(1) that are missing. What needs them must

@@ -118,7 +118,7 @@ test_without_hardware_it_says_so_and_uses_the_timer() {
 	c2c_fails 1 'offers no memory sampling' record --hardware app
 	c2c_fails 1 'cover only user code' record -k app
 	run 1 setarch i686 "$PERF_C2C" record app
-	assert_contains err 'only on x86-64, and this is i686'
+	assert_contains err 'only on x86-64 and arm64, and this is i686'
 
 	pmu cpu events/mem-loads events/mem-stores caps/max_precise=0
 	records_by_itself true

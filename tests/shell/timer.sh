@@ -259,8 +259,8 @@ test_samples_without_cpus_get_a_warning() {
 }
 
 test_what_cannot_be_inferred_is_refused() {
-	generate perf.data 'machine arch=aarch64' 'event cpu-clock timer' sample
-	c2c_fails 1 'timer samples from aarch64 cannot be read' report --stdio
+	generate perf.data 'machine arch=riscv64' 'event cpu-clock timer' sample
+	c2c_fails 1 'timer samples from riscv64 cannot be read' report --stdio
 	generate perf.data 'event cpu-clock timer regs=0x1ff' sample
 	c2c_fails 1 'lack some general registers' report --stdio
 	generate perf.data 'event cpu-clock timer sample=-time' sample

@@ -40,6 +40,11 @@ u64 arch_read_cycles(void)
 {
 #ifdef __x86_64__
 	return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	u64 ticks;
+
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+	return ticks;
 #else
 	return 0;
 #endif

@@ -10,8 +10,7 @@
  *     data then work, since all else knows only `struct instruction`. Every access to memory must
  *     be exact. What else the type cannot say is safe to leave as OP_OTHER with its registers in
  *     `changes`: that loses addresses, but makes none wrong. An instruction that does two things,
- *     such as a load that also advances its base, is best decoded as two at one address;
- *     function.c is the place to allow that.
+ *     such as a load that also advances its base, is decoded as two parts.
  *  3. Check the decoder against objdump on whole libraries, and the inferred addresses against a
  *     single-stepped run, as tests/unit/x86-trace.c does.
  *  4. Add it to DECODED_CPUS, arch_host(), arch_read_cycles() and arch_stall().
@@ -22,7 +21,10 @@
 #include "util/arch/instruction.h"
 
 /* For messages: the CPUs whose tables have a decode(). */
-#define DECODED_CPUS "x86-64"
+#define DECODED_CPUS "x86-64 and arm64"
+
+/* As sampled_flags, where the kernel does not sample them. No CPU has so many registers. */
+#define FLAGS_NOT_SAMPLED 63
 
 /* The most arguments that a call passes in general registers. */
 #define MAX_ARGUMENTS 8
@@ -53,8 +55,12 @@ struct arch {
 	/* The ABI. */
 	u8 arguments[MAX_ARGUMENTS], nr_arguments;
 	u8 result;
+	u8 call_length;		   /* in bytes, of the call of a helper */
+	bool has_tagged_pointers;  /* the top byte of a pointer is no part of its address */
+	u64 user_limit;		   /* a program's maps end below this, unless it asks for more */
 	u16 red_zone;		   /* bytes below the stack pointer that a function may use */
 	u32 variable_relocation;   /* puts the address of another object's variable in the GOT */
+	u32 relative_relocation;   /* the same for its own; 0 if linkers leave those out */
 	u64 kernel_image_limit;	   /* the kernel's own code and data end below this */
 	bool thread_locals_follow; /* they lie above the thread pointer, and not below */
 
@@ -69,12 +75,18 @@ struct arch {
 	u64 (*find_thread_pointer)(s32 tid, u64 robust_list, thread_memory_reader *read);
 
 	/*
-	 * Decodes the first of @size bytes (at least 1), which lie at @address. Bytes that are no
-	 * instruction give false, and a FLOW_END of the least length. NULL if there is no decoder.
+	 * Decodes the first of @size bytes (at least 1), which lie at @address, into up to
+	 * MAX_PARTS
+	 * @parts. Bytes that are no instruction give false, and a FLOW_END of the least length.
+	 * NULL if there is no decoder.
 	 */
-	bool (*decode)(const u8 *bytes, size_t size, u64 address, struct instruction *instruction);
+	bool (*decode)(const u8 *bytes, size_t size, u64 address, struct instruction *parts);
 
-	/* Whether a branch with this @condition is taken, given the sampled @flags. */
+	/* Adds what only several instructions show to @all those of @code. May be NULL. */
+	void (*join_sequences)(struct instruction *all, size_t count,
+			       const struct code_bytes *code);
+
+	/* Whether a branch with this @condition is taken. NULL if @flags are not sampled. */
 	bool (*condition_holds)(u8 condition, u64 flags);
 
 	/*
@@ -85,7 +97,8 @@ struct arch {
 
 	/*
 	 * Searches @size @bytes at @address, without decoding them all, for an instruction that may
-	 * call @target or take its address. Returns an address in the first one, or 0.
+	 * call @target, or take its address or that of its page. Returns an address in the first
+	 * one, or 0.
 	 */
 	u64 (*find_reference)(const u8 *bytes, size_t size, u64 address, u64 target);
 

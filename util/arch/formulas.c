@@ -55,7 +55,7 @@ void formulas_init(struct formulas *values, unsigned int nr_registers)
 	values->nr_cells = 0;
 	while (values->count <= VALUE_THREAD_POINTER)
 		unknown(values);
-	for (unsigned int reg = 0; reg < MAX_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < NR_TRACED_REGISTERS; reg++)
 		values->registers[reg] = reg < nr_registers ? unknown(values) : VALUE_ZERO;
 }
 
@@ -66,14 +66,22 @@ static u16 register_value(const struct formulas *values, u8 reg)
 
 u16 formulas_address(struct formulas *values, const struct memory_operand *memory)
 {
-	u16 address;
+	u16 index = register_value(values, memory->index), address;
 
 	if (memory->opaque && !memory->is_thread_local)
 		return unknown(values);
+	if (memory->index_kind != INDEX_WHOLE && index != VALUE_ZERO)
+		index = low_part(values, index, sizeof(u32), memory->index_kind == INDEX_SIGNED_32);
 	address =
 		sum(values, memory->pc_relative ? VALUE_BIAS : register_value(values, memory->base),
-		    register_value(values, memory->index), memory->scale, memory->displacement);
+		    index, memory->scale, memory->displacement);
 	return memory->is_thread_local ? sum(values, address, VALUE_THREAD_POINTER, 1, 0) : address;
+}
+
+/* The bit below the tag tells the kernel's addresses, whose top byte is all ones. */
+u16 formulas_untagged(struct formulas *values, u16 pointer)
+{
+	return low_part(values, pointer, sizeof(u64) - 1, true);
 }
 
 /* A later load of these bytes then gives the same value. */
@@ -147,7 +155,7 @@ static u16 shift(struct formulas *values, const struct instruction *instruction,
 static u16 combine(struct formulas *values, const struct instruction *instruction, u16 source)
 {
 	u16 old = operand_value(values, instruction, &instruction->left);
-	struct formula bitwise = { .a = old, .b = source };
+	struct formula both = { .a = old, .b = source };
 
 	switch (instruction->operation) {
 	case OP_ADD:
@@ -158,15 +166,18 @@ static u16 combine(struct formulas *values, const struct instruction *instructio
 		return sum(values, VALUE_ZERO, old, UINT64_MAX, 0);
 	case OP_NOT:
 		return sum(values, VALUE_ZERO, old, UINT64_MAX, UINT64_MAX);
+	case OP_PRODUCT:
+		both.kind = FORMULA_PRODUCT;
+		return intern(values, both);
 	case OP_AND:
-		bitwise.kind = FORMULA_AND;
-		return intern(values, bitwise);
+		both.kind = FORMULA_AND;
+		return intern(values, both);
 	case OP_OR:
-		bitwise.kind = FORMULA_OR;
-		return intern(values, bitwise);
+		both.kind = FORMULA_OR;
+		return intern(values, both);
 	case OP_XOR:
-		bitwise.kind = FORMULA_XOR;
-		return old == source ? VALUE_ZERO : intern(values, bitwise);
+		both.kind = FORMULA_XOR;
+		return old == source ? VALUE_ZERO : intern(values, both);
 	default:
 		return shift(values, instruction, old);
 	}
@@ -199,7 +210,7 @@ static bool has_result(const struct instruction *instruction)
 {
 	const struct operand *destination = &instruction->destination;
 
-	if (instruction->operation < OP_MOVE || instruction->operation > OP_MULTIPLY ||
+	if (instruction->operation < OP_MOVE || instruction->operation > OP_PRODUCT ||
 	    instruction->locked)
 		return false;
 	return destination->kind == OPERAND_MEMORY ||
@@ -212,7 +223,7 @@ void formulas_run(struct formulas *values, const struct instruction *instruction
 	bool is_known = has_result(instruction);
 	u16 result = is_known ? result_of(values, instruction) : VALUE_ZERO;
 
-	for (unsigned int i = 0; i < instruction->nr_accesses; i++) {
+	for (unsigned int i = 0; i < MAX(instruction->nr_accesses, 1); i++) {
 		const struct memory_operand *memory = &instruction->memory[i];
 		u16 address;
 
@@ -223,7 +234,7 @@ void formulas_run(struct formulas *values, const struct instruction *instruction
 		if (is_known)
 			remember(values, address, memory->size, result);
 	}
-	for (unsigned int reg = 0; reg < MAX_REGISTERS; reg++) {
+	for (unsigned int reg = 0; reg < NR_TRACED_REGISTERS; reg++) {
 		if (is_known && reg == destination->reg)
 			values->registers[reg] = low_part(values, result, destination->size, false);
 		else if (instruction->changes & BIT(reg))

@@ -19,9 +19,10 @@
 
 enum formula_kind {
 	FORMULA_UNKNOWN,
-	FORMULA_LOADED, /* the `size` bytes at address a, and zeros above them */
-	FORMULA_SUM,	/* a + b * factor + constant */
-	FORMULA_AND,	/* a & b */
+	FORMULA_LOADED,	 /* the `size` bytes at address a, and zeros above them */
+	FORMULA_SUM,	 /* a + b * factor + constant */
+	FORMULA_PRODUCT, /* a * b */
+	FORMULA_AND,	 /* a & b */
 	FORMULA_OR,
 	FORMULA_XOR,
 	FORMULA_SHIFTED,	/* a >> constant */
@@ -53,7 +54,7 @@ struct memory_cell {
 struct formulas {
 	struct formula all[MAX_SITE_VALUES];
 	u16 count;
-	u16 registers[MAX_REGISTERS]; /* after the instructions so far */
+	u16 registers[NR_TRACED_REGISTERS]; /* after the instructions so far */
 	struct memory_cell cells[2 * MAX_RUN_LENGTH];
 	u16 nr_cells;
 };
@@ -63,6 +64,9 @@ void formulas_init(struct formulas *values, unsigned int nr_registers);
 
 /* The address of an operand of the next instruction. Equal formulas give the same value. */
 u16 formulas_address(struct formulas *values, const struct memory_operand *memory);
+
+/* @pointer without the tag in its top byte. */
+u16 formulas_untagged(struct formulas *values, u16 pointer);
 
 /* Adds the next instruction, MAX_RUN_LENGTH times at most. */
 void formulas_run(struct formulas *values, const struct instruction *instruction);

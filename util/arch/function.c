@@ -41,22 +41,27 @@ static void link_paths(struct decoded_function *function)
 	}
 }
 
-struct decoded_function *decoded_function_new(const struct arch *arch, const u8 *bytes, size_t size,
-					      u64 address)
+struct decoded_function *decoded_function_of(const struct arch *arch, const struct code_bytes *code)
 {
 	GArray *instructions = g_array_new(false, false, sizeof(struct instruction));
 	struct decoded_function *function = g_new0(struct decoded_function, 1);
-	struct instruction instruction;
 
-	for (size_t at = 0; at < size; at += instruction.length) {
-		arch->decode(bytes + at, size - at, address + at, &instruction);
-		g_array_append_val(instructions, instruction);
+	for (size_t at = 0; at < code->size;) {
+		struct instruction parts[MAX_PARTS];
+
+		arch->decode(code->bytes + at, code->size - at, code->start + at, parts);
+		g_array_append_vals(instructions, parts, parts->nr_parts_after + 1);
+		for (unsigned int i = 0; i <= parts->nr_parts_after; i++)
+			at += parts[i].length;
 	}
 	function->arch = arch;
-	function->start = address;
-	function->end = address + size;
+	function->start = code->start;
+	function->end = code->start + code->size;
+	function->is_excerpt = !code->is_function;
 	function->nr_instructions = instructions->len;
 	function->instructions = (void *)g_array_free(instructions, false);
+	if (arch->join_sequences)
+		arch->join_sequences(function->instructions, function->nr_instructions, code);
 
 	function->previous = g_new(u32, function->nr_instructions);
 	for (size_t i = 0; i < function->nr_instructions; i++)
@@ -65,20 +70,25 @@ struct decoded_function *decoded_function_new(const struct arch *arch, const u8 
 	return function;
 }
 
+struct decoded_function *decoded_function_new(const struct arch *arch, const u8 *bytes, size_t size,
+					      u64 address)
+{
+	return decoded_function_of(
+		arch, &(struct code_bytes){ bytes, address, size, .is_function = true });
+}
+
 struct decoded_function *decoded_function_around(const struct arch *arch,
 						 const struct code_bytes *code, u64 address)
 {
 	size_t known = address - code->start, first = 0, end = code->size;
-	struct decoded_function *function;
 
 	if (!code->is_function) {
 		first = arch->find_boundary(code->bytes, code->size, known);
 		end = MIN(end, known + CODE_MARGIN);
 	}
-	function =
-		decoded_function_new(arch, code->bytes + first, end - first, code->start + first);
-	function->is_excerpt = !code->is_function;
-	return function;
+	return decoded_function_of(arch, &(struct code_bytes){ code->bytes + first,
+							       code->start + first, end - first,
+							       code->is_function, code->source });
 }
 
 void decoded_function_free(struct decoded_function *function)

@@ -11,13 +11,6 @@
 /* Where functions are unknown, an excerpt reaches this far to each side of an instruction. */
 #define CODE_MARGIN UINT64_C(256)
 
-struct code_bytes {
-	const u8 *bytes;
-	u64 start; /* their address */
-	size_t size;
-	bool is_function; /* else an instruction need not start at either end */
-};
-
 struct decoded_function {
 	const struct arch *arch;
 	u64 start, end;
@@ -27,7 +20,10 @@ struct decoded_function {
 	u32 *previous;	 /* private: see instruction_previous() */
 };
 
-/* Decodes the @size bytes (at least 1) that lie at @address. */
+/* Decodes all of @code, which has at least one byte and starts with an instruction. */
+struct decoded_function *decoded_function_of(const struct arch *arch,
+					     const struct code_bytes *code);
+/* The same for a function of @size @bytes at @address, without a look at what it calls. */
 struct decoded_function *decoded_function_new(const struct arch *arch, const u8 *bytes, size_t size,
 					      u64 address);
 /* The function that @code is, or else its part around the instruction that starts at @address. */

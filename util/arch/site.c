@@ -58,7 +58,8 @@ static void find_run(struct builder *builder, const struct instruction *here)
 static enum join join_after(const struct decoded_function *function,
 			    const struct instruction *instruction)
 {
-	const struct instruction *join = instruction_next(function, instruction), *at = instruction;
+	const struct instruction *at = instruction + instruction->nr_parts_after;
+	const struct instruction *join = instruction_next(function, at);
 
 	if (instruction->flow != FLOW_NEXT || !join || instruction_previous(function, join))
 		return NO_JOIN;
@@ -83,6 +84,8 @@ static struct site_access *add_access(struct builder *builder, int position,
 		.address = formulas_address(&builder->values, &instruction->memory[operand]),
 		.join = join_after(builder->function, instruction),
 	};
+	if (builder->function->arch->has_tagged_pointers)
+		access->address = formulas_untagged(&builder->values, access->address);
 	builder->wanted[access->address] = true;
 	return access;
 }
@@ -90,8 +93,11 @@ static struct site_access *add_access(struct builder *builder, int position,
 static bool changes_own_address(const struct instruction *instruction)
 {
 	const struct memory_operand *memory = &instruction->memory[0];
+	u64 changes = 0;
 
-	return instruction->changes & (BIT(memory->base) | BIT(memory->index));
+	for (unsigned int i = 0; i <= instruction->nr_parts_after; i++)
+		changes |= instruction[i].changes;
+	return changes & (BIT(memory->base) | BIT(memory->index));
 }
 
 /* Whether the run is a loop without other branches, which it enters at its head. */
@@ -153,7 +159,7 @@ static void guess_before_join(struct builder *builder)
 	if (builder->run[0] == builder->function->instructions || builder->run[0]->repeats ||
 	    is_whole_loop(builder))
 		return;
-	above = builder->run[0] - 1;
+	above = instruction_start(builder->run[0] - 1);
 	if (above->nr_accesses != 1 || !join_after(builder->function, above))
 		return;
 	access = add_access(builder, -1, above, 0);
@@ -177,9 +183,13 @@ static void trace_between(struct builder *builder, int first, int end)
 }
 
 /* How many instructions lie from the position @first up to @end. */
-static int count_instructions(G_GNUC_UNUSED const struct builder *builder, int first, int end)
+static int count_instructions(const struct builder *builder, int first, int end)
 {
-	return end - first;
+	int count = 0;
+
+	for (int position = first; position < end; position++)
+		count += position < 0 || !builder->run[position]->nr_parts_before;
+	return count;
 }
 
 #define NO_FIT INT_MAX
@@ -201,6 +211,11 @@ static int misfit(const struct builder *builder, int index)
 			       ? count_instructions(builder, position, builder->here)
 			       : -count_instructions(builder, builder->here, position);
 
+	/* The end of a helper ran too, in place of its call. */
+	if (instruction->is_outlined) {
+		skid.least = MIN(skid.least, 1);
+		skid.usual -= skid.usual > 1;
+	}
 	for (; distance <= skid.most; distance += lap) {
 		if (distance >= skid.least)
 			best = MIN(best, distance >= skid.usual ? distance - skid.usual
@@ -264,6 +279,12 @@ static void trace_run(struct builder *builder, struct solution *solution)
 	guess_before_join(builder);
 	trace_between(builder, 0, builder->here);
 	memcpy(solution->registers, builder->values.registers, sizeof(solution->registers));
+	/* The sample may have been moved here from inside the helper, which uses these. */
+	for (unsigned int reg = 0; builder->run[builder->here]->is_outlined && reg < MAX_REGISTERS;
+	     reg++) {
+		if (builder->run[builder->here]->changes & BIT(reg))
+			solution->registers[reg] = VALUE_ZERO;
+	}
 	trace_between(builder, builder->here, builder->length);
 	follow_chain(builder);
 }
@@ -294,7 +315,10 @@ static int find_blamed(const struct builder *builder)
 	for (int i = stalled; i--;) {
 		if (builder->accesses[i].address == builder->accesses[stalled].address &&
 		    !builder->accesses[i].guessed)
-			return builder->accesses[i].memory->writes ? stalled : i;
+			return builder->accesses[i].memory->writes &&
+					       !builder->accesses[i].instruction->is_exclusive
+				       ? stalled
+				       : i;
 	}
 	return stalled;
 }
@@ -436,13 +460,14 @@ struct sample_site *sample_site_new(const struct decoded_function *function, u64
 	g_autofree struct builder *builder = NULL;
 	struct sample_site *site;
 
-	if (!here)
+	if (!here || here->nr_parts_before)
 		return NULL;
 	builder = g_new0(struct builder, 1);
 	site = g_new0(struct sample_site, 1);
 	site->function = builder->function = function;
 	builder->skids = skids ? *skids : skids_assumed(function->arch);
-	site->above = here > function->instructions ? here - 1 : NULL;
+	site->here = here;
+	site->above = here > function->instructions ? instruction_start(here - 1) : NULL;
 	site->trapped = find_trapped(site, here);
 
 	find_run(builder, here);
@@ -464,11 +489,21 @@ void sample_site_free(struct sample_site *site)
 	g_free(site);
 }
 
+u64 sample_site_caller(const struct sample_site *site, u64 link, bool is_trap)
+{
+	const struct arch *arch = site->function->arch;
+	bool is_done = site->here->in_helper == HELPER_DONE && !is_trap;
+
+	return (link & arch->return_address_mask) - (is_done ? 0 : arch->call_length);
+}
+
 u64 sample_site_registers(const struct arch *arch, const struct sample_site *site)
 {
 	u64 used = BIT(arch_sampled_pc(arch)) | BIT(arch->sampled_flags);
 	u64 general = BIT(arch->stack_pointer) | (site ? site->solution.inputs : 0);
 
+	if (sample_site_is_in_helper(site))
+		general |= BIT(arch->link_register);
 	for (; general; general &= general - 1)
 		used |= BIT(arch->sampled_as[__builtin_ctzll(general)]);
 	return used;

@@ -67,6 +67,7 @@ struct sample_site {
 	u8 nr_accesses, nr_sightings;
 	bool follows_access; /* there may be one to blame, even if its address is not known */
 
+	const struct instruction *here;	 /* the next to run */
 	const struct instruction *above; /* the one just before in memory; or NULL */
 	/* The one whose only access a watchpoint reports at this site; NULL if that is unknown. */
 	const struct instruction *trapped;
@@ -83,6 +84,24 @@ struct sample_site *sample_site_new(const struct decoded_function *function, u64
 				    const struct skids *skids);
 void sample_site_free(struct sample_site *site);
 DEFINE_AUTO(struct sample_site, sample_site_free)
+
+static inline bool sample_site_is_in_helper(const struct sample_site *site)
+{
+	return site && site->here->in_helper;
+}
+
+/*
+ * A sample in a helper belongs to the call, which is decoded as the helper's atomic. For one at
+ * such a @site, with @link in its link register: the address of the call, or that after it once the
+ * atomic is done. The move holds only if sample_site_has_call() of the site there.
+ */
+u64 sample_site_caller(const struct sample_site *site, u64 link, bool is_trap);
+
+/* Else the helper was jumped to, or its caller's code cannot be read. */
+static inline bool sample_site_has_call(const struct sample_site *site)
+{
+	return site && (site->here->is_outlined || (site->above && site->above->is_outlined));
+}
 
 /*
  * The registers that the analysis of a sample at @site, which may be NULL, can use: BIT() of their

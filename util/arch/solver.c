@@ -30,6 +30,7 @@ static struct knowledge forward(const struct knowledge *known, const struct form
 {
 	switch (value->kind) {
 	case FORMULA_SUM:
+	case FORMULA_PRODUCT:
 	case FORMULA_AND:
 	case FORMULA_OR:
 	case FORMULA_XOR:
@@ -171,6 +172,8 @@ static u64 apply_forward(const struct formula *value, u64 a, u64 b)
 	switch (value->kind) {
 	case FORMULA_SUM:
 		return a + b * value->factor + value->constant;
+	case FORMULA_PRODUCT:
+		return a * b;
 	case FORMULA_AND:
 		return a & b;
 	case FORMULA_OR:

@@ -143,6 +143,7 @@ static ALWAYS_INLINE bool parse(const struct recording *recording, struct cursor
 		return false;
 	sample->event = event;
 	sample->mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	sample->left_helper = false;
 	read_head(&body, sample);
 	if (!priv->timed)
 		sample->time = position;
@@ -204,6 +205,25 @@ void sample_general_registers(const struct sample *sample, const struct arch *ar
 {
 	for (unsigned int reg = 0; reg < arch->nr_registers; reg++)
 		sample_user_register(sample, arch->sampled_as[reg], &registers[reg]);
+}
+
+const struct sample_site *sample_leave_helper(struct sample *sample, const struct sample_site *site,
+					      sample_site_finder *find, void *context)
+{
+	const struct arch *arch = site->function->arch;
+	const struct sample_site *caller;
+	struct sample moved = *sample;
+	u64 link;
+
+	if (!sample_user_register(sample, arch->sampled_as[arch->link_register], &link))
+		return site;
+	moved.ip = sample_site_caller(site, link, sample->event->attr.type == PERF_TYPE_BREAKPOINT);
+	moved.left_helper = true;
+	caller = find(context, &moved);
+	if (!sample_site_has_call(caller))
+		return site;
+	*sample = moved;
+	return caller;
 }
 
 bool sample_next_branch(struct sample *sample, struct branch *branch)

@@ -2,7 +2,7 @@
 /* PERF_RECORD_SAMPLE in every layout. */
 #pragma once
 
-#include "util/arch/arch.h"
+#include "util/arch/site.h"
 
 #include "util/perfdata/block.h"
 
@@ -18,9 +18,10 @@ struct sample {
 	u64 weight;
 	u64 data_source;
 	u64 physical;
-	s32 pid, tid; /* -1 if not sampled */
-	u32 cpu;      /* NO_CPU if not sampled */
-	u8 mode;      /* PERF_RECORD_MISC_KERNEL, _USER, ... */
+	s32 pid, tid;	  /* -1 if not sampled */
+	u32 cpu;	  /* NO_CPU if not sampled */
+	u8 mode;	  /* PERF_RECORD_MISC_KERNEL, _USER, ... */
+	bool left_helper; /* by sample_leave_helper(): its chain and registers still have that */
 
 	/* Slices of the record: they last as long as its block. */
 	struct cursor counts;	  /* for sample_next_count() */
@@ -41,6 +42,16 @@ bool sample_user_register(const struct sample *sample, unsigned int number, u64 
 
 /* Sets those of the MAX_REGISTERS general @registers of @arch that were sampled. */
 void sample_general_registers(const struct sample *sample, const struct arch *arch, u64 *registers);
+
+/* Gives the site of @sample, or NULL. */
+typedef const struct sample_site *sample_site_finder(void *context, const struct sample *sample);
+
+/*
+ * Moves @sample, which is at @site in a helper, to the call of that: see sample_site_caller().
+ * Returns the site where it then is.
+ */
+const struct sample_site *sample_leave_helper(struct sample *sample, const struct sample_site *site,
+					      sample_site_finder *find, void *context);
 
 struct branch {
 	u64 from, to;

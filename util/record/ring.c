@@ -18,8 +18,10 @@ int event_open(struct perf_event_attr *attr, s32 tid, s32 cpu, int leader)
 
 bool ring_map(struct ring *ring, int fd, size_t size)
 {
-	void *memory = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *memory;
 
+	size = MAX(size, (size_t)getpagesize()); /* which may be 64 KB */
+	memory = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED)
 		return false;
 	*ring = (struct ring){ fd, memory, size };

@@ -24,11 +24,12 @@ enum mark {
 	MARK_ALTERED = 1 << 4, /* by any other operation */
 	MARK_FOREIGN = 1 << 5, /* something other than a constant went in */
 	MARK_THROUGH = 1 << 6, /* it was loaded from where that value points */
+	MARK_SWAPPED = 1 << 7, /* it is what an exchange found */
 };
 
 /* The state on one path. */
 struct marks {
-	u8 registers[MAX_REGISTERS + 1]; /* NO_REGISTER has none */
+	u8 registers[NO_REGISTER + 1]; /* NO_REGISTER has none */
 	bool flags, is_tested;
 };
 
@@ -51,9 +52,18 @@ static bool find_constant(const struct tracer *tracer, const struct instruction 
 		return operand->kind == OPERAND_IMMEDIATE;
 	for (const struct instruction *at = user;
 	     at > tracer->function->instructions && user - at < MAX_LOOK_BACK;) {
-		if ((--at)->changes & BIT(operand->reg))
-			return at->operation == OP_MOVE &&
-			       find_constant(tracer, at, &at->source, constant);
+		if (!((--at)->changes & BIT(operand->reg)))
+			continue;
+		if (at->operation == OP_MOVE || at->operation == OP_MOVE_SIGNED)
+			return find_constant(tracer, at, &at->source, constant);
+		/* A large one may be built from pieces. */
+		if ((at->operation != OP_AND && at->operation != OP_OR) ||
+		    at->source.kind != OPERAND_IMMEDIATE ||
+		    !find_constant(tracer, at, &at->left, constant))
+			return false;
+		*constant = at->operation == OP_AND ? *constant & at->immediate
+						    : *constant | at->immediate;
+		return true;
 	}
 	return false;
 }
@@ -97,7 +107,7 @@ static u8 mark_of_operand(const struct tracer *tracer, const struct marks *marks
 {
 	if (operand->kind != OPERAND_MEMORY)
 		return marks->registers[operand->reg];
-	if (instruction == tracer->read)
+	if (instruction_start(instruction) == tracer->read)
 		return MARK_READ;
 	return marks->registers[instruction->memory[0].base] ? MARK_THROUGH : 0;
 }
@@ -148,7 +158,7 @@ static bool is_on_data(const struct tracer *tracer, const struct instruction *in
 {
 	const struct memory_operand *a = instruction->memory, *b = tracer->read->memory;
 
-	return g_hash_table_contains(tracer->sampled, instruction) ||
+	return g_hash_table_contains(tracer->sampled, instruction_start(instruction)) ||
 	       (a->base == b->base && a->index == b->index && a->displacement == b->displacement);
 }
 
@@ -162,7 +172,7 @@ static void take_store(struct tracer *tracer, const struct marks *marks,
 		return;
 	if (is_on_data(tracer, store)) {
 		tracer->handlings |= BIT(handling_of_mark(mark));
-		g_hash_table_add(tracer->explained, (void *)store);
+		g_hash_table_add(tracer->explained, (void *)instruction_start(store));
 	} else {
 		tracer->handlings |= BIT(base == arch->stack_pointer || base == arch->frame_pointer
 						 ? HANDLING_MAY_USE
@@ -185,9 +195,30 @@ static void take_exit(struct tracer *tracer, const struct marks *marks,
 		tracer->handlings |= BIT(HANDLING_FREES);
 }
 
+/* The load of a loop of exclusives counts as its update, but a later instruction stores. */
+static const struct instruction *store_of(const struct instruction *update)
+{
+	bool is_loop = update->is_exclusive && update->memory[0].reads && update->memory[0].writes;
+
+	while (is_loop && !(++update)->is_exclusive)
+		;
+	return update;
+}
+
+/* Where a compare-and-swap sets no flags, a comparison follows. That is no test of the value. */
+static bool checks_exchange(const struct marks *marks, const struct instruction *instruction)
+{
+	return instruction->operation == OP_COMPARE && instruction->left.kind == OPERAND_REGISTER &&
+	       instruction->source.kind == OPERAND_REGISTER &&
+	       instruction->left.reg != instruction->source.reg &&
+	       ((marks->registers[instruction->left.reg] |
+		 marks->registers[instruction->source.reg]) &
+		MARK_SWAPPED);
+}
+
 static void step(struct tracer *tracer, struct marks *marks, const struct instruction *instruction)
 {
-	bool writes = instruction->nr_accesses && instruction->memory[0].writes;
+	bool writes = instruction->memory[0].writes && store_of(instruction) == instruction;
 	bool is_read = instruction == tracer->read;
 	u8 result = mark_of_result(tracer, marks, instruction);
 
@@ -197,22 +228,24 @@ static void step(struct tracer *tracer, struct marks *marks, const struct instru
 		take_store(tracer, marks, instruction);
 	if (writes && is_read && !instruction->exchanges)
 		tracer->handlings |= BIT(handling_of_mark(result));
-	if (instruction->flow == FLOW_BRANCH && marks->flags) {
+	if (instruction->flow == FLOW_BRANCH &&
+	    (instruction->left.kind == OPERAND_REGISTER ? marks->registers[instruction->left.reg]
+							: marks->flags)) {
 		tracer->handlings |= BIT(HANDLING_TESTS);
 		marks->is_tested = true;
 	}
-	/* An instruction that makes a number of the flags, as setcc does. */
-	if (!result && marks->flags && instruction->operation == OP_OTHER &&
-	    instruction->destination.size == 1 && instruction->source.kind == OPERAND_NONE)
+	if (!result && marks->flags && instruction->operation == OP_FROM_FLAGS)
 		result = MARK_ALTERED;
 	if (instruction->changes_flags || instruction->flow == FLOW_CALL)
-		marks->flags = result && !instruction->exchanges && instruction->flow != FLOW_CALL;
+		marks->flags = result && !instruction->exchanges &&
+			       instruction->flow != FLOW_CALL &&
+			       !checks_exchange(marks, instruction);
 	/* What an exchange leaves in a register is the old value. */
-	if (writes)
-		result = is_read || (instruction->exchanges && is_on_data(tracer, instruction))
-				 ? MARK_READ
-				 : 0;
-	for (unsigned int reg = 0; reg < MAX_REGISTERS; reg++)
+	if (instruction->exchanges && (is_read || is_on_data(tracer, instruction)))
+		result = MARK_READ | MARK_SWAPPED;
+	else if (writes)
+		result = is_read ? MARK_READ : 0;
+	for (unsigned int reg = 0; reg < NR_TRACED_REGISTERS; reg++)
 		if (instruction->changes & BIT(reg))
 			marks->registers[reg] =
 				instruction->flow == FLOW_CALL ||
@@ -231,7 +264,7 @@ static void follow(struct tracer *tracer, struct marks marks, const struct instr
 
 		/* A failed compare-and-swap tries again, with the value that it has read. */
 		if (at == tracer->read && at->exchanges && g_hash_table_size(tracer->visited))
-			take_store(tracer, &marks, at);
+			take_store(tracer, &marks, store_of(at));
 		if (g_hash_table_size(tracer->visited) == MAX_FOLLOWED ||
 		    !g_hash_table_add(tracer->visited, (void *)at))
 			return;
@@ -285,6 +318,7 @@ void handlers_trace(struct handler *handlers, size_t count)
 		if (!store || !store->memory[0].writes || g_hash_table_contains(explained, store) ||
 		    (handlers[i].handlings & HANDLING_UPDATES))
 			continue;
+		store = store_of(store);
 		handlers[i].handlings |=
 			BIT(find_constant(&tracer, store, &store->source, &handlers[i].constant)
 				    ? HANDLING_MARKS

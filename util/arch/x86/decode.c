@@ -145,7 +145,7 @@ static enum operation operation_of(const ZydisDecodedInstruction *decoded)
 	case ZYDIS_MNEMONIC_SFENCE:
 		return OP_FENCE;
 	default:
-		return OP_OTHER;
+		return decoded->meta.category == ZYDIS_CATEGORY_SETCC ? OP_FROM_FLAGS : OP_OTHER;
 	}
 }
 
@@ -282,6 +282,7 @@ static void convert(struct instruction *instruction, const ZydisDecodedInstructi
 	if (is_locked_fence(instruction)) {
 		instruction->operation = OP_FENCE;
 		instruction->nr_accesses = 0;
+		instruction->memory[0].reads = instruction->memory[0].writes = false;
 	}
 }
 

@@ -152,6 +152,7 @@ const struct arch arch_x86_64 = {
 	.arguments = { X86_RDI, X86_RSI, X86_RDX, X86_RCX, X86_R8, X86_R9 },
 	.nr_arguments = 6,
 	.result = X86_RAX,
+	.user_limit = BIT(47),
 	.red_zone = 128,
 	.variable_relocation = R_X86_64_GLOB_DAT,
 	.kernel_image_limit = UINT64_C(0xffffffffc0000000),

@@ -17,6 +17,7 @@ struct found_trap {
 };
 
 struct finder {
+	const struct decoder *decoder;
 	struct map_cache maps;
 	struct observation observation;
 	GArray *traps;	 /* struct found_trap */
@@ -104,8 +105,8 @@ static void narrow_trap(struct trap *trap, const struct observation *observation
 	}
 }
 
-static u32 find_place(const struct decoder *decoder, struct finder *finder,
-		      const struct sample *sample)
+static u32 place_of(const struct decoder *decoder, struct finder *finder,
+		    const struct sample *sample)
 {
 	const struct place_list *known = &decoder->samples->places->known;
 	u32 place = table_find(&known->keys,
@@ -117,13 +118,34 @@ static u32 find_place(const struct decoder *decoder, struct finder *finder,
 	return place;
 }
 
+static const struct sample_site *site_of(void *context, const struct sample *sample)
+{
+	struct finder *finder = context;
+
+	return place_at(&finder->decoder->samples->places->known,
+			place_of(finder->decoder, finder, sample))
+		->site;
+}
+
+/* It first moves a @sample that is in a helper to the call. */
+static u32 find_place(const struct decoder *decoder, struct finder *finder, struct sample *sample)
+{
+	u32 place = place_of(decoder, finder, sample);
+	const struct sample_site *site = place_at(&decoder->samples->places->known, place)->site;
+
+	if (!sample_site_is_in_helper(site))
+		return place;
+	sample_leave_helper(sample, site, site_of, finder);
+	return place_of(decoder, finder, sample);
+}
+
 static u16 cpu_of(const struct sample *sample)
 {
 	return sample->cpu < MAX_CPUS ? sample->cpu : ACCESS_NO_CPU;
 }
 
 static void decode_trap(const struct search *search, unsigned int worker, u32 block,
-			const struct sample *sample, u32 thread)
+			struct sample *sample, u32 thread)
 {
 	const struct decoder *decoder = search->decoder;
 	struct finder *finder = &search->finders[worker];
@@ -150,7 +172,7 @@ static void decode_trap(const struct search *search, unsigned int worker, u32 bl
 }
 
 static void decode_tick(const struct search *search, unsigned int worker, u32 block,
-			const struct sample *sample, u32 thread)
+			struct sample *sample, u32 thread)
 {
 	const struct decoder *decoder = search->decoder;
 	struct finder *finder = &search->finders[worker];
@@ -234,6 +256,7 @@ bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks
 	bool done;
 
 	for (unsigned int i = 0; i < session->nr_workers; i++) {
+		finders[i].decoder = decoder;
 		finders[i].traps = cleared_array_new(struct found_trap);
 		finders[i].nr_lacking = g_new0(u64, decoder->samples->places->known.all->len);
 	}

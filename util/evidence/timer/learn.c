@@ -53,17 +53,62 @@ static void learn_from(const struct decoder *decoder, struct learner *learner,
 	paths_draw(observation, &learner->path_lessons);
 }
 
+/* A search for the place of a sample, which may be moved on the way. */
+struct lookup {
+	const struct decoder *decoder;
+	struct learner *learner;
+	bool adds; /* a place that is new, which only one worker at a time may do */
+};
+
+static u32 find_place(const struct lookup *lookup, const struct sample *sample)
+{
+	struct timer_places *places = lookup->decoder->samples->places;
+	struct learner *learner = lookup->learner;
+	const struct map *map = code_map(lookup->decoder, &learner->maps, sample);
+	u32 place;
+
+	if (!lookup->adds)
+		return table_find(&learner->places.keys, place_key(map, sample->ip));
+	place = timer_places_add(places, map, sample->ip);
+	place_list_update(&learner->places, &places->known);
+	return place;
+}
+
+static const struct sample_site *find_site(void *context, const struct sample *sample)
+{
+	const struct lookup *lookup = context;
+	u32 place = find_place(lookup, sample);
+
+	return place == TABLE_NONE ? NULL : place_at(&lookup->learner->places, place)->site;
+}
+
+/* False if the sample must be put off, as its place or that of its call may be new. */
+static bool learn_at_place(struct lookup *lookup, const struct sample *sample)
+{
+	struct place_list *places = &lookup->learner->places;
+	u32 place = find_place(lookup, sample);
+	struct sample moved;
+
+	if (place == TABLE_NONE)
+		return false;
+	if (sample_site_is_in_helper(place_at(places, place)->site)) {
+		moved = *sample;
+		sample_leave_helper(&moved, place_at(places, place)->site, find_site, lookup);
+		if (!moved.left_helper && !lookup->adds)
+			return false;
+		sample = &moved;
+		place = find_place(lookup, sample);
+	}
+	learn_from(lookup->decoder, lookup->learner, sample, place_at(places, place));
+	return true;
+}
+
 static void see_user_code(const struct decoder *decoder, struct learner *learner,
 			  const struct sample *sample)
 {
-	u32 place = table_find(&learner->places.keys,
-			       place_key(code_map(decoder, &learner->maps, sample), sample->ip));
-
-	if (place == TABLE_NONE ||
-	    table_find(&learner->threads, sample_thread_key(sample)) == TABLE_NONE)
+	if (table_find(&learner->threads, sample_thread_key(sample)) == TABLE_NONE ||
+	    !learn_at_place(&(struct lookup){ decoder, learner, .adds = false }, sample))
 		*pile_add(&learner->put_off, struct sample) = *sample;
-	else
-		learn_from(decoder, learner, sample, place_at(&learner->places, place));
 }
 
 static void see_kernel(const struct decoder *decoder, struct learner *learner,
@@ -98,19 +143,15 @@ static void commit_block(void *context, unsigned int worker, struct block *block
 	struct learning *learning = context;
 	const struct decoder *decoder = learning->decoder;
 	struct learner *learner = &learning->learners[worker];
-	struct timer_places *places = decoder->samples->places;
 	const struct table_key *in_kernel = learner->in_kernel.items;
 	const struct sample *put_off = learner->put_off.items;
 
 	for (size_t i = 0; i < learner->put_off.count; i++) {
 		const struct sample *sample = &put_off[i];
-		u32 place = timer_places_add(places, code_map(decoder, &learner->maps, sample),
-					     sample->ip);
 
-		place_list_update(&learner->places, &places->known);
 		table_add(&decoder->samples->threads, sample_thread_key(sample));
 		table_add(&learner->threads, sample_thread_key(sample));
-		learn_from(decoder, learner, sample, place_at(&learner->places, place));
+		learn_at_place(&(struct lookup){ decoder, learner, .adds = true }, sample);
 	}
 	for (size_t i = 0; i < learner->in_kernel.count; i++)
 		++*numbered_item(learning->kernel_counts, u64,

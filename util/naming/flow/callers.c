@@ -42,6 +42,8 @@ static void search_segment(const struct arch *arch, struct dso *dso, u64 start, 
 		if (found.instruction &&
 		    (found.instruction->target == target ||
 		     (u64)found.instruction->memory[0].displacement == target ||
+		     (u64)found.instruction->memory[0].displacement ==
+			     target - target % SMALLEST_PAGE ||
 		     (u64)found.instruction->immediate == target))
 			g_array_append_val(references, found);
 	}

@@ -136,7 +136,7 @@ static void record(struct flow *flow, const struct flow_context *context,
 	struct value value = value_unknown(flow_root(instruction->address, 0));
 	bool is_call = flow_is_call(flow->function, instruction);
 
-	if (instruction->nr_accesses == 1)
+	if (instruction_uses_memory(instruction))
 		value = state_address(context, state, instruction);
 	else if (!is_call)
 		return;
@@ -317,7 +317,8 @@ const struct value *flow_loaded_from(const struct flow *flow, u64 root)
 {
 	const struct instruction *load = instruction_at(flow->function, flow_root_address(root));
 
-	return load && load->nr_accesses == 1 && root == flow_root(load->address, LOADED_ROOT)
+	return load && instruction_uses_memory(load) &&
+			       root == flow_root(load->address, LOADED_ROOT)
 		       ? flow_address(flow, load)
 		       : NULL;
 }

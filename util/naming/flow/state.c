@@ -14,13 +14,13 @@
 #define ADDRESS_ROOT (LOADED_ROOT + 1)
 #define LANE_ROOTS (ADDRESS_ROOT + 1)
 #define JOINED_REGISTERS (LANE_ROOTS + 2)
-#define JOINED_SLOTS (JOINED_REGISTERS + MAX_REGISTERS)
+#define JOINED_SLOTS (JOINED_REGISTERS + NR_TRACED_REGISTERS)
 
 void state_reset(const struct flow_context *context, struct flow_state *state, u64 address)
 {
 	unsigned int first = address == ON_ENTRY ? 0 : JOINED_REGISTERS;
 
-	for (unsigned int reg = 0; reg < MAX_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < NR_TRACED_REGISTERS; reg++)
 		state->registers[reg] = value_unknown(flow_root(address, first + reg));
 	state->registers[context->arch->stack_pointer].on_stack = true;
 	state->nr_slots = 0;
@@ -150,7 +150,14 @@ static struct value load(const struct flow_context *context, const struct flow_s
 				    address.delta);
 	struct value loaded = slot && !slot->is_exposed ? slot->value : value_unknown(root), stored;
 	Dwarf_Die imported;
+	u64 own;
 
+	if (address.is_address && !address.stride &&
+	    dso_own_address_at(input->catalog->dso, address.offset, &own)) {
+		loaded = value_constant(own);
+		loaded.is_address = true;
+		return loaded;
+	}
 	if (address.is_address && !address.stride &&
 	    catalog_find_import(input->catalog, address.offset, instruction->address, &imported)) {
 		loaded.type = type_of(input->catalog, &imported);
@@ -227,8 +234,42 @@ static void move_lanes(const struct flow_context *context, const struct flow_sta
 	struct value values[] = { compute_lane(context, state, instruction, 0),
 				  compute_lane(context, state, instruction, 1) };
 
+	if (instruction->lanes.to == LANE_EVERY_VECTOR) {
+		context->lanes->known = 0;
+		return;
+	}
 	memcpy(&context->lanes->values[first], values, sizeof(values));
 	context->lanes->known |= BIT(first) | BIT(first + 1);
+}
+
+static bool is_number(const struct value *value)
+{
+	return value_is_constant(value) && !value->is_address && !value->type;
+}
+
+/* A CPU without a multiplication by an immediate has the size of an element in a register. */
+static struct value multiply(struct value a, struct value b, u64 root)
+{
+	if (is_number(&b))
+		return value_multiply(a, b.delta);
+	return is_number(&a) ? value_multiply(b, a.delta) : value_unknown(root);
+}
+
+/* It may also build a large number from pieces. */
+static struct value combine_bits(const struct flow_context *context, const struct flow_state *state,
+				 const struct instruction *instruction, u64 root)
+{
+	bool is_and = instruction->operation == OP_AND;
+	u64 immediate = instruction->immediate;
+	const struct value *old;
+
+	if (instruction->source.kind != OPERAND_IMMEDIATE)
+		return value_unknown(root);
+	old = instruction->left.kind == OPERAND_REGISTER ? &state->registers[instruction->left.reg]
+							 : NULL;
+	if (old && is_number(old))
+		return constant(context, is_and ? old->delta & immediate : old->delta | immediate);
+	return is_and ? value_mask(immediate, root) : value_unknown(root);
 }
 
 static struct value compute(const struct flow_context *context, const struct flow_state *state,
@@ -255,11 +296,14 @@ static struct value compute(const struct flow_context *context, const struct flo
 		return value_add(value_multiply(READ(left), -1), value_constant(-1), root);
 	case OP_MULTIPLY:
 		return value_multiply(READ(from), immediate);
+	case OP_PRODUCT:
+		return multiply(READ(left), READ(from), root);
 	case OP_SHIFT_LEFT:
 		return is_immediate ? value_multiply(READ(left), BIT(immediate % 64))
 				    : value_unknown(root);
 	case OP_AND:
-		return value_mask(is_immediate ? immediate : 1, root);
+	case OP_OR:
+		return combine_bits(context, state, instruction, root);
 	case OP_XOR:
 		if (from->kind == OPERAND_REGISTER && from->reg == left->reg)
 			return value_constant(0);
@@ -358,14 +402,14 @@ static void forget_at_call(const struct flow_context *context, struct flow_state
 	context->lanes->known = context->lanes->nr_copied = 0;
 }
 
-static u32 changed_by_call(const struct flow_context *context, const struct instruction *call)
+static u64 changed_by_call(const struct flow_context *context, const struct instruction *call)
 {
 	const struct arch *arch = context->arch;
-	u32 changes = call->changes;
+	u64 changes = call->changes;
 
 	if (context->own_convention &&
 	    !call_has_role(context->input->catalog->dso, call, FUNCTION_KEEPS_REGISTERS))
-		changes = ~(u32)BIT(arch->frame_pointer);
+		changes = (BIT(arch->nr_registers) - 1) & ~BIT(arch->frame_pointer);
 	return changes & ~BIT(arch->stack_pointer);
 }
 
@@ -423,7 +467,7 @@ void state_step(const struct flow_context *context, struct flow_state *state,
 		const struct instruction *instruction)
 {
 	unsigned int target = NO_REGISTER;
-	unsigned int changes = instruction->changes;
+	u64 changes = instruction->changes;
 	struct value result = { 0 };
 
 	if (instruction->flow == FLOW_CALL) {
@@ -439,14 +483,16 @@ void state_step(const struct flow_context *context, struct flow_state *state,
 		target = instruction->destination.reg;
 		result = register_result(context, state, instruction);
 	}
-	if (instruction->nr_accesses && instruction->memory[0].writes)
+	if (instruction->memory[0].writes)
 		store(context, state, instruction);
 
-	for (unsigned int reg = 0; reg < context->arch->nr_registers; reg++)
-		if (changes & BIT(reg))
-			state->registers[reg] =
-				reg == target ? result
-					      : value_unknown(flow_root(instruction->address, reg));
+	for (; changes; changes &= changes - 1) {
+		unsigned int reg = __builtin_ctzll(changes);
+
+		state->registers[reg] =
+			reg == target ? result
+				      : value_unknown(flow_root(instruction->address, reg));
+	}
 	value_forget_pointee(&state->registers[context->arch->stack_pointer]);
 	state->registers[context->arch->stack_pointer].on_stack = true;
 }

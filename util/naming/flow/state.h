@@ -25,7 +25,7 @@ struct lanes {
 };
 
 struct flow_state {
-	struct value registers[MAX_REGISTERS];
+	struct value registers[NR_TRACED_REGISTERS];
 	struct slot slots[MAX_SLOTS]; /* the oldest first */
 	size_t nr_slots;
 };
@@ -53,7 +53,7 @@ static inline u64 flow_root_address(u64 root)
 }
 
 /* The number of the root of a word that an instruction loads. Those below it are registers. */
-#define LOADED_ROOT MAX_REGISTERS
+#define LOADED_ROOT NR_TRACED_REGISTERS
 
 /* The place of the roots that the registers have when the function is called. */
 #define ON_ENTRY 0

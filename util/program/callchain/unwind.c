@@ -156,6 +156,9 @@ size_t unwind_stack(struct unwinder *unwinder, unsigned int worker, const struct
 	    !sample_user_register(sample, arch_sampled_pc(arch), &frame.pc) ||
 	    !cfi_get(&frame, arch->stack_pointer, &frame.stack_address))
 		return 0;
+	/* A helper has no frame, and leaves alone what its caller's rules need. */
+	if (sample->left_helper)
+		frame.pc = sample->ip;
 
 	while (count < MAX_CHAIN_DEPTH) {
 		struct hop hop = hop_at(unwinder->session, sample, PERF_RECORD_MISC_USER,

@@ -58,6 +58,9 @@ static void read_recorded(struct walk *walk)
 
 	append_entries(g_array_set_size(walk->recorded, 0), walk->sample->callchain);
 	count = walk->recorded->len;
+	if (walk->sample->left_helper && count > 1 &&
+	    recorded_at(walk, 0) == (u64)PERF_CONTEXT_USER)
+		g_array_index(walk->recorded, u64, 1) = walk->sample->ip;
 	if (!deferred || count < 2 || recorded_at(walk, count - 2) != CONTEXT_USER_DEFERRED)
 		return;
 	rest = deferred_chains_find(deferred, walk->sample->tid, recorded_at(walk, count - 1));
@@ -109,7 +112,8 @@ static void add_leaf_caller(struct walk *walk, size_t index)
 	struct hop caller;
 
 	if (!sources->unwinder || walk->sample->user_stack.left || walk->sample->branches.left ||
-	    !index || recorded_at(walk, index - 1) != (u64)PERF_CONTEXT_USER)
+	    walk->sample->left_helper || !index ||
+	    recorded_at(walk, index - 1) != (u64)PERF_CONTEXT_USER)
 		return;
 	if (unwind_leaf(sources->unwinder, walk->worker, walk->sample, recorded_at(walk, index),
 			&caller))

@@ -101,6 +101,17 @@ static bool code_around(struct object *object, u64 address, struct code_bytes *c
 	return true;
 }
 
+static size_t read_code(void *object, u64 address, u8 *bytes, size_t size)
+{
+	struct code_bytes code;
+
+	if (!code_around(object, address, &code) || address - code.start >= code.size)
+		return 0;
+	size = MIN(size, code.size - (address - code.start));
+	memcpy(bytes, code.bytes + (address - code.start), size);
+	return size;
+}
+
 const struct decoded_function *dso_decode(struct dso *dso, u64 address)
 {
 	struct object *object = object_load(dso);
@@ -121,6 +132,7 @@ const struct decoded_function *dso_decode(struct dso *dso, u64 address)
 	key = GSIZE_TO_POINTER(code.is_function ? code.start : address);
 	function = g_hash_table_lookup(object->decoded, key);
 	if (!function) {
+		code.source = (struct code_source){ read_code, object };
 		function = decoded_function_around(arch, &code, address);
 		g_hash_table_insert(object->decoded, key, function);
 	}
@@ -211,7 +223,7 @@ GArray *dso_functions_with_prefix(struct dso *dso, const char *prefix)
 	return starts;
 }
 
-const char *dso_imported_variable(struct dso *dso, u64 slot)
+static const struct got_slot *find_variable_slot(struct dso *dso, u64 slot)
 {
 	struct object *object = object_load(dso);
 	const struct got_slot *found;
@@ -219,9 +231,26 @@ const char *dso_imported_variable(struct dso *dso, u64 slot)
 	if (!object->code)
 		return NULL;
 	if (!object->got)
-		object->got = elf_got_slots(object->code);
+		object->got = elf_got_slots(object->code, true);
 	found = got_find_slot(object->got, slot);
-	return found && found->is_variable ? found->name : NULL;
+	return found && found->is_variable ? found : NULL;
+}
+
+const char *dso_imported_variable(struct dso *dso, u64 slot)
+{
+	const struct got_slot *found = find_variable_slot(dso, slot);
+
+	return found ? found->name : NULL;
+}
+
+bool dso_own_address_at(struct dso *dso, u64 slot, u64 *address)
+{
+	const struct got_slot *found = find_variable_slot(dso, slot);
+
+	if (!found || found->name)
+		return false;
+	*address = found->target;
+	return true;
 }
 
 bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end)

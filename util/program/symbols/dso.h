@@ -78,6 +78,9 @@ GArray *dso_functions_with_prefix(struct dso *dso, const char *prefix);
 /* The raw name of the variable whose address is put at the link address @slot; or NULL. */
 const char *dso_imported_variable(struct dso *dso, u64 slot);
 
+/* The same for a variable of its own, whose link address goes to @address. */
+bool dso_own_address_at(struct dso *dso, u64 slot, u64 *address);
+
 /* The link addresses of the function that holds @address, from a sized symbol or .eh_frame. */
 bool dso_function_bounds(struct dso *dso, u64 address, u64 *start, u64 *end);
 

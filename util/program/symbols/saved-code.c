@@ -72,10 +72,10 @@ void dsos_add_file_code(struct dsos *dsos, struct cursor data)
 		blocks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 		g_hash_table_insert(files, g_steal_pointer(&key), blocks);
 	}
-	g_hash_table_insert(
-		blocks, GSIZE_TO_POINTER(code.block / CODE_BLOCK),
-		g_memdup2(&(struct code_bytes){ code.bytes.at, code.start, code.bytes.left, false },
-			  sizeof(struct code_bytes)));
+	g_hash_table_insert(blocks, GSIZE_TO_POINTER(code.block / CODE_BLOCK),
+			    g_memdup2(&(struct code_bytes){ code.bytes.at, code.start,
+							    .size = code.bytes.left },
+				      sizeof(struct code_bytes)));
 }
 
 struct dso *dsos_add_generated_code(struct dsos *dsos, struct dso *parent,
@@ -189,8 +189,8 @@ bool saved_code_around(const struct object *object, u64 offset, struct code_byte
 
 	if (piece)
 		*code = (struct code_bytes){ piece->bytes->data, piece->start, piece->bytes->len,
-					     piece->symbol.name &&
-						     piece->start == piece->symbol.start };
+					     .is_function = piece->symbol.name &&
+							    piece->start == piece->symbol.start };
 	else if (block)
 		*code = *block;
 	return (piece || block) && offset >= code->start && offset - code->start < code->size;

@@ -116,9 +116,9 @@ static void save_file_block(struct code_keeper *keeper, s32 tid, const struct ma
 
 /* A file that is held can wait until it is found missing. */
 static void keep_of_file(struct code_keeper *keeper, const struct sample *sample,
-			 const struct map *map)
+			 const struct map *map, u64 address)
 {
-	u64 block = code_block_of(sample->ip), offset = block - map->start + map->page_offset;
+	u64 block = code_block_of(address), offset = block - map->start + map->page_offset;
 	u32 count = keeper->offsets.count;
 	GArray *offsets;
 
@@ -135,6 +135,22 @@ static void keep_of_file(struct code_keeper *keeper, const struct sample *sample
 		g_hash_table_insert(keeper->unsaved, binary_of(map), offsets);
 	}
 	g_array_append_val(offsets, offset);
+}
+
+/* A sample in a helper is read at its call, to which the link register leads. */
+static void keep_with_caller(struct code_keeper *keeper, const struct sample *sample,
+			     const struct map *map)
+{
+	const struct arch *arch = arch_host();
+	u64 link;
+
+	keep_of_file(keeper, sample, map, sample->ip);
+	if (arch->link_register != NO_REGISTER &&
+	    sample_user_register(sample, arch->sampled_as[arch->link_register], &link) &&
+	    link > map->start && link < map->end) {
+		keep_of_file(keeper, sample, map, link - 1);
+		keep_of_file(keeper, sample, map, link);
+	}
 }
 
 static bool was_moved(struct code_keeper *keeper, struct live_thread *thread,
@@ -163,7 +179,7 @@ static void on_sample(void *state, const struct sample *sample, struct live_thre
 	if (is_generated_code(map) && was_moved(keeper, thread, sample, map))
 		map = space_map_at(thread->process->space, sample->ip);
 	if (!is_generated_code(map))
-		keep_of_file(keeper, sample, map);
+		keep_with_caller(keeper, sample, map);
 	else if (!thread->process->has_runtime_reader)
 		keep_generated(keeper, sample, thread->process, map);
 }

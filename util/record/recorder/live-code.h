@@ -19,6 +19,9 @@ static inline u64 code_block_of(u64 address)
 /* From the file of @map if that is held, and else from memory. False, with errno, if it fails. */
 bool live_code_read(s32 tid, const struct map *map, u64 address, struct live_code *code);
 
+/* The same for at most @size bytes from @address on. Returns how many @map has, or 0. */
+size_t live_code_copy(s32 tid, const struct map *map, u64 address, u8 *bytes, size_t size);
+
 /* Whether no file has the code of @map, or none that stays as it is. */
 static inline bool is_generated_code(const struct map *map)
 {

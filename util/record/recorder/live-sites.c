@@ -77,20 +77,33 @@ void live_sites_free(struct live_sites *sites)
 	g_free(sites);
 }
 
+/* Where a block's calls lead. */
+struct callees {
+	s32 tid;
+	const struct map *map;
+};
+
+static size_t read_callee(void *context, u64 address, u8 *bytes, size_t size)
+{
+	const struct callees *callees = context;
+
+	return live_code_copy(callees->tid, callees->map, address, bytes, size);
+}
+
 /* The whole block around the sample, since a server is sampled all over its hot code. */
 static struct decoded_function *decode_block(const struct map *map, const struct sample *sample)
 {
-	struct decoded_function *block;
+	struct callees callees = { sample->tid, map };
 	struct live_code code;
 	size_t first;
 
 	if (!live_code_read(sample->tid, map, sample->ip, &code))
 		return NULL;
 	first = arch_host()->find_boundary(code.bytes, code.size, sample->ip - code.start);
-	block = decoded_function_new(arch_host(), code.bytes + first, code.size - first,
-				     code.start + first);
-	block->is_excerpt = true;
-	return block;
+	return decoded_function_of(arch_host(),
+				   &(struct code_bytes){ code.bytes + first, code.start + first,
+							 code.size - first,
+							 .source = { read_callee, &callees } });
 }
 
 /* Decoding may have begun too late for this @address, or gone out of step before it. */
@@ -99,21 +112,21 @@ static bool has_lead_up_to(const struct decoded_function *block, u64 address)
 	return block && address >= block->start + CODE_MARGIN / 2 && instruction_at(block, address);
 }
 
-const struct sample_site *live_sites_find(struct live_sites *sites,
-					  const struct live_thread *thread,
-					  const struct sample *sample)
+struct search {
+	struct live_sites *sites;
+	const struct live_thread *thread;
+};
+
+static const struct sample_site *find_site(void *context, const struct sample *sample)
 {
+	const struct live_thread *thread = ((struct search *)context)->thread;
+	struct live_sites *sites = ((struct search *)context)->sites;
 	const struct map *map = space_map_at(thread->process->space, sample->ip);
 	struct known *site, *block;
 	u64 owner;
 
 	if (!map)
 		return NULL;
-	if (sites->blocks.items->len >= MAX_BLOCKS ||
-	    MAX(sites->sites.known->len, sites->sites.items->len) >= MAX_SITES) {
-		cache_empty(&sites->sites);
-		cache_empty(&sites->blocks);
-	}
 	/* Processes that load a file at different addresses may still overlap. */
 	owner = binary_of(map) ? (uintptr_t)binary_of(map) ^ (map->start - map->page_offset) << 16
 			       : thread->process->program;
@@ -128,6 +141,26 @@ const struct sample_site *live_sites_find(struct live_sites *sites,
 		  block->item ? sample_site_new(block->item, sample->ip, &sites->skids) : NULL,
 		  block->expiry);
 	return site->item;
+}
+
+const struct sample_site *live_sites_find(struct live_sites *sites,
+					  const struct live_thread *thread,
+					  const struct sample *sample)
+{
+	struct search search = { sites, thread };
+	const struct sample_site *site;
+	struct sample moved;
+
+	if (sites->blocks.items->len >= MAX_BLOCKS ||
+	    MAX(sites->sites.known->len, sites->sites.items->len) >= MAX_SITES) {
+		cache_empty(&sites->sites);
+		cache_empty(&sites->blocks);
+	}
+	site = find_site(&search, sample);
+	if (!sample_site_is_in_helper(site))
+		return site;
+	moved = *sample;
+	return sample_leave_helper(&moved, site, find_site, &search);
 }
 
 u32 live_site_evaluate(const struct sample_site *site, const struct live_thread *thread,

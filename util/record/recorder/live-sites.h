@@ -9,8 +9,8 @@ struct live_sites *live_sites_new(struct skids skids);
 void live_sites_free(struct live_sites *sites);
 
 /*
- * The site of a @sample in user code; NULL if its code cannot be read. It lasts until the next
- * call.
+ * The site of a @sample in user code, or of its call if it is in a helper. NULL if its code cannot
+ * be read. It lasts until the next call.
  */
 const struct sample_site *live_sites_find(struct live_sites *sites,
 					  const struct live_thread *thread,

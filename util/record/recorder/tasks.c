@@ -10,7 +10,6 @@
 
 /* Where mmap() and mremap() put memory unless told otherwise. Few plain numbers lie there. */
 #define FIRST_MAPPED_ADDRESS BIT(40)
-#define LAST_MAPPED_ADDRESS BIT(47)
 
 /* A look that finds nothing doubles the wait, and looking takes at most 1/200 of the time. */
 #define MIN_LOOK_INTERVAL (20 * MILLISECOND)
@@ -360,7 +359,7 @@ static bool points_outside(const struct live_process *process, const struct samp
 		u64 value;
 
 		if (sample_user_register(sample, arch->sampled_as[reg], &value) &&
-		    value >= FIRST_MAPPED_ADDRESS && value < LAST_MAPPED_ADDRESS &&
+		    value >= FIRST_MAPPED_ADDRESS && value < arch->user_limit &&
 		    !space_map_at(process->space, value))
 			return true;
 	}

@@ -21,13 +21,14 @@ GArray *elf_unwind_ranges(const struct elf_file *file);
 
 struct got_slot {
 	u64 address;
-	const char *name; /* NULL if the function at @resolver chooses */
-	u64 resolver;
+	const char *name; /* or NULL */
+	u64 target; /* without a name: the function that chooses what it gets, or a variable */
 	bool is_variable; /* it gets the address of a variable */
 };
 
-/* The struct got_slot of the PLT, and all others with a name if stubs are decoded; by address. */
-GArray *elf_got_slots(const struct elf_file *file);
+/* The struct got_slot of the PLT, and @with_others those of variables or with a name; by address.
+ */
+GArray *elf_got_slots(const struct elf_file *file, bool with_others);
 
 /* The one of @slots at the link address @address, or NULL. */
 const struct got_slot *got_find_slot(GArray *slots, u64 address);

@@ -20,8 +20,8 @@ static char *target_of(const struct plt *plt, const struct got_slot *slot)
 		return NULL;
 	if (slot->name)
 		return demangle(slot->name);
-	resolver = symtab_find(plt->symtab, slot->resolver, 0);
-	return resolver && resolver->start == slot->resolver ? symtab_name(resolver) : NULL;
+	resolver = symtab_find(plt->symtab, slot->target, 0);
+	return resolver && resolver->start == slot->target ? symtab_name(resolver) : NULL;
 }
 
 /* Adds the stub that is @at bytes into @section. @slot may be NULL. */
@@ -88,7 +88,7 @@ static void free_name(void *stub)
 GArray *elf_plt_stubs(const struct elf_file *file, const GArray *symtab)
 {
 	const struct arch *arch = arch_of_elf_machine(file->header.e_machine);
-	g_autoptr(GArray) slots = elf_got_slots(file);
+	g_autoptr(GArray) slots = elf_got_slots(file, arch && arch->slot_of_stub);
 	struct plt plt = { file, symtab, slots, ranges_new() };
 	struct elf_section section;
 
