@@ -2,6 +2,8 @@
 
 VERSION := 0.2.0
 
+include mk/cross.mk
+
 # O: where objects go. PROGRAM: where the program goes. Set both to keep builds side by side.
 O ?= build
 PROGRAM ?= $(if $(filter build,$(O)),.,$(O))/perf-c2c
@@ -62,7 +64,7 @@ $(O)/%.o: %.c $(O)/flags
 
 # Changes with the flags, so that `make NO_SLANG=1` after `make` rebuilds.
 BUILD_FLAGS = $(CC) $(FEATURES) $(CPPFLAGS) $(ALL_CFLAGS) $(VERSION)
-$(O)/flags: FORCE
+$(O)/flags: FORCE | $(SYSROOT)
 	@PKG_CONFIG='$(PKG_CONFIG)' PREPROCESS='$(CC) -E $(CPPFLAGS)' mk/check-libraries $(REQUIRED:%='%')
 	@mkdir -p $(@D)
 	@echo '$(BUILD_FLAGS)' | cmp -s - $@ || echo '$(BUILD_FLAGS)' >$@
@@ -70,5 +72,5 @@ $(O)/flags: FORCE
 clean:
 	rm -rf $(O) $(PROGRAM)
 
-include $(wildcard mk/*.mk)
--include $(shell find $(O) -name '*.d' 2>/dev/null)
+include $(filter-out mk/cross.mk,$(wildcard mk/*.mk))
+-include $(shell find $(O) -name '*.d' -type f -print -o -name 'root-*' -prune 2>/dev/null)

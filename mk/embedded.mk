@@ -25,7 +25,7 @@ $(PRELOAD).inc: $(PRELOAD)
 
 # It runs in the user's program, so it takes neither CFLAGS nor the sanitizers. It asks for no version
 # of any symbol, and so loads on an older glibc too.
-$(PRELOAD): preload/alloc.c util/record/alloc/shadow.h
+$(PRELOAD): preload/alloc.c util/record/alloc/shadow.h | $(SYSROOT)
 	@mkdir -p $(@D)
 	$(CC) -O2 -s -I. -D_GNU_SOURCE $(WARNINGS) -shared -fPIC -fvisibility=hidden -fno-builtin -fexceptions \
 		-fno-stack-protector -nostdlib -fno-tree-vectorize \

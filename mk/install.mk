@@ -55,15 +55,16 @@ deb:
 	$(MAKE) $(PARALLEL) install PREFIX=/usr DESTDIR='$(abspath $(O))/deb/debian/perf-c2c'
 	packaging/build-deb $(O)/deb $(VERSION) $(O)
 
-DIST_NAME = perf-c2c-$(VERSION)-$(shell uname -m)
-DIST_ARCHIVE = $(O)/$(DIST_NAME).tar.gz
+DIST_NAME = perf-c2c-$(VERSION)-$(MACHINE)
+DIST_ARCHIVE = $(patsubst %/$(MACHINE),%,$(O))/$(DIST_NAME).tar.gz
 
 dist:
-	$(call install_debs,$(BUILD_DEBS) asciidoctor libdebuginfod1)
+	$(call install_debs,$(if $(SYSROOT),$(CROSS_DEBS),$(BUILD_DEBS) libdebuginfod1) asciidoctor)
 	rm -rf $(O)/dist
 	$(MAKE) $(PARALLEL) $(O)/dist/launcher install PREFIX=/ DESTDIR='$(abspath $(O))/dist/$(DIST_NAME)'
-	CC='$(CC)' packaging/build-dist $(O)/dist/$(DIST_NAME) $(O)/dist/launcher $(DIST_ARCHIVE)
+	CC='$(CC)' STRIP=$(TOOL_PREFIX)strip SYSROOT='$(SYSROOT)' \
+		packaging/build-dist $(O)/dist/$(DIST_NAME) $(O)/dist/launcher $(DIST_ARCHIVE)
 
-$(O)/dist/launcher: packaging/launcher.c
+$(O)/dist/launcher: packaging/launcher.c | $(SYSROOT)
 	@mkdir -p $(@D)
 	$(CC) -O2 -static -D_GNU_SOURCE $(WARNINGS) -o $@ $<
