@@ -2,8 +2,9 @@
 /* Which patterns of samples count as contention. Each is simulated with several seeds. */
 #include "tests/unit.h"
 #include "util/base/numbering.h"
-#include "util/evidence/timer/neighbours.h"
+#include "util/evidence/timer/coincidences.h"
 #include "util/evidence/timer/run.h"
+#include "util/evidence/timer/sorter.h"
 #include "util/program/machine/state.h"
 
 #define PERIOD 250000
@@ -33,7 +34,8 @@ struct simulation {
 	struct instruction instructions[NR_JOBS];
 	struct site_access accesses[NR_JOBS];
 	struct sample_site site;
-	bool own_memory; /* each thread is a process */
+	bool own_memory;    /* each thread is a process */
+	struct ticks ticks; /* in time order; after count_conflicts(), with what that found */
 };
 
 static struct simulation *simulation_new(size_t most, unsigned int nr_workers, bool locked)
@@ -52,14 +54,14 @@ static struct simulation *simulation_new(size_t most, unsigned int nr_workers, b
 	}
 	run->site = (struct sample_site){ &run->function, .accesses = run->accesses };
 	place_at(&samples->places->known, NO_PLACE)->site = &run->site;
-	samples->all = g_new(struct timer_sample, most);
-	samples->accesses = g_new(struct timer_access, 2 * most);
+	ticks_make_room(&run->ticks, most, 2 * most, false);
 	return run;
 }
 
 static void simulation_free(struct simulation *run)
 {
 	timer_samples_free(run->timer.samples);
+	ticks_clear(&run->ticks);
 	machine_free(run->session.machine);
 	g_free(run);
 }
@@ -69,9 +71,9 @@ static void add_sample(struct simulation *run, u64 time, u32 thread, u16 cpu)
 {
 	struct timer_samples *samples = run->timer.samples;
 
-	samples->all[samples->count++] = (struct timer_sample){
+	run->ticks.all[run->ticks.count++] = (struct timer_sample){
 		time,
-		.first_access = (u32)samples->nr_accesses,
+		.first_access = (u32)run->ticks.nr_accesses,
 		.thread = number_of(&samples->threads, run->own_memory ? thread : 0, thread),
 		.cpu = cpu,
 	};
@@ -80,21 +82,46 @@ static void add_sample(struct simulation *run, u64 time, u32 thread, u16 cpu)
 /* To the last sample. */
 static void add_access(struct simulation *run, u64 line, u32 word, bool writes, u8 job)
 {
-	struct timer_samples *samples = run->timer.samples;
-
-	samples->accesses[samples->nr_accesses++] =
+	run->ticks.accesses[run->ticks.nr_accesses++] =
 		(struct timer_access){ ARRAY + line * TIMER_LINE_SIZE + word * sizeof(u64),
 				       .in_site = job, .size = sizeof(u64), .writes = writes };
-	samples->all[samples->count - 1].nr_accesses++;
+	run->ticks.all[run->ticks.count - 1].nr_accesses++;
+}
+
+static void sort_ticks(struct simulation *run)
+{
+	const struct ticks *ticks = &run->ticks;
+	struct sorter *sorter = sorter_new(run->session.nr_workers, ticks->count, 0,
+					   ticks->all[ticks->count - 1].time, false);
+
+	for (const struct timer_sample *sample = ticks->all; sample < ticks->all + ticks->count;
+	     sample++) {
+		struct unsorted_sample *room = sorter_room(sorter, 0);
+
+		room->sample = *sample;
+		memcpy(room->accesses, timer_access_at(ticks, sample, 0),
+		       sample->nr_accesses * sizeof(*room->accesses));
+		sorter_add(sorter, 0, 0, NULL);
+	}
+	run->timer.samples->sorter = sorter;
+	assert_true(sorter_finish(sorter, run->timer.samples));
 }
 
 static size_t count_conflicts(struct simulation *run)
 {
+	SCOPED_TICKS(pack);
 	size_t count = 0;
 
+	sort_ticks(run);
 	timer_infer_conflicts(&run->timer);
-	for (size_t i = 0; i < run->timer.samples->nr_accesses; i++)
-		count += run->timer.samples->accesses[i].conflict;
+	ticks_empty(&run->ticks);
+	while (ticks_next(pack, run->timer.samples)) {
+		for (size_t i = 0; i < pack->count; i++)
+			ticks_add(&run->ticks, &pack->all[i],
+				  timer_access_at(pack, &pack->all[i], 0), NULL);
+	}
+	for (size_t i = 0; i < run->ticks.nr_accesses; i++)
+		count += run->ticks.accesses[i].conflict;
 	return count;
 }
 
@@ -119,6 +146,7 @@ static double percent_in_conflict(const struct pattern *pattern, u32 seed)
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 	AUTO(simulation_free)
 	struct simulation *run = simulation_new(2 * (size_t)NR_PERIODS, 2, pattern->locked);
+	size_t nr_accesses;
 
 	run->own_memory = pattern->own_memory;
 	for (int i = 0; i < 2 * NR_PERIODS; i++) {
@@ -129,7 +157,8 @@ static double percent_in_conflict(const struct pattern *pattern, u32 seed)
 		    (!pattern->one_in || !g_rand_int_range(random, 0, pattern->one_in)))
 			use_array(run, pattern, random, thread, period);
 	}
-	return percent_of(count_conflicts(run), run->timer.samples->nr_accesses);
+	nr_accesses = run->ticks.nr_accesses;
+	return percent_of(count_conflicts(run), nr_accesses);
 }
 
 static void check(const struct pattern *patterns, size_t count)
@@ -195,6 +224,16 @@ TEST(conflicts_do_not_outnumber_their_causes)
 	assert_in_range(count_conflicts(run), 0, 8);
 }
 
+/* It takes them over. */
+static struct crowd crowd_with_ticks(struct simulation *run)
+{
+	struct crowd crowd = crowd_of(run->timer.samples, PERIOD);
+
+	crowd.ticks = run->ticks;
+	run->ticks = (struct ticks){ 0 };
+	return crowd;
+}
+
 TEST(neighbours_are_in_reach_and_elsewhere)
 {
 	static const struct {
@@ -217,24 +256,26 @@ TEST(neighbours_are_in_reach_and_elsewhere)
 	};
 	AUTO(simulation_free)
 	struct simulation *run = simulation_new(G_N_ELEMENTS(cases), 1, false);
-	AUTO(crowd_free) struct crowd *crowd = crowd_new(run->timer.samples, PERIOD, 1);
+	struct crowd crowd;
 	struct line_use uses[G_N_ELEMENTS(cases)];
 
 	for (u32 i = 0; i < G_N_ELEMENTS(cases); i++) {
 		add_sample(run, cases[i].time, cases[i].thread, cases[i].cpu);
 		uses[i] = (struct line_use){ i, .writes = cases[i].writes };
 	}
+	crowd = crowd_with_ticks(run);
 	for (int round = 0; round < 2; round++) {
-		struct window window = window_open(crowd, crowd_tallies(crowd, 0, 0), TRACK_USES,
-						   uses, G_N_ELEMENTS(uses), 10);
+		struct window window =
+			window_open(&crowd, 0, TRACK_USES, uses, G_N_ELEMENTS(uses), 10);
 
 		for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
 			assert_int_equal(window_count(&window, i).all, cases[i].expected);
 		window_close(&window);
 	}
+	crowd_clear(&crowd);
 }
 
-/* Over many runs of samples. Each thread has a busy line, a thin array and lines of its own. */
+/* Over several batches. Each thread has a busy line, a thin array and lines of its own. */
 static struct simulation *simulate_crowd(unsigned int nr_workers)
 {
 	enum {
@@ -260,7 +301,7 @@ TEST(conflicts_are_the_same_on_any_number_of_workers)
 {
 	AUTO(simulation_free) struct simulation *alone = simulate_crowd(1);
 	AUTO(simulation_free) struct simulation *together = simulate_crowd(5);
-	const struct timer_samples *a = alone->timer.samples, *b = together->timer.samples;
+	const struct ticks *a = &alone->ticks, *b = &together->ticks;
 
 	assert_in_range(count_conflicts(alone), a->count / 4, a->count / 2);
 	count_conflicts(together);
@@ -274,6 +315,37 @@ TEST(conflicts_are_the_same_on_any_number_of_workers)
 	}
 }
 
+TEST(batches_judge_as_if_all_samples_were_at_hand)
+{
+	AUTO(simulation_free) struct simulation *batched = simulate_crowd(2);
+	AUTO(simulation_free) struct simulation *whole = simulate_crowd(1);
+	struct crowd crowd = crowd_with_ticks(whole);
+	struct ticks *ticks = &crowd.ticks;
+	struct concurrency concurrency = concurrency_find(&crowd, 0, ticks->count);
+	struct use_list uses = { 0 };
+
+	count_conflicts(batched);
+	assert_int_equal(batched->timer.nr_parallel, concurrency.nr_parallel);
+	for (size_t i = 0; i < ticks->count; i++)
+		assert_int_equal(batched->ticks.all[i].marks, ticks->all[i].marks);
+	for (size_t i = 0; i < ticks->nr_accesses; i++) {
+		ticks->accesses[i].line = batched->ticks.accesses[i].line;
+		ticks->accesses[i].is_shared = batched->ticks.accesses[i].is_shared;
+	}
+	use_list_fill(&uses, ticks);
+	for (size_t index = 0; index < uses.groups.count; index++) {
+		struct group line = use_list_group(&uses, index);
+		struct sweep sweep = sweep_open(&crowd, line, 0);
+
+		for (size_t i = 0; i < line.count; i++)
+			assert_int_equal(batched->ticks.accesses[line.uses[i].access].coincides,
+					 meetings_of(&crowd, &sweep, i).all.now > 0);
+		sweep_close(&sweep);
+	}
+	use_list_clear(&uses);
+	crowd_clear(&crowd);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -282,6 +354,7 @@ int main(void)
 		cmocka_unit_test(conflicts_do_not_outnumber_their_causes),
 		cmocka_unit_test(neighbours_are_in_reach_and_elsewhere),
 		cmocka_unit_test(conflicts_are_the_same_on_any_number_of_workers),
+		cmocka_unit_test(batches_judge_as_if_all_samples_were_at_hand),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,29 +29,45 @@ static void add_burst(struct timer_samples *samples, u32 nr_threads)
 	}
 }
 
+static void mark_parallel(const struct timer_samples *samples G_GNUC_UNUSED, struct ticks *ticks)
+{
+	for (size_t i = 0; i < ticks->count; i++)
+		ticks->all[i].parallel = true;
+}
+
+static void add_stalls(struct timer_samples *samples)
+{
+	struct packer packer = { 0 };
+	SCOPED_TICKS(ticks);
+
+	ticks_make_room(ticks, NR_STALLS, NR_STALLS, false);
+	for (u32 i = 0; i < NR_STALLS; i++)
+		ticks_add(ticks, &(struct timer_sample){ .nr_accesses = 1 },
+			  &(struct timer_access){ .line = LINE, .blamed = true }, NULL);
+	timer_samples_add_packs(samples, ticks_make_packs(ticks, &packer));
+	packer_clear(&packer);
+	timer_samples_seal(samples);
+	timer_samples_change(samples, 1, mark_parallel);
+}
+
 /* Every sample stalls on the line, and none coincides with another. */
 static unsigned int count_conflicts(unsigned int nr_trading, unsigned int nr_quiet)
 {
 	AUTO(timer_samples_free) struct timer_samples *samples = timer_samples_new();
 	unsigned int count = 0;
+	SCOPED_TICKS(ticks);
 
 	samples->trap_time = 2 * TRAP_TIME;
 	g_array_set_size(samples->lines, LINE + 1);
 	timer_line(samples, LINE)->trapped = true;
-	samples->count = samples->nr_accesses = NR_STALLS;
-	samples->all = g_new(struct timer_sample, NR_STALLS);
-	samples->accesses = g_new(struct timer_access, NR_STALLS);
-	for (u32 i = 0; i < NR_STALLS; i++) {
-		samples->all[i] = (struct timer_sample){ .first_access = i,
-							 .nr_accesses = 1,
-							 .parallel = true };
-		samples->accesses[i] = (struct timer_access){ .line = LINE, .blamed = true };
-	}
+	add_stalls(samples);
 	for (unsigned int i = 0; i < nr_trading + nr_quiet; i++)
 		add_burst(samples, i < nr_trading ? 2 : 1);
 	watched_lines_judge(samples, 4 * (u64)NR_STALLS);
-	for (u32 i = 0; i < NR_STALLS; i++)
-		count += samples->accesses[i].conflict;
+	while (ticks_next(ticks, samples)) {
+		for (size_t i = 0; i < ticks->nr_accesses; i++)
+			count += ticks->accesses[i].conflict;
+	}
 	return count;
 }
 

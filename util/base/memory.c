@@ -36,6 +36,13 @@ void memory_discard(const void *memory, size_t size)
 		madvise((u8 *)memory + before, (size - before) / page * page, MADV_DONTNEED);
 }
 
+void memory_release(void *memory, size_t size)
+{
+	if (size >= HUGE_PAGE_SIZE / 4)
+		memory_discard(memory, size);
+	free(memory);
+}
+
 void *arena_allocate(struct arena *arena, size_t size)
 {
 	size = (MAX(size, 1) + sizeof(u64) - 1) & ~(sizeof(u64) - 1);

@@ -21,6 +21,9 @@ void *allocate_large(size_t count, size_t size);
 /* Gives the system the pages of @memory, whose contents are done with: free() would hoard them. */
 void memory_discard(const void *memory, size_t size);
 
+/* free(), which here first discards the @size bytes of @memory if they are many. */
+void memory_release(void *memory, size_t size);
+
 /* Many small things that are freed together. A zeroed arena is empty. For one thread at a time. */
 struct arena {
 	GSList *chunks;

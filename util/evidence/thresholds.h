@@ -66,7 +66,7 @@
  */
 #define STEADY_PERIODS 2
 
-/* ---- Samples that coincide: timer/conflicts.c ---- */
+/* ---- Samples that coincide: timer/conflicts.c and pools.c ---- */
 
 /*
  * Coincidences seen, over those predicted. Threads side by side reach 1. Threads that take turns

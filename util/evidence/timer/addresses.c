@@ -249,12 +249,12 @@ bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks
 {
 	struct session *session = decoder->session;
 	g_autofree struct finder *finders = workers_new(struct finder, session->nr_workers);
-	AUTO(sorter_free)
 	struct sorter *sorter = sorter_new(session->nr_workers, decoder->nr_ticks,
 					   decoder->first_time, decoder->last_time, stacks);
 	struct search search = { decoder, stacks, finders, sorter };
 	bool done;
 
+	decoder->samples->sorter = sorter;
 	for (unsigned int i = 0; i < session->nr_workers; i++) {
 		finders[i].decoder = decoder;
 		finders[i].traps = cleared_array_new(struct found_trap);

@@ -41,22 +41,26 @@ static struct survey survey_samples(const struct timer_run *run, struct coverage
 		g_new0(struct thread_count, samples->threads.count);
 	double busy = MAX(BUSY_THREAD_SHARE * (double)samples->count, BUSY_THREAD_SAMPLES);
 	struct survey survey = { 0 };
+	SCOPED_TICKS(ticks);
 
-	for (size_t i = 0; i < samples->count; i++) {
-		const struct timer_sample *sample = &samples->all[i];
-		struct thread_count *thread = &threads[sample->thread];
+	while (ticks_next(ticks, samples)) {
+		for (size_t i = 0; i < ticks->count; i++) {
+			const struct timer_sample *sample = &ticks->all[i];
+			struct thread_count *thread = &threads[sample->thread];
 
-		prefetch(sample + 128);
-		coverage->nr_alone += sample->is_alone;
-		coverage->nr_addressed += !!sample->nr_accesses;
-		coverage->nr_undecoded += !timer_sample_site(samples, sample);
-		coverage->nr_threads += !thread->nr_samples;
-		survey.nr_lacking += sample->lacks_address;
-		if (thread->nr_samples++ && sample->time - thread->last_time > run->period * 3 / 2)
-			survey.missed_ticks +=
-				ticks_missed_in(sample->time - thread->last_time, run->period);
-		thread->nr_unseen += !timer_sample_site(samples, sample) || sample->lacks_address;
-		thread->last_time = sample->time;
+			coverage->nr_alone += sample->is_alone;
+			coverage->nr_addressed += !!sample->nr_accesses;
+			coverage->nr_undecoded += !timer_sample_site(samples, sample);
+			coverage->nr_threads += !thread->nr_samples;
+			survey.nr_lacking += sample->lacks_address;
+			if (thread->nr_samples++ &&
+			    sample->time - thread->last_time > run->period * 3 / 2)
+				survey.missed_ticks += ticks_missed_in(
+					sample->time - thread->last_time, run->period);
+			thread->nr_unseen +=
+				!timer_sample_site(samples, sample) || sample->lacks_address;
+			thread->last_time = sample->time;
+		}
 	}
 	survey.nr_together = samples->count - coverage->nr_alone;
 	for (u32 i = 0; i < samples->threads.count; i++) {

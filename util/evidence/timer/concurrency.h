@@ -11,19 +11,19 @@ static inline u64 same_time_reach(u64 period)
 	return period / 2;
 }
 
+/* How far a sample's verdict looks: at those around it, and at what makes each of them steady. */
+static inline u64 farthest_reach(u64 period)
+{
+	return same_time_reach(period) * AROUND + STEADY_PERIODS * period;
+}
+
 struct concurrency {
-	/*
-	 * For each sample: of the others' samples around it, the share at the same time. That is
-	 * 1 / AROUND if they are spread evenly, and more if the threads run together only briefly.
-	 * For free().
-	 */
-	float *shares_now;
 	u64 nr_parallel; /* samples taken while another thread ran on another CPU */
 	u64 nr_others;	 /* how many did, summed over those */
 };
 
-/* Also sets `parallel` and `steady` in each of the crowd's samples. */
-struct concurrency concurrency_find(const struct crowd *crowd);
-
-/* The next step: sets `conflict` in the first access of each use of a line that is one. */
-void conflicts_find(const struct crowd *crowd, const struct concurrency *concurrency);
+/*
+ * Sets `parallel` and `steady` in the crowd's samples. For those from @first up to @end, which have
+ * all others within farthest_reach() beside them, it also finds the shares, and returns the sums.
+ */
+struct concurrency concurrency_find(struct crowd *crowd, size_t first, size_t end);

@@ -1,449 +1,257 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Decides which timer samples on shared lines are conflicts. Two samples coincide if they are on
- * one line at the same time, and one of them writes. Threads that use a line side by side coincide
- * as often as their samples in the time around predict. Threads that take turns do so only as the
- * turn passes, far less often. Each coincidence is counted for both of its samples.
- *
- * A line with enough samples is judged alone. The lines of a large array have too few, so their
- * samples are pooled by the instruction that made them, and each pool is judged.
+ * Decides which timer samples on shared lines are conflicts, by their coincidences. A sample is
+ * judged by those around it, so they are unpacked in batches of time that overlap by that much, and
+ * each line's coincidences are summed over the batches. A line with enough of them is judged alone.
+ * Only the samples on the other lines, the sparse ones, are kept unpacked, to be judged in pools.
  */
-#include "util/evidence/timer/concurrency.h"
+#include "util/evidence/timer/run.h"
 
-#include <math.h>
-
-#include "util/base/memory.h"
 #include "util/base/numbering.h"
 #include "util/base/parallel.h"
-#include "util/base/sort.h"
+#include "util/evidence/timer/coincidences.h"
 
-#define PREFETCH_DISTANCE 16
+/* A batch judges at least so many samples, and so many times those that it only looks at. */
+#define SAMPLES_IN_BATCH 32768
+#define JUDGED_TO_MARGINS 2
 
-struct coincidences {
-	u64 now, around;  /* other threads' uses at the same time, and in the time around */
-	double predicted; /* what `now` would be for threads side by side */
+/* The packs from `first` up to `end` are judged. Those from `before` up to `after` are unpacked. */
+struct batch {
+	size_t before, first, end, after;
 };
 
-/*
- * A busy machine makes threads take turns that would not. So the steady samples, taken while
- * another thread ran just before and after, are also counted alone.
- */
-struct tallies {
-	struct coincidences all, steady;
+/* What a batch found on one line. */
+struct line_part {
+	struct meetings sum;
+	u32 nr_stalls, first_stall; /* as in struct sampled_line */
 };
 
-/* The samples of one piece of code on sparse lines which other threads use too. */
-struct pool {
-	struct tallies on_line, in_region;
-	u64 nr_overlaps; /* samples to bytes that are written, and that another thread uses */
-	double chance_overlaps;
-	u64 nr_stays; /* parallel samples whose thread was on the line at its last sample too */
-	bool locked;
+struct teller {
+	/* Of the batch at hand. */
+	struct crowd crowd;
+	size_t first, end; /* of the crowd's samples that are judged */
+	struct concurrency concurrency;
+	struct use_list uses;
+	struct pile parts; /* struct line_part, by the list's lines */
+} WORKER_LOCAL;
+
+struct count {
+	struct timer_samples *samples;
+	GArray *batches;
+	struct teller *tellers; /* by worker */
+
+	/* Of the batches so far. */
+	struct concurrency concurrency;
+	struct meetings *sums; /* by line */
+	struct crowd sparse; /* the samples with those of their accesses whose lines were sparse */
+	struct pile origins; /* u32: for each of these accesses, its index among all */
 };
 
-/* Uses in time order: those of one line, or of one region. */
-struct group {
-	struct line_use *uses;
-	size_t count;
-};
-
-struct judge {
-	const struct crowd *crowd;
-	const struct timer_samples *samples;
-	const struct concurrency *concurrency;
-	bool *is_sparse; /* by line */
-
-	/* For each thread, on the line at hand; zeros between two lines. */
-	u64 *thread_bytes;
-	u32 *thread_samples;
-
-	struct table codes; /* -> index in pools */
-	GArray *pools;
-	GArray *pooled; /* struct line_use: those that are in a pool, line by line */
-};
-
-/* Two windows in time that slide over a group: what is at the same time, and what is around it. */
-struct sweep {
-	struct window now, around;
-};
-
-/* What a use of a sparse line is judged by. */
-struct touch {
-	u64 bytes; /* BIT(offset) of each */
-	bool locked;
-};
-
-static struct group group_of_line(const struct judge *judge, size_t index)
+static size_t samples_before(const struct timer_samples *samples, size_t pack)
 {
-	const struct sampled_line *line = timer_line(judge->samples, (u32)index);
-
-	return (struct group){ judge->samples->uses + line->first_use, line->nr_uses };
+	return pack < samples->packs->len ? timer_pack(samples, pack)->first_sample
+					  : samples->count;
 }
 
-static const struct timer_sample *sample_of(const struct judge *judge, struct line_use use)
+static bool is_large_enough(const struct timer_samples *samples, struct batch batch)
 {
-	return &judge->samples->all[use.sample];
+	size_t judged = samples_before(samples, batch.end) - samples_before(samples, batch.first);
+	size_t all = samples_before(samples, batch.after) - samples_before(samples, batch.before);
+
+	return judged >= MAX(SAMPLES_IN_BATCH, JUDGED_TO_MARGINS * (all - judged));
 }
 
-static struct timer_access *access_of(const struct judge *judge, struct line_use use)
+static bool are_in_reach(const struct timer_samples *samples, size_t earlier, size_t later,
+			 u64 reach)
 {
-	return &judge->samples->accesses[use.access];
+	return timer_pack(samples, later)->first_time - timer_pack(samples, earlier)->last_time <=
+	       reach;
 }
 
-static struct touch touch_of(const struct judge *judge, struct line_use use)
+static GArray *plan_batches(const struct timer_samples *samples, u64 reach)
 {
-	const struct timer_sample *sample = sample_of(judge, use);
-	const struct sample_site *site = timer_sample_site(judge->samples, sample);
-	const struct timer_access *first = access_of(judge, use);
-	struct touch touch = { 0 };
+	GArray *batches = cleared_array_new(struct batch);
+	size_t count = samples->packs->len;
 
-	for (const struct timer_access *access = first;
-	     access < timer_access_at(judge->samples, sample, sample->nr_accesses); access++) {
-		if (access->line != first->line)
-			continue;
-		touch.locked |= site->accesses[access->in_site].instruction->locked;
-		touch.bytes |= UINT64_MAX >> (TIMER_LINE_SIZE - access->size)
-						     << access->address % TIMER_LINE_SIZE;
+	for (struct batch batch = { 0 }; batch.first < count; batch.first = batch.end) {
+		while (batch.before < batch.first &&
+		       !are_in_reach(samples, batch.before, batch.first, reach))
+			batch.before++;
+		do {
+			batch.end++;
+			batch.after = MAX(batch.after, batch.end);
+			while (batch.after < count &&
+			       are_in_reach(samples, batch.end - 1, batch.after, reach))
+				batch.after++;
+		} while (batch.end < count && !is_large_enough(samples, batch));
+		g_array_append_val(batches, batch);
 	}
-	return touch;
+	return batches;
 }
 
-/* The copies of an instruction in an unrolled loop differ only in their displacements. */
-static u64 job_of(const struct decoded_function *function, const struct site_access *access)
+/* Also marks the uses that coincide. */
+static struct line_part count_on_line(const struct teller *teller, struct group line)
 {
-	const struct memory_operand *memory = access->memory;
-
-	if (memory->pc_relative || function->is_excerpt)
-		return access->instruction->address;
-	return (uintptr_t)function ^ (u64)memory->base << 56 ^ (u64)memory->writes << 63;
-}
-
-static struct pool *pool_of(struct judge *judge, struct line_use use)
-{
-	const struct sample_site *site = timer_sample_site(judge->samples, sample_of(judge, use));
-	u64 job = job_of(site->function, &site->accesses[access_of(judge, use)->in_site]);
-
-	return numbered_item(judge->pools, struct pool, number_of(&judge->codes, job, 0));
-}
-
-static void add_coincidences(struct coincidences *sum, struct coincidences more)
-{
-	sum->now += more.now;
-	sum->around += more.around;
-	sum->predicted += more.predicted;
-}
-
-static void add_tallies(struct tallies *sum, const struct tallies *more)
-{
-	add_coincidences(&sum->all, more->all);
-	add_coincidences(&sum->steady, more->steady);
-}
-
-static ALWAYS_INLINE struct window window_over(const struct judge *judge, unsigned int worker,
-					       unsigned int number, struct group group, u64 reach)
-{
-	return window_open(judge->crowd, crowd_tallies(judge->crowd, worker, number), TRACK_USES,
-			   group.uses, group.count, reach);
-}
-
-static ALWAYS_INLINE struct sweep sweep_open(const struct judge *judge, unsigned int worker,
-					     struct group group)
-{
-	u64 reach = same_time_reach(judge->crowd->period);
-
-	return (struct sweep){ window_over(judge, worker, 0, group, reach),
-			       window_over(judge, worker, 1, group, reach * AROUND) };
-}
-
-static ALWAYS_INLINE void sweep_close(struct sweep *sweep)
-{
-	window_close(&sweep->now);
-	window_close(&sweep->around);
-}
-
-/* Call it for each use of the group in turn. */
-static ALWAYS_INLINE struct tallies tallies_of(const struct judge *judge, struct sweep *sweep,
-					       size_t index)
-{
-	const struct line_use *uses = sweep->now.uses;
-	size_t last = sweep->now.count - 1;
-	struct neighbours around = window_count(&sweep->around, index);
-	struct neighbours now = window_count(&sweep->now, index);
-	double share = judge->concurrency->shares_now[uses[index].sample];
-	struct tallies tallies = { .all = { now.all, around.all, around.all * share } };
-
-	prefetch(
-		&judge->concurrency->shares_now[uses[MIN(index + PREFETCH_DISTANCE, last)].sample]);
-	if (sample_of(judge, uses[index])->steady)
-		tallies.steady =
-			(struct coincidences){ now.steady, around.steady, around.steady * share };
-	return tallies;
-}
-
-/*
- * For each use of @line, how many other threads' uses could conflict with it, at any time. For
- * g_free().
- */
-static u32 *count_others(const struct judge *judge, struct group line)
-{
-	struct window window = window_over(judge, 0, 0, line, UINT64_MAX);
-	u32 *counts = g_new(u32, line.count);
-
-	for (size_t i = 0; i < line.count; i++)
-		counts[i] = window_count(&window, i).all;
-	window_close(&window);
-	return counts;
-}
-
-/* The standard deviation of the count. Meetings come at random, and each adds 2 to it. */
-static double noise(struct coincidences counts)
-{
-	return sqrt(2 * (double)MAX(counts.now, 2));
-}
-
-/* Whether the threads run side by side beyond what chance could feign. Below, the reverse. */
-static bool proves(struct coincidences counts, u64 at_least)
-{
-	return counts.now >= at_least &&
-	       (double)counts.now - noise(counts) >= MIN_COINCIDENCE_RATIO * counts.predicted;
-}
-
-static bool disproves(struct coincidences counts)
-{
-	return (double)counts.now + noise(counts) < MIN_COINCIDENCE_RATIO * counts.predicted;
-}
-
-static bool side_by_side(const struct tallies *tallies, u64 at_least)
-{
-	return proves(tallies->all, at_least) || proves(tallies->steady, at_least);
-}
-
-struct line_bytes {
-	u64 used, shared, written;
-};
-
-/* Which bytes of @line are used, by several threads, and written. Fills judge->thread_bytes. */
-static struct line_bytes survey_bytes(struct judge *judge, struct group line)
-{
-	struct line_bytes bytes = { 0 };
-
-	for (size_t i = 0; i < line.count; i++) {
-		u64 *own = &judge->thread_bytes[sample_of(judge, line.uses[i])->thread];
-		u64 touched = touch_of(judge, line.uses[i]).bytes;
-
-		bytes.shared |= touched & bytes.used & ~*own;
-		bytes.used |= touched;
-		bytes.written |= line.uses[i].writes ? touched : 0;
-		*own |= touched;
-	}
-	return bytes;
-}
-
-/*
- * Whether the threads have so many samples on the line that many would coincide if they came at
- * random times. Then few do because a task moves between threads, and not for want of samples.
- */
-static bool is_busy_in_turns(const struct judge *judge, struct group line, const u32 *nr_others)
-{
-	u64 period = judge->crowd->period;
-	double length = (double)(sample_of(judge, line.uses[line.count - 1])->time -
-				 sample_of(judge, line.uses[0])->time + period);
-	double nr_pairs = 0;
-
-	for (size_t i = 0; i < line.count; i++)
-		nr_pairs += nr_others[i];
-	return nr_pairs * (double)period / length >= SPARSE_LINE;
-}
-
-static bool stays(const struct judge *judge, struct group line, size_t index)
-{
-	const struct timer_sample *sample = sample_of(judge, line.uses[index]);
-	const struct timer_sample *last = index ? sample_of(judge, line.uses[index - 1]) : NULL;
-
-	return last && sample->parallel && last->thread == sample->thread &&
-	       sample->time - last->time < STEADY_PERIODS * judge->crowd->period;
-}
-
-/* Adds the uses of the sparse @line to the pools of their instructions. */
-static void pool_line(struct judge *judge, struct group line)
-{
-	g_autofree u32 *nr_others = count_others(judge, line);
-	struct line_bytes bytes;
+	const struct crowd *crowd = &teller->crowd;
+	struct line_part part = { 0 };
 	struct sweep sweep;
+	size_t i = 0;
 
-	if (is_busy_in_turns(judge, line, nr_others))
-		return;
-	bytes = survey_bytes(judge, line);
-	sweep = sweep_open(judge, 0, line);
-	for (size_t i = 0; i < line.count; i++) {
-		struct tallies tallies = tallies_of(judge, &sweep, i);
-		struct touch touch = touch_of(judge, line.uses[i]);
-		u64 own = judge->thread_bytes[sample_of(judge, line.uses[i])->thread];
-		struct pool *pool;
+	while (i < line.count && line.uses[i].sample < teller->first)
+		i++;
+	if (i == line.count)
+		return part;
+	sweep = sweep_open(crowd, line, i);
+	for (; i < line.count && line.uses[i].sample < teller->end; i++) {
+		struct timer_access *access = &crowd->ticks.accesses[line.uses[i].access];
+		struct meetings meetings = meetings_of(crowd, &sweep, i);
 
-		if (!nr_others[i])
+		add_meetings(&part.sum, &meetings);
+		if (access->blamed && !part.nr_stalls++)
+			part.first_stall = (u32)crowd->ticks.first_sample + line.uses[i].sample;
+		access->coincides = meetings.all.now;
+	}
+	sweep_close(&sweep);
+	return part;
+}
+
+static void count_batch(void *context, unsigned int worker, size_t index)
+{
+	const struct count *count = context;
+	const struct timer_samples *samples = count->samples;
+	struct batch batch = g_array_index(count->batches, struct batch, index);
+	struct teller *teller = &count->tellers[worker];
+	struct ticks *ticks = &teller->crowd.ticks;
+	struct line_part *parts;
+
+	ticks_load_unmarked(ticks, samples, batch.before, batch.after);
+	teller->first = samples_before(samples, batch.first) - ticks->first_sample;
+	teller->end = samples_before(samples, batch.end) - ticks->first_sample;
+	teller->concurrency = concurrency_find(&teller->crowd, teller->first, teller->end);
+
+	for (size_t i = 0; i < ticks->nr_accesses; i++)
+		ticks->accesses[i].is_shared =
+			line_is_shared(timer_line(samples, ticks->accesses[i].line));
+	use_list_fill(&teller->uses, ticks);
+	parts = pile_reserve(&teller->parts, teller->uses.groups.count, struct line_part);
+	for (size_t i = 0; i < teller->uses.groups.count; i++)
+		parts[i] = count_on_line(teller, use_list_group(&teller->uses, i));
+	for (size_t i = batch.first; i < batch.end; i++)
+		ticks_save_marks(ticks, samples, timer_pack(samples, i));
+}
+
+/* Whether it is so far: more batches can only end that. */
+static bool is_sparse(const struct count *count, u32 line)
+{
+	return count->sums[line].all.predicted < SPARSE_LINE;
+}
+
+static void keep_if_sparse(struct count *count, const struct crowd *crowd, size_t index)
+{
+	struct timer_sample sample = crowd->ticks.all[index];
+	struct timer_access kept[UINT8_MAX];
+	u8 nr_kept = 0;
+
+	for (u32 at = sample.first_access; at < sample.first_access + sample.nr_accesses; at++) {
+		const struct timer_access *access = &crowd->ticks.accesses[at];
+
+		if (!access->is_shared || !is_sparse(count, access->line))
 			continue;
-		g_array_append_val(judge->pooled, line.uses[i]);
-		pool = pool_of(judge, line.uses[i]);
-		add_tallies(&pool->on_line, &tallies);
-		pool->nr_overlaps += !!(touch.bytes & bytes.shared & bytes.written);
-		pool->chance_overlaps +=
-			(double)count_bits(bytes.shared | (bytes.used & ~own)) / TIMER_LINE_SIZE;
-		pool->nr_stays += stays(judge, line, i);
-		pool->locked |= touch.locked;
+		kept[nr_kept++] = *access;
+		*pile_add(&count->origins, u32) = (u32)crowd->ticks.first_access + at;
 	}
-	sweep_close(&sweep);
-	for (size_t i = 0; i < line.count; i++)
-		judge->thread_bytes[sample_of(judge, line.uses[i])->thread] = 0;
-}
-
-/* Marks the uses that coincide as conflicts, if the line has enough of them by itself. */
-static void judge_line(void *context, unsigned int worker, size_t index)
-{
-	const struct judge *judge = context;
-	struct group line = group_of_line(judge, index);
-	struct tallies sum = { 0 };
-	struct sweep sweep;
-
-	if (!line.count)
+	if (!nr_kept)
 		return;
-	sweep = sweep_open(judge, worker, line);
-	for (size_t i = 0; i < line.count; i++) {
-		struct tallies tallies = tallies_of(judge, &sweep, i);
-
-		add_tallies(&sum, &tallies);
-		line.uses[i].coincides = tallies.all.now;
-	}
-	sweep_close(&sweep);
-	for (size_t i = 0, count = side_by_side(&sum, MIN_LINE_COINCIDENCES) ? line.count : 0;
-	     i < count; i++) {
-		prefetch(access_of(judge, line.uses[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)]));
-		access_of(judge, line.uses[i])->conflict = line.uses[i].coincides;
-	}
-	judge->is_sparse[index] = sum.all.predicted < SPARSE_LINE;
+	sample.nr_accesses = nr_kept;
+	ticks_make_room(&count->sparse.ticks, 1, nr_kept, false);
+	ticks_add(&count->sparse.ticks, &sample, kept, NULL);
+	*pile_add(&count->sparse.shares_now, float) =
+		((const float *)crowd->shares_now.items)[index];
 }
 
-static void survey_region(struct judge *judge, struct group region)
+static void add_batch(void *context, unsigned int worker, size_t index G_GNUC_UNUSED)
 {
-	struct sweep sweep = sweep_open(judge, 0, region);
+	struct count *count = context;
+	const struct teller *teller = &count->tellers[worker];
+	const struct line_part *parts = teller->parts.items;
+	bool has_sparse = false;
 
-	for (size_t i = 0; i < region.count; i++) {
-		struct tallies tallies = tallies_of(judge, &sweep, i);
+	count->concurrency.nr_parallel += teller->concurrency.nr_parallel;
+	count->concurrency.nr_others += teller->concurrency.nr_others;
+	for (size_t i = 0; i < teller->uses.groups.count; i++) {
+		u32 number = (u32)teller->uses.lines.keys[i].a;
+		struct sampled_line *line = timer_line(count->samples, number);
 
-		add_tallies(&pool_of(judge, region.uses[i])->in_region, &tallies);
+		add_meetings(&count->sums[number], &parts[i].sum);
+		if (!line->nr_stalls)
+			line->first_stall = parts[i].first_stall;
+		line->nr_stalls += parts[i].nr_stalls;
+		has_sparse |= is_sparse(count, number);
 	}
-	sweep_close(&sweep);
+	for (size_t i = teller->first; has_sparse && i < teller->end; i++)
+		keep_if_sparse(count, &teller->crowd, i);
 }
 
-/* Counts for each pool how often threads were in one region of memory at the same time. */
-static void survey_regions(struct judge *judge)
+static void count_coincidences(struct count *count, u64 period, unsigned int nr_workers)
 {
-	size_t count = judge->pooled->len;
-	g_autofree struct keyed *order = allocate_large(2 * count, sizeof(*order));
-	g_autofree struct line_use *uses = allocate_large(count, sizeof(*uses));
-	SCOPED_TABLE(regions);
+	g_autoptr(GArray) batches = plan_batches(count->samples, farthest_reach(period));
+	g_autofree struct teller *tellers = workers_new(struct teller, nr_workers);
 
-	for (size_t i = 0; i < count; i++) {
-		const struct line_use *use = &g_array_index(judge->pooled, struct line_use, i);
-		struct table_key key =
-			timer_line(judge->samples, access_of(judge, *use)->line)->key;
-		u64 region = number_of(regions, key.a >> REGION_SHIFT, key.b);
-
-		order[i] = (struct keyed){ region << 32 | use->access, use };
-	}
-	sort_keyed(order, order + count, count);
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		for (; end < count && order[end].key >> 32 == order[first].key >> 32; end++)
-			uses[end] = *(const struct line_use *)order[end].item;
-		survey_region(judge, (struct group){ uses + first, end - first });
+	nr_workers = MIN(nr_workers, batches->len);
+	count->batches = batches;
+	count->tellers = tellers;
+	for (unsigned int i = 0; i < nr_workers; i++)
+		tellers[i].crowd = crowd_of(count->samples, period);
+	parallel_for_in_order(nr_workers, batches->len, count_batch, add_batch, count);
+	for (unsigned int i = 0; i < nr_workers; i++) {
+		crowd_clear(&tellers[i].crowd);
+		use_list_clear(&tellers[i].uses);
+		g_free(tellers[i].parts.items);
 	}
 }
 
-static bool keeps_to_own_bytes(const struct pool *pool)
+static void mark_coinciding(const struct timer_samples *samples, struct ticks *ticks)
 {
-	return pool->chance_overlaps >= MIN_CHANCE_OVERLAPS &&
-	       (double)pool->nr_overlaps <= MAX_OVERLAP_RATIO * pool->chance_overlaps;
+	for (struct timer_access *access = ticks->accesses;
+	     access < ticks->accesses + ticks->nr_accesses; access++)
+		access->conflict |=
+			access->coincides & timer_line(samples, access->line)->side_by_side;
 }
 
-/*
- * A thread that roams an array comes back to its last line no more often than it meets another
- * there. One that does so far more often owns the line for a while, as it would a job.
- */
-static bool dwells(const struct pool *pool)
+/* Accesses whose lines have since ceased to be sparse are passed over, as if they were private. */
+static void judge_sparse(struct count *count)
 {
-	return (double)pool->nr_stays >
-	       (double)pool->on_line.all.now + MIN_STAYS + pool->on_line.all.predicted;
-}
+	struct ticks *ticks = &count->sparse.ticks;
+	const u32 *origins = count->origins.items;
 
-static bool pool_is_contended(const struct pool *pool, u64 nr_parallel)
-{
-	if (dwells(pool) || (!pool->locked && !keeps_to_own_bytes(pool)))
-		return side_by_side(&pool->on_line, MIN_POOL_COINCIDENCES) &&
-		       (double)pool->on_line.all.now >= MIN_HAND_OVER_SHARE * (double)nr_parallel;
-	/*
-	 * In a large array threads are rarely caught on one line. It is enough that they come to
-	 * the same lines shortly after each other, and are in the array at the same time.
-	 */
-	return pool->on_line.all.around >= MIN_POOL_COINCIDENCES &&
-	       !disproves(pool->on_line.steady) &&
-	       side_by_side(&pool->in_region, MIN_POOL_COINCIDENCES);
-}
-
-/*
- * Where a pool is contended, a thread's samples on a line are conflicts, but no more of them than
- * the others have samples there: a rare reader cannot take the line away more often than it comes.
- */
-static void mark_pooled_line(struct judge *judge, struct group line)
-{
-	g_autofree u32 *nr_others = count_others(judge, line);
-	double owed = 0.5; /* so that it rounds */
-
-	for (size_t i = 0; i < line.count; i++)
-		judge->thread_samples[sample_of(judge, line.uses[i])->thread]++;
-	for (size_t i = 0; i < line.count; i++) {
-		const struct timer_sample *sample = sample_of(judge, line.uses[i]);
-		struct timer_access *access = access_of(judge, line.uses[i]);
-
-		if (!sample->parallel || !pool_is_contended(pool_of(judge, line.uses[i]),
-							    judge->concurrency->nr_parallel))
-			continue;
-		owed += MIN(nr_others[i] / (double)judge->thread_samples[sample->thread], 1);
-		access->conflict |= owed >= 1;
-		owed -= access->conflict;
-	}
-	for (size_t i = 0; i < line.count; i++)
-		judge->thread_samples[sample_of(judge, line.uses[i])->thread] = 0;
-}
-
-static void mark_pooled_lines(struct judge *judge)
-{
-	struct line_use *uses = (struct line_use *)judge->pooled->data;
-
-	for (size_t first = 0, end = 0; first < judge->pooled->len; first = end) {
-		while (end < judge->pooled->len &&
-		       access_of(judge, uses[end])->line == access_of(judge, uses[first])->line)
-			end++;
-		mark_pooled_line(judge, (struct group){ uses + first, end - first });
+	mark_coinciding(count->samples, ticks);
+	for (size_t i = 0; i < ticks->nr_accesses; i++)
+		ticks->accesses[i].is_shared = is_sparse(count, ticks->accesses[i].line);
+	g_clear_pointer(&count->sums, g_free);
+	pools_judge(count->samples, &count->sparse, count->concurrency.nr_parallel);
+	for (size_t i = 0; i < ticks->nr_accesses; i++) {
+		if (ticks->accesses[i].is_shared)
+			count->samples->access_marks[origins[i]] = ticks->accesses[i].marks;
 	}
 }
 
-void conflicts_find(const struct crowd *crowd, const struct concurrency *concurrency)
+void timer_find_conflicts(struct timer_run *timer)
 {
-	const struct timer_samples *samples = crowd->samples;
-	g_autofree bool *is_sparse = g_new0(bool, samples->lines->len);
-	g_autofree u64 *thread_bytes = g_new0(u64, samples->threads.count);
-	g_autofree u32 *thread_samples = g_new0(u32, samples->threads.count);
-	g_autoptr(GArray) pools = cleared_array_new(struct pool);
-	g_autoptr(GArray) pooled = cleared_array_new(struct line_use);
-	struct judge judge = { crowd,	     samples,	     concurrency,    is_sparse,
-			       thread_bytes, thread_samples, .pools = pools, .pooled = pooled };
+	struct timer_samples *samples = timer->samples;
+	unsigned int nr_workers = timer->session->nr_workers;
+	struct count count = { samples, .sums = g_new0(struct meetings, samples->lines->len),
+			       .sparse = crowd_of(samples, timer->period) };
 
-	parallel_for(crowd->nr_workers, samples->lines->len, judge_line, &judge);
-	for (u32 i = 0; i < samples->lines->len; i++) {
-		if (is_sparse[i])
-			pool_line(&judge, group_of_line(&judge, i));
-	}
-	survey_regions(&judge);
-	mark_pooled_lines(&judge);
-	table_clear(&judge.codes);
+	count_coincidences(&count, timer->period, nr_workers);
+	timer->nr_parallel = count.concurrency.nr_parallel;
+	timer->others_running =
+		MIN((double)count.concurrency.nr_others / (double)MAX(timer->nr_parallel, 1),
+		    samples->threads.count - 1.0);
+	for (u32 i = 0; i < samples->lines->len; i++)
+		timer_line(samples, i)->side_by_side =
+			side_by_side(&count.sums[i], MIN_LINE_COINCIDENCES);
+	judge_sparse(&count);
+	crowd_clear(&count.sparse);
+	g_free(count.origins.items);
+	timer_samples_change(samples, nr_workers, mark_coinciding);
 }

@@ -63,28 +63,28 @@ static bool is_at_store(const struct sample_site *site)
 	return false;
 }
 
-static u64 count_storing(const struct timer_samples *samples)
+struct stall_counts {
+	u64 nr_storing; /* samples that are not alone, at a store */
+	u64 nr_pausing; /* samples alone, in a spin loop */
+};
+
+static struct stall_counts count_stalls(const struct timer_samples *samples)
 {
-	u64 count = 0;
+	struct stall_counts counts = { 0 };
+	SCOPED_TICKS(ticks);
 
-	for (size_t i = 0; i < samples->count; i++)
-		count += !samples->all[i].is_alone &&
-			 is_at_store(timer_sample_site(samples, &samples->all[i]));
-	return count;
-}
+	while (ticks_next(ticks, samples)) {
+		for (size_t i = 0; i < ticks->count; i++) {
+			const struct sample_site *site = timer_sample_site(samples, &ticks->all[i]);
 
-/* The samples alone that are in a spin loop. */
-static u64 count_pausing(const struct timer_samples *samples)
-{
-	u64 count = 0;
-
-	for (size_t i = 0; i < samples->count; i++) {
-		const struct sample_site *site = timer_sample_site(samples, &samples->all[i]);
-
-		count += samples->all[i].is_alone && site && site->above &&
-			 site->above->operation == OP_PAUSE;
+			if (ticks->all[i].is_alone)
+				counts.nr_pausing +=
+					site && site->above && site->above->operation == OP_PAUSE;
+			else
+				counts.nr_storing += is_at_store(site);
+		}
 	}
-	return count;
+	return counts;
 }
 
 /*
@@ -120,6 +120,7 @@ void timer_assess_experiment(const struct timer_run *run, struct coverage *cover
 	guint nr_windows = machine_attachments(machine, ATTACHMENT_ALONE)->len;
 	struct experiment *experiment = &coverage->experiment;
 	struct sums sums = add_up(progress);
+	struct stall_counts stalls;
 	double in_user, nr_together = (double)(coverage->nr_samples - coverage->nr_alone);
 
 	*experiment = (struct experiment){
@@ -132,7 +133,8 @@ void timer_assess_experiment(const struct timer_run *run, struct coverage *cover
 	in_user = sums.all / (double)run->period * nr_together /
 		  MAX(nr_together + (double)run->samples->nr_in_kernel, 1);
 	experiment->nr_together = (u64)MIN(MAX(in_user, (double)run->nr_parallel), nr_together);
-	experiment->nr_storing = count_storing(run->samples);
+	stalls = count_stalls(run->samples);
+	experiment->nr_storing = stalls.nr_storing;
 	if (has_measure(run, &sums, coverage)) {
 		experiment->speedup = undisturbed(run, &sums, sums.measured / sums.alone);
 		experiment->low = undisturbed(
@@ -141,7 +143,7 @@ void timer_assess_experiment(const struct timer_run *run, struct coverage *cover
 			run, &sums, sums.measured / sums.least_alone * chance_error(&sums));
 	}
 	if (sums.spinning > MAX_SPINNING_SHARE * sums.all || experiment->speedup < LEAST_SPEEDUP ||
-	    (double)count_pausing(run->samples) > MAX_PAUSING_SHARE * (double)coverage->nr_alone)
+	    (double)stalls.nr_pausing > MAX_PAUSING_SHARE * (double)coverage->nr_alone)
 		experiment->failure =
 			"the threads wait for each other, so running one alone says nothing of their speed; " HOW_TO_TIME_A_FIX;
 	else if (!experiment->nr_together ||

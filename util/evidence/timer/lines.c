@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Finds the lines that threads share. Most lines are one thread's own, so a sieve first tells by
- * their hashes which may have several, and only those get numbers. Each run of samples numbers its
- * own lines, so that a busy line is merged into the list of all only once for each run.
+ * their hashes which may have several, and only those get numbers. Each slice of time numbers its
+ * own lines, so that a busy line is merged into the list of all only once for each slice.
  */
-#include "util/evidence/timer/samples.h"
+#include "util/evidence/timer/sorter.h"
 
 #include <stdatomic.h>
 
@@ -16,24 +16,17 @@
 /* A hole of the sieve holds 0, the index plus 1 of the one thread that was seen there, or this. */
 #define SEVERAL_THREADS UINT16_MAX
 #define AHEAD 32
-#define NO_SAMPLE UINT32_MAX
-
-/* A line within one run. An access's `line` is for a while the index of this, plus 1. */
-struct local_line {
-	struct sampled_line line;
-	u32 last_sample;
-};
-
-/* Where the uses of a local line go. */
-struct destination {
-	u32 line;     /* index in all lines */
-	u32 next_use; /* among those of that line */
-};
 
 struct surveyor {
 	struct map_cache maps;
-	struct table keys; /* of the run at hand */
-	struct pile lines; /* struct local_line, by keys */
+	struct packer packer;
+
+	/* Of the slice at hand. An access's `line` is for a while an index in these lines, plus 1.
+	 */
+	struct ticks ticks;
+	struct table keys;
+	struct pile lines;   /* struct sampled_line, by keys */
+	struct pile indexes; /* u32: in all lines, for each such `line` */
 } WORKER_LOCAL;
 
 struct survey {
@@ -42,8 +35,11 @@ struct survey {
 	struct surveyor *surveyors;
 	_Atomic u16 *sieve;
 	unsigned int sieve_bits;
-	struct destination **destinations; /* by run and local line */
-	struct table keys;		   /* -> index in all lines */
+	struct table keys; /* -> index in all lines */
+
+	atomic_size_t next_slice;
+	struct turns merges;
+	GArray **packs; /* by slice */
 };
 
 static ALWAYS_INLINE struct table_key line_key(const struct survey *survey, unsigned int worker,
@@ -76,83 +72,81 @@ static void mark_hole(_Atomic u16 *hole, u32 thread)
 }
 
 /* Leaves each access's hole in its `line`. */
-static void sieve_run(void *context, unsigned int worker, size_t run)
+static void find_holes(const struct survey *survey, unsigned int worker)
+{
+	const struct ticks ticks = survey->surveyors[worker].ticks;
+
+	for (const struct timer_sample *sample = ticks.all; sample < ticks.all + ticks.count;
+	     sample++) {
+		struct timer_access *access = timer_access_at(&ticks, sample, 0);
+
+		for (unsigned int left = sample->nr_accesses; left; left--, access++)
+			access->line = hole_of(survey, line_key(survey, worker, sample->thread,
+								sample->time, access->address));
+	}
+}
+
+static void sieve_slice(void *context, unsigned int worker, size_t slice)
 {
 	const struct survey *survey = context;
-	const struct timer_samples *samples = survey->samples;
-	const struct timer_sample *end = samples->all + timer_run_start(samples, run + 1);
+	struct ticks *ticks = &survey->surveyors[worker].ticks;
 
-	for (const struct timer_sample *first = samples->all + timer_run_start(samples, run), *last;
-	     first < end; first = last) {
-		last = first + MIN(end - first, 4 * AHEAD);
-		for (const struct timer_sample *sample = first; sample < last; sample++) {
-			struct timer_access *access = timer_access_at(samples, sample, 0);
+	sorter_peek(survey->samples->sorter, worker, slice, ticks);
+	find_holes(survey, worker);
+	for (size_t i = 0, next = 0; i < ticks->count; i++) {
+		for (unsigned int left = ticks->all[i].nr_accesses; left; left--, next++) {
+			size_t ahead = MIN(next + AHEAD, ticks->nr_accesses - 1);
 
-			timer_prefetch(samples, sample);
-			for (unsigned int left = sample->nr_accesses; left; left--, access++) {
-				access->line =
-					hole_of(survey, line_key(survey, worker, sample->thread,
-								 sample->time, access->address));
-				prefetch((const void *)&survey->sieve[access->line]);
-			}
-		}
-		for (const struct timer_sample *sample = first; sample < last; sample++) {
-			for (unsigned int i = 0; i < sample->nr_accesses; i++)
-				mark_hole(&survey->sieve[timer_access_at(samples, sample, i)->line],
-					  sample->thread);
+			prefetch((const void *)&survey->sieve[ticks->accesses[ahead].line]);
+			mark_hole(&survey->sieve[ticks->accesses[next].line], ticks->all[i].thread);
 		}
 	}
 }
 
-/* Notes a use of the line with @key in the run at hand. Returns its local index plus 1. */
-static u32 use_locally(struct surveyor *surveyor, struct table_key key, u32 sample, u32 thread,
-		       bool writes)
+/* Notes @access to the line with @key in the slice at hand. Returns its local index plus 1. */
+static u32 use_locally(struct surveyor *surveyor, struct table_key key, u32 thread,
+		       const struct timer_access *access)
 {
 	u32 index = table_number(&surveyor->keys, key);
-	struct local_line *local;
+	struct sampled_line *line;
 
 	if (index == surveyor->lines.count)
-		*pile_add(&surveyor->lines, struct local_line) =
-			(struct local_line){ { key, .first_thread = thread }, NO_SAMPLE };
-	local = (struct local_line *)surveyor->lines.items + index;
-	local->line.has_other_thread |= local->line.first_thread != thread;
-	local->line.written |= writes;
-	local->line.nr_uses += local->last_sample != sample;
-	local->last_sample = sample;
+		*pile_add(&surveyor->lines, struct sampled_line) =
+			(struct sampled_line){ key, .first_thread = thread };
+	line = (struct sampled_line *)surveyor->lines.items + index;
+	line->has_other_thread |= line->first_thread != thread;
+	line->written |= access->writes;
+	line->nr_blamed += access->blamed;
 	return index + 1;
 }
 
-static void number_run(void *context, unsigned int worker, size_t run)
+static void number_locally(const struct survey *survey, unsigned int worker)
 {
-	const struct survey *survey = context;
-	const struct timer_samples *samples = survey->samples;
-	size_t first = timer_run_start(samples, run), end = timer_run_start(samples, run + 1);
-	struct timer_access *from, *to;
+	struct surveyor *surveyor = &survey->surveyors[worker];
+	const struct ticks ticks = surveyor->ticks;
 
-	if (first == end)
-		return;
-	from = timer_access_at(samples, &samples->all[first], 0);
-	to = timer_access_at(samples, &samples->all[end - 1], samples->all[end - 1].nr_accesses);
+	find_holes(survey, worker);
 	/* A loop of its own, without branches, so that the CPU waits for many holes at once. */
-	for (struct timer_access *access = from; access < to; access++)
-		access->line = atomic_load_explicit(&survey->sieve[access->line],
-						    memory_order_relaxed) == SEVERAL_THREADS;
-	for (size_t i = first; i < end; i++) {
-		const struct timer_sample sample = samples->all[i];
-		struct timer_access *access = timer_access_at(samples, &sample, 0);
+	for (size_t i = 0; i < ticks.nr_accesses; i++)
+		ticks.accesses[i].line =
+			atomic_load_explicit(&survey->sieve[ticks.accesses[i].line],
+					     memory_order_relaxed) == SEVERAL_THREADS;
+	for (size_t i = 0; i < ticks.count; i++) {
+		const struct timer_sample sample = ticks.all[i];
+		struct timer_access *access = timer_access_at(&ticks, &sample, 0);
 
-		timer_prefetch(samples, &samples->all[i]);
 		for (unsigned int left = sample.nr_accesses; left; left--, access++) {
 			if (access->line)
-				access->line = use_locally(&survey->surveyors[worker],
+				access->line = use_locally(surveyor,
 							   line_key(survey, worker, sample.thread,
 								    sample.time, access->address),
-							   (u32)i, sample.thread, access->writes);
+							   sample.thread, access);
 		}
 	}
 }
 
-static struct destination merge_line(struct survey *survey, const struct sampled_line *more)
+/* Returns its index in all lines. */
+static u32 merge_line(struct survey *survey, const struct sampled_line *more)
 {
 	GArray *lines = survey->samples->lines;
 	u32 index = table_number(&survey->keys, more->key);
@@ -160,33 +154,55 @@ static struct destination merge_line(struct survey *survey, const struct sampled
 
 	if (index == lines->len) {
 		g_array_append_vals(lines, more, 1);
-		return (struct destination){ index, 0 };
+		return index;
 	}
 	line = timer_line(survey->samples, index);
 	line->has_other_thread |=
 		more->has_other_thread || line->first_thread != more->first_thread;
 	line->written |= more->written;
 	line->trapped |= more->trapped;
-	line->nr_uses += more->nr_uses;
-	return (struct destination){ index, line->nr_uses - more->nr_uses };
+	line->nr_blamed += more->nr_blamed;
+	return index;
 }
 
-static void merge_run(void *context, unsigned int worker, size_t run)
+/* Returns the surveyor's indexes. */
+static const u32 *merge_lines(struct survey *survey, struct surveyor *surveyor)
+{
+	const struct sampled_line *locals = surveyor->lines.items;
+	u32 *indexes = pile_reserve(&surveyor->indexes, surveyor->lines.count + 1, u32);
+
+	indexes[0] = PRIVATE_LINE;
+	for (size_t i = 0; i < surveyor->lines.count; i++) {
+		if (i + AHEAD < surveyor->lines.count)
+			table_prefetch(&survey->keys, locals[i + AHEAD].key);
+		indexes[i + 1] = merge_line(survey, &locals[i]);
+	}
+	return indexes;
+}
+
+/* Slices are merged in their order, so that lines have the same numbers with any workers. */
+static void number_slices(void *context, unsigned int worker)
 {
 	struct survey *survey = context;
 	struct surveyor *surveyor = &survey->surveyors[worker];
-	const struct local_line *locals = surveyor->lines.items;
-	struct destination *destinations = g_new(struct destination, surveyor->lines.count + 1);
+	struct sorter *sorter = survey->samples->sorter;
+	struct ticks *ticks = &surveyor->ticks;
 
-	destinations[0] = (struct destination){ PRIVATE_LINE, 0 };
-	for (size_t i = 0; i < surveyor->lines.count; i++) {
-		if (i + AHEAD < surveyor->lines.count)
-			table_prefetch(&survey->keys, locals[i + AHEAD].line.key);
-		destinations[i + 1] = merge_line(survey, &locals[i].line);
+	for (size_t slice; (slice = survey->next_slice++) < sorter_nr_slices(sorter);) {
+		const u32 *indexes;
+
+		sorter_take(sorter, worker, slice, ticks);
+		number_locally(survey, worker);
+		turns_wait(&survey->merges, slice);
+		indexes = merge_lines(survey, surveyor);
+		turns_pass(&survey->merges);
+
+		for (size_t i = 0; i < ticks->nr_accesses; i++)
+			ticks->accesses[i].line = indexes[ticks->accesses[i].line];
+		survey->packs[slice] = ticks_make_packs(ticks, &surveyor->packer);
+		surveyor->lines.count = 0;
+		table_empty(&surveyor->keys);
 	}
-	survey->destinations[run] = destinations;
-	surveyor->lines.count = 0;
-	table_empty(&surveyor->keys);
 }
 
 static struct table_key key_of_trap(const struct survey *survey, const struct trap *trap)
@@ -199,91 +215,43 @@ static void add_trap(struct survey *survey, struct trap *trap)
 	struct sampled_line line = { key_of_trap(survey, trap), .first_thread = trap->thread,
 				     .written = trap->writes, .trapped = true };
 
-	trap->line = merge_line(survey, &line).line;
+	trap->line = merge_line(survey, &line);
 }
 
-static void make_room_for_uses(struct timer_samples *samples)
+static void surveyor_clear(struct surveyor *surveyor)
 {
-	u32 count = 0;
-
-	for (u32 i = 0; i < samples->lines->len; i++) {
-		struct sampled_line *line = timer_line(samples, i);
-
-		line->nr_uses = line->has_other_thread && line->written ? line->nr_uses : 0;
-		line->first_use = count;
-		count += line->nr_uses;
-	}
-	samples->uses = allocate_large(count, sizeof(struct line_use));
-}
-
-static bool is_first_on_line(const struct timer_access *accesses, unsigned int number)
-{
-	for (unsigned int i = 0; i < number; i++) {
-		if (accesses[i].line == accesses[number].line)
-			return false;
-	}
-	return true;
-}
-
-static void list_uses(void *context, unsigned int worker G_GNUC_UNUSED, size_t run)
-{
-	const struct survey *survey = context;
-	const struct timer_samples *samples = survey->samples;
-	g_autofree struct destination *destinations = survey->destinations[run];
-	size_t end = timer_run_start(samples, run + 1);
-
-	for (size_t i = timer_run_start(samples, run); i < end; i++) {
-		const struct timer_sample sample = samples->all[i];
-		struct timer_access *accesses = timer_access_at(samples, &sample, 0);
-
-		timer_prefetch(samples, &samples->all[i]);
-		for (unsigned int number = 0; number < sample.nr_accesses; number++) {
-			struct timer_access *access = &accesses[number];
-			struct destination *to = &destinations[access->line];
-			const struct sampled_line *line = timer_line(samples, to->line);
-
-			access->line = to->line;
-			if (!line->nr_uses)
-				continue;
-			access->is_shared = true;
-			if (is_first_on_line(accesses, number))
-				samples->uses[line->first_use + to->next_use++] =
-					(struct line_use){ (u32)i, sample.first_access + number,
-							   .writes = access->writes };
-			else
-				samples->uses[line->first_use + to->next_use - 1].writes |=
-					access->writes;
-		}
-	}
+	packer_clear(&surveyor->packer);
+	ticks_clear(&surveyor->ticks);
+	table_clear(&surveyor->keys);
+	g_free(surveyor->lines.items);
+	g_free(surveyor->indexes.items);
 }
 
 void timer_samples_find_lines(struct timer_samples *samples, const struct session *session)
 {
-	unsigned int nr_workers = session->nr_workers,
-		     bits = MIN(g_bit_storage(samples->nr_accesses) + 1, 31);
-	size_t nr_runs = timer_nr_runs(samples);
+	unsigned int nr_workers = session->nr_workers, bits = g_bit_storage(samples->nr_accesses);
+	size_t nr_slices = sorter_nr_slices(samples->sorter);
 	g_autofree struct surveyor *surveyors = workers_new(struct surveyor, nr_workers);
-	g_autofree struct destination **destinations = g_new(struct destination *, nr_runs);
+	g_autofree GArray **packs = g_new(GArray *, nr_slices);
 	void *sieve = memset(allocate_large(BIT(bits), sizeof(u16)), 0, BIT(bits) * sizeof(u16));
-	struct survey survey = { samples,   session->machine,
-				 surveyors, sieve,
-				 bits,	    .destinations = destinations };
+	struct survey survey = { samples, session->machine,	surveyors,     sieve,
+				 bits,	  .merges = TURNS_INIT, .packs = packs };
 	struct trap *traps = (struct trap *)samples->traps->data;
 
 	number_of(&survey.keys, UINT64_MAX, 0); /* PRIVATE_LINE */
 	for (guint i = 0; i < samples->traps->len; i++)
 		survey.sieve[hole_of(&survey, key_of_trap(&survey, &traps[i]))] = SEVERAL_THREADS;
-	parallel_for(nr_workers, nr_runs, sieve_run, &survey);
-	parallel_for_in_order(nr_workers, nr_runs, number_run, merge_run, &survey);
+	parallel_for(nr_workers, nr_slices, sieve_slice, &survey);
+	parallel_run((unsigned int)MIN(nr_workers, nr_slices), number_slices, &survey);
 	for (guint i = 0; i < samples->traps->len; i++)
 		add_trap(&survey, &traps[i]);
 
-	free(sieve);
+	memory_release(sieve, BIT(bits) * sizeof(u16));
 	table_clear(&survey.keys);
-	for (unsigned int i = 0; i < nr_workers; i++) {
-		table_clear(&surveyors[i].keys);
-		g_free(surveyors[i].lines.items);
-	}
-	make_room_for_uses(samples);
-	parallel_for(nr_workers, nr_runs, list_uses, &survey);
+	for (unsigned int i = 0; i < nr_workers; i++)
+		surveyor_clear(&surveyors[i]);
+	g_clear_pointer(&samples->sorter, sorter_free);
+	for (size_t i = 0; i < nr_slices; i++)
+		timer_samples_add_packs(samples, packs[i]);
+	timer_samples_seal(samples);
 }

@@ -2,22 +2,38 @@
 /* Counts the samples that others took at about the same time, as a window slides over them. */
 #pragma once
 
+#include "util/base/memory.h"
 #include "util/evidence/timer/samples.h"
 
 /* Of some samples: how many there are, and how many write; then the same of the steady ones. */
 typedef s32 tally __attribute__((vector_size(16)));
 
-/* The samples, their period, and the counters that each worker needs for its windows. */
-struct crowd {
-	const struct timer_samples *samples;
-	u64 period; /* nanoseconds */
-	unsigned int nr_workers;
-	tally **tallies; /* private */
+/* One sample on one shared line. Both are indexes in some ticks. */
+struct line_use {
+	u32 sample;
+	u32 access : 31; /* the sample's first on the line */
+	bool writes : 1; /* any of them does */
 };
 
-struct crowd *crowd_new(const struct timer_samples *samples, u64 period, unsigned int nr_workers);
-void crowd_free(struct crowd *crowd);
-DEFINE_AUTO(struct crowd, crowd_free)
+/* So many may be open on one crowd. */
+#define NR_WINDOWS 2
+
+/* Samples in time order, and the counters that windows over them need. For one thread at a time. */
+struct crowd {
+	struct ticks ticks;
+	u64 period;		    /* nanoseconds */
+	tally *tallies[NR_WINDOWS]; /* zeros while no window is open */
+
+	/*
+	 * By sample: of the others' samples around it, the share at the same time. That is 1 /
+	 * AROUND if they are spread evenly, and more if the threads run together only briefly.
+	 */
+	struct pile shares_now; /* float */
+};
+
+/* It has no ticks yet. */
+struct crowd crowd_of(const struct timer_samples *samples, u64 period);
+void crowd_clear(struct crowd *crowd);
 
 /* Which samples a window passes over. They are in time order. */
 enum track {
@@ -39,13 +55,7 @@ struct window {
 	tally *tallies; /* see cpu_tally() and thread_tally() */
 };
 
-/* A worker may have this many open. */
-#define NR_WINDOWS 2
-
 #define WINDOW_PREFETCH 24
-
-/* The tallies for the window @number of @worker. They are zeros while no window is open. */
-tally *crowd_tallies(const struct crowd *crowd, unsigned int worker, unsigned int number);
 
 /* The tallies are those of samples without a CPU, then of each CPU, then of each thread. */
 static ALWAYS_INLINE tally *cpu_tally(const struct window *window,
@@ -92,16 +102,16 @@ static ALWAYS_INLINE void window_change(struct window *window, size_t item, bool
 }
 
 /*
- * Over the @count @uses of a line, or else over all samples. Close it before @tallies are used
+ * Over the @count @uses of a line, or else over all samples. Close it before its @number is used
  * again.
  */
-static ALWAYS_INLINE struct window window_open(const struct crowd *crowd, tally *tallies,
+static ALWAYS_INLINE struct window window_open(const struct crowd *crowd, unsigned int number,
 					       enum track track, const struct line_use *uses,
 					       size_t count, u64 reach)
 {
-	return (struct window){
-		track, crowd->samples->all, uses, count, reach, .tallies = tallies
-	};
+	return (struct window){ track, crowd->ticks.all,
+				uses,  count,
+				reach, .tallies = crowd->tallies[number] };
 }
 
 /* Lets a @window that was just opened begin at @item. */

@@ -18,9 +18,6 @@
 #define MIN_PERIOD 10000
 #define MAX_PERIOD (10 * SECOND)
 
-/* A worker takes so many, and so gives up their memory in large pieces. */
-#define RUNS_AT_ONCE 8
-
 /* Comparing two turns takes the product of their lengths. */
 #define MAX_TURN_TRAPS 64
 
@@ -86,12 +83,12 @@ static u64 period_of(const struct event *timer)
 }
 
 /* A sample's time goes to its conflict if it has one, and else to what it is blamed on. */
-static bool is_timed(const struct timer_samples *samples, const struct timer_sample *sample,
+static bool is_timed(const struct ticks *ticks, const struct timer_sample *sample,
 		     const struct timer_access *access)
 {
 	for (unsigned int i = 0;
 	     sample->nr_accesses > 1 && access->blamed && i < sample->nr_accesses; i++) {
-		if (timer_access_at(samples, sample, i)->conflict)
+		if (timer_access_at(ticks, sample, i)->conflict)
 			return access->conflict;
 	}
 	return access->blamed | access->conflict;
@@ -127,7 +124,7 @@ static struct access access_of_trap(const struct timer_run *timer, const struct 
 
 /* In place: a copy from the stack would wait for each of its small fields. */
 static ALWAYS_INLINE void fill_access(struct access *access, const struct timer_run *timer,
-				      const struct timer_sample *sample,
+				      const struct ticks *ticks, const struct timer_sample *sample,
 				      const struct timer_access *inferred)
 {
 	const struct timer_samples *samples = timer->samples;
@@ -136,13 +133,13 @@ static ALWAYS_INLINE void fill_access(struct access *access, const struct timer_
 	struct table_key thread = samples->threads.keys[sample->thread];
 	u32 counters = counters_of(decoded->instruction, decoded->memory) |
 		       (inferred->conflict ? COUNTS_AS(COUNT_CONFLICTS) : 0);
-	bool timed = is_timed(samples, sample, inferred);
+	bool timed = is_timed(ticks, sample, inferred);
 
 	access->time = sample->time;
 	access->ip = decoded->instruction->address + place->bias;
 	access->address = inferred->address;
 	access->physical = 0;
-	access->stack = samples->stacks ? samples->stacks[sample - samples->all] : NULL;
+	access->stack = ticks->stacks ? ticks->stacks[sample - ticks->all] : NULL;
 	access->pid = (s32)thread.a;
 	access->tid = (s32)thread.b;
 	access->counters = counters;
@@ -167,42 +164,32 @@ struct timer_scan {
 	enum access_filter filter;
 	access_visitor *visit;
 	void *context;
+	struct ticks *ticks; /* by worker */
 };
 
-static void visit_run(const struct timer_scan *scan, unsigned int worker, size_t run)
+static void visit_pack(void *context, unsigned int worker, size_t index)
 {
-	const struct timer_samples *samples = scan->timer->samples;
-	const struct timer_sample *end = samples->all + timer_run_start(samples, run + 1);
+	const struct timer_scan *scan = context;
+	struct ticks ticks = scan->ticks[worker];
 	struct access_batch batch;
 
-	access_batch_start(&batch, worker, (u32)run);
-	for (const struct timer_sample *sample = samples->all + timer_run_start(samples, run);
-	     sample < end; sample++) {
-		timer_prefetch(samples, sample);
+	ticks_load(&ticks, scan->timer->samples, index);
+	if (scan->filter == EVERY_ACCESS_ONCE)
+		pack_discard(timer_pack(scan->timer->samples, index));
+	access_batch_start(&batch, worker, (u32)index);
+	for (const struct timer_sample *sample = ticks.all; sample < ticks.all + ticks.count;
+	     sample++) {
 		for (unsigned int number = 0; number < sample->nr_accesses; number++) {
 			const struct timer_access *inferred =
-				timer_access_at(samples, sample, number);
+				timer_access_at(&ticks, sample, number);
 
 			if (is_wanted(inferred, scan->filter))
 				fill_access(access_batch_add(&batch, scan->visit, scan->context),
-					    scan->timer, sample, inferred);
+					    scan->timer, &ticks, sample, inferred);
 		}
 	}
 	access_batch_flush(&batch, scan->visit, scan->context);
-}
-
-static void visit_runs(void *context, unsigned int worker, size_t number)
-{
-	const struct timer_scan *scan = context;
-	const struct timer_samples *samples = scan->timer->samples;
-	size_t first = number * RUNS_AT_ONCE,
-	       end = MIN(first + RUNS_AT_ONCE, timer_nr_runs(samples));
-
-	for (size_t run = first; run < end; run++)
-		visit_run(scan, worker, run);
-	if (scan->filter == EVERY_ACCESS_ONCE)
-		timer_samples_discard(samples, timer_run_start(samples, first),
-				      timer_run_start(samples, end));
+	scan->ticks[worker] = ticks;
 }
 
 static bool scan_timer(void *state, enum access_filter filter, access_visitor *visit, void *context,
@@ -210,12 +197,15 @@ static bool scan_timer(void *state, enum access_filter filter, access_visitor *v
 {
 	const struct timer_run *timer = state;
 	const struct timer_samples *samples = timer->samples;
-	size_t nr_runs = timer_nr_runs(samples);
+	unsigned int nr_workers = timer->session->nr_workers;
+	g_autofree struct ticks *ticks = g_new0(struct ticks, nr_workers);
 	struct access_batch batch;
 
-	parallel_for(timer->session->nr_workers, (nr_runs + RUNS_AT_ONCE - 1) / RUNS_AT_ONCE,
-		     visit_runs, &(struct timer_scan){ timer, filter, visit, context });
-	access_batch_start(&batch, 0, (u32)nr_runs);
+	parallel_for(nr_workers, samples->packs->len, visit_pack,
+		     &(struct timer_scan){ timer, filter, visit, context, ticks });
+	for (unsigned int i = 0; i < nr_workers; i++)
+		ticks_clear(&ticks[i]);
+	access_batch_start(&batch, 0, samples->packs->len);
 	for (guint i = 0; filter != CONTENDED_ACCESSES && i < samples->traps->len; i++) {
 		const struct trap *trap = &g_array_index(samples->traps, struct trap, i);
 
@@ -226,40 +216,45 @@ static bool scan_timer(void *state, enum access_filter filter, access_visitor *v
 	return true;
 }
 
-static void keep_if_near(struct coverage *coverage, struct near_miss miss)
+static struct near_miss near_miss_on(const struct timer_run *timer, u32 index)
 {
-	unsigned int at = coverage->nr_nearest;
+	const struct timer_samples *samples = timer->samples;
+	const struct sampled_line *line = timer_line(samples, index);
+	struct near_miss miss = { .nr_samples = line->nr_stalls };
+	size_t pack = samples->packs->len - 1;
+	const struct timer_sample *sample;
+	const struct timer_access *access;
+	SCOPED_TICKS(ticks);
 
-	coverage->nr_nearest = MIN(at + 1, MAX_NEAREST);
-	for (; at && coverage->nearest[at - 1].nr_samples < miss.nr_samples; at--) {
-		if (at < MAX_NEAREST)
-			coverage->nearest[at] = coverage->nearest[at - 1];
-	}
-	if (at < MAX_NEAREST)
-		coverage->nearest[at] = miss;
+	while (timer_pack(samples, pack)->first_sample > line->first_stall)
+		pack--;
+	ticks_load(ticks, samples, pack);
+	sample = &ticks->all[line->first_stall - ticks->first_sample];
+	for (access = timer_access_at(ticks, sample, 0); access->line != index;)
+		access++;
+	fill_access(&miss.access, timer, ticks, sample, access);
+	return miss;
 }
 
 static void find_nearest(const struct timer_run *timer, struct coverage *coverage)
 {
 	const struct timer_samples *samples = timer->samples;
+	u32 nearest[MAX_NEAREST + 1];
 
-	for (guint index = 0; index < samples->lines->len; index++) {
+	for (u32 index = 0; index < samples->lines->len; index++) {
 		const struct sampled_line *line = timer_line(samples, index);
-		struct near_miss miss = { 0 };
+		unsigned int at = coverage->nr_nearest;
 
-		if (line->is_contended || line->nr_uses < MIN_NEAR_SAMPLES)
+		if (line->is_contended || line->nr_stalls < MIN_NEAR_SAMPLES)
 			continue;
-		for (u32 i = line->first_use; i < line->first_use + line->nr_uses; i++) {
-			const struct timer_access *access =
-				&samples->accesses[samples->uses[i].access];
-
-			if (access->blamed && !miss.nr_samples++)
-				fill_access(&miss.access, timer,
-					    &samples->all[samples->uses[i].sample], access);
-		}
-		if (miss.nr_samples >= MIN_NEAR_SAMPLES)
-			keep_if_near(coverage, miss);
+		coverage->nr_nearest = MIN(at + 1, MAX_NEAREST);
+		for (; at && timer_line(samples, nearest[at - 1])->nr_stalls < line->nr_stalls;
+		     at--)
+			nearest[at] = nearest[at - 1];
+		nearest[at] = index;
 	}
+	for (unsigned int i = 0; i < coverage->nr_nearest; i++)
+		coverage->nearest[i] = near_miss_on(timer, nearest[i]);
 }
 
 static void *open_timer(struct session *session, struct stacks *stacks, GError **error)
@@ -279,7 +274,6 @@ static void *open_timer(struct session *session, struct stacks *stacks, GError *
 	timer_assess(&timer, &timer.coverage);
 	find_nearest(&timer, &timer.coverage);
 	timer_assess_experiment(&timer, &timer.coverage);
-	g_clear_pointer(&timer.samples->uses, free);
 	return g_memdup2(&timer, sizeof(timer));
 }
 

@@ -17,6 +17,9 @@ struct timer_run {
 /* Marks the accesses that were conflicts, and counts how many threads ran side by side. */
 void timer_infer_conflicts(struct timer_run *timer);
 
+/* Its first step once the lines are found: the same by coincidences alone. */
+void timer_find_conflicts(struct timer_run *timer);
+
 /* Judges how much the samples could have shown. */
 void timer_assess(const struct timer_run *run, struct coverage *coverage);
 

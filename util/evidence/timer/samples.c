@@ -3,12 +3,20 @@
 
 #include "util/base/memory.h"
 #include "util/base/numbering.h"
+#include "util/base/parallel.h"
+#include "util/evidence/timer/sorter.h"
+
+/* A pack's ticks fit a core's own cache. */
+#define SAMPLES_IN_PACK 4096
+#define ACCESSES_IN_PACK (4 * SAMPLES_IN_PACK)
 
 struct timer_samples *timer_samples_new(void)
 {
 	struct timer_samples *samples = g_new0(struct timer_samples, 1);
 
 	samples->lines = g_array_set_size(cleared_array_new(struct sampled_line), PRIVATE_LINE + 1);
+	samples->packs = cleared_array_new(struct pack);
+	g_array_set_clear_func(samples->packs, (GDestroyNotify)pack_discard);
 	samples->places = timer_places_new();
 	samples->traps = cleared_array_new(struct trap);
 	samples->bursts = cleared_array_new(struct burst);
@@ -18,10 +26,10 @@ struct timer_samples *timer_samples_new(void)
 
 void timer_samples_free(struct timer_samples *samples)
 {
-	free(samples->all);
-	free(samples->stacks);
-	free(samples->accesses);
-	free(samples->uses);
+	g_clear_pointer(&samples->sorter, sorter_free);
+	g_array_unref(samples->packs);
+	g_free(samples->sample_marks);
+	g_free(samples->access_marks);
 	g_array_unref(samples->lines);
 	timer_places_free(samples->places);
 	table_clear(&samples->threads);
@@ -31,17 +39,198 @@ void timer_samples_free(struct timer_samples *samples)
 	g_free(samples);
 }
 
-void timer_samples_discard(const struct timer_samples *samples, size_t first, size_t end)
+void pack_discard(struct pack *pack)
 {
-	const struct timer_sample *last;
-	const struct timer_access *accesses;
+	g_clear_pointer(&pack->piece, packed_release);
+}
 
-	if (first == end)
-		return;
-	last = &samples->all[end - 1];
-	accesses = timer_access_at(samples, &samples->all[first], 0);
-	memory_discard(accesses,
-		       (size_t)(timer_access_at(samples, last, last->nr_accesses) - accesses) *
-			       sizeof(*accesses));
-	memory_discard(&samples->all[first], (end - first) * sizeof(*last));
+void timer_samples_add_packs(struct timer_samples *samples, GArray *packs)
+{
+	g_array_append_vals(samples->packs, packs->data, packs->len);
+	g_array_unref(packs);
+}
+
+void timer_samples_seal(struct timer_samples *samples)
+{
+	samples->count = samples->nr_accesses = 0;
+	for (guint i = 0; i < samples->packs->len; i++) {
+		struct pack *pack = timer_pack(samples, i);
+
+		pack->first_sample = (u32)samples->count;
+		pack->first_access = (u32)samples->nr_accesses;
+		samples->count += pack->count;
+		samples->nr_accesses += pack->nr_accesses;
+	}
+	samples->sample_marks = g_malloc0(samples->count + 1);
+	samples->access_marks = g_malloc0(samples->nr_accesses + 1);
+}
+
+struct change {
+	const struct timer_samples *samples;
+	void (*change)(const struct timer_samples *samples, struct ticks *ticks);
+	struct ticks *ticks; /* by worker */
+};
+
+static void change_pack(void *context, unsigned int worker, size_t index)
+{
+	const struct change *change = context;
+	struct ticks ticks = change->ticks[worker];
+
+	ticks_load(&ticks, change->samples, index);
+	change->change(change->samples, &ticks);
+	ticks_save_marks(&ticks, change->samples, timer_pack(change->samples, index));
+	change->ticks[worker] = ticks;
+}
+
+void timer_samples_change(const struct timer_samples *samples, unsigned int nr_workers,
+			  void (*change)(const struct timer_samples *samples, struct ticks *ticks))
+{
+	g_autofree struct ticks *ticks = g_new0(struct ticks, nr_workers);
+
+	parallel_for(nr_workers, samples->packs->len, change_pack,
+		     &(struct change){ samples, change, ticks });
+	for (unsigned int i = 0; i < nr_workers; i++)
+		ticks_clear(&ticks[i]);
+}
+
+void ticks_clear(struct ticks *ticks)
+{
+	memory_release(ticks->all, ticks->room * sizeof(*ticks->all));
+	memory_release(ticks->accesses, ticks->access_room * sizeof(*ticks->accesses));
+	g_free(ticks->stacks);
+	*ticks = (struct ticks){ 0 };
+}
+
+void ticks_make_room(struct ticks *ticks, size_t count, size_t nr_accesses, bool with_stacks)
+{
+	bool grows = ticks->count + count >= ticks->room;
+
+	if (grows) {
+		ticks->room = MAX(ticks->count + count + 1, 2 * ticks->room);
+		ticks->all = g_renew(struct timer_sample, ticks->all, ticks->room);
+	}
+	if (ticks->stacks ? grows : with_stacks)
+		ticks->stacks = g_renew(const struct stack *, ticks->stacks, ticks->room);
+	if (ticks->nr_accesses + nr_accesses >= ticks->access_room) {
+		ticks->access_room =
+			MAX(ticks->nr_accesses + nr_accesses + 1, 2 * ticks->access_room);
+		ticks->accesses = g_renew(struct timer_access, ticks->accesses, ticks->access_room);
+	}
+}
+
+/* The samples of @pack start at @first, and their accesses at @first_access. */
+static const u8 *pack_part(const struct ticks *ticks, size_t first, size_t first_access,
+			   const struct pack *pack, struct packer *packer)
+{
+	const size_t stack_size = sizeof(const struct stack *);
+	const u8 *piece =
+		packer_begin(packer, pack->count * (sizeof(*ticks->all) + stack_size) +
+					     pack->nr_accesses * sizeof(*ticks->accesses));
+
+	for (size_t i = first; i < first + pack->count; i++)
+		ticks->all[i].first_access = 0; /* it follows from the rest */
+	packer_add(packer, ticks->accesses + first_access, pack->nr_accesses,
+		   sizeof(*ticks->accesses));
+	packer_add(packer, ticks->all + first, pack->count, sizeof(*ticks->all));
+	packer_add(packer, ticks->stacks ? ticks->stacks + first : NULL,
+		   ticks->stacks ? pack->count : 0, stack_size);
+	return piece;
+}
+
+const u8 *ticks_pack(struct ticks *ticks, struct packer *packer)
+{
+	struct pack all = { .count = (u32)ticks->count, .nr_accesses = (u32)ticks->nr_accesses };
+
+	ticks_empty(ticks);
+	return pack_part(ticks, 0, 0, &all, packer);
+}
+
+GArray *ticks_make_packs(struct ticks *ticks, struct packer *packer)
+{
+	GArray *packs = cleared_array_new(struct pack);
+
+	for (size_t first = 0, end = 0; first < ticks->count; first = end) {
+		struct pack pack = { .first_time = ticks->all[first].time };
+
+		while (end < MIN(ticks->count, first + SAMPLES_IN_PACK) &&
+		       pack.nr_accesses < ACCESSES_IN_PACK)
+			pack.nr_accesses += ticks->all[end++].nr_accesses;
+		pack.count = (u32)(end - first);
+		pack.last_time = ticks->all[end - 1].time;
+		pack.piece = pack_part(ticks, first, ticks->all[first].first_access, &pack, packer);
+		g_array_append_val(packs, pack);
+	}
+	ticks_empty(ticks);
+	return packs;
+}
+
+void ticks_unpack(struct ticks *ticks, const u8 *piece)
+{
+	size_t count, next = ticks->nr_accesses;
+	struct timer_sample *added;
+
+	ticks_make_room(ticks, 0, packed_count(piece), false);
+	piece = packed_take(piece, ticks->accesses + next, sizeof(*ticks->accesses));
+	count = packed_count(piece);
+	ticks_make_room(ticks, count, 0, false);
+	added = ticks->all + ticks->count;
+	piece = packed_take(piece, added, sizeof(*added));
+	if (packed_count(piece)) {
+		ticks_make_room(ticks, 0, 0, true);
+		packed_take(piece, ticks->stacks + ticks->count, sizeof(const struct stack *));
+	}
+	for (size_t i = 0; i < count; i++) {
+		added[i].first_access = (u32)next;
+		next += added[i].nr_accesses;
+	}
+	ticks->count += count;
+	ticks->nr_accesses = next;
+}
+
+void ticks_load_unmarked(struct ticks *ticks, const struct timer_samples *samples, size_t first,
+			 size_t end)
+{
+	ticks_empty(ticks);
+	ticks->first_sample = timer_pack(samples, first)->first_sample;
+	ticks->first_access = timer_pack(samples, first)->first_access;
+	for (size_t i = first; i < end; i++)
+		ticks_unpack(ticks, timer_pack(samples, i)->piece);
+	ticks->next_pack = end;
+}
+
+void ticks_load(struct ticks *ticks, const struct timer_samples *samples, size_t index)
+{
+	const struct pack pack = *timer_pack(samples, index);
+	const u8 *sample_marks = samples->sample_marks + pack.first_sample;
+	const u8 *access_marks = samples->access_marks + pack.first_access;
+	struct ticks loaded;
+
+	ticks_load_unmarked(ticks, samples, index, index + 1);
+	loaded = *ticks; /* or each byte that is stored might change it */
+	for (size_t i = 0; i < pack.count; i++)
+		loaded.all[i].marks = sample_marks[i];
+	for (size_t i = 0; i < pack.nr_accesses; i++)
+		loaded.accesses[i].marks = access_marks[i];
+}
+
+bool ticks_next(struct ticks *ticks, const struct timer_samples *samples)
+{
+	if (ticks->next_pack == samples->packs->len)
+		return false;
+	ticks_load(ticks, samples, ticks->next_pack);
+	return true;
+}
+
+void ticks_save_marks(const struct ticks *ticks, const struct timer_samples *samples,
+		      const struct pack *pack)
+{
+	const struct timer_sample *all = ticks->all + (pack->first_sample - ticks->first_sample);
+	const struct timer_access *accesses = timer_access_at(ticks, all, 0);
+	u8 *sample_marks = samples->sample_marks + pack->first_sample;
+	u8 *access_marks = samples->access_marks + pack->first_access;
+
+	for (size_t i = 0, count = pack->count; i < count; i++)
+		sample_marks[i] = all[i].marks;
+	for (size_t i = 0, count = pack->nr_accesses; i < count; i++)
+		access_marks[i] = accesses[i].marks;
 }

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A recording's timer samples, with the addresses that each used. */
+/*
+ * A recording's timer samples, with the addresses that each used. A large machine gives millions a
+ * second, so they are held packed, and each step unpacks only the stretch of time that it works on.
+ */
 #pragma once
 
+#include "util/base/packed.h"
 #include "util/evidence/evidence.h"
 #include "util/evidence/timer/places.h"
 
@@ -10,35 +14,34 @@
 /* The index of a line that stands for all those which just one thread was seen to use. */
 #define PRIVATE_LINE 0
 
-/* The samples are worked through in runs of so many, side by side. */
-#define SAMPLES_IN_RUN 8192
-
 /* One access, or its part on one line. */
 struct timer_access {
 	u64 address;
 	u32 line;   /* index in the samples' lines */
 	u8 in_site; /* index in its site's accesses */
 	u8 size;
-	bool conflict;
 	bool blamed : 1, writes : 1;
-	bool is_shared : 1; /* its line is written, and has several threads */
-};
-
-/* One sample on one shared line. */
-struct line_use {
-	u32 sample;
-	u32 access : 30;    /* the sample's first on the line */
-	bool writes : 1;    /* any of them does */
-	bool coincides : 1; /* with another thread's use */
+	union {
+		u8 marks; /* what may change once it is packed: see ticks_save_marks() */
+		struct {
+			bool is_shared : 1; /* its line is written, and has several threads */
+			bool is_use : 1;    /* it is its sample's first on such a line */
+			bool coincides : 1; /* with another thread's use */
+			bool conflict : 1;
+		};
+	};
 };
 
 #define MAX_TIMER_ACCESSES (1 << 30)
 
 struct sampled_line {
-	struct table_key key;	/* the line's number, and in which memory */
-	u32 first_use, nr_uses; /* none unless it is shared */
+	struct table_key key; /* the line's number, and in which memory */
 	u32 first_thread;
+	u32 nr_blamed;	 /* accesses */
+	u32 nr_stalls;	 /* uses that are blamed */
+	u32 first_stall; /* the index of its sample */
 	bool has_other_thread, written;
+	bool side_by_side; /* enough of its uses coincide to make those conflicts */
 	_Atomic bool is_contended;
 	bool trapped; /* a watchpoint caught an access to it */
 };
@@ -50,10 +53,39 @@ struct timer_sample {
 	u32 thread; /* index in the threads */
 	u16 cpu;    /* or ACCESS_NO_CPU */
 	u8 nr_accesses;
-	bool is_alone : 1;	/* as in struct access */
-	bool lacks_address : 1; /* it most likely waited for memory, but it is not known where */
-	bool parallel : 1;	/* another thread was running on another CPU */
-	bool steady : 1; /* and just before and after it too, so it is not the edge of a turn */
+	union {
+		u8 marks; /* as in an access */
+		struct {
+			bool is_alone : 1;	/* as in struct access */
+			bool lacks_address : 1; /* it most likely waited for memory, but it is not
+						   known where */
+			bool parallel : 1;	/* another thread was running on another CPU */
+			bool steady : 1; /* and just before and after it too, so it is not the edge
+					    of a turn */
+		};
+	};
+};
+
+G_STATIC_ASSERT(sizeof(struct timer_sample) == 24); /* or its flags have outgrown its marks */
+
+/* Some samples with their accesses, unpacked. Zeroed ticks are empty. */
+struct ticks {
+	struct timer_sample *all;
+	const struct stack **stacks; /* by sample; NULL without call chains */
+	struct timer_access *accesses;
+	size_t count, nr_accesses;
+	size_t first_sample, first_access; /* their indexes among those of the recording */
+
+	/* Private. */
+	size_t room, access_room, next_pack;
+};
+
+/* Samples that follow each other in time. */
+struct pack {
+	const u8 *piece; /* NULL once it is discarded */
+	u64 first_time, last_time;
+	u32 count, nr_accesses;
+	u32 first_sample, first_access; /* as in ticks */
 };
 
 /* An access that a watchpoint caught: that of the `trapped` instruction of its place's site. */
@@ -75,13 +107,11 @@ struct burst {
 };
 
 struct timer_samples {
-	struct timer_sample *all;    /* every sample in user code, in time order */
-	const struct stack **stacks; /* by sample; NULL without call chains */
-	size_t count;
-	struct timer_access *accesses;
-	size_t nr_accesses;
-	GArray *lines;	       /* struct sampled_line */
-	struct line_use *uses; /* of each line in turn, in time order */
+	size_t count, nr_accesses; /* of every sample in user code */
+	struct sorter *sorter;	   /* has them until their lines are found; then the packs do */
+	GArray *packs;		   /* in time order */
+	u8 *sample_marks, *access_marks;
+	GArray *lines; /* struct sampled_line */
 	struct timer_places *places;
 	struct table threads; /* numbers each pid and tid */
 
@@ -104,21 +134,76 @@ DEFINE_AUTO(struct timer_samples, timer_samples_free)
 struct timer_samples *timer_samples_decode(struct session *session, const struct event *event,
 					   struct stacks *stacks, GError **error);
 
-/* Fills the lines and their uses, and tells each access and trap its line. */
+/* Fills the lines, tells each access and trap its line, and moves the samples to the packs. */
 void timer_samples_find_lines(struct timer_samples *samples, const struct session *session);
 
-/* Gives the system the memory of the samples from @first up to @end, and of their accesses. */
-void timer_samples_discard(const struct timer_samples *samples, size_t first, size_t end);
+/* Takes over @packs, the next in time. After the last, timer_samples_seal() gives them marks. */
+void timer_samples_add_packs(struct timer_samples *samples, GArray *packs);
+void timer_samples_seal(struct timer_samples *samples);
 
-static inline size_t timer_nr_runs(const struct timer_samples *samples)
+/* Calls @change for the ticks of each pack, on several threads, and saves their marks. */
+void timer_samples_change(const struct timer_samples *samples, unsigned int nr_workers,
+			  void (*change)(const struct timer_samples *samples, struct ticks *ticks));
+
+void pack_discard(struct pack *pack);
+
+static inline struct pack *timer_pack(const struct timer_samples *samples, size_t index)
 {
-	return samples->count / SAMPLES_IN_RUN + 1;
+	return &g_array_index(samples->packs, struct pack, index);
 }
 
-/* The index of the first sample in @run; or the number of all, if that is past the last. */
-static inline size_t timer_run_start(const struct timer_samples *samples, size_t run)
+void ticks_clear(struct ticks *ticks);
+DEFINE_AUTO(struct ticks, ticks_clear)
+
+/* Declares a pointer to empty ticks, which are cleared when it leaves scope. */
+#define SCOPED_TICKS(name)                                     \
+	AUTO(ticks_clear) struct ticks *name = &(struct ticks) \
+	{                                                      \
+		0                                              \
+	}
+
+/* Moves @ticks on to the next pack of @samples, or to the first. False after the last. */
+bool ticks_next(struct ticks *ticks, const struct timer_samples *samples);
+
+/* Sets @ticks to the packs from @first up to @end, as they were before any marks were saved. */
+void ticks_load_unmarked(struct ticks *ticks, const struct timer_samples *samples, size_t first,
+			 size_t end);
+/* To the pack @index, with its marks. */
+void ticks_load(struct ticks *ticks, const struct timer_samples *samples, size_t index);
+
+/* Keeps for later loads the marks of the samples of @pack, which @ticks has, and of their accesses.
+ */
+void ticks_save_marks(const struct ticks *ticks, const struct timer_samples *samples,
+		      const struct pack *pack);
+
+/* Packs all @ticks, which are in time order, and leaves them empty. Returns their struct pack. */
+GArray *ticks_make_packs(struct ticks *ticks, struct packer *packer);
+
+/* The same into one piece, if they fit: for ticks_unpack(), which adds them to others. */
+const u8 *ticks_pack(struct ticks *ticks, struct packer *packer);
+void ticks_unpack(struct ticks *ticks, const u8 *piece);
+
+/* For so many more. */
+void ticks_make_room(struct ticks *ticks, size_t count, size_t nr_accesses, bool with_stacks);
+
+/* There must be room for it. */
+static inline void ticks_add(struct ticks *ticks, const struct timer_sample *sample,
+			     const struct timer_access *accesses, const struct stack *stack)
 {
-	return MIN(run * SAMPLES_IN_RUN, samples->count);
+	size_t index = ticks->count++, first = ticks->nr_accesses, count = sample->nr_accesses;
+
+	if (ticks->stacks)
+		ticks->stacks[index] = stack;
+	ticks->nr_accesses += count;
+	ticks->all[index] = *sample;
+	ticks->all[index].first_access = (u32)first;
+	for (size_t i = 0; i < count; i++)
+		ticks->accesses[first + i] = accesses[i];
+}
+
+static inline void ticks_empty(struct ticks *ticks)
+{
+	ticks->count = ticks->nr_accesses = 0;
 }
 
 /* NULL if the sample's code is unknown. */
@@ -128,19 +213,15 @@ static inline const struct sample_site *timer_sample_site(const struct timer_sam
 	return place_at(&samples->places->known, sample->place)->site;
 }
 
-static inline struct timer_access *timer_access_at(const struct timer_samples *samples,
-						   const struct timer_sample *sample,
-						   unsigned int number)
+static inline struct timer_access *
+timer_access_at(const struct ticks *ticks, const struct timer_sample *sample, unsigned int number)
 {
-	return &samples->accesses[sample->first_access + number];
+	return &ticks->accesses[sample->first_access + number];
 }
 
-/* In a loop over the samples and their accesses. */
-static inline void timer_prefetch(const struct timer_samples *samples,
-				  const struct timer_sample *sample)
+static inline bool line_is_shared(const struct sampled_line *line)
 {
-	prefetch(sample + 128);
-	prefetch(timer_access_at(samples, sample, 128));
+	return line->has_other_thread & line->written;
 }
 
 static inline struct sampled_line *timer_line(const struct timer_samples *samples, u32 index)

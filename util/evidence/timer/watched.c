@@ -18,6 +18,18 @@ struct quietness {
 	bool saw_both_sides; /* they caught different threads, so they are not blind to one */
 };
 
+/* What one burst caught on one line. */
+struct haul {
+	const struct burst *burst;
+	const struct trap *last;
+	u64 nr_transfers;
+	u32 nr_of_second; /* the traps of the CPU that has the second most */
+
+	/* If it is quiet: the uses of the line around it, and the line's next quiet haul. */
+	u32 nr_uses, nr_coinciding, nr_covered;
+	struct haul *next;
+};
+
 struct watched_line {
 	u64 nr_stalls; /* parallel timer samples that waited for it */
 	u64 nr_conflicts;
@@ -35,13 +47,22 @@ struct watched_line {
 	const struct trap *first_quiet;
 	struct quietness quietness;
 
+	/* Of its quiet hauls, the first that the samples have not left behind, and the last. */
+	struct haul *next_quiet, *last_quiet;
+
 	double owed; /* the fraction of a conflict that is carried over to the next stall */
 };
 
 struct watch {
 	struct timer_samples *samples;
+	u64 nr_parallel;
 	struct table lines; /* index in the samples' lines -> index in all */
 	GArray *all;
+	GPtrArray *quiet; /* struct haul *, in time order */
+	struct table
+		coinciding; /* each watched line with each place at which a use of it coincides */
+	GArray *records;    /* struct place_record, by place */
+	s32 *votes; /* by line: its conflicts from disproved places, less those from others */
 };
 
 static struct watched_line *watched_line(struct watch *watch, u32 line)
@@ -59,57 +80,19 @@ static u8 word_of(const struct timer_access *access)
 	return (u8)BIT(access->address % TIMER_LINE_SIZE / sizeof(u64));
 }
 
-/* The first of the uses of @line that is not before @time, or their end. */
-static const struct line_use *use_at(const struct timer_samples *samples,
-				     const struct sampled_line *line, u64 time)
-{
-	u32 low = line->first_use, high = low + line->nr_uses;
-
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (samples->all[samples->uses[middle].sample].time < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return &samples->uses[low];
-}
-
 /*
- * If the coincidences on the line around @burst are contention: the chance that it sees the line
- * pass between CPUs. That takes two threads on the line, and both on words that it covers.
+ * If the coincidences on the line around its burst are contention: the chance that @haul shows the
+ * line pass between CPUs. That takes two threads on the line, and both on words that it covers.
  */
-static double chance_of_trading(const struct timer_samples *samples, const struct burst *burst,
-				u32 index)
+static double chance_of_trading(const struct haul *haul)
 {
-	const struct sampled_line *line = timer_line(samples, index);
-	double nr_uses = 0, nr_coinciding = 0, nr_covered = 0;
-	const struct line_use *end;
+	double nr_coinciding = haul->nr_coinciding;
 
-	if (!line->nr_uses)
+	if (!haul->nr_covered)
 		return 0;
-	end = use_at(samples, line, burst->start + BURST_SURROUNDINGS);
-	for (const struct line_use *use =
-		     use_at(samples, line, burst->start - MIN(burst->start, BURST_SURROUNDINGS));
-	     use < end; use++) {
-		nr_uses++;
-		nr_coinciding += use->coincides;
-		nr_covered +=
-			use->coincides && word_of(&samples->accesses[use->access]) & burst->words;
-	}
-	if (!nr_covered)
-		return 0;
-	return MIN(nr_coinciding / MAX(nr_uses, MIN_SURROUNDING_USES), MOST_TRADING_CHANCE) *
-	       pow(nr_covered / nr_coinciding, 2);
+	return MIN(nr_coinciding / MAX(haul->nr_uses, MIN_SURROUNDING_USES), MOST_TRADING_CHANCE) *
+	       pow(haul->nr_covered / nr_coinciding, 2);
 }
-
-/* What one burst caught on one line. */
-struct haul {
-	const struct trap *last;
-	u64 nr_transfers;
-	u32 nr_of_second; /* the traps of the CPU that has the second most */
-};
 
 /* Processes may have a line at different addresses, of which a burst may watch just one. */
 static bool is_other_side(const struct trap *a, const struct trap *b)
@@ -118,14 +101,26 @@ static bool is_other_side(const struct trap *a, const struct trap *b)
 	       a->address / TIMER_LINE_SIZE == b->address / TIMER_LINE_SIZE;
 }
 
-static void add_quiet_burst(struct watch *watch, const struct burst *burst, struct haul haul)
+/* It is judged once the samples around it are counted. */
+static void put_off_quiet(struct watch *watch, struct haul haul)
 {
+	struct watched_line *watched = watched_line(watch, haul.last->line);
+	struct haul *kept = g_memdup2(&haul, sizeof(haul));
+
+	g_ptr_array_add(watch->quiet, kept);
+	*(watched->last_quiet ? &watched->last_quiet->next : &watched->next_quiet) = kept;
+	watched->last_quiet = kept;
+}
+
+static void add_quiet_burst(struct watch *watch, struct haul haul)
+{
+	const struct burst *burst = haul.burst;
 	struct watched_line *watched = watched_line(watch, haul.last->line);
 	bool covers_all = !(watched->conflict_words & ~burst->words);
 	/* Two CPUs were busy on the line, one after the other: it saw a turn pass. */
 	double chance = covers_all && haul.nr_transfers && haul.nr_of_second >= MIN_TURN_TRAPS
 				? MOST_TRADING_CHANCE
-				: chance_of_trading(watch->samples, burst, haul.last->line);
+				: chance_of_trading(&haul);
 
 	watched->first_quiet = watched->first_quiet ?: haul.last;
 	watched->quietness.saw_both_sides |=
@@ -135,10 +130,10 @@ static void add_quiet_burst(struct watch *watch, const struct burst *burst, stru
 	watched->time += covers_all ? (double)burst->length : 0;
 }
 
-static void add_trading_burst(struct watch *watch, const struct burst *burst, struct haul haul)
+static void add_trading_burst(struct watch *watch, struct haul haul)
 {
 	struct watched_line *watched = watched_line(watch, haul.last->line);
-	double length = (double)burst->length;
+	double length = (double)haul.burst->length;
 
 	watched->nr_trading++;
 	watched->nr_transfers += haul.nr_transfers;
@@ -154,7 +149,7 @@ static void add_trading_burst(struct watch *watch, const struct burst *burst, st
 /* The traps from @first up to @end that are on the line of the first. */
 static void judge_burst(struct watch *watch, const struct burst *burst, guint first, guint end)
 {
-	struct haul haul = { .last = trap_at(watch, first) };
+	struct haul haul = { burst, .last = trap_at(watch, first) };
 	u32 by_cpu[MODEL_CPUS] = { 0 }, most = 0;
 	struct transfers transfers = { 0 };
 
@@ -172,9 +167,9 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 		most = MAX(most, by_cpu[cpu]);
 	}
 	if (haul.nr_transfers >= MIN_TRANSFERS)
-		add_trading_burst(watch, burst, haul);
+		add_trading_burst(watch, haul);
 	else if (!burst->is_partial)
-		add_quiet_burst(watch, burst, haul);
+		put_off_quiet(watch, haul);
 }
 
 /* A burst watches an address, which may be another line in each process. */
@@ -200,32 +195,75 @@ static void judge_bursts(struct watch *watch)
 	}
 }
 
-typedef void access_handler(struct watched_line *line, struct timer_access *access, bool is_stall,
-			    u64 nr_parallel);
+typedef void access_handler(struct watch *watch, const struct timer_sample *sample,
+			    struct timer_access *access);
 
-static void for_each_watched(struct watch *watch, u64 nr_parallel, access_handler *handle)
+/* In time order. It leaves out the accesses to lines that are neither shared nor watched. */
+static ALWAYS_INLINE void for_each_access(struct watch *watch, access_handler *handle)
 {
 	const struct timer_samples *samples = watch->samples;
+	SCOPED_TICKS(ticks);
 
-	for (size_t i = 0; i < samples->count; i++) {
-		const struct timer_sample *sample = &samples->all[i];
+	for (size_t pack = 0; ticks_next(ticks, samples); pack++) {
+		for (size_t i = 0; i < ticks->count; i++) {
+			const struct timer_sample *sample = &ticks->all[i];
+			struct timer_access *access = timer_access_at(ticks, sample, 0);
 
-		for (unsigned int number = 0; number < sample->nr_accesses; number++) {
-			struct timer_access *access = timer_access_at(samples, sample, number);
-
-			if (timer_line(samples, access->line)->trapped)
-				handle(watched_line(watch, access->line), access,
-				       access->blamed && sample->parallel, nr_parallel);
+			for (unsigned int left = sample->nr_accesses; left; left--, access++) {
+				if (access->is_shared || timer_line(samples, access->line)->trapped)
+					handle(watch, sample, access);
+			}
 		}
+		ticks_save_marks(ticks, samples, timer_pack(samples, pack));
 	}
 }
 
-static void count_access(struct watched_line *line, struct timer_access *access, bool is_stall,
-			 G_GNUC_UNUSED u64 nr_parallel)
+/* NULL unless a watchpoint caught an access to it. */
+static struct watched_line *if_watched(struct watch *watch, u32 line)
 {
-	line->nr_stalls += is_stall;
+	return timer_line(watch->samples, line)->trapped ? watched_line(watch, line) : NULL;
+}
+
+static bool is_stall(const struct timer_sample *sample, const struct timer_access *access)
+{
+	return access->blamed && sample->parallel;
+}
+
+static bool surrounds(const struct haul *haul, u64 time)
+{
+	u64 start = haul->burst->start;
+
+	return time < start ? start - time <= BURST_SURROUNDINGS
+			    : time - start < BURST_SURROUNDINGS;
+}
+
+static void count_around_quiet(struct watched_line *line, u64 time, const struct timer_access *use)
+{
+	while (line->next_quiet && line->next_quiet->burst->start < time &&
+	       !surrounds(line->next_quiet, time))
+		line->next_quiet = line->next_quiet->next;
+	for (struct haul *haul = line->next_quiet; haul && surrounds(haul, time);
+	     haul = haul->next) {
+		haul->nr_uses++;
+		haul->nr_coinciding += use->coincides;
+		haul->nr_covered += use->coincides && word_of(use) & haul->burst->words;
+	}
+}
+
+static void count_access(struct watch *watch, const struct timer_sample *sample,
+			 struct timer_access *access)
+{
+	struct watched_line *line = if_watched(watch, access->line);
+
+	if (!line)
+		return;
+	line->nr_stalls += is_stall(sample, access);
 	line->nr_conflicts += access->conflict;
 	line->conflict_words |= access->conflict ? word_of(access) : 0;
+	if (access->is_use)
+		count_around_quiet(line, sample->time, access);
+	if (access->coincides)
+		number_of(&watch->coinciding, access->line, sample->place);
 }
 
 /*
@@ -260,27 +298,19 @@ static bool takes_turns(const struct watched_line *line)
 struct place_record {
 	struct quietness quietness; /* of those that never traded */
 	bool saw_trading;
-	const struct watched_line *last; /* that was added */
 };
 
-static struct place_record *record_of(GArray *records, const struct timer_samples *samples, u32 use)
-{
-	return numbered_item(records, struct place_record,
-			     samples->all[samples->uses[use].sample].place);
-}
-
 /* Returns whether that disproves the coincidences of any place. */
-static bool add_to_records(GArray *records, const struct timer_samples *samples,
-			   const struct sampled_line *line, const struct watched_line *watched)
+static bool fill_records(struct watch *watch)
 {
 	bool disproves = false;
 
-	for (u32 use = line->first_use; use < line->first_use + line->nr_uses; use++) {
-		struct place_record *record = record_of(records, samples, use);
+	for (u32 i = 0; i < watch->coinciding.count; i++) {
+		struct table_key key = watch->coinciding.keys[i];
+		const struct watched_line *watched = watched_line(watch, (u32)key.a);
+		struct place_record *record =
+			numbered_item(watch->records, struct place_record, (u32)key.b);
 
-		if (!samples->uses[use].coincides || record->last == watched)
-			continue;
-		record->last = watched;
 		record->saw_trading |= watched->nr_trading;
 		if (watched->nr_trading)
 			continue;
@@ -291,59 +321,39 @@ static bool add_to_records(GArray *records, const struct timer_samples *samples,
 	return disproves;
 }
 
-/* Where the same code also has a contended line, @line must have been seen quiet itself. */
-static void clear_if_disproved(GArray *records, const struct timer_samples *samples,
-			       const struct sampled_line *line, bool was_quiet)
-{
-	u32 end = line->first_use + line->nr_uses;
-	s64 votes = 0;
-
-	for (u32 use = line->first_use; use < end; use++) {
-		const struct place_record *record = record_of(records, samples, use);
-
-		if (samples->accesses[samples->uses[use].access].conflict)
-			votes += is_disproved(&record->quietness) &&
-						 (was_quiet || !record->saw_trading)
-					 ? 1
-					 : -1;
-	}
-	for (u32 use = line->first_use; votes > 0 && use < end; use++)
-		samples->accesses[samples->uses[use].access].conflict = false;
-}
-
 /*
  * Jobs that pass between threads have a line each, and too few bursts for each. So the bursts on
  * all lines of one place in the code speak for any line whose conflicts are mostly from there.
+ * Where the same code also has a contended line, the line must have been seen quiet itself.
  */
-static void clear_by_code(struct watch *watch)
+static void vote_by_code(struct watch *watch, const struct timer_sample *sample,
+			 struct timer_access *access)
 {
-	const struct timer_samples *samples = watch->samples;
-	g_autoptr(GArray) records = cleared_array_new(struct place_record);
-	bool is_any_disproved = false;
+	const struct watched_line *watched = if_watched(watch, access->line);
+	const struct place_record *record;
 
-	for (u32 i = 0; i < watch->lines.count; i++)
-		is_any_disproved |= add_to_records(
-			records, samples, timer_line(samples, (u32)watch->lines.keys[i].a),
-			&g_array_index(watch->all, struct watched_line, i));
-	for (u32 i = 0; is_any_disproved && i < samples->lines->len; i++) {
-		const struct sampled_line *line = timer_line(samples, i);
-		const struct watched_line *watched = line->trapped ? watched_line(watch, i) : NULL;
-
-		if (!watched || !watched->nr_trading)
-			clear_if_disproved(records, samples, line, watched && watched->nr_quiet);
-	}
+	if (!access->conflict || (watched && watched->nr_trading))
+		return;
+	record = numbered_item(watch->records, struct place_record, sample->place);
+	if (is_disproved(&record->quietness) &&
+	    ((watched && watched->nr_quiet) || !record->saw_trading))
+		watch->votes[access->line]++;
+	else
+		watch->votes[access->line]--;
 }
 
-static void mark_access(struct watched_line *line, struct timer_access *access, bool is_stall,
-			u64 nr_parallel)
+static void mark_access(struct watch *watch, const struct timer_sample *sample,
+			struct timer_access *access)
 {
+	struct watched_line *line = if_watched(watch, access->line);
 	double share;
 
-	if (takes_turns(line))
+	if (watch->votes[access->line] > 0 || (line && takes_turns(line)))
 		access->conflict = false;
-	if (!is_stall || (line->nr_trading < 2 && line->nr_transfers < AMPLE_TRANSFERS))
+	if (!line || !is_stall(sample, access) ||
+	    (line->nr_trading < 2 && line->nr_transfers < AMPLE_TRANSFERS))
 		return;
-	share = explained_share(line, nr_parallel);
+	share = explained_share(line, watch->nr_parallel);
 	if (share < MIN_EXPLAINED)
 		return;
 	line->owed += share;
@@ -354,15 +364,23 @@ static void mark_access(struct watched_line *line, struct timer_access *access, 
 void watched_lines_judge(struct timer_samples *samples, u64 nr_parallel)
 {
 	g_autoptr(GArray) all = cleared_array_new(struct watched_line);
-	struct watch watch = { samples, .all = all };
+	g_autoptr(GArray) records = cleared_array_new(struct place_record);
+	g_autoptr(GPtrArray) quiet = g_ptr_array_new_with_free_func(g_free);
+	g_autofree s32 *votes = g_new0(s32, samples->lines->len);
+	struct watch watch = { samples,	       nr_parallel,	   .all = all,
+			       .quiet = quiet, .records = records, .votes = votes };
 
 	if (!samples->traps->len)
 		return;
-	for_each_watched(&watch, nr_parallel, count_access);
 	judge_bursts(&watch);
-	clear_by_code(&watch);
-	for_each_watched(&watch, nr_parallel, mark_access);
+	for_each_access(&watch, count_access);
+	for (guint i = 0; i < quiet->len; i++)
+		add_quiet_burst(&watch, *(const struct haul *)quiet->pdata[i]);
+	if (fill_records(&watch))
+		for_each_access(&watch, vote_by_code);
+	for_each_access(&watch, mark_access);
 	table_clear(&watch.lines);
+	table_clear(&watch.coinciding);
 }
 
 /*
@@ -371,16 +389,13 @@ void watched_lines_judge(struct timer_samples *samples, u64 nr_parallel)
  */
 u64 watched_lines_limit(const struct timer_samples *samples)
 {
-	g_autofree u32 *stalls = g_new0(u32, samples->lines->len);
 	u64 limit = SURE_STALLS;
 
-	for (size_t i = 0; i < samples->nr_accesses; i++) {
-		const struct timer_access *access = &samples->accesses[i];
-		const struct sampled_line *line = timer_line(samples, access->line);
+	for (u32 i = 0; i < samples->lines->len; i++) {
+		const struct sampled_line *line = timer_line(samples, i);
 
-		if (access->blamed && access->is_shared && !line->trapped)
-			stalls[access->line]++;
-		limit = MAX(limit, 2 * (u64)stalls[access->line]);
+		if (line_is_shared(line) && !line->trapped)
+			limit = MAX(limit, 2 * (u64)line->nr_blamed);
 	}
 	return limit;
 }

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * An array is a header, its first record, and then a plane for each byte that varies: that byte of
+ * every record in turn.
+ */
+#include "util/base/packed.h"
+
+#include <stdatomic.h>
+
+#include "util/base/memory.h"
+
+/* A chunk is aligned to its size, so that a piece's address leads to it. */
+#define CHUNK_SIZE HUGE_PAGE_SIZE
+#define MAX_ARRAYS 8
+#define MAX_WORDS (MAX_PACKED_RECORD / sizeof(u64))
+
+/* So many records stay in the innermost cache while all their planes are copied. */
+#define RECORDS_AT_ONCE 512
+
+struct chunk {
+	atomic_size_t nr_holders; /* its pieces, and the packer while that fills it */
+};
+
+struct header {
+	u32 count;
+	u32 varying; /* BIT(offset) of each byte that has a plane */
+};
+
+static struct chunk *chunk_of(const u8 *piece)
+{
+	return (struct chunk *)(piece - (uintptr_t)piece % CHUNK_SIZE);
+}
+
+void packed_release(const u8 *piece)
+{
+	struct chunk *chunk = chunk_of(piece);
+
+	if (!--chunk->nr_holders)
+		memory_release(chunk, CHUNK_SIZE);
+}
+
+void packer_clear(struct packer *packer)
+{
+	if (packer->start)
+		packed_release(packer->start);
+	*packer = (struct packer){ 0 };
+}
+
+const u8 *packer_begin(struct packer *packer, size_t size)
+{
+	size_t most = size + MAX_ARRAYS * (sizeof(struct header) + MAX_PACKED_RECORD);
+
+	g_assert(size <= MAX_PIECE_SIZE);
+	if (!packer->start || (size_t)(packer->next - packer->start) + most > CHUNK_SIZE) {
+		packer_clear(packer);
+		packer->start = allocate_large(1, CHUNK_SIZE);
+		packer->next = packer->start + sizeof(struct chunk);
+		atomic_init(&chunk_of(packer->start)->nr_holders, 1);
+	}
+	chunk_of(packer->start)->nr_holders++;
+	return packer->next;
+}
+
+static u64 word_at(const u8 *bytes)
+{
+	u64 word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+static u32 find_varying(const u8 *records, size_t count, size_t size)
+{
+	u64 differences[MAX_WORDS] = { 0 };
+	u32 varying = 0;
+
+	for (size_t word = 0; count && word < size / sizeof(u64); word++) {
+		const u8 *column = records + word * sizeof(u64);
+		u64 first = word_at(column), difference = 0;
+
+		for (size_t i = 1; i < count; i++)
+			difference |= word_at(column + i * size) ^ first;
+		differences[word] = difference;
+	}
+	for (size_t offset = 0; offset < size; offset++)
+		varying |= (u32)(((const u8 *)differences)[offset] != 0) << offset;
+	return varying;
+}
+
+static ALWAYS_INLINE void copy_bytes(u8 *restrict to, size_t to_step, const u8 *restrict from,
+				     size_t from_step, size_t count)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		to[i * to_step] = from[i * from_step];
+}
+
+void packer_add(struct packer *packer, const void *records, size_t count, size_t size)
+{
+	struct header header = { (u32)count, find_varying(records, count, size) };
+	u8 *next = mempcpy(packer->next, &header, sizeof(header));
+
+	if (count)
+		next = mempcpy(next, records, size);
+	for (size_t first = 0; first < count; first += RECORDS_AT_ONCE) {
+		size_t length = MIN(count - first, RECORDS_AT_ONCE);
+
+		for (u32 left = header.varying; left; left &= left - 1, next += length)
+			copy_bytes(next, 1,
+				   (const u8 *)records + first * size + __builtin_ctz(left), size,
+				   length);
+	}
+	packer->next = next;
+}
+
+static struct header header_of(const u8 *array)
+{
+	struct header header;
+
+	memcpy(&header, array, sizeof(header));
+	return header;
+}
+
+size_t packed_count(const u8 *array)
+{
+	return header_of(array).count;
+}
+
+static void repeat_record(u8 *records, const u8 *record, size_t count, size_t size)
+{
+	memcpy(records, record, size);
+	for (size_t done = 1; done < count; done *= 2)
+		memcpy(records + done * size, records, MIN(done, count - done) * size);
+}
+
+const u8 *packed_take(const u8 *array, void *records, size_t size)
+{
+	struct header header = header_of(array);
+	const u8 *record = array + sizeof(header), *next = record + (header.count ? size : 0);
+
+	for (size_t first = 0; first < header.count; first += RECORDS_AT_ONCE) {
+		size_t length = MIN(header.count - first, RECORDS_AT_ONCE);
+		u8 *to = (u8 *)records + first * size;
+
+		repeat_record(to, record, length, size);
+		for (u32 left = header.varying; left; left &= left - 1, next += length)
+			copy_bytes(to + __builtin_ctz(left), size, next, 1, length);
+	}
+	return next;
+}
