@@ -15,8 +15,13 @@
  */
 #define MIN_STALL_SHARE 0.22
 /*
- * The same share. The access with less than this, and less than the other, gets the other's skid:
- * it seldom had to wait, and most of its samples may be of the time that it takes anyway.
+ * Share of the samples at one distance, which does as well. The atomic gets a quarter even if the
+ * threads take turns on a busy machine, and any instruction in an emulator a fiftieth.
+ */
+#define MIN_PEAK_SHARE 0.12
+/*
+ * Share of the samples. The access with less than this, and less than the other, gets the other's
+ * skid: it seldom had to wait, and most of its samples may be of the time that it takes anyway.
  */
 #define OWN_SKID_SHARE 0.3
 /* Share of an access's samples. Instructions that retire together give any skid up to a seventh. */

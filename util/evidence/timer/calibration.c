@@ -12,6 +12,22 @@ static double sum_of(const u64 *landed)
 	return sum;
 }
 
+static u8 busiest_distance(const u64 *landed)
+{
+	u8 busiest = 0;
+
+	for (u8 distance = 0; distance < NR_MEASURED_SKIDS; distance++)
+		busiest = landed[distance] > landed[busiest] ? distance : busiest;
+	return busiest;
+}
+
+static bool shows_stall(const u64 *landed, double nr_samples)
+{
+	return nr_samples >= MIN_CALIBRATION_SAMPLES &&
+	       (sum_of(landed) >= MIN_STALL_SHARE * nr_samples ||
+		(double)landed[busiest_distance(landed)] >= MIN_PEAK_SHARE * nr_samples);
+}
+
 /*
  * Other code lets samples slip further than no-ops do, so a skid always reaches as far past the
  * usual one as the assumed skid does.
@@ -19,12 +35,9 @@ static double sum_of(const u64 *landed)
 static struct skid skid_of(const struct arch *arch, const u64 *landed)
 {
 	double enough = MIN_SKID_SHARE * sum_of(landed);
-	struct skid skid;
-	u8 usual = 0;
+	u8 usual = busiest_distance(landed);
+	struct skid skid = { usual, usual, MAX(usual, 1) + MAX(arch->max_skid, 1) - 1 };
 
-	for (u8 distance = 0; distance < NR_MEASURED_SKIDS; distance++)
-		usual = landed[distance] > landed[usual] ? distance : usual;
-	skid = (struct skid){ usual, usual, MAX(usual, 1) + MAX(arch->max_skid, 1) - 1 };
 	for (u8 distance = 0; distance < NR_MEASURED_SKIDS; distance++) {
 		if ((double)landed[distance] < enough)
 			continue;
@@ -34,16 +47,17 @@ static struct skid skid_of(const struct arch *arch, const u64 *landed)
 	return skid;
 }
 
-/* Threads that took turns did not stall, and then only an emulator's habit can be told. */
 static const char *why_blind(const struct attached_calibration *calibration)
 {
 	if (calibration->nr_after_branch >= MIN_AFTER_BRANCH_SAMPLES &&
 	    (double)calibration->nr_after_branch >
 		    MAX_AFTER_BRANCH_SHARE * (double)calibration->nr_samples)
 		return "its timer interrupts code only after a branch, as an emulator does";
-	if (calibration->is_together && calibration->nr_samples >= MIN_CALIBRATION_SAMPLES)
-		return "its timer samples do not gather at the accesses that wait, as in an emulator";
-	return NULL;
+	if (calibration->nr_samples < MIN_CALIBRATION_SAMPLES)
+		return NULL;
+	return calibration->is_together
+		       ? "its timer samples do not gather at the accesses that wait, as in an emulator"
+		       : "its timer samples do not gather at the accesses that wait, as in an emulator, or did not while it was busy";
 }
 
 struct timer_sight timer_sight_of(const struct arch *arch,
@@ -59,7 +73,7 @@ struct timer_sight timer_sight_of(const struct arch *arch,
 	plain = calibration->nr_landed[STALL_PLAIN];
 	atomic = calibration->nr_landed[STALL_ATOMIC];
 	busier = sum_of(plain) > sum_of(atomic) ? plain : atomic;
-	if (all < MIN_CALIBRATION_SAMPLES || sum_of(busier) < MIN_STALL_SHARE * all) {
+	if (!shows_stall(busier, all)) {
 		sight.blindness = why_blind(calibration);
 		return sight;
 	}
