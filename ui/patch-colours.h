@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The lines of a unified diff by kind, so that the text, the browser and the page colour them
- * alike. */
+/* The lines of a unified diff by kind, so that the text and the page colour them alike. */
 #pragma once
 
 #include <stdio.h>

@@ -156,4 +156,35 @@ test_hot_rows_have_colour_unless_it_is_refused() {
 	close_browser
 }
 
+test_a_patch_has_colour() {
+	local escape=$'\033'
+	generate perf.data "load 10 $BUILD/workloads/reader" \
+		'sample hitm task=10/11 cpu=0 ip=check_limit addr=conf count=100' \
+		'sample hitm+locked task=10/12 cpu=1 ip=count_hit addr=conf+8 count=100'
+	# shellcheck disable=SC2016 # for the inner shell
+	open_terminal 80x70 bash -c 'PAGER=cat "$0" explain; "$0" explain --patch
+		NO_COLOR=1 "$0" explain --patch; echo The end; read -r' "$PERF_C2C"
+	wait_for_text 'The end'
+	in_tmux capture-pane -p -e >coloured
+	assert_equal "$(grep -c 'Keeps hits' coloured) $(grep -c "$escape\[32m.*Keeps hits" coloured)" '3 2'
+	c2c explain --html -
+	assert_matches out '^<ins>\+.*Keeps hits.*</ins>$'
+	assert_matches out '^<del>-.*atomic_long hits'
+}
+
+test_the_profile_leaves_out_the_watchpoints() {
+	generate perf.data memory-events 'event watchpoint type=5' 'program app bump' 'load 10 app' \
+		'set task=10/10,10/11 cpu=0,1 ip=bump addr=0x1000' 'sample hitm' 'sample store' \
+		'sample event=2'
+	open_browser 120x10 report
+	press Tab p
+	wait_for_text 'Samples: .*mem-loads'
+	assert_lacks screen watchpoint
+	press Tab
+	wait_for_text 'mem-stores'
+	press Tab
+	wait_for_text 'mem-loads'
+	close_browser
+}
+
 run_tests

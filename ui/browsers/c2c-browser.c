@@ -5,7 +5,6 @@
 #include "ui/browsers/dialog.h"
 #include "ui/browsers/profile.h"
 #include "ui/callchain-view.h"
-#include "ui/patch-colours.h"
 #include "ui/stdio/print.h"
 #include "util/views/c2c/hists.h"
 
@@ -44,17 +43,6 @@ const void *c2c_selected_row(struct hist_browser *table)
 	return node ? node->row : NULL;
 }
 
-static enum style style_of_row(const char *row)
-{
-	static const enum style styles[] = { [PATCH_HEADER] = STYLE_ASIDE,
-					     [PATCH_REMOVED] = STYLE_HOT,
-					     [PATCH_ADDED] = STYLE_WARM };
-
-	return g_str_has_prefix(row, EXPLAIN_CODE_INDENT)
-		       ? styles[patch_line_kind(row + strlen(EXPLAIN_CODE_INDENT))]
-		       : STYLE_PLAIN;
-}
-
 void c2c_explain(const struct findings *findings, const struct finding *finding, const char *name)
 {
 	g_autofree char *title = g_strconcat(name, " explained", NULL);
@@ -65,7 +53,7 @@ void c2c_explain(const struct findings *findings, const struct finding *finding,
 	explain_print_finding(out, findings, finding,
 			      CLAMP(terminal_width(), MIN_PICTURE_WIDTH, MAX_PROSE_WIDTH));
 	fclose(out);
-	dialog_show_styled(title, text, style_of_row);
+	dialog_show_lines(title, text);
 }
 
 static void browse_profile(void *context, const struct code *code)

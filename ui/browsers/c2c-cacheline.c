@@ -2,18 +2,27 @@
 /* The cacheline view: the table of contended lines, with their call chains. */
 #include "ui/browsers/c2c-browser.h"
 
+#include <pthread.h>
+
 #include "ui/abridge.h"
 #include "util/base/text.h"
 
 /* Past this, a common prefix of the fields is said once. */
 #define DATA_WIDTH 24
+#define KEY_POLL_US 2000
 
 struct c2c_cacheline_view {
 	struct c2c_browser *browser;
 	struct hist_browser *table;
 	struct c2c_jump departure;
 
-	/* Naming a line's data may read debug information, so it is done between keys. */
+	/*
+	 * Judging a line may read debug information and study thousands like it, so a thread does
+	 * that while the user scrolls. It has the analysis and the session to itself meanwhile.
+	 */
+	const struct c2c_line *in_work; /* or NULL */
+	pthread_t worker;
+	GAsyncQueue *results;		   /* its label */
 	GHashTable *labels;		   /* struct c2c_line * -> its verdict and data */
 	const struct c2c_line *unlabelled; /* the first that was drawn without them */
 };
@@ -84,29 +93,71 @@ static bool handle(void *context, enum request request)
 	}
 }
 
-static bool label_next_line(void *context)
+static char *make_label(const struct c2c_browser *browser, const struct c2c_line *line)
 {
-	struct c2c_cacheline_view *view = context;
-	const struct c2c_line *line = g_steal_pointer(&view->unlabelled);
-	const struct finding *finding;
-	g_autofree char *data = NULL;
+	const struct finding *finding =
+		analysis_line(browser->analysis, browser->hists->contention, line->id);
+	g_autofree char *data = abridge_title(finding, DATA_WIDTH);
 
-	if (!line)
-		return false;
-	finding =
-		analysis_line(view->browser->analysis, view->browser->hists->contention, line->id);
-	data = abridge_title(finding, DATA_WIDTH);
 	/* One whole name says more than the ends of two. */
 	if (text_width(data) > DATA_WIDTH && strstr(data, ", ")) {
 		g_autofree char *all = g_steal_pointer(&data);
 
 		data = g_strdup_printf("%.*s, ..", (int)(strstr(all, ", ") - all), all);
 	}
-	g_hash_table_insert(view->labels, (void *)line,
-			    g_strdup_printf("%.*s: %s",
-					    (int)strcspn(verdict_words[finding->verdict], "-"),
-					    verdict_words[finding->verdict], data));
-	return true;
+	return g_strdup_printf("%.*s: %s", (int)strcspn(verdict_words[finding->verdict], "-"),
+			       verdict_words[finding->verdict], data);
+}
+
+static void *work(void *context)
+{
+	struct c2c_cacheline_view *view = context;
+
+	g_async_queue_push(view->results, make_label(view->browser, view->in_work));
+	return NULL;
+}
+
+static void end_work(struct c2c_cacheline_view *view, char *label)
+{
+	pthread_join(view->worker, NULL);
+	g_hash_table_insert(view->labels, (void *)g_steal_pointer(&view->in_work), label);
+	view->unlabelled = NULL;
+	hist_browser_set_working(view->table, false);
+}
+
+static void finish_work(void *context)
+{
+	struct c2c_cacheline_view *view = context;
+
+	end_work(view, g_async_queue_pop(view->results));
+}
+
+static bool label_next_line(void *context)
+{
+	struct c2c_cacheline_view *view = context;
+	char *label = NULL;
+
+	if (!view->in_work) {
+		const struct c2c_line *line = g_steal_pointer(&view->unlabelled);
+
+		if (!line)
+			return false;
+		view->in_work = line;
+		/* The columns of --data ask the analysis themselves, as they are drawn. */
+		if (view->browser->view.analysis ||
+		    pthread_create(&view->worker, NULL, work, view)) {
+			view->in_work = NULL;
+			g_hash_table_insert(view->labels, (void *)line,
+					    make_label(view->browser, line));
+			return true;
+		}
+		hist_browser_set_working(view->table, true);
+	}
+	while (!label && !terminal_has_key())
+		label = g_async_queue_timeout_pop(view->results, KEY_POLL_US);
+	if (label)
+		end_work(view, label);
+	return label;
 }
 
 static void format_label(const struct column *column G_GNUC_UNUSED, const void *line,
@@ -129,6 +180,7 @@ static const struct hist_view cacheline_view = {
 	.keeps = keeps,
 	.matches = matches,
 	.idle = label_next_line,
+	.finish_work = finish_work,
 };
 
 static void format_top_code(const struct column *column, const void *row,
@@ -175,6 +227,7 @@ struct c2c_cacheline_view *c2c_cacheline_view_new(struct c2c_browser *browser)
 	const struct c2c_hists *hists = browser->hists;
 
 	view->browser = browser;
+	view->results = g_async_queue_new();
 	view->labels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	view->table = hist_browser_new(&cacheline_view, view, browser->notes);
 	if (browser->has_waits)
@@ -196,6 +249,7 @@ struct c2c_cacheline_view *c2c_cacheline_view_new(struct c2c_browser *browser)
 void c2c_cacheline_view_free(struct c2c_cacheline_view *view)
 {
 	hist_browser_free(view->table);
+	g_async_queue_unref(view->results);
 	g_hash_table_unref(view->labels);
 	g_free(view);
 }

@@ -9,33 +9,21 @@
 #define WAIT_STEP_US 20000
 #define MANY_ROWS 100000
 
-struct items {
-	const GPtrArray *texts;
-	enum style (*style_of)(const char *text); /* or NULL */
-};
-
 static void add_items(void *context, struct hist_node *parent)
 {
-	const struct items *items = context;
+	const GPtrArray *items = context;
 
-	for (guint i = 0; i < items->texts->len; i++) {
-		void **text = &items->texts->pdata[i];
-
-		hist_node_add_text(parent, text, *text)->style =
-			items->style_of ? items->style_of(*text) : STYLE_PLAIN;
-	}
+	for (guint i = 0; i < items->len; i++)
+		hist_node_add_text(parent, &items->pdata[i], items->pdata[i]);
 }
 
-static void show_page(const char *title, const char *text, size_t width,
-		      enum style (*style_of)(const char *line))
+static void show_page(const char *title, const char *text, size_t width)
 {
 	static const struct hist_view page = { .requests = BIT(REQUEST_CLOSE),
 					       .is_dialog = true,
 					       .add_rows = add_items };
 	g_autoptr(GPtrArray) lines = wrap_text(text, width);
-	struct items items = { lines, style_of };
-	AUTO(hist_browser_free)
-	struct hist_browser *browser = hist_browser_new(&page, &items, NULL);
+	AUTO(hist_browser_free) struct hist_browser *browser = hist_browser_new(&page, lines, NULL);
 
 	hist_browser_set_title(browser, title, NULL);
 	hist_browser_run(browser);
@@ -43,18 +31,12 @@ static void show_page(const char *title, const char *text, size_t width,
 
 void dialog_show_lines(const char *title, const char *text)
 {
-	show_page(title, text, SIZE_MAX, NULL);
-}
-
-void dialog_show_styled(const char *title, const char *text,
-			enum style (*style_of)(const char *line))
-{
-	show_page(title, text, SIZE_MAX, style_of);
+	show_page(title, text, SIZE_MAX);
 }
 
 void dialog_show_prose(const char *title, const char *text)
 {
-	show_page(title, text, terminal_width(), NULL);
+	show_page(title, text, terminal_width());
 }
 
 void dialog_show_error(const char *title, const GError *error)
@@ -70,9 +52,8 @@ bool dialog_choose(const char *title, const GPtrArray *items, guint *choice)
 	static const struct hist_view menu = { .requests = BIT(REQUEST_CHOOSE) | BIT(REQUEST_BACK),
 					       .is_dialog = true,
 					       .add_rows = add_items };
-	struct items entries = { .texts = items };
 	AUTO(hist_browser_free)
-	struct hist_browser *browser = hist_browser_new(&menu, &entries, NULL);
+	struct hist_browser *browser = hist_browser_new(&menu, (void *)items, NULL);
 	const void *current = &items->pdata[*choice];
 
 	hist_browser_set_title(browser, title, NULL);

@@ -2,15 +2,10 @@
 /* Short exchanges with the user. All text is escaped, newlines apart. */
 #pragma once
 
-#include "ui/browsers/terminal.h"
 #include "util/program/session.h"
 
 /* A page of text that scrolls both ways. */
 void dialog_show_lines(const char *title, const char *text);
-
-/* The same, with each line in the style that @style_of gives it. */
-void dialog_show_styled(const char *title, const char *text,
-			enum style (*style_of)(const char *line));
 
 /* The same, wrapped to the screen. */
 void dialog_show_prose(const char *title, const char *text);

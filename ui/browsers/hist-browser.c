@@ -11,6 +11,8 @@ static void add_rows(void *context, struct hist_node *parent)
 {
 	struct hist_browser *browser = context;
 
+	if (browser->is_working)
+		browser->view->finish_work(browser->context);
 	browser->view->add_rows(browser->context, parent);
 	browser->folds |= parent->depth > 0;
 	for (guint i = 0; !browser->folds && i < parent->children->len; i++)
@@ -73,6 +75,11 @@ void hist_browser_free(struct hist_browser *browser)
 void hist_browser_offer(struct hist_browser *browser, enum request request)
 {
 	browser->requests |= BIT(request);
+}
+
+void hist_browser_set_working(struct hist_browser *browser, bool is_working)
+{
+	browser->is_working = is_working;
 }
 
 static void set_text(char **text, const char *value)
@@ -208,7 +215,7 @@ u64 hist_browser_offers(const struct hist_browser *browser)
 		offered |= BIT(REQUEST_HEADINGS);
 	if (browser->cursor && browser->layout.columns->len && !view->fixed_order)
 		offered |= REQUESTS(REQUEST_SORT_MENU, REQUEST_REVERSE);
-	if (browser->notes && browser->notes->lines->len)
+	if (browser->nr_notes)
 		offered |= BIT(REQUEST_NOTES);
 	return view->is_dialog ? offered : offered | BIT(REQUEST_HELP);
 }
@@ -348,6 +355,8 @@ static int draw_and_read_key(struct hist_browser *browser)
 
 	do {
 		settle(browser);
+		if (browser->notes && !browser->is_working)
+			browser->nr_notes = browser->notes->lines->len;
 		hist_browser_draw(browser);
 		terminal_show();
 	} while (view->idle && !terminal_has_key() && view->idle(browser->context));
@@ -369,10 +378,14 @@ enum request hist_browser_run(struct hist_browser *browser)
 		    !browser->cursor->foldable)
 			request = view->opens;
 
+		if (browser->is_working && !(BIT(request) & REQUESTS(REQUEST_UP, REQUEST_HEADINGS)))
+			view->finish_work(browser->context);
 		if (!(browser->requests & BIT(request)))
 			serve(browser, request);
 		else if (!view->handle || !view->handle(browser->context, request))
 			return request;
 	}
+	if (browser->is_working)
+		view->finish_work(browser->context);
 	return REQUEST_QUIT_ALL;
 }

@@ -49,6 +49,11 @@ struct hist_view {
 	GPtrArray *(*banner)(void *context, size_t width, size_t height);
 	/* Does a piece of slow work while no key waits. False if none was left. */
 	bool (*idle)(void *context);
+	/*
+	 * For a view whose idle() leaves work running on another thread: waits for that. Until then
+	 * the browser only moves, scrolls and draws.
+	 */
+	void (*finish_work)(void *context);
 };
 
 /* Asks for no rows yet. @view, and @notes unless they are NULL, must outlive the result. */
@@ -56,6 +61,9 @@ struct hist_browser *hist_browser_new(const struct hist_view *view, void *contex
 				      const struct notes *notes);
 void hist_browser_free(struct hist_browser *browser);
 DEFINE_AUTO(struct hist_browser, hist_browser_free)
+
+/* Such a view says when its work starts and ends, as that may add notes. */
+void hist_browser_set_working(struct hist_browser *browser, bool is_working);
 
 /* Adds a request to those that its view takes. */
 void hist_browser_offer(struct hist_browser *browser, enum request request);

@@ -195,7 +195,7 @@ static void add_code(GPtrArray *rows, const struct page *page, const char *code)
 		GString *row = g_string_new(*line);
 
 		g_string_replace(row, "\t", TAB_AS_SPACES, 0);
-		g_string_prepend(row, **line ? EXPLAIN_CODE_INDENT : "");
+		g_string_prepend(row, **line ? INDENT TAB_AS_SPACES : "");
 		if (page->height != UNLIMITED && text_width(row->str) > 2 * page->width)
 			g_string_append(
 				g_string_truncate(row, text_prefix(row->str, page->width - 2)),

@@ -50,8 +50,6 @@ void remedy_print(FILE *out, const struct remedy *remedy, const struct bench_set
 /* Each finding fits a screen of 80 by 24, unless @whole asks that nothing be cut for that. */
 void explain_print(FILE *out, const struct findings *findings, bool whole, bool colour);
 
-#define EXPLAIN_CODE_INDENT "       " /* before each line of a patch */
-
 /* One finding, as tall as it needs to be. Only its code may be wider than @width (43 or more). */
 void explain_print_finding(FILE *out, const struct findings *findings,
 			   const struct finding *finding, size_t width);

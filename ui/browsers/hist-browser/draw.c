@@ -66,8 +66,8 @@ static void draw_status(const struct hist_browser *browser, int y, GString *line
 	if (browser->filter)
 		g_string_append_printf(line, "  [%s]", browser->filter);
 	if (offered & BIT(REQUEST_NOTES))
-		g_string_append_printf(line, "  ! %u note%s", browser->notes->lines->len,
-				       plural(browser->notes->lines->len));
+		g_string_append_printf(line, "  ! %u note%s", browser->nr_notes,
+				       plural(browser->nr_notes));
 	keys_append_hints(offered, line, MAX(room, 0));
 	if (browser->message)
 		g_string_assign(line, browser->message);

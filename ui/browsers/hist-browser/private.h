@@ -7,6 +7,8 @@
 
 struct hist_browser {
 	const struct hist_view *view;
+	guint nr_notes; /* as last counted */
+	bool is_working;
 	u64 requests; /* that the view serves */
 	void *context;
 	const struct notes *notes;

@@ -197,7 +197,7 @@ static void draw_row(const struct hist_browser *browser, const struct hist_node 
 	if (node->text) {
 		format_text_row(browser, node, cell);
 		write_marked(browser, y, -CLAMP(text_end - layout->screen_width, 0, layout->scroll),
-			     0, cell->str, selected ? STYLE_SELECTED : node->style ?: heat_style(node->percent));
+			     0, cell->str, selected ? STYLE_SELECTED : heat_style(node->percent));
 		return;
 	}
 	if (browser->folds && (node->depth == 1 || !browser->view->tree_column))

@@ -5,13 +5,12 @@
  */
 #pragma once
 
-#include "ui/browsers/terminal.h"
+#include "util/base/base.h"
 
 struct hist_node {
 	const void *row; /* the view's; the columns format it, unless there is a text */
 	char *text;	 /* a row that spans the columns, such as a frame of a call chain */
-	double percent;	 /* colours the text, unless that has a style */
-	enum style style;
+	double percent;	 /* colours the text */
 
 	struct hist_node *parent;
 	unsigned int depth; /* 0 for the root, 1 for the rows at the top */
