@@ -66,7 +66,7 @@ TEST(plain_stores_cost_more_than_their_samples_show)
 TEST(a_rare_visitor_is_not_charged_with_the_owners_time)
 {
 	struct access accesses[1000];
-	const struct contended_line line = { .accesses = accesses,
+	const struct contended_line line = { .stored = accesses,
 					     .nr_accesses = G_N_ELEMENTS(accesses) };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(accesses); i++)

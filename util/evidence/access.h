@@ -94,13 +94,6 @@ static inline void accesses_prefetch(const struct access *accesses, size_t count
 		prefetch(&accesses[i]);
 }
 
-/* The access @index, in a loop over so many that they come from memory. */
-static inline const struct access *access_in_turn(const struct access *accesses, size_t index)
-{
-	prefetch(&accesses[index + 32]);
-	return &accesses[index];
-}
-
 #define ACCESS_BATCH 256
 
 /* The batches of one run come in order, on one worker, and runs are numbered in file order. */
@@ -118,10 +111,10 @@ typedef void access_visitor(void *context, struct access_batch *batch);
 
 static inline void access_batch_start(struct access_batch *batch, unsigned int worker, u32 run)
 {
+	/* Their padding too: accesses that are alike should have the same bytes. */
+	memset(batch, 0, sizeof(*batch));
 	batch->worker = worker;
 	batch->run = run;
-	batch->count = batch->load_period = 0;
-	batch->samples = NULL;
 }
 
 /* Shows @batch to @visit, and empties it. */

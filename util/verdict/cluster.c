@@ -40,7 +40,7 @@ struct signature {
 /* The instructions that one worker has seen. Only those need the symbols, which are serial. */
 struct sightings {
 	struct table places; /* by object and offset */
-	GArray *accesses;    /* const struct access *: one for each */
+	GArray *accesses;    /* struct access: one for each */
 	u32 *functions;
 	struct map_cache maps;
 	struct arena users;
@@ -59,13 +59,16 @@ struct clustering {
 	GArray *samples; /* u32 by function: those of the line in hand, else 0 */
 };
 
-static u32 sight(struct sightings *sightings, const struct map *map, const struct access *access)
+static u32 sight(struct sightings *sightings, const struct map *map,
+		 const struct contended_line *line, size_t index)
 {
+	u64 ip = line_access(line, index).ip;
 	u32 number = number_of(&sightings->places, map ? (uintptr_t)map->dso : 0,
-			       map ? map_offset(map, access->ip) : access->ip);
+			       map ? map_offset(map, ip) : ip);
 
 	if (number == sightings->accesses->len)
-		g_array_append_val(sightings->accesses, access);
+		*numbered_item(sightings->accesses, struct access, number) =
+			line_access(line, index);
 	return number;
 }
 
@@ -100,12 +103,12 @@ static void sign_line(void *context, unsigned int worker, size_t index)
 	struct sightings *sightings = &clustering->sightings[worker];
 
 	for (size_t i = 0; i < line->nr_accesses; i++) {
-		const struct access *access = access_in_turn(line->accesses, i);
+		struct access access = line_access_in_turn(line, i);
 		const struct map *map =
 			map_cache_find(&sightings->maps, clustering->contention->session->machine,
-				       access->mode, access->pid, access->time, access->ip);
+				       access.mode, access.pid, access.time, access.ip);
 
-		add_user(sightings, (struct user){ sight(sightings, map, access), 1 });
+		add_user(sightings, (struct user){ sight(sightings, map, line, i), 1 });
 	}
 	*signature =
 		(struct signature){ line, line->key, clustering->weights[index],
@@ -119,8 +122,7 @@ static void find_functions(struct sightings *sightings, struct session *session)
 {
 	sightings->functions = g_new(u32, sightings->accesses->len);
 	for (guint i = 0; i < sightings->accesses->len; i++) {
-		const struct access *access =
-			g_array_index(sightings->accesses, const struct access *, i);
+		const struct access *access = &g_array_index(sightings->accesses, struct access, i);
 
 		sightings->functions[i] = code_function(access_code(session, access))->id;
 	}
@@ -155,7 +157,7 @@ static void sign_lines(struct clustering *clustering)
 
 	clustering->sightings = sightings;
 	for (unsigned int i = 0; i < session->nr_workers; i++) {
-		sightings[i].accesses = cleared_array_new(const struct access *);
+		sightings[i].accesses = cleared_array_new(struct access);
 		sightings[i].places_of = cleared_array_new(u32);
 	}
 	parallel_for(session->nr_workers, clustering->contention->nr_lines, sign_line, clustering);

@@ -137,7 +137,7 @@ static u32 stretch_end(const struct contended_line *line, u32 first)
 	/* By leaps first, so that few of a busy line's accesses have to be fetched. */
 	for (u32 step = STRETCH_ACCESSES; step; step /= 8) {
 		while (end + step <= count &&
-		       line->accesses[end + step - 1].time - line->accesses[first].time <
+		       line_access(line, end + step - 1).time - line_access(line, first).time <
 			       STRETCH_TIME)
 			end += step;
 	}

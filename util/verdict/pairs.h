@@ -49,12 +49,12 @@ static ALWAYS_INLINE void pairs_across_threads(const struct study *study, pair_v
 	struct sample_range recent[NR_RECENT_SAMPLES];
 
 	for (u32 first = 0, count = 0; first < study->line->nr_accesses; count++) {
-		const struct access *access = access_in_turn(study->line->accesses, first);
+		struct access access = line_access_in_turn(study->line, first);
 		struct sample_range sample = sample_at(study, first);
 
-		sample.cpu = access->cpu;
-		sample.is_trap = access->is_trap;
-		sample.time = access->time;
+		sample.cpu = access.cpu;
+		sample.is_trap = access.is_trap;
+		sample.time = access.time;
 		for (u32 i = 0; i < MIN(count, NR_RECENT_SAMPLES); i++) {
 			if (are_apart(&recent[i], &sample))
 				visit(context, &recent[i], &sample);

@@ -63,7 +63,6 @@ static inline void line_set_prefetch(const struct line_set *set, guint index)
 
 	if (index + 2 * ahead < set->lines->len) {
 		prefetch(lines[index + 2 * ahead]);
-		accesses_prefetch(lines[index + ahead]->accesses,
-				  lines[index + ahead]->nr_accesses);
+		accesses_prefetch(lines[index + ahead]->stored, lines[index + ahead]->nr_accesses);
 	}
 }

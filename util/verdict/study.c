@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/verdict/study.h"
 
-#include "util/base/memory.h"
 #include "util/base/numbering.h"
 #include "util/program/machine/map-cache.h"
 
@@ -37,16 +36,35 @@ static u32 spot_number(struct table *spots, struct code_maps *maps,
 
 static void add_to_spot(struct spot *spot, const struct access *access)
 {
-	if (!spot->nr_samples++)
-		spot->first = access;
+	spot->nr_samples++;
 	spot->nr_contended += is_contended(access);
 	spot->changes_cpus |= (access->cpu == ACCESS_NO_CPU) | (access->cpu != spot->first->cpu);
 	spot->changes_threads |= access->tid != spot->first->tid;
 }
 
+/* The access @index, for as long as @study lasts. */
+static const struct access *hold_access(struct study *study, size_t index)
+{
+	struct access access;
+
+	if (!study->line->repeats)
+		return &study->line->stored[index];
+	access = line_access(study->line, index);
+	return arena_copy(&study->firsts, &access, sizeof(access));
+}
+
+/* Whether the access @index is of the same sample as the @nr_before ones before it. */
+static bool continues_sample(const struct study *study, size_t index, size_t nr_before)
+{
+	struct access before = line_access(study->line, index - 1);
+	struct access access = line_access(study->line, index);
+
+	return evidence_kind(study->contention->evidence)
+		->continues_sample(&before, &access, nr_before);
+}
+
 struct study *study_new(const struct contention *contention, const struct contended_line *line)
 {
-	const struct evidence_kind *evidence = evidence_kind(contention->evidence);
 	struct study *study = g_new0(struct study, 1);
 	GArray *spots = cleared_array_new(struct spot);
 	u64 cpus[MAX_CPUS / 64] = { 0 };
@@ -58,17 +76,20 @@ struct study *study_new(const struct contention *contention, const struct conten
 	study->line = line;
 	study->visits = allocate_large(line->nr_accesses, sizeof(struct visit));
 	for (size_t i = 0, sample = 0; i < line->nr_accesses; i++) {
-		const struct access *access = access_in_turn(line->accesses, i);
-		u32 spot = spot_number(spot_numbers, &maps, contention, access);
+		struct access access = line_access_in_turn(line, i);
+		u32 spot = spot_number(spot_numbers, &maps, contention, &access);
+		u32 thread = number_of(threads, 0, thread_key(&access));
 
-		if (i && (thread_key(access - 1) != thread_key(access) ||
-			  !evidence->continues_sample(access - 1, access, i - sample)))
+		if (spot == spots->len)
+			numbered_item(spots, struct spot, spot)->first = hold_access(study, i);
+		if (!i || study->visits[i - 1].thread != thread ||
+		    !continues_sample(study, i, i - sample))
 			sample = i;
-		study->visits[i] = (struct visit){ spot, number_of(threads, 0, thread_key(access)),
-						   is_contended(access), sample != i };
-		add_to_spot(numbered_item(spots, struct spot, spot), access);
-		if (access->cpu < MAX_CPUS && !(cpus[access->cpu / 64] & BIT(access->cpu % 64))) {
-			cpus[access->cpu / 64] |= BIT(access->cpu % 64);
+		study->visits[i] =
+			(struct visit){ spot, thread, is_contended(&access), sample != i };
+		add_to_spot(&g_array_index(spots, struct spot, spot), &access);
+		if (access.cpu < MAX_CPUS && !(cpus[access.cpu / 64] & BIT(access.cpu % 64))) {
+			cpus[access.cpu / 64] |= BIT(access.cpu % 64);
 			study->nr_cpus++;
 		}
 	}
@@ -84,6 +105,7 @@ void study_free(struct study *study)
 	g_free(study->spots);
 	g_free(study->spans);
 	free(study->visits);
+	arena_clear(&study->firsts);
 	g_free(study);
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "util/base/memory.h"
 #include "util/evidence/contention/contention.h"
 #include "util/naming/naming.h"
 #include "util/program/function.h"
@@ -74,6 +75,7 @@ struct study {
 	u32 nr_threads;
 	u32 nr_cpus;	      /* 0 if the accesses name none */
 	struct visit *visits; /* for each access of the line */
+	struct arena firsts;  /* of the spots, if the line is folded */
 
 	/* Set by study_judge(). */
 	struct causes causes;

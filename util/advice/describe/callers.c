@@ -19,20 +19,20 @@ struct route {
 static void add_routes(GArray *routes, struct table *numbers, const struct study *study)
 {
 	for (size_t i = 0; i < study->line->nr_accesses; i++) {
-		const struct access *access = &study->line->accesses[i];
+		struct access access = line_access(study->line, i);
 		const struct spot *spot = study_spot(study, i);
 		struct route *route;
 
-		if (access->is_trap || !(is_contended(access) || spot->writes || access->is_timed))
+		if (access.is_trap || !(is_contended(&access) || spot->writes || access.is_timed))
 			continue;
 		route = numbered_item(routes, struct route,
 				      number_of(numbers, (uintptr_t)spot,
-						(uintptr_t)stack_identity(access->stack)));
+						(uintptr_t)stack_identity(access.stack)));
 		route->spot = spot;
-		route->stack = access->stack;
+		route->stack = access.stack;
 		route->nr_counted++;
-		route->nr_contended += is_contended(access);
-		route->weight += access_cost(access);
+		route->nr_contended += is_contended(&access);
+		route->weight += access_cost(&access);
 	}
 }
 

@@ -30,11 +30,13 @@ static void count_tasks(const struct line_set *set, struct finding *finding)
 			 * process.
 			 */
 			if (!study || study->visits[at].thread == nr_threads) {
-				number_of(threads, 0, thread_key(&line->accesses[at]));
+				struct access access = line_access(line, at);
+
+				number_of(threads, 0, thread_key(&access));
 				nr_threads++;
 			}
 			if (!study || study->visits[at].spot == nr_spots) {
-				number_of(processes, 0, (u32)line->accesses[at].pid);
+				number_of(processes, 0, (u32)line_access(line, at).pid);
 				nr_spots++;
 			}
 		}

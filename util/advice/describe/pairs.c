@@ -2,10 +2,7 @@
 /* Who waited for whom, and when: each contended sample counts once in each of these sums. */
 #include "util/advice/describe/parts.h"
 
-#include "util/base/memory.h"
 #include "util/base/numbering.h"
-
-#define NONE UINT32_MAX
 
 struct party {
 	struct finding_party shown;
@@ -13,27 +10,25 @@ struct party {
 	u32 number;
 };
 
-struct wait {
-	u32 waiter, holder; /* numbers of parties */
-};
-
 /* Threads or nodes, and how often each waited for each other. */
 struct roster {
 	struct table party_numbers;
 	GArray *parties;
-	struct pile waits;
+	struct table pairs; /* the numbers of a waiter and of a holder */
+	GArray *nr_waits;   /* u64, by pairs */
 };
 
 /* Who made an access. */
 struct actor {
-	const struct function *function;
-	u64 thread; /* see thread_key() */
+	const struct function *function; /* NULL for nobody */
+	u64 thread;			 /* see thread_key() */
+	u32 access;			 /* its index on the line */
 	bool writes;
 };
 
 /* The two latest accesses of some kind that came from different threads. */
 struct latest {
-	u32 access[2];
+	struct actor actors[2];
 };
 
 struct tally {
@@ -42,7 +37,6 @@ struct tally {
 	struct roster threads, nodes;
 	struct table pair_numbers;
 	struct table writing_code; /* struct code * that studies have found to write */
-	struct pile actors;	   /* for each access of the line at hand */
 	GArray *pairs;		   /* struct finding_pair */
 };
 
@@ -59,7 +53,7 @@ static struct party *find_party(struct roster *roster, u64 id)
 
 static void count_wait(struct roster *roster, u32 waiter, u32 holder)
 {
-	*pile_add(&roster->waits, struct wait) = (struct wait){ waiter, holder };
+	++*numbered_item(roster->nr_waits, u64, number_of(&roster->pairs, waiter, holder));
 }
 
 static u32 thread_party(struct tally *tally, const struct access *access)
@@ -72,15 +66,17 @@ static u32 thread_party(struct tally *tally, const struct access *access)
 	return party->number;
 }
 
-static void count_parties(struct tally *tally, const struct access *waiter,
-			  const struct access *holder)
+/* Of the accesses of @line with these indexes. */
+static void count_parties(struct tally *tally, const struct contended_line *line, u32 waiting,
+			  u32 holding)
 {
+	struct access waiter = line_access(line, waiting), holder = line_access(line, holding);
 	const struct topology *topology = tally->describer->contention->session->topology;
-	int waiter_node = topology_cpu_node(topology, waiter->cpu);
-	int holder_node = topology_cpu_node(topology, holder->cpu);
-	u32 first = thread_party(tally, waiter);
+	int waiter_node = topology_cpu_node(topology, waiter.cpu);
+	int holder_node = topology_cpu_node(topology, holder.cpu);
+	u32 first = thread_party(tally, &waiter);
 
-	count_wait(&tally->threads, first, thread_party(tally, holder));
+	count_wait(&tally->threads, first, thread_party(tally, &holder));
 	if (waiter_node == NO_NODE || holder_node == NO_NODE)
 		return;
 	first = find_party(&tally->nodes, topology->node_ids[waiter_node])->number;
@@ -117,67 +113,73 @@ static void count_time(struct tally *tally, u64 time)
 	tally->finding->timeline[MIN((size_t)(part * MAX_TIME_SLICES), MAX_TIME_SLICES - 1)]++;
 }
 
-static void remember(struct latest *latest, const struct actor *actors, u32 access)
+static void remember(struct latest *latest, struct actor actor)
 {
-	if (latest->access[0] != NONE && actors[latest->access[0]].thread != actors[access].thread)
-		latest->access[1] = latest->access[0];
-	latest->access[0] = access;
+	if (latest->actors[0].thread != actor.thread)
+		latest->actors[1] = latest->actors[0];
+	latest->actors[0] = actor;
 }
 
-static u32 recall(const struct latest *latest, const struct actor *actors, u32 access)
+/* The latest of another thread than @actor's; or NULL. */
+static const struct actor *recall(const struct latest *latest, struct actor actor)
 {
-	u32 last = latest->access[0];
+	const struct actor *other = &latest->actors[latest->actors[0].thread == actor.thread];
 
-	return last == NONE || actors[last].thread != actors[access].thread ? last
-									    : latest->access[1];
+	return other->function ? other : NULL;
 }
 
 /* @study is that of @line, or NULL. */
-static const struct actor *list_actors(struct tally *tally, const struct contended_line *line,
-				       const struct study *study)
+static ALWAYS_INLINE struct actor actor_at(const struct tally *tally,
+					   const struct contended_line *line,
+					   const struct study *study, u32 index)
 {
-	tally->actors.count = 0;
-	for (size_t i = 0; i < line->nr_accesses; i++) {
-		const struct access *access = &line->accesses[i];
-		const struct spot *spot = study ? study_spot(study, i) : NULL;
-		const struct code *code =
-			spot ? spot->code
-			     : access_code(tally->describer->contention->session, access);
+	struct access access = line_access(line, index);
+	const struct spot *spot = study ? study_spot(study, index) : NULL;
+	const struct code *code;
 
-		*pile_add(&tally->actors, struct actor) = (struct actor){
-			spot ? spot->function : code_function(code),
-			thread_key(access),
-			spot ? spot->writes
-			     : access->counters & WRITING ||
-					table_find(&tally->writing_code,
-						   (struct table_key){ (uintptr_t)code, 0 }) !=
-						TABLE_NONE,
-		};
-	}
-	return tally->actors.items;
+	if (spot)
+		return (struct actor){ spot->function, thread_key(&access), index, spot->writes };
+	code = access_code(tally->describer->contention->session, &access);
+	return (struct actor){ code_function(code), thread_key(&access), index,
+			       access.counters & WRITING ||
+				       table_find(&tally->writing_code,
+						  (struct table_key){ (uintptr_t)code, 0 }) !=
+					       TABLE_NONE };
+}
+
+/* Where @actor is the first, or the first of another thread, it goes to @earliest. */
+static void foresee(struct latest *earliest, struct actor actor)
+{
+	if (!earliest->actors[0].function)
+		earliest->actors[0] = actor;
+	else if (!earliest->actors[1].function && earliest->actors[0].thread != actor.thread)
+		earliest->actors[1] = actor;
 }
 
 /* The culprit is the last write by another thread; failing that, its last access. */
 static void count_line(struct tally *tally, const struct contended_line *line,
-		       const struct actor *actors)
+		       const struct study *study)
 {
-	struct latest writes = { { NONE, NONE } }, any = writes;
-	u32 count = (u32)line->nr_accesses;
+	struct latest writes = { 0 }, any = { 0 };
 
-	/* Going backward first gives the earliest accesses the culprits that follow them. */
-	for (u32 i = count; i-- > 0;)
-		remember(actors[i].writes ? &writes : &any, actors, i);
-	for (u32 i = 0; i < count; i++) {
-		u32 writer = recall(&writes, actors, i);
-		u32 culprit = writer != NONE ? writer : recall(&any, actors, i);
+	/* The earliest accesses get the culprits that follow them. Two writers do for all. */
+	for (u32 i = 0; i < line->nr_accesses && !writes.actors[1].function; i++) {
+		struct actor actor = actor_at(tally, line, study, i);
 
-		remember(actors[i].writes ? &writes : &any, actors, i);
-		if (!is_contended(&line->accesses[i]))
-			continue;
-		count_time(tally, line->accesses[i].time);
-		count_pair(tally, &actors[i], culprit == NONE ? NULL : &actors[culprit]);
-		if (culprit != NONE)
-			count_parties(tally, &line->accesses[i], &line->accesses[culprit]);
+		foresee(actor.writes ? &writes : &any, actor);
+	}
+	for (u32 i = 0; i < line->nr_accesses; i++) {
+		struct actor actor = actor_at(tally, line, study, i);
+		const struct actor *culprit = recall(&writes, actor) ?: recall(&any, actor);
+		struct access access = line_access(line, i);
+
+		if (is_contended(&access)) {
+			count_time(tally, access.time);
+			count_pair(tally, &actor, culprit);
+			if (culprit)
+				count_parties(tally, line, i, culprit->access);
+		}
+		remember(actor.writes ? &writes : &any, actor);
 	}
 }
 
@@ -202,9 +204,7 @@ static void count_set(struct tally *tally, const struct line_set *set)
 			next < set->studies->len && line_set_study(set, next)->line == lines[i];
 
 		line_set_prefetch(set, i);
-		count_line(tally, lines[i],
-			   list_actors(tally, lines[i],
-				       is_studied ? line_set_study(set, next++) : NULL));
+		count_line(tally, lines[i], is_studied ? line_set_study(set, next++) : NULL);
 	}
 }
 
@@ -243,12 +243,13 @@ static void keep_matrix(struct findings *owner, struct roster *roster,
 		matrix->parties[i].name = findings_text(owner, party->shown.name);
 		places[party->number] = i + 1;
 	}
-	for (size_t i = 0; i < roster->waits.count; i++) {
-		const struct wait *wait = (const struct wait *)roster->waits.items + i;
-		size_t row = places[wait->waiter], column = places[wait->holder];
+	for (u32 i = 0; i < roster->pairs.count; i++) {
+		size_t row = places[roster->pairs.keys[i].a],
+		       column = places[roster->pairs.keys[i].b];
 
 		if (row && column)
-			matrix->cells[(row - 1) * count + column - 1]++;
+			matrix->cells[(row - 1) * count + column - 1] =
+				g_array_index(roster->nr_waits, u64, i);
 	}
 }
 
@@ -274,14 +275,16 @@ static void keep_pairs(struct findings *owner, GArray *pairs, struct finding *fi
 
 static struct roster roster_new(void)
 {
-	return (struct roster){ .parties = cleared_array_new(struct party) };
+	return (struct roster){ .parties = cleared_array_new(struct party),
+				.nr_waits = cleared_array_new(u64) };
 }
 
 static void roster_clear(struct roster *roster)
 {
 	table_clear(&roster->party_numbers);
 	g_array_unref(roster->parties);
-	g_free(roster->waits.items);
+	table_clear(&roster->pairs);
+	g_array_unref(roster->nr_waits);
 }
 
 void describe_pairs(const struct describer *describer, const struct line_set *set,
@@ -303,5 +306,4 @@ void describe_pairs(const struct describer *describer, const struct line_set *se
 	roster_clear(&tally.nodes);
 	table_clear(&tally.pair_numbers);
 	table_clear(&tally.writing_code);
-	g_free(tally.actors.items);
 }

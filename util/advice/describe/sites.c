@@ -68,20 +68,20 @@ static void add_takers(GArray *portions, const struct describer *describer,
 	SCOPED_TABLE(numbers);
 
 	for (size_t i = 0; i < study->line->nr_accesses; i++) {
-		const struct access *access = &study->line->accesses[i];
+		struct access access = line_access(study->line, i);
 		u32 spot = study->visits[i].spot;
 		const struct code *taker = NULL;
 		struct portion *portion;
 
 		if (uses[spot] == USE_NONE || !has_takers(study, &study->spots[spot]))
 			continue;
-		if (access->stack)
+		if (access.stack)
 			taker = locator_find_taker(describer->locator, study->contention->stacks,
-						   access->stack);
+						   access.stack);
 		portion = numbered_item(portions, struct portion,
 					number_of(numbers, spot, (uintptr_t)taker));
 		*portion = (struct portion){ spot, taker, portion->nr_samples + 1,
-					     portion->nr_contended + is_contended(access) };
+					     portion->nr_contended + is_contended(&access) };
 	}
 }
 

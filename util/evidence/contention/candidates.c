@@ -47,7 +47,7 @@ static void add_all(struct candidates *candidates, const struct table_key *keys,
 		struct candidate *candidate =
 			candidate_at(candidates, table_number(&candidates->keys, keys[i]));
 
-		candidate->contended |= more[i].contended;
+		candidate->nr_contended += more[i].nr_contended;
 		candidate->nr_counted += more[i].nr_counted;
 		candidates->nr_counted += more[i].nr_counted;
 	}
@@ -68,7 +68,7 @@ static void add_waiting(struct nominator *nominator)
 
 			keys[i] = place.line;
 			more[i].nr_counted = next->counted;
-			more[i].contended = next->contended;
+			more[i].nr_contended = next->contended;
 		}
 		add_all(&nominator->found, keys, more, count);
 	}

@@ -8,8 +8,8 @@
 
 struct candidate {
 	u64 nr_counted;
-	u32 line; /* index in the contention's lines, or NOT_KEPT */
-	bool contended;
+	u32 line;	  /* index in the contention's lines, or NOT_KEPT */
+	u32 nr_contended; /* accesses */
 };
 
 struct candidates {

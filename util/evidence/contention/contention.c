@@ -15,13 +15,16 @@ struct contention *contention_recode(const struct contention *contention, code_p
 	for (size_t id = 0; id < contention->nr_lines; id++)
 		count += lines[id].nr_accesses;
 	copy->accesses = next = allocate_large(count, sizeof(*next));
+	copy->models = NULL;
+	copy->repeats = NULL;
 	copy->lines = lines;
 	copy->coverage.doubt_text = g_strdup(contention->coverage.doubt_text);
 	for (size_t id = 0; id < contention->nr_lines; id++) {
-		lines[id].accesses = next;
+		lines[id].stored = next;
+		lines[id].repeats = NULL;
 		for (size_t i = 0; i < lines[id].nr_accesses; i++, next++) {
-			*next = contention->lines[id].accesses[i];
-			next->ip = place(context, next);
+			*next = line_access(&contention->lines[id], i);
+			next->ip = place ? place(context, next) : next->ip;
 		}
 	}
 	return copy;
@@ -31,6 +34,8 @@ void contention_free(struct contention *contention)
 {
 	coverage_clear(&contention->coverage);
 	free((void *)contention->accesses);
+	free((void *)contention->models);
+	free((void *)contention->repeats);
 	g_free((void *)contention->lines);
 	g_free(contention);
 }

@@ -7,11 +7,22 @@
 
 #include "util/evidence/evidence.h"
 
+/* An access that differs from its model only in its time. */
+struct repeat {
+	u64 time;
+	u32 model; /* its index */
+} __attribute__((packed, aligned(4)));
+
+/*
+ * Without latencies, a busy line has the same few accesses again and again, and may be folded: each
+ * is then a repeat of a model, in a fifth of the size. Read either kind with line_access().
+ */
 struct contended_line {
-	struct table_key key;	       /* which memory it is, by the rules that gathered it */
-	u64 address;		       /* as its first access saw it */
-	const struct access *accesses; /* in time order; at least one */
-	u32 nr_accesses;
+	struct table_key key;	      /* which memory it is, by the rules that gathered it */
+	u64 address;		      /* as its first access saw it */
+	const struct access *stored;  /* its accesses; or the models, if it is folded */
+	const struct repeat *repeats; /* NULL unless it is folded */
+	u32 nr_accesses;	      /* in time order; at least one */
 	/* In a regrouping: the id of the memory on which it was first contended, or TABLE_NONE. */
 	u32 memory_id;
 };
@@ -31,7 +42,9 @@ struct contention {
 	const struct contended_line *lines;
 	size_t nr_lines;
 
-	const struct access *accesses; /* those of all lines, one line after the other */
+	/* What the lines point into. */
+	const struct access *accesses, *models;
+	const struct repeat *repeats; /* NULL if no line is folded */
 };
 
 /* Within @extent, the key of an address is @origin with the address added to its `a`. */
@@ -46,6 +59,8 @@ struct line_rules {
 	struct key_extent (*find_keys)(const struct machine *machine, u8 mode, s32 pid, u64 time,
 				       u64 address);
 	bool double_lines; /* two adjacent cache lines are taken for one */
+
+	bool may_fold; /* only if every contended line is kept */
 
 	/* Which lines are kept: all that were sampled, or contended ones... */
 	bool keep_all;
@@ -74,9 +89,29 @@ DEFINE_AUTO(struct contention, contention_free)
 
 typedef u64 code_placer(void *context, const struct access *access);
 
-/* A copy with the same ids, in which each access has the `ip` that @place gives. */
+/* An unfolded copy with the same ids. Each access has the `ip` that @place gives, if any. */
 struct contention *contention_recode(const struct contention *contention, code_placer *place,
 				     void *context);
+
+/* Inlined, it reads only the members that are used. */
+static ALWAYS_INLINE struct access line_access(const struct contended_line *line, size_t index)
+{
+	const struct repeat *repeat = line->repeats ? &line->repeats[index] : NULL;
+	struct access access = line->stored[repeat ? repeat->model : index];
+
+	if (repeat)
+		access.time = repeat->time;
+	return access;
+}
+
+/* The same in a loop over so many that they come from memory. */
+static ALWAYS_INLINE struct access line_access_in_turn(const struct contended_line *line,
+						       size_t index)
+{
+	if (!line->repeats)
+		prefetch(&line->stored[index + 32]);
+	return line_access(line, index);
+}
 
 static inline size_t contention_line_id(const struct contention *contention,
 					const struct contended_line *line)

@@ -7,12 +7,16 @@
  * contended line with copies in other processes that are not, whose accesses would be gone by then.
  */
 #include "util/evidence/contention/candidates.h"
+#include "util/evidence/contention/folder.h"
 #include "util/evidence/contention/kept.h"
 #include "util/program/callchain/stacks.h"
 
 #define UNPLACEABLE                                                     \
 	(COUNTS_AS(COUNT_UNPARSED) | COUNTS_AS(COUNT_LOAD_NO_ADDRESS) | \
 	 COUNTS_AS(COUNT_STORE_NO_ADDRESS))
+
+/* Contended accesses. Fewer on a line may well all differ. */
+#define WORTH_FOLDING 1024
 
 struct worker_sums {
 	struct access_tally total;
@@ -28,7 +32,9 @@ struct grouping {
 	struct placer *placers; /* by worker */
 	struct candidates candidates;
 	struct contended_line *lines;
-	struct kept *kept;
+	u32 nr_folded;	       /* those lines come first */
+	struct folder *folder; /* NULL without such */
+	struct kept *kept;     /* the accesses to the others */
 };
 
 struct gatherer {
@@ -76,18 +82,33 @@ static bool is_kept(const struct grouping *grouping, const struct candidate *can
 			rules->min_share);
 }
 
+static bool is_folded(const struct grouping *grouping, const struct candidate *candidate)
+{
+	return grouping->rules->may_fold && candidate->nr_contended >= WORTH_FOLDING &&
+	       !evidence_kind(grouping->contention->evidence)->has_latency;
+}
+
 static void choose_lines(struct grouping *grouping)
 {
 	struct candidates *candidates = &grouping->candidates;
 	struct contention *contention = grouping->contention;
+	unsigned int nr_workers = contention->session->nr_workers;
+	u32 next_folded = 0;
 
 	candidates_finish(candidates);
+	for (u32 i = 0; i < candidates->keys.count; i++)
+		grouping->nr_folded += is_folded(grouping, candidate_at(candidates, i));
+	contention->nr_lines = grouping->nr_folded;
 	for (u32 i = 0; i < candidates->keys.count; i++) {
 		struct candidate *candidate = candidate_at(candidates, i);
 
-		contention->nr_shared += candidate->contended;
-		candidate->line =
-			is_kept(grouping, candidate) ? (u32)contention->nr_lines++ : NOT_KEPT;
+		contention->nr_shared += !!candidate->nr_contended;
+		if (is_folded(grouping, candidate))
+			candidate->line = next_folded++;
+		else if (is_kept(grouping, candidate))
+			candidate->line = (u32)contention->nr_lines++;
+		else
+			candidate->line = NOT_KEPT;
 	}
 	contention->lines = grouping->lines = g_new0(struct contended_line, contention->nr_lines);
 	for (u32 i = 0; i < candidates->keys.count; i++) {
@@ -96,8 +117,9 @@ static void choose_lines(struct grouping *grouping)
 		if (candidate->line != NOT_KEPT)
 			grouping->lines[candidate->line].key = candidates->keys.keys[i];
 	}
-	grouping->kept =
-		kept_new(contention->session->nr_workers, grouping->lines, contention->nr_lines);
+	grouping->kept = kept_new(nr_workers, contention->nr_lines, sizeof(struct access));
+	if (grouping->nr_folded)
+		grouping->folder = folder_new(nr_workers, grouping->nr_folded);
 }
 
 static bool is_code_mapped(struct map_cache *maps, const struct machine *machine,
@@ -154,7 +176,11 @@ static void keep_access(const struct grouping *grouping, struct access_batch *ba
 
 	if (stacks && batch->samples && !access->stack)
 		access->stack = stacks_capture(stacks, batch->worker, &batch->samples[index]);
-	*kept_add(grouping->kept, batch->worker, batch->run, line) = *access;
+	if (line < grouping->nr_folded)
+		folder_add(grouping->folder, batch->worker, batch->run, line, access);
+	else
+		*(struct access *)kept_add(grouping->kept, batch->worker, batch->run, line) =
+			*access;
 }
 
 /* Adds the batch to @sums too, unless that is NULL. */
@@ -181,7 +207,7 @@ static void group_batch(const struct grouping *grouping, struct access_batch *ba
 	for (size_t i = 0; i < count; i++) {
 		const struct candidate *candidate = candidate_at(&grouping->candidates, indexes[i]);
 
-		if (sums && candidate->contended)
+		if (sums && candidate->nr_contended)
 			access_tally_add(&sums->shared, batch->accesses[places[i]].counters);
 		places[nr_kept] = places[i];
 		lines[nr_kept] = candidate->line;
@@ -250,16 +276,45 @@ static bool read_evidence(struct gatherer *gatherer, GError **error)
 
 static u32 find_memory(const struct grouping *memory, const struct contended_line *line)
 {
-	for (const struct access *access = line->accesses;
-	     access < line->accesses + line->nr_accesses; access++) {
-		/* All lines by memory are kept, so their ids are the indexes of the candidates. */
-		if (is_contended(access))
-			return table_find(&memory->candidates.keys,
-					  place_of(memory->placers, access->mode, access->pid,
-						   access->time, access->address)
-						  .line);
+	for (size_t i = 0; i < line->nr_accesses; i++) {
+		struct access access = line_access(line, i);
+		u32 index;
+
+		if (!is_contended(&access))
+			continue;
+		index = table_find(&memory->candidates.keys,
+				   place_of(memory->placers, access.mode, access.pid, access.time,
+					    access.address)
+					   .line);
+		return index == TABLE_NONE ? index : candidate_at(&memory->candidates, index)->line;
 	}
 	return TABLE_NONE;
+}
+
+static void deal_accesses(struct grouping *grouping)
+{
+	struct contention *contention = grouping->contention;
+	g_autofree u32 *counts = g_new0(u32, contention->nr_lines);
+	const struct access *accesses;
+	const struct repeat *repeats;
+
+	if (grouping->folder)
+		folder_deal(grouping->folder, contention, counts);
+	repeats = contention->repeats;
+	accesses = contention->accesses = kept_deal(grouping->kept, counts);
+	for (size_t i = 0; i < contention->nr_lines; i++) {
+		struct contended_line *line = &grouping->lines[i];
+
+		line->nr_accesses = counts[i];
+		if (i < grouping->nr_folded) {
+			line->stored = contention->models;
+			line->repeats = repeats;
+			repeats += counts[i];
+		} else {
+			line->stored = accesses;
+			accesses += counts[i];
+		}
+	}
 }
 
 /* @memory is the unfinished grouping by memory, if this is a regrouping of it; else NULL. */
@@ -268,14 +323,14 @@ static bool finish_lines(struct grouping *grouping, const struct grouping *memor
 	struct contention *contention = grouping->contention;
 
 	candidates_clear(&grouping->candidates);
-	contention->accesses = kept_deal(grouping->kept);
+	deal_accesses(grouping);
 	for (size_t i = 0; i < contention->nr_lines; i++) {
 		struct contended_line *line = &grouping->lines[i];
 
 		if (!line->nr_accesses)
 			return fail(error, "%s changed while it was being read",
 				    contention->session->recording->name);
-		line->address = line->accesses->address & ~(u64)(contention->line_size - 1);
+		line->address = line_access(line, 0).address & ~(u64)(contention->line_size - 1);
 		line->memory_id = memory ? find_memory(memory, line) : TABLE_NONE;
 	}
 	return true;
@@ -300,8 +355,8 @@ struct contention *contention_regrouped(struct session *session, struct stacks *
 					const struct line_rules *rules, struct contention **memory,
 					GError **error)
 {
-	const struct line_rules by_memory = { find_memory_keys,
-					      .double_lines = rules->double_lines };
+	const struct line_rules by_memory = { find_memory_keys, .double_lines = rules->double_lines,
+					      .may_fold = true };
 	struct grouping groupings[2] = { grouping_by(rules, session, stacks) };
 	struct gatherer gatherer = { session, stacks, .groupings = groupings, groupings + 1 };
 	bool done;
@@ -315,6 +370,7 @@ struct contention *contention_regrouped(struct session *session, struct stacks *
 		free(grouping->placers);
 		candidates_clear(&grouping->candidates);
 		g_clear_pointer(&grouping->kept, kept_free);
+		g_clear_pointer(&grouping->folder, folder_free);
 		if (!done)
 			g_clear_pointer(&grouping->contention, contention_free);
 	}
@@ -326,7 +382,8 @@ struct contention *contention_regrouped(struct session *session, struct stacks *
 struct contention *contention_new(struct session *session, struct stacks *stacks, bool double_lines,
 				  GError **error)
 {
-	const struct line_rules by_memory = { find_memory_keys, .double_lines = double_lines };
+	const struct line_rules by_memory = { find_memory_keys, .double_lines = double_lines,
+					      .may_fold = true };
 
 	return contention_regrouped(session, stacks, &by_memory, NULL, error);
 }

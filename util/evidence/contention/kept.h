@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Holds the accesses that the second scan keeps, and then deals them out to their lines. */
+/*
+ * Holds what the second scan keeps, and then deals it out to its lines. An item is a struct access
+ * or a struct repeat, which both start with their time.
+ */
 #pragma once
 
 #include "util/evidence/contention/contention.h"
 
-struct kept *kept_new(unsigned int nr_workers, struct contended_line *lines, size_t nr_lines);
+struct kept *kept_new(unsigned int nr_workers, size_t nr_lines, size_t item_size);
 void kept_free(struct kept *kept);
-DEFINE_AUTO(struct kept, kept_free)
 
-/* Room for an access to the line with index @line. Workers may call it side by side. */
-struct access *kept_add(struct kept *kept, unsigned int worker, u32 run, u32 line);
+/* Room for an item of the line with index @line. Workers may call it side by side. */
+void *kept_add(struct kept *kept, unsigned int worker, u32 run, u32 line);
 
 /*
- * Gives each of the lines its accesses, in time order and then in file order. Returns the array
- * that they point into, for free().
+ * Returns the items of one line after the other, for free(). Those of a line are in time order, and
+ * then in file order. Adds their numbers to @counts, which are zeros by line.
  */
-struct access *kept_deal(struct kept *kept);
+void *kept_deal(struct kept *kept, u32 *counts);

@@ -167,9 +167,39 @@ struct timer_scan {
 	struct ticks *ticks; /* by worker */
 };
 
+/* The first of the traps that comes after the ticks before the pack @index. */
+static const struct trap *traps_from(const struct timer_samples *samples, size_t index)
+{
+	const struct trap *traps = (const struct trap *)samples->traps->data;
+	size_t low = index == samples->packs->len ? samples->traps->len : 0;
+	size_t high = index ? samples->traps->len : 0;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (traps[middle].time < timer_pack(samples, index)->first_time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? traps + low : traps;
+}
+
+static void visit_trap(const struct timer_scan *scan, struct access_batch *batch,
+		       const struct trap *trap)
+{
+	if (scan->filter != CONTENDED_ACCESSES &&
+	    timer_line(scan->timer->samples, trap->line)->is_contended)
+		*access_batch_add(batch, scan->visit, scan->context) =
+			access_of_trap(scan->timer, trap);
+}
+
+/* Ticks and traps come in one order of time, which spares sorting each line. */
 static void visit_pack(void *context, unsigned int worker, size_t index)
 {
 	const struct timer_scan *scan = context;
+	const struct trap *trap = traps_from(scan->timer->samples, index);
+	const struct trap *last = traps_from(scan->timer->samples, index + 1);
 	struct ticks ticks = scan->ticks[worker];
 	struct access_batch batch;
 
@@ -179,6 +209,8 @@ static void visit_pack(void *context, unsigned int worker, size_t index)
 	access_batch_start(&batch, worker, (u32)index);
 	for (const struct timer_sample *sample = ticks.all; sample < ticks.all + ticks.count;
 	     sample++) {
+		for (; trap != last && trap->time < sample->time; trap++)
+			visit_trap(scan, &batch, trap);
 		for (unsigned int number = 0; number < sample->nr_accesses; number++) {
 			const struct timer_access *inferred =
 				timer_access_at(&ticks, sample, number);
@@ -188,6 +220,8 @@ static void visit_pack(void *context, unsigned int worker, size_t index)
 					    scan->timer, &ticks, sample, inferred);
 		}
 	}
+	for (; trap != last; trap++)
+		visit_trap(scan, &batch, trap);
 	access_batch_flush(&batch, scan->visit, scan->context);
 	scan->ticks[worker] = ticks;
 }
@@ -199,20 +233,11 @@ static bool scan_timer(void *state, enum access_filter filter, access_visitor *v
 	const struct timer_samples *samples = timer->samples;
 	unsigned int nr_workers = timer->session->nr_workers;
 	g_autofree struct ticks *ticks = g_new0(struct ticks, nr_workers);
-	struct access_batch batch;
 
 	parallel_for(nr_workers, samples->packs->len, visit_pack,
 		     &(struct timer_scan){ timer, filter, visit, context, ticks });
 	for (unsigned int i = 0; i < nr_workers; i++)
 		ticks_clear(&ticks[i]);
-	access_batch_start(&batch, 0, samples->packs->len);
-	for (guint i = 0; filter != CONTENDED_ACCESSES && i < samples->traps->len; i++) {
-		const struct trap *trap = &g_array_index(samples->traps, struct trap, i);
-
-		if (timer_line(samples, trap->line)->is_contended)
-			*access_batch_add(&batch, visit, context) = access_of_trap(timer, trap);
-	}
-	access_batch_flush(&batch, visit, context);
 	return true;
 }
 

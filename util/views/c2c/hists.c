@@ -57,11 +57,12 @@ static void list_lines(struct c2c_hists *hists)
 		hists->lines[i] = (struct c2c_line){ .index = i,
 						     .id = ranks[i].id,
 						     .address = line->address,
-						     .accesses = line->accesses,
+						     .accesses = line->stored,
 						     .nr_accesses = line->nr_accesses };
 	}
 }
 
+/* No line of @contention is folded. */
 static struct c2c_hists *view_of(const struct contention *contention, enum c2c_display display,
 				 const struct c2c_coalesce *coalesce)
 {
@@ -84,12 +85,17 @@ static struct c2c_hists *view_of(const struct contention *contention, enum c2c_d
 
 struct c2c_hists *c2c_hists_new(const struct contention *contention)
 {
+	struct contention *unfolded =
+		contention->repeats ? contention_recode(contention, NULL, NULL) : NULL;
 	struct c2c_coalesce by_code;
+	struct c2c_hists *hists;
 
 	c2c_coalesce_parse(&by_code, "iaddr", NULL);
-	return view_of(contention,
-		       settle_display(contention->session, contention->evidence, DISPLAY_DEFAULT),
-		       &by_code);
+	hists = view_of(unfolded ?: contention,
+			settle_display(contention->session, contention->evidence, DISPLAY_DEFAULT),
+			&by_code);
+	hists->gathered = unfolded;
+	return hists;
 }
 
 struct c2c_hists *c2c_hists_recode(const struct c2c_hists *hists, code_placer *place, void *context)

@@ -48,7 +48,7 @@ static int compare_objects(const struct dso *a, const struct dso *b)
 struct line_rank line_rank_of(const struct contention *contention, size_t id, u32 displayed)
 {
 	const struct contended_line *line = &contention->lines[id];
-	const struct access *first = line->accesses;
+	const struct access *first = line->stored;
 	const struct map *map = machine_find_map(contention->session->machine, first->mode,
 						 first->pid, first->time, first->address);
 	struct line_rank rank = {
@@ -60,7 +60,7 @@ struct line_rank line_rank_of(const struct contention *contention, size_t id, u3
 	};
 
 	for (size_t i = 0; i < line->nr_accesses; i++)
-		rank.nr_displayed += count_bits(line->accesses[i].counters & displayed);
+		rank.nr_displayed += count_bits(line->stored[i].counters & displayed);
 	return rank;
 }
 
