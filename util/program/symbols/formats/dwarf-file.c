@@ -6,6 +6,7 @@
 
 #include "util/base/memory.h"
 #include "util/base/parallel.h"
+#include "util/program/symbols/formats/section-cache.h"
 #include "util/program/symbols/formats/unpack.h"
 
 #ifndef ELFCOMPRESS_ZSTD
@@ -20,6 +21,7 @@ static void hide_section(struct elf_section *section)
 }
 
 struct packed_section {
+	const struct elf_file *file;
 	struct elf_section section;
 	GElf_Chdr packing;
 	Elf_Data *data;
@@ -30,6 +32,7 @@ struct packed_section {
 static void add_packed(GArray *all, const struct elf_file *file, const struct elf_section *section)
 {
 	struct packed_section packed = {
+		.file = file,
 		.section = *section,
 		.data = elf_getdata(section->scn, NULL),
 		.start = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT),
@@ -39,18 +42,33 @@ static void add_packed(GArray *all, const struct elf_file *file, const struct el
 		g_array_append_val(all, packed);
 }
 
+static GBytes *unpack_as(const GElf_Chdr *packing, const u8 *bytes, size_t size)
+{
+	if (packing->ch_type == ELFCOMPRESS_ZLIB)
+		return unpack_zlib(bytes, size, packing->ch_size);
+	return packing->ch_type == ELFCOMPRESS_ZSTD ? unpack(bytes, size) : NULL;
+}
+
 static void unpack_section(void *all, G_GNUC_UNUSED unsigned int worker, size_t index)
 {
 	struct packed_section *packed = &g_array_index((GArray *)all, struct packed_section, index);
 	const u8 *bytes = (const u8 *)packed->data->d_buf + packed->start;
 	size_t size = packed->data->d_size - packed->start;
+	u64 plain_size = packed->packing.ch_size;
+	g_autofree char *cached =
+		section_cache_path(packed->file, packed->section.name, bytes, size, plain_size);
+	g_autoptr(GBytes) plain = NULL;
 
-	if (packed->packing.ch_type == ELFCOMPRESS_ZLIB)
-		packed->plain = unpack_zlib(bytes, size, packed->packing.ch_size);
-	else if (packed->packing.ch_type == ELFCOMPRESS_ZSTD)
-		packed->plain = unpack(bytes, size);
-	if (packed->plain)
-		memory_discard(bytes, size);
+	packed->plain = cached ? section_cache_find(cached, plain_size) : NULL;
+	plain = packed->plain ? NULL : unpack_as(&packed->packing, bytes, size);
+	if (!plain)
+		return;
+	memory_discard(bytes, size);
+	if (cached && g_bytes_get_size(plain) == plain_size) {
+		section_cache_add(cached, plain);
+		packed->plain = section_cache_find(cached, plain_size);
+	}
+	packed->plain = packed->plain ?: g_steal_pointer(&plain);
 }
 
 static void replace_data(Elf_Data *data, GBytes *bytes)
