@@ -24,9 +24,9 @@ int frame_compare(const struct frame *a, const struct frame *b, enum callchain_k
 static inline bool frames_are_one(const struct frame *a, const struct frame *b,
 				  enum callchain_key key)
 {
-	return (key == CALLCHAIN_BY_FUNCTION && a->symbol && a->symbol == b->symbol &&
-		a->function == b->function) ||
-	       !frame_compare(a, b, key);
+	return a->hash == b->hash && ((key == CALLCHAIN_BY_FUNCTION && a->symbol &&
+				       a->symbol == b->symbol && a->function == b->function) ||
+				      !frame_compare(a, b, key));
 }
 
 /* The frames of one address, in the options' order. */

@@ -261,6 +261,18 @@ const struct named_hop *stacks_name(struct stacks *stacks, const struct path *pa
 	return *name;
 }
 
+size_t stack_hops(const struct stack *stack, const u32 **hops)
+{
+	*hops = stack->path->hops;
+	return stack->path->nr_hops;
+}
+
+const struct named_hop *stack_name_hop(struct stacks *stacks, const struct stack *stack,
+				       size_t index)
+{
+	return stacks_name(stacks, stack->path, index);
+}
+
 void stack_prefetch(const struct stacks *stacks, const struct stack *stack, enum stack_step step)
 {
 	if (!stack)
@@ -270,22 +282,8 @@ void stack_prefetch(const struct stacks *stacks, const struct stack *stack, enum
 		prefetch((const u8 *)stack - CLOSE_PATH_SIZE);
 		return;
 	}
-	for (size_t i = 0; i < MIN(stack->path->nr_hops, PREFETCHED_HOPS); i++) {
-		const struct named_hop **name = name_of(stacks, stack->path, i);
-
-		prefetch(step == STACK_STEP_ADDRESSES ? (const void *)name : *name);
-	}
-}
-
-void stack_list_frames(struct stacks *stacks, const struct stack *stack, GPtrArray *frames)
-{
-	g_ptr_array_set_size(frames, 0);
-	for (u32 i = 0; i < stack->path->nr_hops; i++) {
-		const struct named_hop *hop = stacks_name(stacks, stack->path, i);
-
-		for (size_t k = 0; k < hop->nr_frames; k++)
-			g_ptr_array_add(frames, (gpointer)&hop->frames[k]);
-	}
+	for (size_t i = 0; i < MIN(stack->path->nr_hops, PREFETCHED_HOPS); i++)
+		prefetch(*name_of(stacks, stack->path, i));
 }
 
 const struct code *stack_code_at(struct stacks *stacks, const struct stack *stack, size_t depth)

@@ -35,12 +35,11 @@ const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
 const void *stack_identity(const struct stack *stack);
 
 /*
- * A stack leads to its addresses, and those to their names: each is a miss in the cache. A loop
+ * A stack leads to the names of its addresses: each is a miss in the cache. A loop
  * over many stacks takes these steps for those that come later. @stack may be NULL.
  */
 enum stack_step {
 	STACK_STEP_ITSELF,
-	STACK_STEP_ADDRESSES,
 	STACK_STEP_NAMES,
 };
 
@@ -51,8 +50,15 @@ u32 stack_number(const struct stack *stack);
 
 u64 stack_period(const struct stack *stack);
 
-/* Sets @frames to the chain's (const struct frame *), in the options' order. Not thread-safe. */
-void stack_list_frames(struct stacks *stacks, const struct stack *stack, GPtrArray *frames);
+/*
+ * Sets @hops to the numbers of the chain's addresses, in the options' order, and returns how many.
+ * Each worker counts its own from 0.
+ */
+size_t stack_hops(const struct stack *stack, const u32 **hops);
+
+/* The frames of the hop @index of those. Not thread-safe. */
+const struct named_hop *stack_name_hop(struct stacks *stacks, const struct stack *stack,
+				       size_t index);
 
 /*
  * The code @depth calls above the sampled function, whatever the options' order and without regard

@@ -172,7 +172,7 @@ static bool leads_others(const struct recording *recording, const struct event *
 	return event->nr_members > 1;
 }
 
-static void add_tables(struct profile *profile, const struct tallies *tallies, enum choice group)
+static void add_tables(struct profile *profile, struct tallies *tallies, enum choice group)
 {
 	const struct recording *recording = profile->session->recording;
 
@@ -186,7 +186,7 @@ static void add_tables(struct profile *profile, const struct tallies *tallies, e
 		table->has_several_events = leads_others(recording, recording->events[i], group);
 		g_ptr_array_add(profile->tables, table);
 	}
-	profile_fill_tables(profile, tallies->list);
+	profile_fill_tables(profile, tallies);
 	for (guint i = 0; profile->view == PROFILE_BLOCKS && i < profile->tables->len; i++)
 		profile_table_fill_blocks(profile->tables->pdata[i], tallies->list);
 }
@@ -251,7 +251,7 @@ void profile_free(struct profile *profile)
 	g_ptr_array_unref(profile->tables);
 	g_clear_pointer(&profile->stacks, stacks_free);
 	g_string_chunk_free(profile->names);
-	arena_clear(&profile->chains);
+	g_clear_pointer(&profile->chains, chain_sums_free);
 	g_free(profile);
 }
 

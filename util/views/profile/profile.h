@@ -36,9 +36,6 @@ struct kind_counts {
 struct profile_weight {
 	u64 period, count;
 	u64 children; /* the period of the samples that have the row in their chain */
-
-	/* Private. */
-	const void *last_tally; /* the last one that added to children */
 };
 
 struct profile_row {
@@ -55,8 +52,8 @@ struct profile_row {
 	} history;
 
 	/* Private. */
-	struct row_chains *chains, *last_chains; /* of the first member; NULL if it has none */
-	u64 chain_period;			 /* of those together */
+	struct row_chains *chains; /* of the first member; NULL if it has none */
+	u64 chain_period;	   /* of those together */
 	guint hash, longest_chain;
 
 	struct profile_weight weights[]; /* by member */
@@ -103,7 +100,7 @@ struct profile {
 	/* Private. */
 	struct stacks *stacks;
 	GStringChunk *names;
-	struct arena chains; /* of all rows */
+	struct chain_sums *chains; /* what the rows have of them; or NULL */
 };
 
 /* Scans the recording. @session must outlive the result. */

@@ -3,39 +3,24 @@
 
 #include "util/base/numbering.h"
 
-#define PREFETCH_DISTANCE 16U
 #define BATCH_SIZE 32U
-#define FEWEST_CHAINS 4U
-#define MOST_CHAINS 256U
-
-/* Equal samples, and the frame of their chain at which the row's part of it starts. */
-struct row_chain {
-	const struct stack *stack;
-	u32 count, first_frame;
-};
-
-/* A piece of a row's list. Thousands of arrays that grow side by side would be copied too often. */
-struct row_chains {
-	struct row_chains *next;
-	u32 count, room;
-	struct row_chain items[];
-};
 
 struct filler {
 	struct profile_table *table;
-	struct arena *chains;
-	GHashTable *rows;    /* a set, found by parent and keys */
-	struct table places; /* a task, and what place_of() gives or an inlined frame */
-	GPtrArray *leaves;   /* by the index in places */
-	GPtrArray *frames;   /* of the tally at hand, with children */
-	const struct tally *tally;
-	unsigned int member;
+	GHashTable *rows;	   /* a set, found by parent and keys */
+	struct table places;	   /* a task, and what place_of() gives or an inlined frame */
+	GPtrArray *leaves;	   /* by the index in places */
+	const struct tally *tally; /* at hand */
 };
 
 /* Where the tallies of an event go. */
 struct destination {
 	struct filler *filler;
 	unsigned int member;
+};
+
+struct fillers {
+	struct destination *destinations; /* by event */
 };
 
 int profile_table_member(const struct profile_table *table, unsigned int index)
@@ -147,117 +132,79 @@ static struct profile_row *get_leaf(struct filler *filler, const struct profile_
 	return row;
 }
 
-static struct row_chain *room_for_chain(struct arena *arena, struct profile_row *row)
-{
-	struct row_chains *last = row->last_chains;
-
-	if (G_UNLIKELY(!last || last->count == last->room)) {
-		u32 room = last ? MIN(2 * last->room, MOST_CHAINS) : FEWEST_CHAINS;
-		struct row_chains **link = last ? &last->next : &row->chains;
-
-		last = arena_allocate(arena, sizeof(*last) + room * sizeof(*last->items));
-		*last = (struct row_chains){ .room = room };
-		row->last_chains = *link = last;
-	}
-	return &last->items[last->count++];
-}
-
-/* Counts the tally at hand among the children of @leaf and the rows above, once however often. */
-static void add_chain(struct filler *filler, struct profile_row *leaf, guint first_frame)
-{
-	const struct tally *tally = filler->tally;
-
-	if (leaf->weights[filler->member].last_tally == tally)
-		return;
-	for (struct profile_row *row = leaf; row; row = row->parent) {
-		struct profile_weight *weight = &row->weights[filler->member];
-
-		weight->children += weight->last_tally == tally ? 0 : tally->period;
-		weight->last_tally = tally;
-	}
-	if (filler->member || !filler->table->profile->shows_chains)
-		return;
-	for (u64 left = tally->count; left; left -= MIN(left, UINT32_MAX))
-		*room_for_chain(filler->chains, leaf) =
-			(struct row_chain){ tally->stack, (u32)MIN(left, UINT32_MAX), first_frame };
-	leaf->chain_period += tally->period;
-	leaf->longest_chain = MAX(leaf->longest_chain, filler->frames->len - first_frame);
-}
-
 /* Codes with the same result are in one row, for any one task. */
-static uintptr_t place_of(const struct filler *filler, const struct code *code,
-			  const struct symbol *symbol)
+static uintptr_t place_of(const struct filler *filler, const struct code *code)
 {
-	return symbol && !(filler->table->profile->order.inputs & READS_LINE) ? (uintptr_t)symbol
-									      : (uintptr_t)code;
+	return code->symbol && !(filler->table->profile->order.inputs & READS_LINE)
+		       ? (uintptr_t)code->symbol
+		       : (uintptr_t)code;
 }
 
-static void add_callers(struct filler *filler)
+unsigned int fillers_member(const struct fillers *fillers, const struct tally *tally)
 {
-	const struct profile *profile = filler->table->profile;
-
-	for (guint i = 0; i < filler->frames->len; i++) {
-		const struct frame *frame = filler->frames->pdata[i];
-		u32 index = number_of(&filler->places,
-				      frame->inlined ? (uintptr_t)frame
-						     : place_of(filler, frame->code, frame->symbol),
-				      filler->tally->task);
-
-		if (index == filler->leaves->len) {
-			struct profile_spot spot = spot_of(profile, filler->tally);
-
-			spot.code = frame->code;
-			spot.inlined = frame->inlined ? frame->function : NULL;
-			g_ptr_array_add(filler->leaves, get_leaf(filler, &spot));
-		}
-		add_chain(filler, filler->leaves->pdata[index], i);
-	}
+	return fillers->destinations[tally->event].member;
 }
 
 /* With call chains, many tallies have one code and task, and then nothing else decides the row. */
-static struct profile_row *get_own_leaf(struct filler *filler, const struct code *code)
+struct profile_row *fillers_leaf(struct fillers *fillers, const struct tally *tally,
+				 const struct frame *frame)
 {
-	const struct tally *tally = filler->tally;
-	bool has_stack = filler->table->profile->stacks;
-	u32 index = has_stack ? number_of(&filler->places, place_of(filler, code, code->symbol),
-					  tally->task)
-			      : TABLE_NONE;
-	struct profile_spot spot;
-	struct profile_row *leaf;
-
-	if (index < filler->leaves->len)
-		return filler->leaves->pdata[index];
-	spot = spot_of(filler->table->profile, tally);
-	leaf = get_leaf(filler, &spot);
-	if (has_stack)
-		g_ptr_array_add(filler->leaves, leaf);
-	return leaf;
-}
-
-static void add_tally(struct filler *filler, const struct code *code)
-{
+	struct filler *filler = fillers->destinations[tally->event].filler;
 	const struct profile *profile = filler->table->profile;
-	const struct tally *tally = filler->tally;
-	struct profile_row *leaf = get_own_leaf(filler, code);
+	const struct code *code = frame ? frame->code : tally_code(profile->session, tally);
+	bool is_inlined = frame && frame->inlined;
+	u32 index = number_of(&filler->places,
+			      is_inlined ? (uintptr_t)frame : place_of(filler, code), tally->task);
 
-	filler->table->members[filler->member].period += tally->period;
-	for (struct profile_row *row = leaf; row; row = row->parent) {
-		row->weights[filler->member].period += tally->period;
-		row->weights[filler->member].count += tally->count;
+	if (index == filler->leaves->len) {
+		struct profile_spot spot = spot_of(profile, tally);
+
+		spot.code = code;
+		spot.inlined = is_inlined ? frame->function : NULL;
+		filler->tally = tally;
+		g_ptr_array_add(filler->leaves, get_leaf(filler, &spot));
 	}
-	if (!profile->stacks)
-		return;
-	if (profile->children)
-		stack_list_frames(profile->stacks, tally->stack, filler->frames);
-	add_chain(filler, leaf, 0);
-	add_callers(filler);
+	return filler->leaves->pdata[index];
 }
 
-static void start_filler(struct filler *filler, struct profile *profile,
-			 struct profile_table *table)
+void profile_row_add(struct profile_row *row, unsigned int member, struct profile_weight weight)
 {
-	*filler = (struct filler){ table, &profile->chains, g_hash_table_new(hash_row, same_row),
-				   .leaves = g_ptr_array_new(), .frames = g_ptr_array_new() };
+	row->weights[member].period += weight.period;
+	row->weights[member].count += weight.count;
+	row->weights[member].children += weight.children;
+	if (!row->parent)
+		row->table->members[member].period += weight.period;
+}
+
+static void add_tally(const struct fillers *fillers, const struct tally *tally)
+{
+	struct destination to = fillers->destinations[tally->event];
+	struct profile_spot spot;
+
+	if (tally->is_block || !to.filler)
+		return;
+	spot = spot_of(to.filler->table->profile, tally);
+	to.filler->tally = tally;
+	for (struct profile_row *row = get_leaf(to.filler, &spot); row; row = row->parent)
+		profile_row_add(row, to.member,
+				(struct profile_weight){ tally->period, .count = tally->count });
+}
+
+/* The tallies are in time order, and so all over memory. In short loops, the misses overlap. */
+static void add_without_chains(struct session *session, const struct fillers *fillers,
+			       const GPtrArray *tallies)
+{
+	for (guint first = 0, end; first < tallies->len; first = end) {
+		end = MIN(first + BATCH_SIZE, tallies->len);
+		for (guint i = end; i < MIN(end + BATCH_SIZE, tallies->len); i++) {
+			prefetch(tallies->pdata[i]);
+			prefetch(&((const struct tally *)tallies->pdata[i])->branch);
+		}
+		for (guint i = first; i < end; i++)
+			prefetch(tally_code(session, tallies->pdata[i]));
+		for (guint i = first; i < end; i++)
+			add_tally(fillers, tallies->pdata[i]);
+	}
 }
 
 static void finish_filler(struct filler *filler)
@@ -265,81 +212,32 @@ static void finish_filler(struct filler *filler)
 	g_hash_table_unref(filler->rows);
 	table_clear(&filler->places);
 	g_ptr_array_unref(filler->leaves);
-	g_ptr_array_unref(filler->frames);
 	profile_rank_rows(filler->table->profile, filler->table->rows);
 }
 
-/* The tallies are in time order, and so all over memory. In short loops, the misses overlap. */
-static void add_batch(const struct profile *profile, const struct destination *destinations,
-		      const struct tally *const *batch, size_t count)
+void profile_fill_tables(struct profile *profile, struct tallies *tallies)
 {
-	const struct code *codes[BATCH_SIZE];
-
-	for (size_t i = 0; profile->stacks && i < count; i++)
-		stack_prefetch(profile->stacks, batch[i]->stack, STACK_STEP_ITSELF);
-	for (size_t i = 0; i < count; i++)
-		prefetch(codes[i] = tally_code(profile->session, batch[i]));
-	for (enum stack_step step = STACK_STEP_ADDRESSES;
-	     profile->children && step <= STACK_STEP_NAMES; step++) {
-		for (size_t i = 0; i < count; i++)
-			stack_prefetch(profile->stacks, batch[i]->stack, step);
-	}
-	for (size_t i = 0; i < count; i++) {
-		struct destination destination = destinations[batch[i]->event];
-
-		if (batch[i]->is_block || !destination.filler)
-			continue;
-		destination.filler->tally = batch[i];
-		destination.filler->member = destination.member;
-		add_tally(destination.filler, codes[i]);
-	}
-}
-
-void profile_fill_tables(struct profile *profile, const GPtrArray *tallies)
-{
-	g_autofree struct filler *fillers = g_new(struct filler, profile->tables->len);
+	g_autofree struct filler *all = g_new(struct filler, profile->tables->len);
 	g_autofree struct destination *destinations =
 		g_new0(struct destination, profile->session->recording->nr_events);
+	struct fillers fillers = { destinations };
 
 	for (guint i = 0; i < profile->tables->len; i++) {
 		struct profile_table *table = profile->tables->pdata[i];
 
-		start_filler(&fillers[i], profile, table);
+		all[i] = (struct filler){ table, g_hash_table_new(hash_row, same_row),
+					  .leaves = g_ptr_array_new() };
 		for (unsigned int member = 0; member < table->nr_members; member++)
 			destinations[table->members[member].event->index] =
-				(struct destination){ &fillers[i], member };
+				(struct destination){ &all[i], member };
 	}
-	for (guint first = 0; first < tallies->len; first += BATCH_SIZE) {
-		for (guint i = first + BATCH_SIZE; i < MIN(first + 2 * BATCH_SIZE, tallies->len);
-		     i++) {
-			prefetch(tallies->pdata[i]);
-			prefetch(&((const struct tally *)tallies->pdata[i])->branch);
-		}
-		add_batch(profile, destinations, (const void *)(tallies->pdata + first),
-			  MIN(tallies->len - first, BATCH_SIZE));
+	if (profile->stacks) {
+		profile->chains = chain_sums_new(profile, &fillers, tallies);
+	} else {
+		tallies_list_by_time(tallies->list, (GArray *const *)tallies->arrays->pdata,
+				     tallies->arrays->len);
+		add_without_chains(profile->session, &fillers, tallies->list);
 	}
 	for (guint i = 0; i < profile->tables->len; i++)
-		finish_filler(&fillers[i]);
-}
-
-struct call_tree *profile_row_chains(const struct profile_row *row, u64 least_period)
-{
-	struct call_tree *tree;
-
-	if (!row->chains || row->chain_period < least_period)
-		return NULL;
-	tree = call_tree_new(row->table->profile->stacks);
-	for (const struct row_chains *piece = row->chains; piece; piece = piece->next) {
-		const struct row_chain *chains = piece->items;
-
-		for (u32 i = 0; i < piece->count; i++) {
-			stack_prefetch(tree->stacks,
-				       chains[MIN(i + PREFETCH_DISTANCE, piece->count - 1)].stack,
-				       STACK_STEP_ITSELF);
-			call_tree_add_part(tree, chains[i].stack, chains[i].first_frame,
-					   chains[i].count);
-		}
-	}
-	call_tree_grow(tree, least_period);
-	return tree;
+		finish_filler(&all[i]);
 }

@@ -135,7 +135,8 @@ static struct branch_traits traits_of(const struct branch *branch)
 static inline void add_hit(const struct scan *scan, struct worker *worker, const struct hit *hit)
 {
 	const struct sample *sample = &worker->sample;
-	struct tally *tally = tallier_add(&worker->tallier, key_of(scan, worker, hit));
+	struct table_key key = key_of(scan, worker, hit);
+	struct tally *tally = tallier_add(&worker->tallier, key);
 
 	*tally = (struct tally){
 		.period = hit->period,
@@ -158,6 +159,8 @@ static inline void add_hit(const struct scan *scan, struct worker *worker, const
 		tally->from = hit->from.address.ip;
 	if (hit->branch)
 		tally->branch = traits_of(hit->branch);
+	else
+		tally->context = (u32)key.b;
 }
 
 /* A branch's cycles are those of the block that it ends, which starts at the next one's target. */
@@ -358,6 +361,5 @@ struct tallies *tallies_collect(struct profile *profile, GError **error)
 	    (profile->stacks && !stacks_prepare(profile->stacks, error)) ||
 	    !run_scan(profile, tallies, error))
 		return NULL;
-	tallies_list_by_time(tallies);
 	return g_steal_pointer(&tallies);
 }

@@ -87,24 +87,23 @@ struct tallies *tallies_new(unsigned int nr_events)
 	return tallies;
 }
 
-static int by_position(const void *a, const void *b)
+static int by_time(const void *a, const void *b)
 {
-	return COMPARE(((const struct tally *)((const struct keyed *)a)->item)->position,
-		       ((const struct tally *)((const struct keyed *)b)->item)->position);
+	return tally_compare_times(((const struct keyed *)a)->item,
+				   ((const struct keyed *)b)->item);
 }
 
-void tallies_list_by_time(struct tallies *all)
+void tallies_list_by_time(GPtrArray *list, GArray *const *arrays, guint nr_arrays)
 {
-	GPtrArray *list = all->list, *arrays = all->arrays;
 	g_autofree struct keyed *order = NULL;
 	guint count = 0;
 
-	for (guint i = 0; i < arrays->len; i++)
-		count += ((const GArray *)arrays->pdata[i])->len;
+	for (guint i = 0; i < nr_arrays; i++)
+		count += arrays[i]->len;
 	g_ptr_array_set_size(list, (gint)count);
 	order = allocate_large(count, 2 * sizeof(*order));
-	for (guint i = 0, at = 0; i < arrays->len; i++) {
-		const GArray *array = arrays->pdata[i];
+	for (guint i = 0, at = 0; i < nr_arrays; i++) {
+		const GArray *array = arrays[i];
 		const struct tally *tallies = (const struct tally *)array->data;
 
 		for (guint j = 0; j < array->len; j++)
@@ -115,7 +114,7 @@ void tallies_list_by_time(struct tallies *all)
 		while (end < list->len && order[end].key == order[first].key)
 			end++;
 		if (end - first > 1)
-			qsort(order + first, end - first, sizeof(*order), by_position);
+			qsort(order + first, end - first, sizeof(*order), by_time);
 	}
 	for (guint i = 0; i < list->len; i++)
 		list->pdata[i] = (void *)order[i].item;

@@ -33,7 +33,11 @@ struct tally {
 	u16 event; /* its index */
 	u8 at_mode : 3, from_mode : 3;
 	bool is_block : 1;
-	struct branch_traits branch;
+	union {
+		struct branch_traits branch;
+		u32 context; /* with a stack: the same for those of one worker in one map, task and
+				event */
+	};
 };
 
 /* Adds up the tallies of one worker. */
@@ -67,15 +71,20 @@ static inline struct tally *tallier_add(struct tallier *tallier, struct table_ke
 }
 
 struct tallies {
-	GPtrArray *list;    /* struct tally *, the earliest first */
+	GPtrArray *list;    /* struct tally *, the earliest first; see tallies_list_by_time() */
 	u64 *nr_samples;    /* by event */
-	GPtrArray *arrays;  /* they hold the tallies */
+	GPtrArray *arrays;  /* a GArray of them from each worker */
 	bool skipped_trace; /* the recording has a hardware trace too */
 };
 
 struct tallies *tallies_new(unsigned int nr_events);
-/* Fills the list from the arrays. */
-void tallies_list_by_time(struct tallies *all);
+/* Fills @list with the tallies of @arrays, the earliest first. */
+void tallies_list_by_time(GPtrArray *list, GArray *const *arrays, guint nr_arrays);
+
+static inline int tally_compare_times(const struct tally *a, const struct tally *b)
+{
+	return COMPARE(a->time, b->time) ?: COMPARE(a->position, b->position);
+}
 
 /* Scans @profile's recording, and counts profile->kinds on the way. */
 struct tallies *tallies_collect(struct profile *profile, GError **error);

@@ -28,7 +28,8 @@ char *section_cache_path(const struct elf_file *file, const char *section, const
 	size_t nr_naming = MIN(size, NAMING_BYTES);
 	g_autofree char *id = NULL, *name = NULL;
 
-	if (plain_size < WORTH_KEEPING || !file->build_id.size || g_getenv("PERF_C2C_NO_DWARF_CACHE"))
+	if (plain_size < WORTH_KEEPING || !file->build_id.size ||
+	    g_getenv("PERF_C2C_NO_DWARF_CACHE"))
 		return NULL;
 	id = build_id_text(&file->build_id);
 	name = g_strdup_printf("%s-%zx-%08x%.32s", id, size,
@@ -45,7 +46,8 @@ GBytes *section_cache_find(const char *path, u64 plain_size)
 
 	if (fd < 0)
 		return NULL;
-	if (!fstat(fd, &status) && status.st_uid == geteuid() && (u64)status.st_size == plain_size) {
+	if (!fstat(fd, &status) && status.st_uid == geteuid() &&
+	    (u64)status.st_size == plain_size) {
 		mapped = g_mapped_file_new_from_fd(fd, true, NULL);
 		futimens(fd, NULL);
 	}

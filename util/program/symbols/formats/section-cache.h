@@ -9,8 +9,8 @@
 #include "util/program/symbols/formats/elf-file.h"
 
 /*
- * Where @section of @file is kept, whose @size bytes at @packed unpack to @plain_size. NULL if it is
- * not to be. Free it.
+ * Where @section of @file is kept, whose @size bytes at @packed unpack to @plain_size. NULL if it
+ * is not to be. Free it.
  */
 char *section_cache_path(const struct elf_file *file, const char *section, const u8 *packed,
 			 size_t size, u64 plain_size);
