@@ -13,7 +13,7 @@ PKG_CONFIG ?= pkg-config
 # pkg-config's names. A least version is the one that brought the newest function that we call.
 LEAST_GLIB := 2.68
 REQUIRED := glib-2.0>=$(LEAST_GLIB) libelf libdw>=0.171 libzstd liblzma libdeflate numa libtraceevent \
-	jansson>=2.11 libprotobuf-c
+	jansson>=2.11 libprotobuf-c libbpf>=1.0
 PACKAGES = $(foreach package,$(REQUIRED),$(firstword $(subst >=, ,$(package))))
 UTIL_SOURCES := $(sort $(shell find util -name '*.c'))
 UI_SOURCES := $(sort $(shell find ui -name '*.c'))

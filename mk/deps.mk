@@ -2,7 +2,7 @@
 
 BUILD_DEBS := gcc libc6-dev pkg-config libglib2.0-dev libelf-dev libdw-dev libzstd-dev liblzma-dev \
 	libnuma-dev libtraceevent-dev libjansson-dev libiberty-dev libzydis-dev libslang2-dev libdeflate-dev \
-	libprotobuf-c-dev protobuf-c-compiler protobuf-compiler
+	libbpf-dev libprotobuf-c-dev protobuf-c-compiler protobuf-compiler
 USER_DEBS := $(BUILD_DEBS) asciidoctor binutils linux-perf
 BENCH_DEBS := $(USER_DEBS) g++ golang-go rustc jq patch
 # Ubuntu has Chromium only as a snap; the page's test is skipped without it.

@@ -1,6 +1,6 @@
 # `make test-guests` runs tests/guests on Debian's kernels under QEMU; TESTS= picks some as for `make test`.
 
-GUEST_DEBS := $(USER_DEBS) libcmocka-dev jq qemu-system-x86 cpio xz-utils debian-archive-keyring procps
+GUEST_DEBS := $(USER_DEBS) libcmocka-dev jq qemu-system-x86 cpio xz-utils debian-archive-keyring procps dwarves
 
 .PHONY: test-guests
 test-guests:

@@ -9,21 +9,13 @@
 . "$SOURCE/tests/lib-recorder.sh"
 # shellcheck source=tests/lib-live.sh
 . "$SOURCE/tests/lib-live.sh"
+# shellcheck source=tests/lib-guest.sh
+. "$SOURCE/tests/lib-guest.sh"
 
 setup() {
 	need_x86_64
 	need_perf
 	build_crowd
-}
-
-# in_guest OPTION...: runs the script on standard input there, with this folder and `c2c`.
-in_guest() {
-	{
-		echo "set -e; c2c() { '$PERF_C2C' \"\$@\"; }"
-		cat
-	} >script
-	GUEST_BOOT_LIMIT=600 run 0 "$SOURCE/tests/guests/guest" "$@" . bash script
-	mv out guest.out
 }
 
 count_events() {

@@ -5,6 +5,7 @@
 #include "ui/export/html-parts.h"
 #include "ui/export/save.h"
 #include "ui/finding-words.h"
+#include "util/advice/describe/kernel-time.h"
 #include "util/base/text.h"
 #include "util/perfdata/file-kind.h"
 
@@ -97,6 +98,14 @@ static void add_whole_timeline(struct page *page)
 	html_timeline(page, slices, nr_slices);
 }
 
+static void add_kernel_time(struct page *page)
+{
+	g_autofree char *words = kernel_time_words(page->findings);
+
+	if (*words)
+		html_add(page, "<p>%s</p>\n", words);
+}
+
 static void add_header(struct page *page, bool has_functions)
 {
 	const struct findings *findings = page->findings;
@@ -110,6 +119,7 @@ static void add_header(struct page *page, bool has_functions)
 		html_add(page, "<p class=\"answer\">%s</p>", findings->summary);
 	if (findings->thread_time)
 		html_time_spent(page);
+	add_kernel_time(page);
 	html_add(page,
 		 "<p class=\"dim\"><code>%s</code>: %.3g s of "
 		 "%s. %s</p>\n<div class=\"overview\"><dl>",

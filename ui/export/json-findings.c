@@ -3,6 +3,7 @@
 #include "ui/export/documents.h"
 
 #include "ui/export/json-schema.h"
+#include "util/advice/describe/kernel-time.h"
 #include "util/perfdata/input-file.h"
 #include "util/program/machine/topology.h"
 
@@ -37,6 +38,39 @@ static const struct schema unseen_schema[] = {
 	VALUE(unreadable_code, MEASURE),
 	VALUE(no_address, MEASURE),
 	VALUE(lost, MEASURE),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct kernel_time_part
+static const struct schema kernel_part_schema[] = {
+	VALUE(function, TEXT),
+	VALUE(source, OPTIONAL_TEXT),
+	VALUE(share, SHARE),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct kernel_call
+static const struct schema kernel_call_schema[] = {
+	VALUE(name, TEXT),
+	VALUE(share, SHARE),
+	LIST(callers, OBJECT, .members = kernel_part_schema),
+	{ 0 },
+};
+#undef TYPE
+
+#define TYPE struct kernel_time
+static const struct schema kernel_schema[] = {
+	VALUE(share, SHARE),
+	NAMED("timed", is_timed, FLAG),
+	VALUE(lock_share, MEASURE),
+	VALUE(count_share, MEASURE),
+	VALUE(interrupts_off_share, MEASURE),
+	LIST(calls, OBJECT, .members = kernel_call_schema),
+	LIST(functions, OBJECT, .members = kernel_part_schema),
+	VALUE(advice, OPTIONAL_TEXT),
+	VALUE(limit, OPTIONAL_TEXT),
 	{ 0 },
 };
 #undef TYPE
@@ -246,6 +280,8 @@ static const struct schema findings_schema[] = {
 	VALUE(detection_limit, MEASURE),
 	VALUE(unseen, OBJECT, .members = unseen_schema),
 	LIST(nearest, OBJECT, .members = near_miss_schema),
+	VALUE(kernel, OPTIONAL_OBJECT, .members = kernel_schema,
+	      .object_size = sizeof(struct kernel_time)),
 	OPTIONAL(thread_time, thread_time_schema),
 	LIST(other_waits, OBJECT, .members = other_wait_schema),
 	LIST(findings, OBJECT, .members = finding_schema),

@@ -21,7 +21,7 @@ static const struct level {
 	  "{'summary': null, 'doubt_cause': 'none', 'cpu_time': null, 'time_share': null,"
 	  " 'gain': null, 'why_no_gain': null, 'detection_limit': null, 'nearest': [], 'unseen':"
 	  " {'kernel': null, 'unreadable_code': null, 'no_address': null, 'lost': null},"
-	  " 'thread_time': null, 'other_waits': []}" },
+	  " 'kernel': null, 'thread_time': null, 'other_waits': []}" },
 	{ "findings", "{'time_share': null, 'gain': null, 'padding_gain': null, 'worth': 'unclear',"
 		      " 'patch': null, 'process_count': 0, 'callers': [], 'wait': null}" },
 	{ "fields", "{'allocated': null, 'owner': 0, 'in_verdict': false}" },

@@ -7,6 +7,7 @@
 #include "ui/fit.h"
 #include "ui/patch-colours.h"
 #include "ui/stdio/waits.h"
+#include "util/advice/describe/kernel-time.h"
 #include "util/advice/time-spent.h"
 #include "util/base/text.h"
 
@@ -297,6 +298,15 @@ static void print_paragraph(FILE *out, const char *text)
 		print_rows(out, lines);
 }
 
+static void print_kernel_time(FILE *out, const struct findings *findings)
+{
+	g_autofree char *words = kernel_time_words(findings);
+
+	print_paragraph(out, words);
+	if (*words)
+		fputc('\n', out);
+}
+
 static void print_nothing_found(FILE *out, const struct findings *findings)
 {
 	g_autofree char *limits = describe_limits(findings);
@@ -363,6 +373,7 @@ void explain_print(FILE *out, const struct findings *findings, bool whole, bool 
 
 	if (findings->thread_time)
 		print_time_spent(out, findings);
+	print_kernel_time(out, findings);
 	if (findings->nr_findings) {
 		size_t nr_weighty;
 

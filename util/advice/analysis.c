@@ -2,6 +2,8 @@
 #include "util/advice/analysis.h"
 
 #include "util/advice/describe/describe.h"
+#include "util/advice/describe/kernel-time.h"
+#include "util/evidence/kernel/entries.h"
 #include "util/program/callchain/stacks.h"
 
 struct analysis {
@@ -9,6 +11,7 @@ struct analysis {
 	struct stacks *own_stacks; /* or NULL */
 	struct naming *naming;
 	struct locator *locator;
+	GArray *kernel_entries;
 	struct line_sets *sets; /* NULL until sets_of() */
 
 	/* For analysis_line(). */
@@ -25,6 +28,7 @@ struct analysis *analysis_new(struct contention *contention)
 		.contention = contention,
 		.naming = naming_new(contention->session, contention->stacks),
 		.locator = locator_new(),
+		.kernel_entries = kernel_entries_read(contention->session),
 		.owner = findings_new(),
 		.plans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		.known = g_hash_table_new(NULL, NULL),
@@ -54,6 +58,7 @@ void analysis_free(struct analysis *analysis)
 	g_clear_pointer(&analysis->sets, line_sets_free);
 	naming_free(analysis->naming);
 	locator_free(analysis->locator);
+	g_array_unref(analysis->kernel_entries);
 	contention_free(analysis->contention);
 	g_clear_pointer(&analysis->own_stacks, stacks_free);
 	g_free(analysis);
@@ -80,6 +85,7 @@ static struct describer describer_of(struct analysis *analysis, const struct con
 		.naming = analysis->naming,
 		.locator = analysis->locator,
 		.plans = analysis->plans,
+		.kernel_entries = analysis->kernel_entries,
 		.counts_waits = true,
 	};
 }
@@ -103,6 +109,8 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 	findings->findings = findings_alloc(findings, top->len, sizeof(*findings->findings));
 	for (guint i = 0; i < top->len; i++)
 		describe_finding(&describer, top->pdata[i], &findings->findings[i]);
+	findings->kernel = describe_kernel_time(findings, analysis->kernel_entries,
+						&analysis->contention->coverage);
 	summarize(&describer, *line_sets_overall(analysis->sets), limit);
 	return findings;
 }

@@ -285,6 +285,8 @@ struct findings {
 	struct finding_other_wait *other_waits; /* the longest first */
 	size_t nr_other_waits;
 
+	const struct kernel_time *kernel; /* kernel/time.h; NULL if the recording does not tell */
+
 	struct finding *findings; /* the most time first */
 	size_t nr_findings;
 	u64 nr_findings_left_out; /* at least: the cheapest lines are not judged */
@@ -307,6 +309,11 @@ const char *findings_escape(struct findings *findings, const char *raw);
 /* The same, but tabs and newlines stay. */
 const char *findings_escape_code(struct findings *findings, const char *raw);
 const char *findings_format(struct findings *findings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline bool finding_is_in_kernel(const struct finding *finding)
+{
+	return finding->lines[0] & BIT(63);
+}
 
 /* What contends in @finding: "thread", or "process" if no two of its threads are in one. */
 const char *finding_actor(const struct finding *finding);

@@ -36,9 +36,10 @@ const struct language_advice *advice_for(const struct language *language)
 		const struct language *language;
 		const struct language_advice *advice;
 	} tables[] = {
-		{ &language_c, &c_advice },	  { &language_cxx, &cxx_advice },
-		{ &language_rust, &rust_advice }, { &language_go, &go_advice },
-		{ &language_java, &java_advice }, { &language_fortran, &fortran_advice },
+		{ &language_c, &c_advice },	      { &language_cxx, &cxx_advice },
+		{ &language_rust, &rust_advice },     { &language_go, &go_advice },
+		{ &language_java, &java_advice },     { &language_fortran, &fortran_advice },
+		{ &language_kernel, &kernel_advice },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

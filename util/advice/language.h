@@ -57,7 +57,8 @@ struct language_advice {
 	const char *own_data_advice[NR_RUNTIME_ROLES];
 };
 
-extern const struct language_advice c_advice, cxx_advice, rust_advice, go_advice, java_advice;
+extern const struct language_advice c_advice, cxx_advice, rust_advice, go_advice, java_advice,
+	kernel_advice;
 
 /* Never NULL: a language without a table gets general words. */
 const struct language_advice *advice_for(const struct language *language);

@@ -86,14 +86,14 @@ char *types_remedy(struct dso *dso, u64 offset)
 
 	if (!object || !dso_link_address(dso, offset, &address))
 		return NULL;
-	if (dso_find_unit(dso, address, &unit)) {
+	if (dso_dwarf(dso) && dso_find_unit(dso, address, &unit)) {
 		const char *flag = object->debug_problem ? NULL : find_better_flag(&unit);
 
 		return flag ? g_strdup_printf("With %s" OUTCOME, flag) : NULL;
 	}
 	if (object->debug_problem || object->unmapped)
 		return NULL;
-	if (dso->origin.kind == DSO_KERNEL || dso->origin.kind == DSO_MODULE)
+	if (dso_is_kernel(dso))
 		return g_strdup("With the kernel's debug package" OUTCOME);
 	return dso_is_file(dso) && object->code ? remedy_for_file(dso, object->code) : NULL;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/advice/time-spent.h"
 
+#include "util/advice/describe/kernel-time.h"
 #include "util/base/text.h"
 
 static double or_zero(double value)
@@ -13,11 +14,23 @@ static double running_seconds(const struct findings *findings)
 	return findings->thread_time ? findings->thread_time->running : or_zero(findings->cpu_time);
 }
 
+/* The kernel's contended lines count among the lines. */
+static double kernel_share(const struct findings *findings)
+{
+	double share = findings->kernel ? findings->kernel->share : findings->unseen.kernel;
+
+	for (size_t i = 0; i < findings->nr_findings; i++) {
+		if (finding_is_in_kernel(&findings->findings[i]))
+			share -= or_zero(findings->findings[i].time_share);
+	}
+	return share < findings->unseen.kernel ? findings->unseen.kernel : share;
+}
+
 struct time_spent time_spent_of(const struct findings *findings)
 {
 	const struct thread_time *time = findings->thread_time;
 	double on_lines = findings->time_share * time->running;
-	double in_kernel = findings->unseen.kernel * time->running;
+	double in_kernel = kernel_share(findings) * time->running;
 
 	return (struct time_spent){
 		.seconds = {

@@ -74,6 +74,9 @@ struct arch {
 	 */
 	u64 (*find_thread_pointer)(s32 tid, u64 robust_list, thread_memory_reader *read);
 
+	const struct kernel_abi
+		*kernel; /* kernel.h; NULL if its calls and its code cannot be read */
+
 	/*
 	 * Decodes the first of @size bytes (at least 1), which lie at @address, into up to
 	 * MAX_PARTS

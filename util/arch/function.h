@@ -17,6 +17,7 @@ struct decoded_function {
 	struct instruction *instructions; /* by address, without gaps; at least one */
 	size_t nr_instructions;
 	bool is_excerpt; /* its bounds are unknown: this is the code around one instruction */
+	bool is_kernel;	 /* it is the kernel's as it ran, with thread-local meaning per-CPU */
 	u32 *previous;	 /* private: see instruction_previous() */
 };
 

@@ -71,6 +71,8 @@ enum operation {
 	OP_FETCH_ADD,  /* adds source to memory, and puts the old value in a register */
 	OP_PAUSE,      /* tells the CPU that the thread spins */
 	OP_FENCE,      /* waits for earlier stores */
+	OP_SYSTEM_CALL,
+	OP_ENABLE_INTERRUPTS, /* or it may, as one that restores the flags does */
 };
 
 /* Where a word lies. A vector register has two such lanes in its lowest 16 bytes. */

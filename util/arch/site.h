@@ -67,6 +67,8 @@ struct sample_site {
 	u8 nr_accesses, nr_sightings;
 	bool follows_access; /* there may be one to blame, even if its address is not known */
 
+	bool waits_for_lock; /* that is to a lock which another thread holds */
+
 	const struct instruction *here;	 /* the next to run */
 	const struct instruction *above; /* the one just before in memory; or NULL */
 	/* The one whose only access a watchpoint reports at this site; NULL if that is unknown. */

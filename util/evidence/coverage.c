@@ -22,7 +22,11 @@ const char *const doubt_words[] = {
 void coverage_init(struct coverage *coverage)
 {
 	*coverage = (struct coverage){
-		.cpu_time = NAN, .time_unit = NAN, .unseen = UNSEEN_UNKNOWN, .detection_limit = NAN
+		.cpu_time = NAN,
+		.time_unit = NAN,
+		.unseen = UNSEEN_UNKNOWN,
+		.detection_limit = NAN,
+		.in_kernel = NAN,
 	};
 }
 

@@ -71,6 +71,8 @@ struct coverage {
 	/* The share of the first which a timed access, or else a cycle of latency, stands for. */
 	double time_unit; /* NAN if unknown */
 	struct unseen unseen;
+	double in_kernel;	  /* the share of the CPU time, seen or not; or NAN */
+	const char *kernel_limit; /* interned: the recorder's word on why it is unseen; or NULL */
 	double detection_limit; /* the least share of the CPU time at which a line shows; or NAN */
 
 	/* Only where accesses are inferred. */

@@ -182,6 +182,9 @@
 #define MIN_PARALLEL_SAMPLES 600
 /* Share of the time. A conclusive run finds a line with so much, as the samples above do alone. */
 #define MAX_DETECTION_LIMIT 0.15
+/* Share of the samples. The kernel is never watched, so with more in it traps set no limit. */
+#define MAX_UNWATCHED_SHARE 0.15
+
 /* Expected meetings. Such a line gets the three of MIN_LINE_COINCIDENCES 19 times in 20. */
 #define SURE_MEETINGS 6.3
 /*

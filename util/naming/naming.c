@@ -71,7 +71,7 @@ static struct named_access describe_access(const struct site *site, const struct
 static bool needs_claim(const struct object_key *place, u64 address, u64 size)
 {
 	if (place->kind != DATA_VARIABLE)
-		return !place->layout;
+		return !place->layout && place->kind != DATA_TYPED;
 	return size > 1 && type_has_raw_bytes(place->pointee.type, address - place->address);
 }
 
@@ -89,6 +89,13 @@ static const struct data_object *find_claim(struct naming *naming, struct site *
 	key.name = pointee_indexed_name(&key.pointee) ?: key.name;
 	key.address = touch->address - key.pointee.offset;
 	key.size = key.pointee.type->size;
+	/* BTF has no types for globals. A symbol ends at the next, which may be aligned. */
+	if (touch->place.kind == DATA_SYMBOL && dso_is_kernel(touch->place.dso) &&
+	    touch->place.address == key.address && key.size <= touch->place.size &&
+	    touch->place.size < 2 * key.size && type_is_record(key.pointee.type)) {
+		key.name = touch->place.name;
+		key.folded_name = touch->place.folded_name;
+	}
 	return fields_object(naming->fields, &key);
 }
 

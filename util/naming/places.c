@@ -5,7 +5,9 @@
 #include <sys/mman.h>
 
 #include "util/naming/allocations.h"
+#include "util/naming/kernel.h"
 #include "util/naming/thread-locals.h"
+#include "util/program/symbols/kernel/objects.h"
 #include "util/program/types/globals.h"
 
 #define MAX_STEPS_TO_CODE 256 /* edges of maps between an object's data and its code */
@@ -36,6 +38,7 @@ struct places {
 	struct allocations *allocations;     /* read on first use */
 	struct runtimes *runtimes;	     /* the same */
 	struct thread_locals *thread_locals; /* the same */
+	struct kernel_heap *kernel_heap;     /* the same */
 };
 
 static guint hash_region(const void *key)
@@ -69,6 +72,7 @@ void places_free(struct places *places)
 	g_clear_pointer(&places->allocations, allocations_free);
 	g_clear_pointer(&places->runtimes, runtimes_free);
 	g_clear_pointer(&places->thread_locals, thread_locals_free);
+	g_clear_pointer(&places->kernel_heap, kernel_heap_free);
 	g_hash_table_unref(places->variables);
 	g_hash_table_unref(places->regions);
 	g_free(places);
@@ -257,6 +261,23 @@ static bool find_in_image(struct places *places, const struct image *image, cons
 	return true;
 }
 
+/* A module's data need not follow its code, and per-CPU data follows neither. */
+static bool find_in_kernel(struct places *places, const struct site *site, u64 address,
+			   struct object_key *key)
+{
+	struct kernel_data data;
+
+	if (!(address & BIT(63)) || !dsos_find_kernel_data(places->session->dsos, address, &data) ||
+	    !find_in_image(places, &(struct image){ data.dso, address - data.link_address }, site,
+			   address, key))
+		return false;
+	if (data.is_per_cpu) {
+		key->folded_name = intern_take(g_strconcat(key->name, "[]", NULL));
+		key->name = intern_take(g_strdup_printf("%s[%u]", key->name, data.cpu));
+	}
+	return true;
+}
+
 static void describe_mapping(const struct region *region, struct object_key *key)
 {
 	const struct map *map = region->map;
@@ -281,14 +302,17 @@ void places_find(struct places *places, const struct site *site, const struct ac
 			  : access->mode;
 	const struct region *region = find_region(places, access, mode, address);
 
-	if (find_in_image(places, &region->image, site, address, key) ||
+	if (find_in_kernel(places, site, address, key) ||
+	    find_in_image(places, &region->image, site, address, key) ||
 	    find_thread_local(places, site, access, address, key))
 		return;
 	if (!places->allocations) {
 		places->runtimes = runtimes_read(places->session->machine);
+		places->kernel_heap = kernel_heap_new(places->session, places->flows);
 		places->allocations = allocations_read(places->session, places->runtimes);
 	}
-	if (!allocations_find(places->allocations, region->pid, address, access->time, key) &&
+	if (!kernel_heap_find(places->kernel_heap, access, address, key) &&
+	    !allocations_find(places->allocations, region->pid, address, access->time, key) &&
 	    !runtimes_find(places->runtimes, site, access, address, key))
 		describe_mapping(region, key);
 }

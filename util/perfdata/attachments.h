@@ -39,6 +39,20 @@ enum attachment_kind {
 	ATTACHMENT_RUNTIME_AREA = 14,
 	/* struct attached_calibration: where this machine's timer lands after a stalled access. */
 	ATTACHMENT_CALIBRATION = 19,
+	/* struct attached_entry of kernel-facts.h, and its ticks. */
+	ATTACHMENT_KERNEL_ENTRY = 24,
+	/* Text: why contention in the kernel cannot be seen, and what would help. */
+	ATTACHMENT_KERNEL_LIMIT = 25,
+	/* Any number of: u64 address, u32 size, u16 1 for data + 2 for per-CPU, module, name. */
+	ATTACHMENT_KERNEL_SYMBOLS = 26,
+	/* u64 address, and the bytes of the function there. None take the earlier ones back. */
+	ATTACHMENT_KERNEL_CODE = 27,
+	/* The name of a module, or KERNEL_NAME, and the next bytes of its BTF. */
+	ATTACHMENT_KERNEL_TYPES = 28,
+	/* For each next CPU, the u64 that is added to the addresses of per-CPU variables. */
+	ATTACHMENT_KERNEL_CPUS = 29,
+	/* struct attached_slab of kernel-facts.h, as it was found at @time. */
+	ATTACHMENT_KERNEL_SLAB = 30,
 	NR_ATTACHMENT_KINDS = 32
 };
 

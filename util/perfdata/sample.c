@@ -124,7 +124,7 @@ static bool read_varying(const u8 *start, size_t size, bool swap, struct sample 
 	read_tail(&body, sample);
 	cursor_take(&body, sample->event->layout.tail_size);
 	if (attr->sample_type & PERF_SAMPLE_REGS_INTR) {
-		take_registers(&body, attr->sample_regs_intr, &abi);
+		sample->kernel_regs = take_registers(&body, attr->sample_regs_intr, &abi);
 		sample->physical = take_if(&body, attr->sample_type & PERF_SAMPLE_PHYS_ADDR, 0);
 	}
 	return !body.overrun;
@@ -151,6 +151,7 @@ static ALWAYS_INLINE bool parse(const struct recording *recording, struct cursor
 
 	sample->counts = sample->callchain = sample->raw = (struct cursor){ 0 };
 	sample->branches = sample->user_regs = sample->user_stack = (struct cursor){ 0 };
+	sample->kernel_regs = (struct cursor){ 0 };
 	sample->branch_hw_index = UINT64_MAX;
 	sample->user_regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
 	if (body.overrun)

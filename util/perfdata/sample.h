@@ -24,14 +24,15 @@ struct sample {
 	bool left_helper; /* by sample_leave_helper(): its chain and registers still have that */
 
 	/* Slices of the record: they last as long as its block. */
-	struct cursor counts;	  /* for sample_next_count() */
-	struct cursor callchain;  /* u64 addresses and PERF_CONTEXT_* marks, callee first */
-	struct cursor raw;	  /* a tracepoint's fields */
-	struct cursor branches;	  /* for sample_next_branch(), newest first */
-	struct cursor user_regs;  /* for sample_user_register() */
-	struct cursor user_stack; /* the valid bytes from the stack pointer up */
-	u64 branch_hw_index;	  /* UINT64_MAX if not sampled */
-	u64 user_regs_abi;	  /* PERF_SAMPLE_REGS_ABI_* */
+	struct cursor counts;	   /* for sample_next_count() */
+	struct cursor callchain;   /* u64 addresses and PERF_CONTEXT_* marks, callee first */
+	struct cursor raw;	   /* a tracepoint's fields */
+	struct cursor branches;	   /* for sample_next_branch(), newest first */
+	struct cursor user_regs;   /* for sample_user_register() */
+	struct cursor user_stack;  /* the valid bytes from the stack pointer up */
+	struct cursor kernel_regs; /* of sample_regs_intr: where the sample fell, in any mode */
+	u64 branch_hw_index;	   /* UINT64_MAX if not sampled */
+	u64 user_regs_abi;	   /* PERF_SAMPLE_REGS_ABI_* */
 };
 
 /* Takes the next sample off @block, passing other records and damaged samples; false at its end. */

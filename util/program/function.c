@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/function.h"
 
+#include "util/arch/kernel.h"
 #include "util/program/symbols/debug-info.h"
 #include "util/program/symbols/saved-code.h"
 #include "util/program/types/type.h"
@@ -114,4 +115,17 @@ const struct function *code_function(const struct code *code)
 		((struct code *)code)->function =
 			(code->symbol ? find_named : find_unnamed)(code->functions, code);
 	return code->function;
+}
+
+struct sample_site *kernel_site_new(const struct decoded_function *function, const char *name,
+				    u64 address, const struct skids *skids)
+{
+	const struct instruction *here = instruction_at(function, address);
+	struct sample_site *site = NULL;
+
+	if (!here || !function->is_kernel || tick_was_held_up(function, here))
+		return NULL;
+	if (function_has_role(name + strspn(name, "_"), FUNCTION_SPINS_IN_KERNEL))
+		site = spin_site_new(function, here);
+	return site ?: sample_site_new(function, address, skids);
 }

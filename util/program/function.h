@@ -2,6 +2,7 @@
 /* The identity of a function, the same in every view. Not thread-safe. */
 #pragma once
 
+#include "util/arch/site.h"
 #include "util/program/code.h"
 
 /*
@@ -24,3 +25,10 @@ const struct function *code_function(const struct code *code);
 /* The functions that have been found, which struct codes owns. */
 struct functions *functions_new(void);
 void functions_free(struct functions *functions);
+
+/*
+ * What sample_site_new() is to other code, for a @function of this @name that is as it ran. NULL
+ * also where a tick tells nothing, since it waited for interrupts to come back on.
+ */
+struct sample_site *kernel_site_new(const struct decoded_function *function, const char *name,
+				    u64 address, const struct skids *skids);

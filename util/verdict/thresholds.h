@@ -186,3 +186,15 @@
 #define SLEEP_OF_TAKING_TURNS 0.5
 /* The same. With so many, what the samples of CPU time miss is a tenth of the time at most. */
 #define SLEEP_THAT_DWARFS_WORK 9
+
+/* ---- The kernel's time: advice/describe/kernel-time.c ---- */
+
+/* Share of the CPU time. Starting a program and its threads can take almost as much. */
+#define NOTED_KERNEL_SHARE 0.2
+/* Share of the CPU time. A call, a caller or a function with less is only in the JSON. */
+#define NOTED_KERNEL_CALL_SHARE 0.03
+/*
+ * Share of the CPU time in the kernel's locks and reference counts. Without contention, even a loop
+ * of nothing but short system calls spends less there.
+ */
+#define SUSPECT_KERNEL_LOCK_SHARE 0.25

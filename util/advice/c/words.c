@@ -37,7 +37,9 @@ static bool imports_allocator(const struct type *type, bool with_new)
 /* malloc() aligns to 16 bytes, and what it returns can only be used through a pointer. */
 static bool c_gets_alignment(const struct type *type, bool on_heap)
 {
-	return !on_heap && !(imports_allocator(type, true) && may_be_pointed_at(type));
+	/* The kernel's allocators follow the size, or the type that a cache is made for. */
+	return dso_is_kernel(type->catalog->dso) ||
+	       (!on_heap && !(imports_allocator(type, true) && may_be_pointed_at(type)));
 }
 
 #define HEAP_FOR_EACH \

@@ -191,9 +191,16 @@ static void advise_parting(GString *advice, const struct describer *describer,
 	if (!plan->len) {
 		if (!advise_as_runtime(advice, describer, subject))
 			advise_in_general(advice, describer, subject);
+		if (finding_is_in_kernel(finding) &&
+		    !strstr(advice->str, kernel_advice.remedies.pad_value))
+			say(advice, "In the kernel, %s.", kernel_advice.remedies.pad_value);
 		return;
 	}
-	if (describer->makes_patches)
+	for (guint i = 0; finding_is_in_kernel(finding) && i < plan->len; i++)
+		((struct plan_change *)plan->pdata[i])->language = &language_kernel;
+	/* BTF does not say where anything is declared. */
+	if (describer->makes_patches &&
+	    (!finding_is_in_kernel(finding) || subject->culprit->declared))
 		patch = plan_edit(plan, findings_sources(describer->owner), &refusal);
 	plan_say(advice, plan, !patch);
 	if (refusal)
@@ -247,7 +254,8 @@ static void word_advice(GString *advice, const struct describer *describer,
 						 ? subject->shared
 						 : subject->culprit);
 	if (lacks_takers(line_set_study(set, 0), subject->shared))
-		say(advice, "Record with --call-graph dwarf to see who takes the lock.");
+		say(advice, "Record with %s to see who takes the lock.",
+		    finding_is_in_kernel(finding) ? "-g" : "--call-graph dwarf");
 }
 
 void advise(const struct describer *describer, const struct line_set *set,
@@ -255,6 +263,9 @@ void advise(const struct describer *describer, const struct line_set *set,
 {
 	g_autoptr(GString) advice = g_string_new(NULL);
 
+	if (finding_is_in_kernel(finding) &&
+	    advise_from_outside(advice, subject, line_set_study(set, 0), describer->kernel_entries))
+		say(advice, "For kernel developers:");
 	word_advice(advice, describer, set, subject, finding);
 	finding->advice = findings_escape(describer->owner, advice->str);
 }

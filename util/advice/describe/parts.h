@@ -42,3 +42,10 @@ void describe_sites(const struct describer *describer, const struct study *study
  * dsos_note_missing() names what is lacking.
  */
 char *types_remedy(struct dso *dso, u64 offset);
+
+/*
+ * Appends which calls lead to the line of @study, given all struct kernel_entry, and what their
+ * program can do. False if nothing is known of either.
+ */
+bool advise_from_outside(GString *advice, const struct subject *subject, const struct study *study,
+			 const GArray *entries);

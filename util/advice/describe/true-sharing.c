@@ -11,6 +11,8 @@ const struct language *language_of_field(const struct describer *describer,
 {
 	const struct data_object *object = field->top_spot->field->object;
 
+	if (field->line & BIT(63))
+		return &language_kernel;
 	if (object->layout)
 		return language_named(object->layout->language);
 	if (object->type && object->type->catalog)

@@ -241,6 +241,9 @@ enum purpose purpose_of(const struct study *study, const struct spot *top)
 	}
 	if (field->purpose != PURPOSE_DATA)
 		return field->purpose;
+	if (top->code->mode == PERF_RECORD_MISC_KERNEL && top->atomic &&
+	    is_used_by(handlers, count, FUNCTION_COUNTS_IN_KERNEL))
+		return PURPOSE_REFERENCE_COUNT;
 	usage = count_usage(handlers, count);
 	return purpose_by_use(top, span->lock, &usage);
 }

@@ -144,6 +144,11 @@ static enum operation operation_of(const ZydisDecodedInstruction *decoded)
 	case ZYDIS_MNEMONIC_MFENCE:
 	case ZYDIS_MNEMONIC_SFENCE:
 		return OP_FENCE;
+	case ZYDIS_MNEMONIC_SYSCALL:
+		return OP_SYSTEM_CALL;
+	case ZYDIS_MNEMONIC_STI:
+	case ZYDIS_MNEMONIC_POPFQ:
+		return OP_ENABLE_INTERRUPTS;
 	default:
 		return decoded->meta.category == ZYDIS_CATEGORY_SETCC ? OP_FROM_FLAGS : OP_OTHER;
 	}

@@ -4,6 +4,8 @@
 
 #include <elf.h>
 
+#include "util/arch/kernel.h"
+
 #define MAX_LENGTH 15
 /* Enough for paths to meet, and to leave the instructions that a sample is blamed on. */
 #define LOOK_BACK 192
@@ -158,6 +160,7 @@ const struct arch arch_x86_64 = {
 	.kernel_image_limit = UINT64_C(0xffffffffc0000000),
 	.thread_locals_offset = thread_locals_offset,
 	.find_thread_pointer = find_thread_pointer,
+	.kernel = &x86_64_kernel,
 
 	.decode = x86_decode,
 	.condition_holds = x86_condition_holds,

@@ -7,7 +7,10 @@
 #include "util/evidence/timer/sorter.h"
 #include "util/program/callchain/stacks.h"
 
-/* Outside these lies no user memory: the instruction was about to fault, or was masked off. */
+/*
+ * Outside these lies no user memory: the instruction was about to fault, or was masked off. The
+ * kernel's is as far below the top.
+ */
 #define FIRST_ADDRESS SMALLEST_PAGE
 #define LAST_ADDRESS (BIT(56) - 1)
 
@@ -50,7 +53,9 @@ static void add_access(struct unsorted_sample *tick, const struct observation *o
 	u64 start = observation->values[access->address];
 	u64 end = start + CLAMP(access->memory->size, 1, TIMER_LINE_SIZE);
 
-	if (start < FIRST_ADDRESS || start > LAST_ADDRESS)
+	if (observation->site->function->is_kernel && start > LAST_ADDRESS
+		    ? start < ~LAST_ADDRESS || start >= -SMALLEST_PAGE
+		    : start < FIRST_ADDRESS || start > LAST_ADDRESS)
 		return;
 	for (u64 at = start; at < end; at = (at | (TIMER_LINE_SIZE - 1)) + 1)
 		tick->accesses[tick->sample.nr_accesses++] = (struct timer_access){
@@ -112,8 +117,7 @@ static u32 place_of(const struct decoder *decoder, struct finder *finder,
 	u32 place = table_find(&known->keys,
 			       place_key(code_map(decoder, &finder->maps, sample), sample->ip));
 
-	if (place == TABLE_NONE ||
-	    (sample->user_regs_abi != PERF_SAMPLE_REGS_ABI_64 && place_at(known, place)->site))
+	if (place == TABLE_NONE || (!registers_of(sample).left && place_at(known, place)->site))
 		return NO_PLACE;
 	return place;
 }
@@ -202,7 +206,9 @@ static void decode_block(void *context, unsigned int worker, struct block *block
 	while (block_next_sample(block, &sample)) {
 		u32 thread = table_find(&decoder->samples->threads, sample_thread_key(&sample));
 
-		if (sample.mode != PERF_RECORD_MISC_USER || thread == TABLE_NONE)
+		if (thread == TABLE_NONE || (sample.mode != PERF_RECORD_MISC_USER &&
+					     !(may_see_in_kernel(decoder, &sample) &&
+					       site_of(&search->finders[worker], &sample))))
 			continue;
 		if (is_tick(decoder, &sample))
 			decode_tick(search, worker, block->index, &sample, thread);

@@ -2,6 +2,7 @@
 /* Judges how much a run's timer samples could have shown. */
 #include "util/evidence/timer/run.h"
 
+#include "util/evidence/kernel/entries.h"
 #include "util/evidence/thresholds.h"
 #include "util/program/function.h"
 
@@ -114,6 +115,20 @@ static void find_cpu_time(const struct timer_run *run, struct coverage *coverage
 			(double)coverage->nr_samples * sample_time - coverage->time_alone;
 }
 
+/* The share of the samples that are in the kernel's code. */
+static double seen_in_kernel(const struct timer_samples *samples)
+{
+	const struct place_list *known = &samples->places->known;
+	u64 count = 0;
+
+	for (guint i = 0; i < known->all->len; i++) {
+		const struct timer_place *place = place_at(known, i);
+
+		count += place->site && place->site->function->is_kernel ? place->nr_samples : 0;
+	}
+	return percent_of(count, samples->count) / 100;
+}
+
 static void find_shares(const struct timer_run *run, const struct survey *survey,
 			struct coverage *coverage)
 {
@@ -126,6 +141,8 @@ static void find_shares(const struct timer_run *run, const struct survey *survey
 	double sampled = unit * count * (1 - lost);
 
 	coverage->time_unit = unit * count / (double)MAX(survey->nr_together, 1);
+	coverage->in_kernel = kernel + (1 - kernel) * seen_in_kernel(run->samples);
+	coverage->kernel_limit = kernel_limit_read(session->machine);
 	coverage->unseen = (struct unseen){
 		.kernel = kernel * (1 - lost),
 		.unreadable_code = (double)coverage->nr_undecoded * unit * (1 - lost),
@@ -144,7 +161,7 @@ static double watched_limit(const struct timer_run *run)
 
 	for (unsigned int i = 0; i < recording->nr_events; i++)
 		has_watchpoints |= recording->events[i]->attr.type == PERF_TYPE_BREAKPOINT;
-	if (!has_watchpoints ||
+	if (!has_watchpoints || seen_in_kernel(run->samples) > MAX_UNWATCHED_SHARE ||
 	    count * (double)run->period / (run->others_running + 1) < MIN_WATCHED_TIME)
 		return INFINITY;
 	return (double)watched_lines_limit(run->samples) / count;
@@ -196,11 +213,13 @@ static void doubt_kernel(const struct timer_run *run, struct coverage *coverage)
 	}
 	coverage_doubt(
 		coverage, DOUBT_KERNEL,
-		"%.0f%% of the CPU time is in the kernel, where timer samples show no contention; %s%s",
-		100 * coverage->unseen.kernel,
-		nr_named ? "its busiest functions are "
-			 : "run 'perf-c2c record' as root to see its busiest functions",
-		named->str);
+		"%.0f%% of the CPU time is in the kernel, where these samples show no contention%s%s; %s",
+		100 * coverage->unseen.kernel, nr_named ? "; its busiest functions are " : "",
+		named->str,
+		coverage->kernel_limit
+			?: seen_in_kernel(run->samples)
+			   ? "a timer sees nothing while interrupts are off"
+			   : "run 'perf-c2c record' as root to see more");
 }
 
 static void doubt_unseen(const struct survey *survey, struct coverage *coverage)

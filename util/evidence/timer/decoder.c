@@ -3,6 +3,7 @@
 
 #include "util/base/numbering.h"
 #include "util/program/callchain/stacks.h"
+#include "util/program/symbols/kernel/objects.h"
 
 static u32 register_offset(u64 mask, unsigned int number)
 {
@@ -21,14 +22,22 @@ static void place_registers(struct decoder *decoder)
 	decoder->registers_size = sizeof(u64) * count_bits(mask);
 }
 
+static u64 thread_pointer_of(const struct decoder *decoder, const struct sample *sample)
+{
+	const GArray *offsets = decoder->cpu_offsets;
+
+	if (sample->mode != PERF_RECORD_MISC_KERNEL)
+		return machine_thread_pointer(decoder->session->machine, sample->tid, sample->time);
+	return sample->cpu < offsets->len ? g_array_index(offsets, u64, sample->cpu) : 0;
+}
+
 bool decoder_read_state(const struct decoder *decoder, const struct sample *sample,
 			const struct timer_place *place, struct observation *observation)
 {
-	const struct cursor registers = sample->user_regs;
+	const struct cursor registers = registers_of(sample);
 
 	observation->state.bias = place->bias;
-	observation->state.thread_pointer =
-		machine_thread_pointer(decoder->session->machine, sample->tid, sample->time);
+	observation->state.thread_pointer = thread_pointer_of(decoder, sample);
 	observation->state.flags = cursor_peek_u64(&registers, decoder->flags_offset);
 	for (u32 left = place->site->solution.inputs | BIT(decoder->arch->stack_pointer); left;
 	     left &= left - 1) {
@@ -101,6 +110,8 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 		return NULL;
 	samples->places->sight = timer_sight_recorded(decoder.arch, session->machine);
 	place_registers(&decoder);
+	if (event->attr.sample_regs_intr == event->attr.sample_regs_user)
+		decoder.cpu_offsets = dsos_cpu_offsets(session->dsos);
 	read_bursts(&decoder);
 	read_times_alone(&decoder);
 	if (!decoder_learn(&decoder, error) || !decoder_find_addresses(&decoder, stacks, error))

@@ -16,15 +16,16 @@ struct decoder {
 	struct session *session;
 	const struct event *event;
 	const struct arch *arch;
-	/* In a sample's user_regs. */
+	/* In what registers_of() gives. */
 	u32 register_offsets[MAX_REGISTERS], flags_offset, registers_size;
-	GArray *burst_edges; /* u64, rising: the start and the end of each */
-	GArray *alone_edges; /* the same of the times alone */
+	GArray *burst_edges;	   /* u64, rising: the start and the end of each */
+	GArray *alone_edges;	   /* the same of the times alone */
+	const GArray *cpu_offsets; /* of per-CPU data; NULL unless the kernel's code can be read */
 
 	/* From the first scan. */
 	struct pointers *pointers;
 	struct thread_paths *paths;
-	u64 nr_ticks, first_time, last_time; /* in user code */
+	u64 nr_ticks, first_time, last_time; /* of those that become samples */
 };
 
 /* The first scan. It finds the places and the threads, learns hints, and counts kernel time. */
@@ -64,6 +65,22 @@ static inline const struct map *code_map(const struct decoder *decoder, struct m
 			      sample->time, sample->ip);
 }
 
+/* Whether @sample is a tick in the kernel that may show accesses, if its place has a site. */
+static inline bool may_see_in_kernel(const struct decoder *decoder, const struct sample *sample)
+{
+	return decoder->cpu_offsets && sample->mode == PERF_RECORD_MISC_KERNEL && sample->tid > 0 &&
+	       sample->kernel_regs.left && is_tick(decoder, sample);
+}
+
+/* Those of the code that @sample fell in; none unless that is 64-bit code. */
+static inline struct cursor registers_of(const struct sample *sample)
+{
+	if (sample->mode == PERF_RECORD_MISC_KERNEL)
+		return sample->kernel_regs;
+	return sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_64 ? sample->user_regs
+								: (struct cursor){ 0 };
+}
+
 /* Fills all of @observation but its state and values. False if @sample tells nothing. */
 static inline bool observe(const struct decoder *decoder, const struct sample *sample,
 			   const struct timer_place *place, struct observation *observation)
@@ -74,8 +91,7 @@ static inline bool observe(const struct decoder *decoder, const struct sample *s
 	observation->trap_time = sample->event == decoder->event ? 0 : sample->time;
 	observation->trapped_word = sample->addr;
 	return place->site && place->site->function->arch == decoder->arch &&
-	       sample->user_regs_abi == PERF_SAMPLE_REGS_ABI_64 &&
-	       sample->user_regs.left >= decoder->registers_size;
+	       registers_of(sample).left >= decoder->registers_size;
 }
 
 /* Fills the state of an @observation that tells something. False if a register was withheld. */

@@ -37,10 +37,23 @@ static void keep_one_conflict(const struct ticks *ticks, size_t index)
 	conflicts[hash_bits(ticks->first_sample + index, 16) % count]->conflict = true;
 }
 
+/* A thread that spins for a lock meets no other there, as the holder is at work elsewhere. */
+static void mark_spinning(const struct timer_samples *samples, const struct ticks *ticks,
+			  const struct timer_sample *sample)
+{
+	struct timer_access *access = timer_access_at(ticks, sample, 0);
+
+	if (sample->nr_accesses && access->is_shared && sample->parallel &&
+	    timer_sample_site(samples, sample)->waits_for_lock)
+		access->conflict = true;
+}
+
 static void settle(const struct timer_samples *samples, struct ticks *ticks)
 {
-	for (size_t i = 0; i < ticks->count; i++)
+	for (size_t i = 0; i < ticks->count; i++) {
+		mark_spinning(samples, ticks, &ticks->all[i]);
 		keep_one_conflict(ticks, i);
+	}
 	for (size_t i = 0; i < ticks->nr_accesses; i++) {
 		const struct timer_access *access = &ticks->accesses[i];
 		struct sampled_line *line = timer_line(samples, access->line);

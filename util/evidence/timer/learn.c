@@ -30,11 +30,27 @@ struct learning {
 	GArray *kernel_counts; /* u64, by kernel_places */
 };
 
+/* A tick there that shows no accesses. */
+static void see_kernel(const struct decoder *decoder, struct learner *learner,
+		       const struct sample *sample)
+{
+	if (is_within(decoder->alone_edges, sample->time))
+		learner->nr_alone_in_kernel++;
+	else
+		*pile_add(&learner->in_kernel, struct table_key) =
+			(struct table_key){ sample->ip,
+					    (uintptr_t)code_map(decoder, &learner->maps, sample) };
+}
+
 static void learn_from(const struct decoder *decoder, struct learner *learner,
 		       const struct sample *sample, struct timer_place *place)
 {
 	struct observation *observation = &learner->observation;
 
+	if (sample->mode == PERF_RECORD_MISC_KERNEL && !place->site) {
+		see_kernel(decoder, learner, sample);
+		return;
+	}
 	if (sample->event == decoder->event) {
 		place->nr_samples++;
 		learner->nr_ticks++;
@@ -48,7 +64,9 @@ static void learn_from(const struct decoder *decoder, struct learner *learner,
 			return;
 		observation->failed_recalls = solution_apply(
 			&place->site->solution, &observation->state, NULL, observation->values);
-		pointers_draw(observation, &learner->pointer_lessons);
+		/* The kernel's pointers change with each task that runs, between any two ticks. */
+		if (sample->mode == PERF_RECORD_MISC_USER)
+			pointers_draw(observation, &learner->pointer_lessons);
 	}
 	paths_draw(observation, &learner->path_lessons);
 }
@@ -103,23 +121,12 @@ static bool learn_at_place(struct lookup *lookup, const struct sample *sample)
 	return true;
 }
 
-static void see_user_code(const struct decoder *decoder, struct learner *learner,
-			  const struct sample *sample)
+static void see_code(const struct decoder *decoder, struct learner *learner,
+		     const struct sample *sample)
 {
 	if (table_find(&learner->threads, sample_thread_key(sample)) == TABLE_NONE ||
 	    !learn_at_place(&(struct lookup){ decoder, learner, .adds = false }, sample))
 		*pile_add(&learner->put_off, struct sample) = *sample;
-}
-
-static void see_kernel(const struct decoder *decoder, struct learner *learner,
-		       const struct sample *sample)
-{
-	if (is_within(decoder->alone_edges, sample->time))
-		learner->nr_alone_in_kernel++;
-	else
-		*pile_add(&learner->in_kernel, struct table_key) =
-			(struct table_key){ sample->ip,
-					    (uintptr_t)code_map(decoder, &learner->maps, sample) };
 }
 
 static void study_block(void *context, unsigned int worker, struct block *block)
@@ -129,9 +136,10 @@ static void study_block(void *context, unsigned int worker, struct block *block)
 	struct sample sample;
 
 	while (block_next_sample(block, &sample)) {
-		if (sample.mode == PERF_RECORD_MISC_USER &&
-		    (is_tick(decoder, &sample) || is_trap(decoder, &sample)))
-			see_user_code(decoder, &learning->learners[worker], &sample);
+		if (sample.mode == PERF_RECORD_MISC_USER
+			    ? is_tick(decoder, &sample) || is_trap(decoder, &sample)
+			    : may_see_in_kernel(decoder, &sample))
+			see_code(decoder, &learning->learners[worker], &sample);
 		else if (sample.mode == PERF_RECORD_MISC_KERNEL && sample.tid > 0 &&
 			 is_tick(decoder, &sample))
 			see_kernel(decoder, &learning->learners[worker], &sample);
@@ -143,7 +151,7 @@ static void commit_block(void *context, unsigned int worker, struct block *block
 	struct learning *learning = context;
 	const struct decoder *decoder = learning->decoder;
 	struct learner *learner = &learning->learners[worker];
-	const struct table_key *in_kernel = learner->in_kernel.items;
+	const struct table_key *in_kernel;
 	const struct sample *put_off = learner->put_off.items;
 
 	for (size_t i = 0; i < learner->put_off.count; i++) {
@@ -153,6 +161,7 @@ static void commit_block(void *context, unsigned int worker, struct block *block
 		table_add(&learner->threads, sample_thread_key(sample));
 		learn_at_place(&(struct lookup){ decoder, learner, .adds = true }, sample);
 	}
+	in_kernel = learner->in_kernel.items;
 	for (size_t i = 0; i < learner->in_kernel.count; i++)
 		++*numbered_item(learning->kernel_counts, u64,
 				 table_number(&learning->kernel_places, in_kernel[i]));

@@ -3,6 +3,7 @@
 
 #include "util/base/numbering.h"
 #include "util/evidence/thresholds.h"
+#include "util/program/function.h"
 
 static void free_site(void *site)
 {
@@ -28,18 +29,26 @@ void timer_places_free(struct timer_places *places)
 	g_free(places);
 }
 
+static struct sample_site *new_site(struct dso *dso, u64 link_address, const struct skids *skids)
+{
+	const struct decoded_function *function = dso_decode(dso, link_address);
+	const struct symbol *symbol = NULL;
+	u64 offset;
+
+	if (!function || !dso_is_kernel(dso))
+		return function ? sample_site_new(function, link_address, skids) : NULL;
+	if (dso_offset(dso, link_address, &offset))
+		symbol = dso_find_symbol(dso, offset);
+	return kernel_site_new(function, symbol ? symbol->name : "", link_address, skids);
+}
+
 static const struct sample_site *find_site(struct timer_places *places, struct dso *dso,
 					   u64 link_address)
 {
 	u32 index = number_of(&places->site_keys, (uintptr_t)dso, link_address);
 
-	if (index == places->sites->len) {
-		const struct decoded_function *function = dso_decode(dso, link_address);
-
-		g_ptr_array_add(places->sites, function ? sample_site_new(function, link_address,
-									  &places->sight.skids)
-							: NULL);
-	}
+	if (index == places->sites->len)
+		g_ptr_array_add(places->sites, new_site(dso, link_address, &places->sight.skids));
 	return places->sites->pdata[index];
 }
 
@@ -134,7 +143,8 @@ void timer_places_note_hidden(const struct timer_places *places, u64 nr_samples,
 	key = known->keys.keys[worst];
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer */
 	code = codes_find(session->codes, (const struct map *)(uintptr_t)key.b,
-			  PERF_RECORD_MISC_USER, key.a - 1);
+			  key.a & BIT(63) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+			  key.a - 1);
 	notes_add(
 		session->notes,
 		"a contended line may be missing: %.0f%% of the samples wait at a few instructions whose address they do not show, most of all in %s at %s",

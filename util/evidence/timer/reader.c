@@ -146,7 +146,8 @@ static ALWAYS_INLINE void fill_access(struct access *access, const struct timer_
 	access->weight = inferred->blamed;
 	access->cpu = access_cpu(timer->session->topology, sample->cpu);
 	access->size = inferred->size;
-	access->mode = PERF_RECORD_MISC_USER;
+	access->mode =
+		place->site->function->is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	access->is_trap = false;
 	access->is_timed = timed;
 	access->is_alone = sample->is_alone;

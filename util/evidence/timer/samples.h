@@ -107,7 +107,7 @@ struct burst {
 };
 
 struct timer_samples {
-	size_t count, nr_accesses; /* of every sample in user code */
+	size_t count, nr_accesses; /* of every sample in user code, or in the kernel with a site */
 	struct sorter *sorter;	   /* has them until their lines are found; then the packs do */
 	GArray *packs;		   /* in time order */
 	u8 *sample_marks, *access_marks;

@@ -110,6 +110,22 @@ static void visit(struct flow_block *root, GPtrArray *finished)
 	}
 }
 
+/*
+ * The kernel is full of code that only a static key or an exception leads to. Nothing is known on
+ * those ways, and they would wipe out what is known on the usual one where they join it.
+ */
+static void cut_unreached_off(GPtrArray *reached)
+{
+	for (guint i = 0; i < reached->len; i++) {
+		GPtrArray *before = ((struct flow_block *)reached->pdata[i])->predecessors;
+
+		for (guint j = before->len; j--;) {
+			if (((struct flow_block *)before->pdata[j])->rank == UNVISITED)
+				g_ptr_array_remove_index(before, j);
+		}
+	}
+}
+
 GPtrArray *flow_graph_new(const struct decoded_function *function, struct catalog *catalog)
 {
 	g_autofree struct flow_block **starts =
@@ -119,6 +135,9 @@ GPtrArray *flow_graph_new(const struct decoded_function *function, struct catalo
 
 	split(function, catalog, blocks, starts);
 	connect_blocks(function, catalog, blocks, starts);
+	visit(blocks->pdata[0], finished);
+	if (function->is_kernel)
+		cut_unreached_off(finished);
 	for (guint i = 0; i < blocks->len; i++)
 		if (((struct flow_block *)blocks->pdata[i])->rank == UNVISITED)
 			visit(blocks->pdata[i], finished);

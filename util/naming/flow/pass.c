@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/naming/flow/pass.h"
 
-#include <gelf.h>
-
 #include "util/naming/flow/state.h"
 
 /* Loops settle in a few passes. If they do not, each block is judged on its own. */
@@ -209,13 +207,6 @@ static void solve(struct solver *solver)
 	g_clear_pointer(&solver->exits, g_free);
 }
 
-static bool is_absolute(struct dso *dso)
-{
-	GElf_Ehdr header;
-
-	return gelf_getehdr(dso_elf(dso), &header) && header.e_type == ET_EXEC;
-}
-
 static u32 passing_registers(const struct flow_context *context)
 {
 	const struct arch *arch = context->arch;
@@ -247,7 +238,7 @@ struct flow *flow_new(const struct flow_input *input)
 	solver.context.lanes = &lanes;
 	solver.context.own_convention = is_described && language_of(&die)->own_convention;
 	solver.context.is_entry = !is_described || function_starts_at(&die, function->start);
-	solver.context.is_absolute = is_absolute(input->catalog->dso);
+	solver.context.is_absolute = dso_code_is_absolute(input->catalog->dso);
 	for (guint i = 0; i < blocks->len; i++)
 		g_ptr_array_add(by_block, bindings_in(&solver, blocks->pdata[i], bindings));
 	solve(&solver);

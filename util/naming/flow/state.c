@@ -104,10 +104,13 @@ struct value state_address(const struct flow_context *context, const struct flow
 	const struct memory_operand *memory = &instruction->memory[0];
 	u64 root = flow_root(instruction->address, ADDRESS_ROOT);
 	struct value address = constant(context, memory->displacement);
+	/* Each CPU's copy of a variable has the type of the original. */
+	bool is_per_cpu = memory->is_thread_local && context->input->function->is_kernel &&
+			  context->is_absolute && memory->base == NO_REGISTER;
 
-	if (memory->opaque)
+	if (memory->opaque && !is_per_cpu)
 		return value_unknown(root);
-	address.is_address |= memory->pc_relative;
+	address.is_address |= memory->pc_relative || is_per_cpu;
 	if (memory->base != NO_REGISTER) {
 		const struct value *base = &state->registers[memory->base];
 

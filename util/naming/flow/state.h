@@ -49,7 +49,7 @@ static inline u64 flow_root(u64 address, unsigned int number)
 /* The place in the code of such a root. */
 static inline u64 flow_root_address(u64 root)
 {
-	return root >> 20;
+	return (u64)((s64)root >> 20); /* the kernel's are negative */
 }
 
 /* The number of the root of a word that an instruction loads. Those below it are registers. */

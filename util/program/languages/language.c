@@ -16,6 +16,9 @@ const struct language language_fortran = {
 	.column_major = true,
 };
 
+/* C as the kernel writes it. Only advice tells the two apart. */
+const struct language language_kernel = { .name = "the kernel", .base = &language_c };
+
 /* The JVM describes its types: see util/record/java/. */
 const struct language language_java = {
 	.name = JAVA_LANGUAGE,

@@ -55,6 +55,9 @@ enum purpose {
 enum function_role {
 	FUNCTION_LOCKS,		  /* takes or releases a lock; listed without leading underscores */
 	FUNCTION_LOCKS_IN_KERNEL, /* the same, though a program may use such a name for anything */
+	FUNCTION_SPINS_IN_KERNEL, /* of those: waits for its first argument, which another holds */
+	FUNCTION_COUNTS_IN_KERNEL,   /* takes or drops a reference */
+	FUNCTION_ENABLES_INTERRUPTS, /* its samples were due while they were off; no underscores */
 	FUNCTION_NEVER_RETURNS,
 	FUNCTION_ALLOCATES, /* returns a block of the heap that is not aligned to a cache line */
 	FUNCTION_FREES,
@@ -106,7 +109,7 @@ struct language {
 };
 
 extern const struct language language_c, language_cxx, language_rust, language_go, language_fortran,
-	language_java;
+	language_java, language_kernel;
 
 /* The language that a recording calls @name. */
 const struct language *language_named(const char *name);

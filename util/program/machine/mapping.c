@@ -3,6 +3,8 @@
 
 #include <sys/mman.h>
 
+#include "util/program/symbols/kernel/image.h"
+#include "util/program/symbols/kernel/objects.h"
 #include "util/program/symbols/saved-code.h"
 
 #define KERNEL_PREFIX "[kernel.kallsyms" /* early versions of perf put the anchor inside */
@@ -247,6 +249,8 @@ void mappings_add_attachment(struct mappings *mappings, struct attachment attach
 	} else if (attachment.kind == ATTACHMENT_RUNTIME_SOURCE) {
 		dsos_add_code_source(mappings->dsos,
 				     machine_add_attachment(mappings->machine, attachment));
+	} else if (kernel_image_takes(attachment.kind)) {
+		dsos_add_to_kernel(mappings->dsos, &attachment);
 	} else if (attachment.kind == ATTACHMENT_CODE) {
 		if (take_code(&attachment.data, &code))
 			add_generated_code(mappings, &attachment, &code);

@@ -2,6 +2,7 @@
 #include "util/program/machine/sideband.h"
 
 #include "util/program/machine/mapping.h"
+#include "util/program/symbols/kernel/image.h"
 
 #define MISC_FORK_EXEC BIT(13)	      /* perf made the record up for a running process */
 #define MISC_LOST_SAMPLES_BPF BIT(15) /* a filter dropped them on purpose */
@@ -10,6 +11,7 @@ struct saved_record {
 	u64 time, position;
 	const u8 *body;
 	u16 size, type, misc;
+	bool is_early; /* the kernel's map needs it */
 };
 
 struct gathered {
@@ -167,10 +169,12 @@ void sideband_gather(struct sideband *sideband, unsigned int worker, struct bloc
 		if (record.type >= G_N_ELEMENTS(replayers) || !replayers[record.type])
 			continue;
 		saved.type = (u16)record.type;
-		if (record.type != RECORD_EVENT_UPDATE)
+		if (record.type != RECORD_EVENT_UPDATE) {
 			saved.time = record_take_origin(sideband->recording, &record).time;
-		else if (take_attachment(record.body, &attachment))
+		} else if (take_attachment(record.body, &attachment)) {
 			saved.time = attachment.time;
+			saved.is_early = kernel_image_takes(attachment.kind);
+		}
 		saved.size = (u16)record.body.left;
 		saved.body = (const u8 *)g_string_chunk_insert_len(
 			gathered->bodies, (const char *)record.body.at, saved.size);
@@ -182,7 +186,7 @@ static int compare_records(const void *a, const void *b)
 {
 	const struct saved_record *left = a, *right = b;
 
-	return COMPARE(left->time, right->time) ?: COMPARE(left->position, right->position);
+	return COMPARE(right->is_early, left->is_early) ?: COMPARE(left->time, right->time) ?: COMPARE(left->position, right->position);
 }
 
 struct machine *sideband_replay(struct sideband *sideband, struct dsos *dsos, struct losses *losses,

@@ -7,6 +7,7 @@
 #include "util/program/symbols/demangle.h"
 #include "util/program/symbols/formats/dwarf-file.h"
 #include "util/program/symbols/formats/elf-symbols.h"
+#include "util/program/symbols/kernel/objects.h"
 #include "util/program/symbols/object.h"
 #include "util/program/symbols/saved-code.h"
 #include "util/program/symbols/search/search.h"
@@ -23,6 +24,10 @@ struct die_index {
 struct debug_info {
 	bool dwarf_tried, eh_frame_tried;
 	struct dwarf_file file;
+	/* The kernel's BTF as DWARF, which serves where it has no other. */
+	struct elf_file *restated;
+	Dwarf *from_btf;
+	bool btf_tried;
 	struct die_index *units;
 	GHashTable *functions; /* Dwarf_CU -> struct die_index */
 	Dwarf_CFI *eh_frame;
@@ -92,6 +97,8 @@ void debug_info_free(struct debug_info *info)
 	g_clear_pointer(&info->units, free_index);
 	dwarf_cfi_end(info->eh_frame);
 	dwarf_file_close(&info->file);
+	dwarf_end(info->from_btf);
+	g_clear_pointer(&info->restated, elf_file_close);
 	g_free(info);
 }
 
@@ -117,6 +124,21 @@ Dwarf *dso_dwarf(struct dso *dso)
 	return info->file.dwarf;
 }
 
+Dwarf *dso_types(struct dso *dso)
+{
+	struct debug_info *info = debug_info_of(dso);
+
+	if (dso_dwarf(dso) || !dso_is_kernel(dso))
+		return dso_dwarf(dso);
+	if (!info->btf_tried) {
+		info->btf_tried = true;
+		info->restated = kernel_object_types(object_of(dso));
+		if (info->restated)
+			info->from_btf = dwarf_begin_elf(info->restated->elf, DWARF_C_READ, NULL);
+	}
+	return info->from_btf;
+}
+
 /* From each unit's own ranges, since clang writes no .debug_aranges. */
 static struct die_index *index_units(Dwarf *dwarf)
 {
@@ -138,10 +160,10 @@ static bool find_linked_unit(struct dso *dso, u64 address, Dwarf_Die *unit)
 {
 	struct debug_info *info = debug_info_of(dso);
 
-	if (!dso_dwarf(dso))
+	if (!dso_types(dso))
 		return false;
 	if (!info->units)
-		info->units = index_units(info->file.dwarf);
+		info->units = index_units(dso_types(dso));
 	return find_die(info->units, address, unit);
 }
 
@@ -217,7 +239,8 @@ bool dso_source_line(struct dso *dso, u64 offset, struct source_line *line)
 
 	if (object_of(dso)->piece)
 		return generated_source_line(dso, offset, line);
-	if (!dso_link_address(dso, offset, &address) || !find_linked_unit(dso, address, &unit))
+	if (!dso_dwarf(dso) || !dso_link_address(dso, offset, &address) ||
+	    !find_linked_unit(dso, address, &unit))
 		return false;
 	row = dwarf_getsrc_die(&unit, address);
 	if (!row || dwarf_lineno(row, &number))
@@ -316,7 +339,7 @@ static GArray *dwarf_frames(struct dso *dso, u64 offset)
 	struct inline_frame frame = { 0 };
 	u64 address;
 
-	if (!dso_link_address(dso, offset, &address))
+	if (!dso_dwarf(dso) || !dso_link_address(dso, offset, &address))
 		return frames;
 	scopes = dso_find_scopes(dso, address);
 	dso_source_line(dso, offset, &frame.source);

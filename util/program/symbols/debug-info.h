@@ -42,6 +42,9 @@ GArray *dso_inline_frames(struct dso *dso, u64 offset);
 /* The object's DWARF, or NULL. */
 Dwarf *dso_dwarf(struct dso *dso);
 
+/* That, or else the kernel's BTF restated as DWARF: types and functions, but no lines. */
+Dwarf *dso_types(struct dso *dso);
+
 /* If @unit is the skeleton of split DWARF, moves it to the full unit, provided that is found. */
 void dso_enter_split_unit(struct dso *dso, Dwarf_Die *unit);
 

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/symbols/dso.h"
 
+#include "util/arch/kernel.h"
 #include "util/program/symbols/demangle.h"
 #include "util/program/symbols/formats/elf-symbols.h"
+#include "util/program/symbols/kernel/objects.h"
 #include "util/program/symbols/object.h"
 #include "util/program/symbols/saved-code.h"
 
@@ -120,9 +122,10 @@ const struct decoded_function *dso_decode(struct dso *dso, u64 address)
 						 : recording_elf_machine(object->dsos->recording));
 	struct decoded_function *function;
 	struct code_bytes code;
+	bool as_it_ran = dso_is_kernel(dso) && kernel_object_code(object, address, &code);
 	void *key;
 
-	if (!arch_decodes(arch) || !code_around(object, address, &code) ||
+	if (!arch_decodes(arch) || !(as_it_ran || code_around(object, address, &code)) ||
 	    code.size > MAX_FUNCTION_SIZE)
 		return NULL;
 	if (!object->decoded)
@@ -133,8 +136,10 @@ const struct decoded_function *dso_decode(struct dso *dso, u64 address)
 	function = g_hash_table_lookup(object->decoded, key);
 	if (!function) {
 		code.source = (struct code_source){ read_code, object };
-		function = decoded_function_around(arch, &code, address);
-		g_hash_table_insert(object->decoded, key, function);
+		function = as_it_ran ? kernel_function_new(arch, &code)
+				     : decoded_function_around(arch, &code, address);
+		if (function)
+			g_hash_table_insert(object->decoded, key, function);
 	}
 	return function;
 }
@@ -203,6 +208,8 @@ const struct symbol *dso_find_variable(struct dso *dso, u64 address, u64 *start)
 	u32 flags = SYMBOL_DATA | (object->source == FROM_KALLSYMS ? 0 : SYMBOL_SIZED);
 	const struct range *entry = symtab_find(object->symtab, address, flags);
 
+	if (!entry && dso_is_kernel(dso))
+		entry = kernel_object_per_cpu(object, address);
 	if (entry)
 		*start = entry->start;
 	return symbol_of(object, entry);
@@ -317,4 +324,18 @@ const char *dso_elf_path(struct dso *dso)
 	const struct elf_file *code = object_load(dso)->code;
 
 	return code ? code->path : NULL;
+}
+
+bool dso_code_is_absolute(struct dso *dso)
+{
+	struct object *object = object_load(dso);
+	u64 link;
+
+	/* The kernel's constants moved with it, and are link addresses only if those did too. */
+	if (dso_is_kernel(dso) && dsos_cpu_offsets(object->dsos))
+		return dso_link_address(dso,
+					dso->origin.kind == DSO_KERNEL ? dso->origin.address : 0,
+					&link) &&
+		       link == dso->origin.address;
+	return object->code && object->code->header.e_type == ET_EXEC;
 }

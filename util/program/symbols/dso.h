@@ -63,6 +63,12 @@ static inline bool dso_is_file(const struct dso *dso)
 	return dso->origin.kind == DSO_USER && path[0] == '/' && path[1] != '/';
 }
 
+/* Whether it is the kernel itself, or a module. */
+static inline bool dso_is_kernel(const struct dso *dso)
+{
+	return dso->origin.kind == DSO_KERNEL || dso->origin.kind == DSO_MODULE;
+}
+
 /* The symbol that holds @offset, or NULL. One symbol is always the same pointer. */
 const struct symbol *dso_find_symbol(struct dso *dso, u64 offset);
 
@@ -125,3 +131,6 @@ const struct decoded_function *dso_decode(struct dso *dso, u64 address);
 
 /* The object's bytes from the link address @address to the end of its segment, or NULL. */
 const u8 *dso_bytes(struct dso *dso, u64 address, size_t *size);
+
+/* Whether a constant in the code that dso_decode() gives may be a link address. */
+bool dso_code_is_absolute(struct dso *dso);

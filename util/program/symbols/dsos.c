@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "util/base/text.h"
+#include "util/program/symbols/kernel/image.h"
 #include "util/program/symbols/object.h"
 #include "util/program/symbols/saved-code.h"
 #include "util/program/symbols/search/debuginfod.h"
@@ -171,6 +172,7 @@ void dsos_free(struct dsos *dsos)
 		g_clear_pointer(&dsos->kallsyms[place], symbol_list_free);
 	debuginfod_free(dsos->debuginfod);
 	g_clear_pointer(&dsos->saved_code, saved_code_free);
+	g_clear_pointer(&dsos->kernel, kernel_image_free);
 	g_free(dsos);
 }
 

@@ -5,6 +5,7 @@
 #include "util/program/symbols/debug-info.h"
 #include "util/program/symbols/formats/elf-symbols.h"
 #include "util/program/symbols/formats/unpack.h"
+#include "util/program/symbols/kernel/objects.h"
 #include "util/program/symbols/saved-code.h"
 #include "util/program/symbols/search/search.h"
 
@@ -200,7 +201,7 @@ static void load_kernel(struct object *object)
 
 	if (options->kallsyms)
 		load_kernel_from_kallsyms(object);
-	else if (!load_vmlinux(object, false) && !options->vmlinux &&
+	else if (!load_vmlinux(object, false) && !options->vmlinux && !kernel_object_load(object) &&
 		 !load_kernel_from_kallsyms(object))
 		load_vmlinux(object, true);
 }
@@ -250,7 +251,8 @@ static bool load_module_from_kallsyms(struct object *object)
 
 static void load_module(struct object *object)
 {
-	if (!load_module_file(object, false) && !load_module_from_kallsyms(object))
+	if (!kernel_object_load(object) && !load_module_file(object, false) &&
+	    !load_module_from_kallsyms(object))
 		load_module_file(object, true);
 }
 

@@ -50,6 +50,8 @@ struct dsos {
 	bool kallsyms_tried[NR_KALLSYMS_PLACES];
 	struct debuginfod *debuginfod;
 	struct saved_code *saved_code; /* NULL if the recording has none */
+	struct kernel_image *kernel;   /* see kernel/objects.c; or NULL */
+	bool kernel_tried, has_saved_kernel;
 };
 
 /* @size offsets from @offset on are at the link addresses from @address on. */

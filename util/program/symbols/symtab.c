@@ -132,6 +132,19 @@ const struct range *symtab_find_name(const GArray *symtab, const char *name)
 	return NULL;
 }
 
+GHashTable *symtab_by_name(const GArray *symtab)
+{
+	GHashTable *symbols = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < symtab->len; i++) {
+		struct range *symbol = range_at(symtab, i);
+
+		g_hash_table_insert(symbols, (void *)symbol->what,
+				    g_hash_table_contains(symbols, symbol->what) ? NULL : symbol);
+	}
+	return symbols;
+}
+
 const struct range *symtab_first_function(const GArray *symtab)
 {
 	for (guint i = 0; i < symtab->len; i++) {

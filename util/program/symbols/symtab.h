@@ -14,6 +14,7 @@ enum symbol_flags {
 	SYMBOL_GLOBAL = 1 << 3,
 	SYMBOL_SIZED = 1 << 4,	 /* its end was stated, not inferred */
 	SYMBOL_MANGLED = 1 << 5, /* its name is shown demangled */
+	SYMBOL_PER_CPU = 1 << 6, /* a variable of the kernel, of which each CPU has a copy */
 };
 
 /* Extends empty symbols to the next one, and indexes @symtab. Call it again after adding more. */
@@ -30,6 +31,9 @@ bool symtab_is_folded(const GArray *symtab, u64 address);
 
 /* The first symbol called @name, or NULL. */
 const struct range *symtab_find_name(const GArray *symtab, const char *name);
+
+/* A table from each name to its symbol, or to NULL where several have it. */
+GHashTable *symtab_by_name(const GArray *symtab);
 
 /* The function with the lowest address, or NULL. */
 const struct range *symtab_first_function(const GArray *symtab);

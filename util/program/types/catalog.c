@@ -16,7 +16,7 @@ struct catalog *catalog_new(struct dso *dso)
 	struct catalog *catalog = g_new0(struct catalog, 1);
 
 	catalog->dso = dso;
-	catalog->dwarf = dso_dwarf(dso);
+	catalog->dwarf = dso_types(dso);
 	catalog->owned = g_ptr_array_new_with_free_func(g_free);
 	catalog->types = g_hash_table_new(NULL, NULL);
 	catalog->scopes = g_hash_table_new(NULL, NULL);

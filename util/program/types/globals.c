@@ -350,3 +350,14 @@ bool catalog_find_definition(struct catalog *catalog, const Dwarf_Die *declarati
 	}
 	return found;
 }
+
+const struct type *catalog_find_struct(struct catalog *catalog, const char *name)
+{
+	const GArray *definitions;
+
+	while (!(definitions = g_hash_table_lookup(catalog->records, name)) &&
+	       read_next_unit(catalog))
+		;
+	return definitions ? type_from_die(catalog, &g_array_index(definitions, Dwarf_Die, 0))
+			   : NULL;
+}

@@ -31,3 +31,6 @@ bool catalog_find_import(struct catalog *catalog, u64 address, u64 near, Dwarf_D
 /* The definition of the struct that @declaration names. False if there is none, or several. */
 bool catalog_find_definition(struct catalog *catalog, const Dwarf_Die *declaration,
 			     Dwarf_Die *definition);
+
+/* The first struct of this @name that is defined, or NULL. */
+const struct type *catalog_find_struct(struct catalog *catalog, const char *name);

@@ -9,6 +9,7 @@
 
 #include "util/base/text.h"
 #include "util/evidence/timer/calibration.h"
+#include "util/program/symbols/kernel/image.h"
 #include "util/record/calibration/probe.h"
 #include "util/record/cpu.h"
 #include "util/record/recorder/proc.h"
@@ -117,6 +118,19 @@ static void add_watchpoints(struct sheet *sheet)
 	close(fd);
 }
 
+static void add_kernel_code(struct sheet *sheet)
+{
+	g_autoptr(GError) refusal = NULL;
+	AUTO(kernel_image_free) struct kernel_image *image = kernel_image_of_running(&refusal);
+
+	if (!image)
+		sheet_add(sheet, "Kernel's code", "no: %s", refusal->message);
+	else if (kernel_types(image, image->parts->pdata[0]))
+		sheet_add(sheet, "Kernel's code", "yes, with its types");
+	else
+		sheet_add(sheet, "Kernel's code", "yes, but it has no BTF to name fields with");
+}
+
 void sheet_add_machine(struct sheet *sheet, const struct record_host *host)
 {
 	sheet_add_heading(sheet, "This machine");
@@ -124,7 +138,8 @@ void sheet_add_machine(struct sheet *sheet, const struct record_host *host)
 	sheet_add_heading(sheet, "What you can record");
 	if (!add_scope(sheet, host, "Your programs", SCOPE_USER))
 		return;
-	add_scope(sheet, host, "The kernel", SCOPE_KERNEL);
+	if (add_scope(sheet, host, "The kernel", SCOPE_KERNEL))
+		add_kernel_code(sheet);
 	add_scope(sheet, host, "Whole CPUs", SCOPE_CPUS);
 	add_watchpoints(sheet);
 }

@@ -145,6 +145,15 @@ void events_declare(struct events *events, const char *name, const struct perf_e
 	g_array_append_val(events->written, written);
 }
 
+void events_disown_stack(struct events *events)
+{
+	struct perf_event_attr *attr =
+		(void *)g_array_index(events->written, struct written_event, 0).attr.data;
+
+	attr->sample_type &= ~(u64)PERF_SAMPLE_STACK_USER;
+	attr->sample_stack_user = 0;
+}
+
 u64 events_first_id(const struct events *events)
 {
 	const struct bytes *ids = &g_array_index(events->written, struct written_event, 0).ids;

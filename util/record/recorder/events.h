@@ -36,6 +36,9 @@ bool events_open(struct events *events, struct perf_event_attr *attr, s32 tid, G
 void events_declare(struct events *events, const char *name, const struct perf_event_attr *attr,
 		    const struct bytes *ids);
 
+/* Makes the file's header say that the first event's samples have no copy of the stack. */
+void events_disown_stack(struct events *events);
+
 /* An id of the first event. */
 u64 events_first_id(const struct events *events);
 

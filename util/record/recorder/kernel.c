@@ -6,6 +6,7 @@
 
 #include "util/arch/arch.h"
 #include "util/program/symbols/formats/elf-file.h"
+#include "util/program/symbols/ranges.h"
 #include "util/record/recorder/binaries.h"
 #include "util/record/recorder/proc.h"
 
@@ -50,6 +51,7 @@ static u64 anchor_address(void)
 void kernel_visit_maps(void (*visit)(void *context, struct map_record *map), void *context)
 {
 	g_autofree char *modules = proc_read("/proc/modules");
+	g_autoptr(GArray) loaded = ranges_new();
 	struct map_record map = {
 		.name = KERNEL_NAME ANCHOR,
 		.prot = PROT_READ | PROT_EXEC,
@@ -62,13 +64,23 @@ void kernel_visit_maps(void (*visit)(void *context, struct map_record *map), voi
 	visit(context, &map);
 	map.offset = 0;
 	for (char *rest = modules, *line; (line = strsep(&rest, "\n"));) {
-		g_autofree char *name = g_strdup_printf("[%.*s]", (int)strcspn(line, " "), line);
+		u64 start, size;
+
+		if (sscanf(line, "%*s %" SCNu64 " %*s %*s %*s %" SCNx64, &size, &start) == 2 &&
+		    start)
+			ranges_add(loaded, start, start + size, strsep(&line, " "), 0);
+	}
+	/* From Linux 6.4 on the size includes data that lies elsewhere, so the next must cut it
+	 * off. */
+	ranges_sort(loaded);
+	for (guint i = 0; i < loaded->len; i++) {
+		const struct range *module = range_at(loaded, i);
+		g_autofree char *name = g_strdup_printf("[%s]", (const char *)module->what);
 
 		map.name = name;
-		if (sscanf(line, "%*s %" SCNu64 " %*s %*s %*s %" SCNx64, &map.size, &map.start) ==
-			    2 &&
-		    map.start)
-			visit(context, &map);
+		map.start = module->start;
+		map.size = module->end - module->start;
+		visit(context, &map);
 	}
 }
 

@@ -30,8 +30,9 @@ struct recorder {
 	/* In finish(): what the command and the children it waited for used; or NULL. */
 	const struct rusage *command_usage;
 
-	u64 nr_parallel; /* timer samples so far that came just after another CPU's */
-	u32 last_id;	 /* of code and of types in attachments */
+	u64 nr_parallel;   /* timer samples so far that came just after another CPU's */
+	u32 last_id;	   /* of code and of types in attachments */
+	bool reads_kernel; /* an observer saves its code, and wants its registers */
 	/* An observer has breakpoints in the program, and no other may set any. */
 	bool is_trapping;
 	u64 held_time; /* the CPU time of all threads while --cost held some back */
@@ -77,6 +78,7 @@ struct observer {
 
 extern const struct observer cpu_time_observer, thread_pointer_observer, code_observer,
 	watch_observer, cost_observer, alloc_observer, runtime_observer;
+extern const struct observer kernel_entry_observer, kernel_snapshot_observer;
 
 /* Nanoseconds on the samples' clock, CLOCK_MONOTONIC. */
 u64 recorder_now(void);
@@ -93,6 +95,10 @@ void recorder_attach(struct recorder *recorder, enum attachment_kind kind, s32 p
 
 /* Hands over the @records of a ring that an observer has of its own. Their hooks run at once. */
 void recorder_take_records(struct recorder *recorder, const struct bytes *records);
+
+/* Cuts out of the @record of @sample what only observers needed. Returns its new size. */
+size_t sample_shorten(const struct recorder *recorder, const struct sample *sample, u8 *record,
+		      size_t size);
 
 /* Overwrites in the record of @sample what must not be stored. @thread may be NULL. */
 void sample_withhold_data(struct recorder *recorder, const struct sample *sample,

@@ -77,3 +77,25 @@ void sample_withhold_data(struct recorder *recorder, const struct sample *sample
 	withhold_false_callers(sample, thread);
 	cut_stack(sample, thread);
 }
+
+/* The stack follows the user's registers, and only the kernel's registers can follow that. */
+size_t sample_shorten(const struct recorder *recorder, const struct sample *sample, u8 *record,
+		      size_t size)
+{
+	u8 *stack = (u8 *)sample->user_regs.at + sample->user_regs.left, *rest;
+	u64 room;
+
+	/* In user code they are the user's again. The word before them says that there are none. */
+	if (sample->kernel_regs.left && sample->mode != PERF_RECORD_MISC_KERNEL) {
+		((u64 *)sample->kernel_regs.at)[-1] = PERF_SAMPLE_REGS_ABI_NONE;
+		size -= sample->kernel_regs.left;
+	}
+	if (!sample->event->index && !recorder->options->stack_size) {
+		memcpy(&room, stack, sizeof(room));
+		rest = stack + sizeof(u64) + (room ? room + sizeof(u64) : 0);
+		memmove(stack, rest, (size_t)(record + size - rest));
+		size -= (size_t)(rest - stack);
+	}
+	((struct perf_event_header *)record)->size = size;
+	return size;
+}

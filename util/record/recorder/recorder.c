@@ -35,8 +35,11 @@ struct seat {
 
 /* Each sees a sample after those before it: the watcher needs the thread pointer and the maps. */
 static const struct observer *const observers[] = {
-	&cpu_time_observer, &thread_pointer_observer, &runtime_observer, &code_observer,
-	&watch_observer,    &cost_observer,	      &alloc_observer,
+	&kernel_entry_observer, &kernel_snapshot_observer,
+	&cpu_time_observer,	&thread_pointer_observer,
+	&runtime_observer,	&code_observer,
+	&watch_observer,	&cost_observer,
+	&alloc_observer,
 };
 
 struct run {
@@ -173,8 +176,11 @@ static void take_record(void *context, struct block block, u64 time)
 	struct record record;
 	struct sample sample;
 
-	if (block.nr_samples ? block_next_sample(&block, &sample) && take_sample(run, &sample)
-			     : block_next_record(&block, &record) && take_other(run, &record, time))
+	if (block.nr_samples && block_next_sample(&block, &sample) && take_sample(run, &sample))
+		output_add(run->recorder.output, bytes,
+			   sample_shorten(&run->recorder, &sample, (u8 *)bytes, block.size));
+	else if (!block.nr_samples && block_next_record(&block, &record) &&
+		 take_other(run, &record, time))
 		output_add(run->recorder.output, bytes, block.size);
 }
 
@@ -326,8 +332,9 @@ static bool open_timer(struct recorder *recorder, GError **error)
 		threads = targets_list_threads(options, recorder->notes);
 	recorder->events = timer_prepare(options, threads, error);
 	if (recorder->events)
-		recorder->timer = timer_open(recorder->events, options, threads,
-					     recorder->command_pid, recorder->notes, error);
+		recorder->timer =
+			timer_open(recorder->events, options, threads, recorder->command_pid,
+				   recorder->reads_kernel, recorder->notes, error);
 	return recorder->timer;
 }
 
@@ -364,6 +371,8 @@ static bool start(struct run *run, GError **error)
 	if (!run->decoder)
 		return false;
 	run->arrivals.decoder = run->decoder;
+	if (!options->stack_size)
+		events_disown_stack(recorder->events);
 	recorder->tasks = tasks_new(&hooks, run->decoder);
 	recorder->output =
 		output_new(run->setup, recorder->events, recorder->tasks->binaries, error);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "util/arch/arch.h"
+#include "util/perfdata/kernel-facts.h"
 #include "util/record/perf.h"
 #include "util/record/recorder/proc.h"
 #include "util/record/recorder/scouts.h"
@@ -126,6 +127,14 @@ static bool open_for_mode(struct timer *timer, struct events *events, const GArr
 {
 	timer->attr.exclude_kernel = timer->attr.exclude_hv = user_only;
 	timer_describe_samples(options, &timer->attr);
+	if (user_only)
+		timer->attr.sample_regs_intr = 0;
+	timer->attr.sample_type &= ~(u64)PERF_SAMPLE_REGS_INTR;
+	timer->attr.sample_type |= timer->attr.sample_regs_intr ? PERF_SAMPLE_REGS_INTR : 0;
+	if (!options->stack_size) {
+		timer->attr.sample_type |= PERF_SAMPLE_STACK_USER;
+		timer->attr.sample_stack_user = ENTRY_STACK_SIZE;
+	}
 	timer->attr.read_format = READ_FORMAT_LOST;
 	if (try_to_open(timer, events, targets))
 		return true;
@@ -157,8 +166,8 @@ static void close_fd(void *fd)
 }
 
 struct timer *timer_open(struct events *events, const struct recorder_options *options,
-			 const GArray *threads, s32 command_pid, struct notes *notes,
-			 GError **error)
+			 const GArray *threads, s32 command_pid, bool with_kernel_registers,
+			 struct notes *notes, GError **error)
 {
 	g_autoptr(GArray) one = g_array_new(false, false, sizeof(s32));
 	struct timer *timer = g_new0(struct timer, 1);
@@ -175,6 +184,7 @@ struct timer *timer_open(struct events *events, const struct recorder_options *o
 		.inherit = !on_cpus,
 		.enable_on_exec = !on_cpus && !threads,
 		.exclude_idle = true,
+		.sample_regs_intr = with_kernel_registers ? arch_host()->sampled_registers : 0,
 	};
 	timer->sees_others = on_cpus && !recorder_takes_cpus(options);
 	timer->fds = g_array_new(false, false, sizeof(int));

@@ -30,8 +30,8 @@ struct events *timer_prepare(const struct recorder_options *options, const GArra
 
 /* Opens it on @threads, or else on @command_pid, or on the CPUs. */
 struct timer *timer_open(struct events *events, const struct recorder_options *options,
-			 const GArray *threads, s32 command_pid, struct notes *notes,
-			 GError **error);
+			 const GArray *threads, s32 command_pid, bool with_kernel_registers,
+			 struct notes *notes, GError **error);
 void timer_free(struct timer *timer);
 
 /* A command's own timer needs no start: it waits for the exec. */

@@ -60,3 +60,6 @@ bool may_have_replaced_mapped(const struct object *object, const struct file_sta
 
 /* False if the recording does not say: an unfinished one is most likely read where it was made. */
 bool recorded_elsewhere(const struct dsos *dsos);
+
+/* Whether this machine runs the kernel with the build @id. */
+bool is_running_kernel(const struct build_id *id);

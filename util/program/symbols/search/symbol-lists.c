@@ -13,7 +13,7 @@ static char *read_list(int fd)
 	return file_read_text(fd, MAX_SYMBOL_FILE_SIZE, '\n');
 }
 
-static bool is_running_kernel(const struct build_id *id)
+bool is_running_kernel(const struct build_id *id)
 {
 	g_autofree char *notes = NULL;
 	struct build_id running;
