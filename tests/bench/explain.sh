@@ -8,8 +8,16 @@ timer_on_512_cpus() {
 	timer_crowd 512 "$1" 'container interleave=1'
 }
 
+bench_big_2m_timer() {
+	timer_on_512_cpus "$(size 2000000)" >/dev/null
+	measure_read perf.data
+	measure explain "$PERF_C2C" explain
+}
+
+# The larger is one minute of 512 busy CPUs.
 bench_growth_timer() {
-	growth 2000000 samples timer_on_512_cpus "$PERF_C2C" explain
+	growth 3700000 samples timer_on_512_cpus "$PERF_C2C" explain
+	((kibibytes[large] * 1024 < 1000000000)) || fail 'it took a gigabyte or more'
 }
 
 # 512 threads contend all over an array with a line for every eight samples.
@@ -29,6 +37,18 @@ scattered() {
 
 bench_growth_scattered() {
 	growth 2000000 samples scattered "$PERF_C2C" explain
+}
+
+# The C library's debug information, from libc6-dbg, is compressed.
+bench_debug_cache() {
+	local libc
+	libc=$(realpath "$(cc -print-file-name=libc.so.6)")
+	generate perf.data "load 10 $libc" 'mmap 10 0x10000 0x1000' \
+		'sample hitm,store count=100 task=10/11,10/12 cpu=0,1 ip=malloc addr=0x10000'
+	measure unpacked "$PERF_C2C" report --stdio \
+		--and cached env -u PERF_C2C_NO_DWARF_CACHE "$PERF_C2C" report --stdio
+	assert_same cached unpacked
+	compare unpacked cached 'equal output'
 }
 
 named_locks() {

@@ -27,6 +27,18 @@ test_workers_do_not_change_what_timer_samples_show() {
 	assert_threads_agree report --stdio
 }
 
+# `explain` holds a busy line folded, and `report` does not. The samples span several batches.
+test_a_large_crowd_loses_no_sample_on_any_number_of_threads() {
+	timer_crowd 64 96000 'container interleave=3'
+	assert_threads_agree explain --json
+	assert_value '[.findings[] | [.verdict, .samples, .contended, (.timeline | add)]] | sort' \
+		'[["false-sharing",32000,32000,32000],["true-sharing",32000,32000,32000]]'
+	c2c report --json
+	assert_value '[.lines[].counts.conflicts] | add' 64000
+	c2c explain --html page.html
+	assert_contains page.html bump
+}
+
 # shellcheck disable=SC2119 # no lines go before the records
 # Two threads share each of 9,000 lines falsely. Standard input has more samples.
 record_wide_array() {

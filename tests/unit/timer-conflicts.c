@@ -322,7 +322,7 @@ TEST(batches_judge_as_if_all_samples_were_at_hand)
 	struct crowd crowd = crowd_with_ticks(whole);
 	struct ticks *ticks = &crowd.ticks;
 	struct concurrency concurrency = concurrency_find(&crowd, 0, ticks->count);
-	struct use_list uses = { 0 };
+	struct use_list uses;
 
 	count_conflicts(batched);
 	assert_int_equal(batched->timer.nr_parallel, concurrency.nr_parallel);
@@ -332,6 +332,7 @@ TEST(batches_judge_as_if_all_samples_were_at_hand)
 		ticks->accesses[i].line = batched->ticks.accesses[i].line;
 		ticks->accesses[i].is_shared = batched->ticks.accesses[i].is_shared;
 	}
+	uses = use_list_of(batched->timer.samples);
 	use_list_fill(&uses, ticks);
 	for (size_t index = 0; index < uses.groups.count; index++) {
 		struct group line = use_list_group(&uses, index);

@@ -54,6 +54,15 @@ static inline void *pile_grow(struct pile *pile, size_t size)
 /* Room for one more item. A zeroed pile is empty. */
 #define pile_add(pile, type) ((type *)pile_grow(pile, sizeof(type)))
 
+static inline void pile_release(struct pile *pile, size_t size)
+{
+	memory_release(pile->items, pile->room * size);
+	*pile = (struct pile){ 0 };
+}
+
+/* Frees it, and leaves it empty. */
+#define pile_clear(pile, type) pile_release(pile, sizeof(type))
+
 static inline void *pile_make_room(struct pile *pile, size_t count, size_t size)
 {
 	if (count > pile->room) {

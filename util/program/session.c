@@ -18,6 +18,7 @@ struct scan {
 	struct sideband *sideband; /* in the first scan */
 	block_visitor *visit, *commit;
 	void *context;
+	unsigned int spare_cpus; /* beside an unpacker, which more workers would only hold up */
 	struct turns commits;
 	_Atomic u64 nr_samples, nr_damaged;
 };
@@ -86,6 +87,8 @@ static void scan_blocks(void *context, unsigned int worker)
 		scan->nr_damaged += block.nr_damaged;
 		if (!worker && scan->session->progress.update)
 			show_progress(scan);
+		if (worker && worker >= scan->spare_cpus && reader_is_unpacking(scan->reader))
+			return;
 	}
 }
 
@@ -152,9 +155,14 @@ static bool run_scan(struct session *session, unsigned int nr_workers, block_vis
 	AUTO(sideband_free)
 	struct sideband *sideband =
 		session->machine ? NULL : sideband_new(session->recording, nr_workers);
-	struct scan scan = {
-		session, reader, sideband, visit, commit, context, .commits = TURNS_INIT
-	};
+	struct scan scan = { session,
+			     reader,
+			     sideband,
+			     visit,
+			     commit,
+			     context,
+			     parallel_nr_cpus() - 1,
+			     .commits = TURNS_INIT };
 
 	parallel_run(nr_workers, scan_blocks, &scan);
 	session->nr_scans++;

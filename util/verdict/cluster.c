@@ -21,6 +21,8 @@
 #define MAX_CANDIDATES 16
 #define BUSY_SHARE 0.02
 
+#define AHEAD ((size_t)8)
+
 /* The samples of one instruction, or later of one function, on one line. */
 struct user {
 	u32 number;
@@ -29,7 +31,6 @@ struct user {
 
 struct signature {
 	const struct contended_line *line;
-	struct table_key key; /* the line's */
 	u64 weight;
 	struct user *users; /* in the end, the busiest first */
 	u32 nr_users;
@@ -111,7 +112,7 @@ static void sign_line(void *context, unsigned int worker, size_t index)
 		add_user(sightings, (struct user){ sight(sightings, map, line, i), 1 });
 	}
 	*signature =
-		(struct signature){ line, line->key, clustering->weights[index],
+		(struct signature){ line, clustering->weights[index],
 				    arena_allocate(&sightings->users,
 						   sightings->merged.count * sizeof(struct user)),
 				    .worker = worker };
@@ -262,11 +263,43 @@ static void place_line(struct clustering *clustering, struct signature *signatur
 	cluster->weight += signature->weight;
 }
 
-static int compare_signatures(const void *left, const void *right)
+/* The signatures, the most costly first, and then by their lines' keys. For free(). */
+static struct keyed *rank_signatures(const struct clustering *clustering)
 {
-	const struct signature *a = left, *b = right;
+	const struct contention *contention = clustering->contention;
+	size_t count = contention->nr_lines;
+	struct keyed *order = allocate_large(2 * count, sizeof(*order));
+	const struct signature *signature;
 
-	return COMPARE(b->weight, a->weight) ?: COMPARE(a->key.b, b->key.b) ?: COMPARE(a->key.a, b->key.a);
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct keyed){ contention->lines[i].key.a, &clustering->signatures[i] };
+	sort_keyed(order, order + count, count);
+	for (size_t i = 0; i < count; i++) {
+		signature = order[i].item;
+		order[i].key = contention->lines[signature - clustering->signatures].key.b;
+	}
+	sort_keyed(order, order + count, count);
+	for (size_t i = 0; i < count; i++) {
+		signature = order[i].item;
+		order[i].key = ~clustering->weights[signature - clustering->signatures];
+	}
+	sort_keyed(order, order + count, count);
+	return order;
+}
+
+static void place_lines(struct clustering *clustering)
+{
+	g_autofree struct keyed *order = rank_signatures(clustering);
+	size_t count = clustering->contention->nr_lines;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct signature *near = order[MIN(i + AHEAD, count - 1)].item;
+
+		prefetch(order[MIN(i + 2 * AHEAD, count - 1)].item);
+		prefetch(near->users);
+		prefetch(&near->line->nr_accesses);
+		place_line(clustering, (struct signature *)order[i].item);
+	}
 }
 
 static int compare_clusters(const void *left, const void *right)
@@ -294,10 +327,7 @@ GArray *cluster_lines(const struct contention *contention, const u64 *weights)
 
 	g_array_set_clear_func(clusters, clear_cluster);
 	sign_lines(&clustering);
-	sort_in_parallel(nr_workers, signatures, contention->nr_lines, sizeof(*signatures),
-			 compare_signatures);
-	for (size_t i = 0; i < contention->nr_lines; i++)
-		place_line(&clustering, &signatures[i]);
+	place_lines(&clustering);
 	free_sightings(clustering.sightings, nr_workers);
 	g_array_sort(clusters, compare_clusters);
 	return clusters;

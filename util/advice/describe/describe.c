@@ -15,6 +15,7 @@ static void count_tasks(const struct line_set *set, struct finding *finding)
 {
 	SCOPED_TABLE(threads);
 	SCOPED_TABLE(processes);
+	s32 last_pid = 0;
 
 	for (guint i = 0, next = 0; i < set->lines->len; i++) {
 		const struct contended_line *line = set->lines->pdata[i];
@@ -36,7 +37,11 @@ static void count_tasks(const struct line_set *set, struct finding *finding)
 				nr_threads++;
 			}
 			if (!study || study->visits[at].spot == nr_spots) {
-				number_of(processes, 0, (u32)line_access(line, at).pid);
+				s32 pid = line_access(line, at).pid;
+
+				if (!processes->count || pid != last_pid)
+					number_of(processes, 0, (u32)pid);
+				last_pid = pid;
 				nr_spots++;
 			}
 		}

@@ -2,6 +2,8 @@
 #include "util/evidence/contention/contention.h"
 
 #include "util/base/memory.h"
+#include "util/evidence/contention/folder.h"
+#include "util/evidence/contention/kept.h"
 
 struct contention *contention_recode(const struct contention *contention, code_placer *place,
 				     void *context)
@@ -14,9 +16,9 @@ struct contention *contention_recode(const struct contention *contention, code_p
 
 	for (size_t id = 0; id < contention->nr_lines; id++)
 		count += lines[id].nr_accesses;
-	copy->accesses = next = allocate_large(count, sizeof(*next));
-	copy->models = NULL;
-	copy->repeats = NULL;
+	copy->copied = next = allocate_large(count, sizeof(*next));
+	copy->folder = NULL;
+	copy->kept = NULL;
 	copy->lines = lines;
 	copy->coverage.doubt_text = g_strdup(contention->coverage.doubt_text);
 	for (size_t id = 0; id < contention->nr_lines; id++) {
@@ -33,9 +35,9 @@ struct contention *contention_recode(const struct contention *contention, code_p
 void contention_free(struct contention *contention)
 {
 	coverage_clear(&contention->coverage);
-	free((void *)contention->accesses);
-	free((void *)contention->models);
-	free((void *)contention->repeats);
+	g_clear_pointer(&contention->folder, folder_free);
+	g_clear_pointer(&contention->kept, kept_free);
+	free(contention->copied);
 	g_free((void *)contention->lines);
 	g_free(contention);
 }

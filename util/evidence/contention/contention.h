@@ -42,9 +42,10 @@ struct contention {
 	const struct contended_line *lines;
 	size_t nr_lines;
 
-	/* What the lines point into. */
-	const struct access *accesses, *models;
-	const struct repeat *repeats; /* NULL if no line is folded */
+	/* What the lines point into. Any of them may be NULL. */
+	struct folder *folder; /* of those that are folded */
+	struct kept *kept;
+	struct access *copied;
 };
 
 /* Within @extent, the key of an address is @origin with the address added to its `a`. */

@@ -29,7 +29,9 @@ struct folder {
 	unsigned int nr_workers;
 	struct modeller *modellers;
 	struct kept *repeats;
+	size_t nr_lines;
 	atomic_uint nr_models;
+	struct access *models; /* of all workers, once they are dealt */
 };
 
 struct folder *folder_new(unsigned int nr_workers, size_t nr_lines)
@@ -37,6 +39,7 @@ struct folder *folder_new(unsigned int nr_workers, size_t nr_lines)
 	struct folder *folder = g_new0(struct folder, 1);
 
 	folder->nr_workers = nr_workers;
+	folder->nr_lines = nr_lines;
 	folder->modellers = workers_new(struct modeller, nr_workers);
 	folder->repeats = kept_new(nr_workers, nr_lines, sizeof(struct repeat));
 	return folder;
@@ -50,6 +53,7 @@ void folder_free(struct folder *folder)
 	}
 	free(folder->modellers);
 	kept_free(folder->repeats);
+	free(folder->models);
 	g_free(folder);
 }
 
@@ -91,7 +95,7 @@ void folder_add(struct folder *folder, unsigned int worker, u32 run, u32 line,
 	*repeat = (struct repeat){ access->time, model };
 }
 
-void folder_deal(struct folder *folder, struct contention *contention, u32 *counts)
+void folder_deal(struct folder *folder, struct contended_line *lines)
 {
 	struct access *models = allocate_large(folder->nr_models, sizeof(*models));
 
@@ -102,6 +106,8 @@ void folder_deal(struct folder *folder, struct contention *contention, u32 *coun
 		for (size_t i = 0; i < pile->count; i++)
 			memcpy(&models[found[i].number], found[i].words, sizeof(*models));
 	}
-	contention->models = models;
-	contention->repeats = kept_deal(folder->repeats, counts);
+	folder->models = models;
+	kept_deal(folder->repeats, lines);
+	for (size_t i = 0; i < folder->nr_lines; i++)
+		lines[i].stored = models;
 }

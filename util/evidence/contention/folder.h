@@ -11,6 +11,5 @@ void folder_free(struct folder *folder);
 void folder_add(struct folder *folder, unsigned int worker, u32 run, u32 line,
 		const struct access *access);
 
-/* Sets the models and the repeats of @contention, in the order and with the @counts of kept_deal().
- */
-void folder_deal(struct folder *folder, struct contention *contention, u32 *counts);
+/* As kept_deal(). */
+void folder_deal(struct folder *folder, struct contended_line *lines);

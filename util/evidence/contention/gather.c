@@ -32,9 +32,7 @@ struct grouping {
 	struct placer *placers; /* by worker */
 	struct candidates candidates;
 	struct contended_line *lines;
-	u32 nr_folded;	       /* those lines come first */
-	struct folder *folder; /* NULL without such */
-	struct kept *kept;     /* the accesses to the others */
+	u32 nr_folded; /* those lines come first */
 };
 
 struct gatherer {
@@ -117,9 +115,10 @@ static void choose_lines(struct grouping *grouping)
 		if (candidate->line != NOT_KEPT)
 			grouping->lines[candidate->line].key = candidates->keys.keys[i];
 	}
-	grouping->kept = kept_new(nr_workers, contention->nr_lines, sizeof(struct access));
+	contention->kept = kept_new(nr_workers, contention->nr_lines - grouping->nr_folded,
+				    sizeof(struct access));
 	if (grouping->nr_folded)
-		grouping->folder = folder_new(nr_workers, grouping->nr_folded);
+		contention->folder = folder_new(nr_workers, grouping->nr_folded);
 }
 
 static bool is_code_mapped(struct map_cache *maps, const struct machine *machine,
@@ -177,10 +176,10 @@ static void keep_access(const struct grouping *grouping, struct access_batch *ba
 	if (stacks && batch->samples && !access->stack)
 		access->stack = stacks_capture(stacks, batch->worker, &batch->samples[index]);
 	if (line < grouping->nr_folded)
-		folder_add(grouping->folder, batch->worker, batch->run, line, access);
+		folder_add(grouping->contention->folder, batch->worker, batch->run, line, access);
 	else
-		*(struct access *)kept_add(grouping->kept, batch->worker, batch->run, line) =
-			*access;
+		*(struct access *)kept_add(grouping->contention->kept, batch->worker, batch->run,
+					   line - grouping->nr_folded) = *access;
 }
 
 /* Adds the batch to @sums too, unless that is NULL. */
@@ -291,39 +290,16 @@ static u32 find_memory(const struct grouping *memory, const struct contended_lin
 	return TABLE_NONE;
 }
 
-static void deal_accesses(struct grouping *grouping)
-{
-	struct contention *contention = grouping->contention;
-	g_autofree u32 *counts = g_new0(u32, contention->nr_lines);
-	const struct access *accesses;
-	const struct repeat *repeats;
-
-	if (grouping->folder)
-		folder_deal(grouping->folder, contention, counts);
-	repeats = contention->repeats;
-	accesses = contention->accesses = kept_deal(grouping->kept, counts);
-	for (size_t i = 0; i < contention->nr_lines; i++) {
-		struct contended_line *line = &grouping->lines[i];
-
-		line->nr_accesses = counts[i];
-		if (i < grouping->nr_folded) {
-			line->stored = contention->models;
-			line->repeats = repeats;
-			repeats += counts[i];
-		} else {
-			line->stored = accesses;
-			accesses += counts[i];
-		}
-	}
-}
-
 /* @memory is the unfinished grouping by memory, if this is a regrouping of it; else NULL. */
 static bool finish_lines(struct grouping *grouping, const struct grouping *memory, GError **error)
 {
 	struct contention *contention = grouping->contention;
 
 	candidates_clear(&grouping->candidates);
-	deal_accesses(grouping);
+	if (contention->folder)
+		folder_deal(contention->folder, grouping->lines);
+	if (contention->nr_lines)
+		kept_deal(contention->kept, grouping->lines + grouping->nr_folded);
 	for (size_t i = 0; i < contention->nr_lines; i++) {
 		struct contended_line *line = &grouping->lines[i];
 
@@ -369,8 +345,6 @@ struct contention *contention_regrouped(struct session *session, struct stacks *
 	for (struct grouping *grouping = groupings; grouping < gatherer.end; grouping++) {
 		free(grouping->placers);
 		candidates_clear(&grouping->candidates);
-		g_clear_pointer(&grouping->kept, kept_free);
-		g_clear_pointer(&grouping->folder, folder_free);
 		if (!done)
 			g_clear_pointer(&grouping->contention, contention_free);
 	}

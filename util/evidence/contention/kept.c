@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The lines are split into shelves, which are dealt out one by one. So the items are never all
- * held twice, and the work on a shelf stays in the caches.
+ * The lines are split into shelves, which are dealt out one by one. So the work on a shelf stays in
+ * the caches. Its lines then go back into its own slabs, since fresh memory costs more than a copy;
+ * only long lines get their own.
  */
 #include "util/evidence/contention/kept.h"
 
@@ -9,9 +10,10 @@
 #include "util/base/parallel.h"
 #include "util/base/sort.h"
 
-#define MAX_SHELVES 32
-#define SLAB_SIZE (64 << 10)
-#define WORTH_DISCARDING (16 << 20) /* bytes */
+#define MAX_SHELVES 64
+#define SLAB_SIZE (32 << 10)
+#define LONG_LINE (SLAB_SIZE / 4)  /* bytes: the end of a slab that is too short goes unused */
+#define WORTH_DISCARDING (4 << 20) /* bytes of long lines on a shelf */
 
 G_STATIC_ASSERT(!offsetof(struct access, time) && !offsetof(struct repeat, time));
 
@@ -26,12 +28,12 @@ struct stretch {
 struct share {
 	GArray *stretches;   /* the closed ones */
 	struct stretch open; /* has no slab at first */
-	size_t count;
 };
 
 struct keeper {
 	struct share shares[MAX_SHELVES];
 	struct arena slabs;
+	struct pile short_lines;     /* of the shelf at hand */
 	struct pile order, unsorted; /* for sorting a line */
 } WORKER_LOCAL;
 
@@ -43,9 +45,7 @@ struct kept {
 	size_t nr_lines, item_size;
 	u32 items_in_slab;
 
-	u8 *items;
-	u32 *counts;			/* by line */
-	size_t starts[MAX_SHELVES + 1]; /* of each shelf in the items */
+	struct contended_line *lines;
 };
 
 struct kept *kept_new(unsigned int nr_workers, size_t nr_lines, size_t item_size)
@@ -70,7 +70,6 @@ static void close_stretch(struct share *share)
 	if (share->open.end == share->open.start)
 		return;
 	g_array_append_val(share->stretches, share->open);
-	share->count += share->open.end - share->open.start;
 	share->open.start = share->open.end;
 }
 
@@ -93,8 +92,6 @@ void kept_free(struct kept *kept)
 		for (size_t shelf = 0; shelf < MAX_SHELVES; shelf++)
 			g_array_unref(kept->keepers[i].shares[shelf].stretches);
 		arena_clear(&kept->keepers[i].slabs);
-		g_free(kept->keepers[i].order.items);
-		g_free(kept->keepers[i].unsorted.items);
 	}
 	free(kept->keepers);
 	g_free(kept);
@@ -151,24 +148,41 @@ struct filling {
 	bool is_unsorted;
 };
 
-/* Gives the lines from @first up to @end their places in @room. Returns their fillings. */
-static struct filling *make_room(struct kept *kept, const GArray *stretches, size_t first,
-				 size_t end, u8 *room)
-{
-	const struct stretch *all = (const struct stretch *)stretches->data;
-	struct filling *fillings = g_new(struct filling, end - first);
+/* The lines from `first` up to `end`, while they are dealt. */
+struct shelf {
+	size_t first, end;
+	GArray *stretches;
+	struct filling *fillings; /* by line, from the first */
+	size_t short_size, long_size;
+};
 
-	for (guint s = 0; s < stretches->len; s++) {
+static size_t size_of_line(const struct kept *kept, size_t line)
+{
+	return kept->lines[line].nr_accesses * kept->item_size;
+}
+
+static void make_room(const struct kept *kept, struct keeper *keeper, struct shelf *shelf)
+{
+	const struct stretch *all = (const struct stretch *)shelf->stretches->data;
+	u8 *rooms[2]; /* for the short lines, and for the long ones */
+
+	for (guint s = 0; s < shelf->stretches->len; s++) {
 		const u32 *lines = lines_of(kept, &all[s]);
 
 		for (u32 i = all[s].start, last = all[s].end; i < last; i++)
-			kept->counts[lines[i]]++;
+			kept->lines[lines[i]].nr_accesses++;
 	}
-	for (size_t i = first; i < end; i++) {
-		fillings[i - first] = (struct filling){ .next = room };
-		room += kept->counts[i] * kept->item_size;
+	for (size_t i = shelf->first; i < shelf->end; i++)
+		*(size_of_line(kept, i) > LONG_LINE ? &shelf->long_size : &shelf->short_size) +=
+			size_of_line(kept, i);
+	rooms[0] = pile_reserve(&keeper->short_lines, shelf->short_size + 1, u8);
+	rooms[1] = arena_allocate(&keeper->slabs, shelf->long_size);
+	for (size_t i = shelf->first; i < shelf->end; i++) {
+		u8 **room = &rooms[size_of_line(kept, i) > LONG_LINE];
+
+		shelf->fillings[i - shelf->first] = (struct filling){ .next = *room };
+		*room += size_of_line(kept, i);
 	}
-	return fillings;
 }
 
 /* @fillings start at the line @first. */
@@ -203,49 +217,90 @@ static void sort_line(struct keeper *keeper, u8 *items, size_t count, size_t siz
 		copy_item(items + i * size, order[i].item, size);
 }
 
-static void deal_shelf(void *context, unsigned int worker, size_t shelf)
+/* The slabs of a shelf whose items have left them. */
+struct free_slabs {
+	struct pile slabs; /* u8 * */
+	u8 *next;
+	size_t left;
+};
+
+static u8 *take_room(struct free_slabs *spare, struct arena *arena, size_t size)
 {
-	struct kept *kept = context;
-	size_t size = kept->item_size;
-	size_t first = shelf << kept->shelf_shift;
-	size_t end = MIN((shelf + 1) << kept->shelf_shift, kept->nr_lines);
-	g_autofree struct filling *fillings = NULL;
-	g_autoptr(GArray) stretches = NULL;
-
-	if (kept->starts[shelf + 1] == kept->starts[shelf])
-		return;
-	stretches = stretches_on(kept, shelf);
-	g_array_sort(stretches, compare_runs); /* it is stable */
-	fillings = make_room(kept, stretches, first, end, kept->items + kept->starts[shelf] * size);
-	for (guint i = 0; i < stretches->len; i++) {
-		const struct stretch *stretch = &g_array_index(stretches, struct stretch, i);
-
-		deal_stretch(kept, *stretch, fillings, first);
-		/* A worker's runs rise, so a slab's last stretch comes after its others. */
-		if (stretch->end == kept->items_in_slab &&
-		    kept->starts[MAX_SHELVES] * size > WORTH_DISCARDING)
-			memory_discard(stretch->slab, SLAB_SIZE);
+	if (size > spare->left) {
+		if (!spare->slabs.count)
+			return arena_allocate(arena, size);
+		spare->next = ((u8 **)spare->slabs.items)[--spare->slabs.count];
+		spare->left = SLAB_SIZE;
 	}
-	for (size_t i = first; i < end; i++) {
-		size_t count = kept->counts[i];
+	spare->next += size;
+	spare->left -= size;
+	return spare->next - size;
+}
 
-		if (fillings[i - first].is_unsorted)
-			sort_line(&kept->keepers[worker], fillings[i - first].next - count * size,
-				  count, size);
+static void deal_stretches(const struct kept *kept, const struct shelf *shelf,
+			   struct free_slabs *spare)
+{
+	for (guint i = 0; i < shelf->stretches->len; i++) {
+		const struct stretch *stretch = &g_array_index(shelf->stretches, struct stretch, i);
+
+		deal_stretch(kept, *stretch, shelf->fillings, shelf->first);
+		/* A worker's runs rise, so a slab's last stretch comes after its others. */
+		if (stretch->end != kept->items_in_slab)
+			continue;
+		if (shelf->long_size > WORTH_DISCARDING &&
+		    spare->slabs.count * SLAB_SIZE > shelf->short_size)
+			memory_discard(stretch->slab, SLAB_SIZE);
+		else
+			*pile_add(&spare->slabs, u8 *) = stretch->slab;
 	}
 }
 
-void *kept_deal(struct kept *kept, u32 *counts)
+static void deal_shelf(void *context, unsigned int worker, size_t index)
 {
-	for (size_t shelf = 0; shelf < MAX_SHELVES; shelf++) {
-		kept->starts[shelf + 1] = kept->starts[shelf];
-		for (unsigned int i = 0; i < kept->nr_workers; i++) {
-			close_stretch(&kept->keepers[i].shares[shelf]);
-			kept->starts[shelf + 1] += kept->keepers[i].shares[shelf].count;
-		}
+	const struct kept *kept = context;
+	struct keeper *keeper = &kept->keepers[worker];
+	struct shelf shelf = { index << kept->shelf_shift,
+			       MIN((index + 1) << kept->shelf_shift, kept->nr_lines),
+			       .stretches = stretches_on(kept, index) };
+	struct free_slabs spare = { 0 };
+
+	shelf.fillings = g_new(struct filling, shelf.end - shelf.first);
+	g_array_sort(shelf.stretches, compare_runs); /* it is stable */
+	make_room(kept, keeper, &shelf);
+	deal_stretches(kept, &shelf, &spare);
+	for (size_t i = shelf.first; i < shelf.end; i++) {
+		struct contended_line *line = &kept->lines[i];
+		size_t size = size_of_line(kept, i);
+		void *items = shelf.fillings[i - shelf.first].next - size;
+
+		if (shelf.fillings[i - shelf.first].is_unsorted)
+			sort_line(keeper, items, line->nr_accesses, kept->item_size);
+		if (size && size <= LONG_LINE)
+			items = memcpy(take_room(&spare, &keeper->slabs, size), items, size);
+		if (kept->item_size == sizeof(struct repeat))
+			line->repeats = items;
+		else
+			line->stored = items;
 	}
-	kept->counts = counts;
-	kept->items = allocate_large(kept->starts[MAX_SHELVES], kept->item_size);
-	parallel_for(kept->nr_workers, MAX_SHELVES, deal_shelf, kept);
-	return kept->items;
+	g_array_unref(shelf.stretches);
+	g_free(shelf.fillings);
+	g_free(spare.slabs.items);
+}
+
+void kept_deal(struct kept *kept, struct contended_line *lines)
+{
+	size_t nr_shelves = (kept->nr_lines + BIT(kept->shelf_shift) - 1) >> kept->shelf_shift;
+	struct keeper *end = kept->keepers + kept->nr_workers;
+
+	for (struct keeper *keeper = kept->keepers; keeper < end; keeper++) {
+		for (size_t shelf = 0; shelf < nr_shelves; shelf++)
+			close_stretch(&keeper->shares[shelf]);
+	}
+	kept->lines = lines;
+	parallel_for(kept->nr_workers, nr_shelves, deal_shelf, kept);
+	for (struct keeper *keeper = kept->keepers; keeper < end; keeper++) {
+		pile_clear(&keeper->short_lines, u8);
+		pile_clear(&keeper->order, struct keyed);
+		pile_clear(&keeper->unsorted, u8);
+	}
 }

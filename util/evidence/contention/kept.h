@@ -14,7 +14,7 @@ void kept_free(struct kept *kept);
 void *kept_add(struct kept *kept, unsigned int worker, u32 run, u32 line);
 
 /*
- * Returns the items of one line after the other, for free(). Those of a line are in time order, and
- * then in file order. Adds their numbers to @counts, which are zeros by line.
+ * Gives each of the @lines the number of its items, and those as `stored` or as `repeats`: in time
+ * order, and then in file order. They last as long as @kept.
  */
-void *kept_deal(struct kept *kept, u32 *counts);
+void kept_deal(struct kept *kept, struct contended_line *lines);

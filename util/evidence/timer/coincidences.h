@@ -30,16 +30,26 @@ struct group {
 	size_t count;
 };
 
-/* The uses of the shared lines among some ticks. A zeroed list is empty. */
+/* The uses of the shared lines among some ticks. */
 struct use_list {
-	struct table lines; /* the `a` of a key is an index in the samples' lines */
-	struct pile groups; /* struct group, by those */
-	struct pile uses;
+	struct pile groups; /* struct group */
+	struct pile lines;  /* u32, by groups: an index in the samples' lines */
+
+	/* Private. */
+	u32 *numbers; /* by line: the index of its group plus 1, or 0 */
+	struct pile found, uses;
 };
+
+struct use_list use_list_of(const struct timer_samples *samples);
 
 /* Lists the accesses of @ticks that are marked as shared, and marks those that are uses. */
 void use_list_fill(struct use_list *list, const struct ticks *ticks);
 void use_list_clear(struct use_list *list);
+
+static inline u32 use_list_line(const struct use_list *list, size_t index)
+{
+	return ((const u32 *)list->lines.items)[index];
+}
 
 static inline struct group use_list_group(const struct use_list *list, size_t index)
 {

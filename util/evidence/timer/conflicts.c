@@ -179,7 +179,7 @@ static void add_batch(void *context, unsigned int worker, size_t index G_GNUC_UN
 	count->concurrency.nr_parallel += teller->concurrency.nr_parallel;
 	count->concurrency.nr_others += teller->concurrency.nr_others;
 	for (size_t i = 0; i < teller->uses.groups.count; i++) {
-		u32 number = (u32)teller->uses.lines.keys[i].a;
+		u32 number = use_list_line(&teller->uses, i);
 		struct sampled_line *line = timer_line(count->samples, number);
 
 		add_meetings(&count->sums[number], &parts[i].sum);
@@ -200,8 +200,10 @@ static void count_coincidences(struct count *count, u64 period, unsigned int nr_
 	nr_workers = MIN(nr_workers, batches->len);
 	count->batches = batches;
 	count->tellers = tellers;
-	for (unsigned int i = 0; i < nr_workers; i++)
+	for (unsigned int i = 0; i < nr_workers; i++) {
 		tellers[i].crowd = crowd_of(count->samples, period);
+		tellers[i].uses = use_list_of(count->samples);
+	}
 	parallel_for_in_order(nr_workers, batches->len, count_batch, add_batch, count);
 	for (unsigned int i = 0; i < nr_workers; i++) {
 		crowd_clear(&tellers[i].crowd);

@@ -16,6 +16,14 @@
 /* A hole of the sieve holds 0, the index plus 1 of the one thread that was seen there, or this. */
 #define SEVERAL_THREADS UINT16_MAX
 #define AHEAD 32
+#define TOUCHES_AT_ONCE 128
+#define MAX_TOUCHES (TOUCHES_AT_ONCE + UINT8_MAX)
+
+/* What the sieve needs of an access. */
+struct touch {
+	struct table_key line;
+	u32 hole, thread;
+};
 
 struct surveyor {
 	struct map_cache maps;
@@ -71,35 +79,45 @@ static void mark_hole(_Atomic u16 *hole, u32 thread)
 		atomic_store_explicit(hole, SEVERAL_THREADS, memory_order_relaxed);
 }
 
-/* Leaves each access's hole in its `line`. */
-static void find_holes(const struct survey *survey, unsigned int worker)
+/*
+ * Lists the accesses of the worker's next few samples, from *@next on, and starts to fetch their
+ * holes. Returns how many there are.
+ */
+static size_t list_touches(const struct survey *survey, unsigned int worker, size_t *next,
+			   struct touch *touches)
 {
 	const struct ticks ticks = survey->surveyors[worker].ticks;
+	size_t count = 0, i;
 
-	for (const struct timer_sample *sample = ticks.all; sample < ticks.all + ticks.count;
-	     sample++) {
-		struct timer_access *access = timer_access_at(&ticks, sample, 0);
+	for (i = *next; i < ticks.count && count < TOUCHES_AT_ONCE; i++) {
+		const struct timer_sample *sample = &ticks.all[i];
+		const struct timer_access *access = timer_access_at(&ticks, sample, 0);
 
-		for (unsigned int left = sample->nr_accesses; left; left--, access++)
-			access->line = hole_of(survey, line_key(survey, worker, sample->thread,
-								sample->time, access->address));
+		for (unsigned int left = sample->nr_accesses; left; left--, access++) {
+			struct table_key key = line_key(survey, worker, sample->thread,
+							sample->time, access->address);
+
+			touches[count] =
+				(struct touch){ key, hole_of(survey, key), sample->thread };
+			prefetch((const void *)&survey->sieve[touches[count++].hole]);
+		}
 	}
+	*next = i;
+	return count;
 }
 
 static void sieve_slice(void *context, unsigned int worker, size_t slice)
 {
 	const struct survey *survey = context;
 	struct ticks *ticks = &survey->surveyors[worker].ticks;
+	struct touch touches[MAX_TOUCHES];
 
 	sorter_peek(survey->samples->sorter, worker, slice, ticks);
-	find_holes(survey, worker);
-	for (size_t i = 0, next = 0; i < ticks->count; i++) {
-		for (unsigned int left = ticks->all[i].nr_accesses; left; left--, next++) {
-			size_t ahead = MIN(next + AHEAD, ticks->nr_accesses - 1);
+	for (size_t next = 0; next < ticks->count;) {
+		size_t count = list_touches(survey, worker, &next, touches);
 
-			prefetch((const void *)&survey->sieve[ticks->accesses[ahead].line]);
-			mark_hole(&survey->sieve[ticks->accesses[next].line], ticks->all[i].thread);
-		}
+		for (size_t i = 0; i < count; i++)
+			mark_hole(&survey->sieve[touches[i].hole], touches[i].thread);
 	}
 }
 
@@ -123,25 +141,24 @@ static u32 use_locally(struct surveyor *surveyor, struct table_key key, u32 thre
 static void number_locally(const struct survey *survey, unsigned int worker)
 {
 	struct surveyor *surveyor = &survey->surveyors[worker];
-	const struct ticks ticks = surveyor->ticks;
+	struct timer_access *accesses = surveyor->ticks.accesses;
+	struct touch touches[MAX_TOUCHES];
 
-	find_holes(survey, worker);
-	/* A loop of its own, without branches, so that the CPU waits for many holes at once. */
-	for (size_t i = 0; i < ticks.nr_accesses; i++)
-		ticks.accesses[i].line =
-			atomic_load_explicit(&survey->sieve[ticks.accesses[i].line],
-					     memory_order_relaxed) == SEVERAL_THREADS;
-	for (size_t i = 0; i < ticks.count; i++) {
-		const struct timer_sample sample = ticks.all[i];
-		struct timer_access *access = timer_access_at(&ticks, &sample, 0);
+	for (size_t next = 0; next < surveyor->ticks.count;) {
+		size_t count = list_touches(survey, worker, &next, touches), nr_passed = 0;
+		u16 passed[MAX_TOUCHES];
 
-		for (unsigned int left = sample.nr_accesses; left; left--, access++) {
-			if (access->line)
-				access->line = use_locally(surveyor,
-							   line_key(survey, worker, sample.thread,
-								    sample.time, access->address),
-							   sample.thread, access);
+		/* Which way an access goes cannot be predicted, so this loop has no branch. */
+		for (size_t i = 0; i < count; i++) {
+			passed[nr_passed] = (u16)i;
+			nr_passed += atomic_load_explicit(&survey->sieve[touches[i].hole],
+							  memory_order_relaxed) == SEVERAL_THREADS;
+			accesses[i].line = PRIVATE_LINE;
 		}
+		for (const u16 *i = passed; i < passed + nr_passed; i++)
+			accesses[*i].line = use_locally(surveyor, touches[*i].line,
+							touches[*i].thread, &accesses[*i]);
+		accesses += count;
 	}
 }
 

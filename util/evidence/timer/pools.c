@@ -290,7 +290,7 @@ void pools_judge(const struct timer_samples *samples, const struct crowd *crowd,
 	g_autoptr(GArray) pooled = cleared_array_new(struct line_use);
 	struct judge judge = { crowd,	       samples,	       nr_parallel,	thread_bytes,
 			       thread_samples, .pools = pools, .pooled = pooled };
-	struct use_list list = { 0 };
+	struct use_list list = use_list_of(samples);
 
 	use_list_fill(&list, &crowd->ticks);
 	for (size_t i = 0; i < list.groups.count; i++)

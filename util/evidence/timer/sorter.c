@@ -88,7 +88,7 @@ void sorter_free(struct sorter *sorter)
 		ticks_clear(&shelver->open);
 		packer_clear(&shelver->packer);
 		free(shelver->stretches);
-		memory_release(shelver->order.items, shelver->order.room * sizeof(struct keyed));
+		pile_clear(&shelver->order, struct keyed);
 	}
 	free(sorter->shelvers);
 	g_free(sorter);

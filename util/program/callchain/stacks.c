@@ -11,6 +11,7 @@
 /* A path mostly lies just before its stack, and a short one takes this much. */
 #define CLOSE_PATH_SIZE 40
 #define PREFETCHED_HOPS 8
+#define FIRST_PATH_SLOTS 64
 
 struct known_hop {
 	struct hop hop;
@@ -19,12 +20,19 @@ struct known_hop {
 	u64 time;
 };
 
+/* GLib's table would take one more miss in the cache for each sample. */
+struct path_slot {
+	guint hash;
+	struct path *path; /* or NULL */
+} __attribute__((packed, aligned(4)));
+
 struct capturer {
 	struct walk *walk;
 	struct table hop_numbers;
-	struct pile hops;  /* struct known_hop */
-	struct pile names; /* const struct named_hop *, by hop: NULL until it is asked for */
-	GHashTable *paths; /* a set */
+	struct pile hops;	 /* struct known_hop */
+	struct pile names;	 /* const struct named_hop *, by hop: NULL until it is asked for */
+	struct path_slot *paths; /* a set, at most half full */
+	size_t nr_paths, path_mask;
 	struct path *wanted;
 	struct arena arena; /* of paths and stacks */
 	u32 nr_stacks;
@@ -37,16 +45,41 @@ struct stacks {
 	struct capturer *workers;
 };
 
-static guint hash_path(gconstpointer path)
+static bool same_path(const struct path *a, const struct path *b)
 {
-	return ((const struct path *)path)->hash;
+	return a->nr_hops == b->nr_hops && !memcmp(a->hops, b->hops, a->nr_hops * sizeof(*a->hops));
 }
 
-static gboolean same_path(gconstpointer path_a, gconstpointer path_b)
+static void grow_paths(struct capturer *capturer)
 {
-	const struct path *a = path_a, *b = path_b;
+	size_t old_size = capturer->paths ? capturer->path_mask + 1 : 0;
+	size_t size = MAX(2 * old_size, FIRST_PATH_SLOTS);
+	struct path_slot *old = capturer->paths;
 
-	return a->nr_hops == b->nr_hops && !memcmp(a->hops, b->hops, a->nr_hops * sizeof(*a->hops));
+	capturer->paths = memset(allocate_large(size, sizeof(*old)), 0, size * sizeof(*old));
+	capturer->path_mask = size - 1;
+	for (size_t i = 0; i < old_size; i++) {
+		size_t at = old[i].hash;
+
+		while (old[i].path && capturer->paths[at & (size - 1)].path)
+			at++;
+		if (old[i].path)
+			capturer->paths[at & (size - 1)] = old[i];
+	}
+	memory_release(old, old_size * sizeof(*old));
+}
+
+/* The slot that has @path, or is for it. */
+static struct path_slot *slot_for(struct capturer *capturer, const struct path *path)
+{
+	if (2 * capturer->nr_paths >= capturer->path_mask)
+		grow_paths(capturer);
+	for (size_t at = path->hash;; at++) {
+		struct path_slot *slot = &capturer->paths[at & capturer->path_mask];
+
+		if (!slot->path || (slot->hash == path->hash && same_path(slot->path, path)))
+			return slot;
+	}
 }
 
 static bool has_chains(const struct recording *recording, const struct callchain_options *options)
@@ -97,7 +130,6 @@ struct stacks *stacks_new(struct session *session, const struct callchain_option
 	stacks->workers = workers_new(struct capturer, session->nr_workers);
 	for (unsigned int i = 0; i < session->nr_workers; i++) {
 		stacks->workers[i].walk = walk_new(&stacks->sources, i);
-		stacks->workers[i].paths = g_hash_table_new(hash_path, same_path);
 		stacks->workers[i].wanted =
 			g_malloc(sizeof(struct path) + UINT16_MAX * sizeof(u32));
 	}
@@ -108,7 +140,7 @@ void stacks_free(struct stacks *stacks)
 {
 	for (unsigned int i = 0; i < stacks->sources.session->nr_workers; i++) {
 		walk_free(stacks->workers[i].walk);
-		g_hash_table_unref(stacks->workers[i].paths);
+		free(stacks->workers[i].paths);
 		table_clear(&stacks->workers[i].hop_numbers);
 		g_free(stacks->workers[i].hops.items);
 		g_free(stacks->workers[i].names.items);
@@ -162,7 +194,8 @@ static u32 number_hop(struct capturer *capturer, struct hop hop)
 static struct path *intern_path(struct capturer *capturer)
 {
 	const GArray *hops = capturer->walk->hops;
-	struct path *wanted = capturer->wanted, *path;
+	struct path *wanted = capturer->wanted;
+	struct path_slot *slot;
 
 	*wanted = (struct path){ .worker = capturer->walk->worker,
 				 .nr_hops = MIN(hops->len, UINT16_MAX) };
@@ -176,13 +209,14 @@ static struct path *intern_path(struct capturer *capturer)
 		wanted->hops[i] = number_hop(capturer, g_array_index(hops, struct hop, i));
 		wanted->hash = hash_bits((u64)wanted->hash << 32 | (wanted->hops[i] + 1), 32);
 	}
-	path = g_hash_table_lookup(capturer->paths, wanted);
-	if (!path) {
-		path = arena_copy(&capturer->arena, wanted,
-				  sizeof(*wanted) + wanted->nr_hops * sizeof(u32));
-		g_hash_table_add(capturer->paths, path);
+	slot = slot_for(capturer, wanted);
+	if (!slot->path) {
+		slot->hash = wanted->hash;
+		slot->path = arena_copy(&capturer->arena, wanted,
+					sizeof(*wanted) + wanted->nr_hops * sizeof(u32));
+		capturer->nr_paths++;
 	}
-	return path;
+	return slot->path;
 }
 
 static struct branch_note note_branch(const struct history_branch *entry)

@@ -86,7 +86,7 @@ static struct c2c_hists *view_of(const struct contention *contention, enum c2c_d
 struct c2c_hists *c2c_hists_new(const struct contention *contention)
 {
 	struct contention *unfolded =
-		contention->repeats ? contention_recode(contention, NULL, NULL) : NULL;
+		contention->folder ? contention_recode(contention, NULL, NULL) : NULL;
 	struct c2c_coalesce by_code;
 	struct c2c_hists *hists;
 

@@ -27,16 +27,10 @@ struct piece {
 	struct row_chain items[];
 };
 
-/* What is left of a tally for the call trees. */
-struct kept_tally {
-	const struct stack *stack;
-	u64 count, time, position;
-};
-
 /* One worker's chains of one row, in time order. */
 struct row_chains {
 	struct row_chains *next; /* another worker's */
-	const struct kept_tally *tallies;
+	const struct tally *tallies;
 	struct piece *first, *last;
 };
 
@@ -68,7 +62,6 @@ struct latest_step {
 };
 
 struct adder {
-	GArray *tallies;
 	GPtrArray *by_time;
 
 	struct table own_steps, hop_steps; /* -> index in the next two */
@@ -82,7 +75,7 @@ struct adder {
 	struct table rows;	    /* a row and a member -> index in sums */
 	struct pile sums;
 
-	struct kept_tally *kept; /* these two outlast the others */
+	GArray *tallies; /* these two outlast the others */
 	struct arena chains;
 } WORKER_LOCAL;
 
@@ -95,6 +88,11 @@ struct chain_sums {
 static u32 *u32_at(const struct pile *pile, size_t index)
 {
 	return (u32 *)pile->items + index;
+}
+
+static const struct tally *first_tally(const struct adder *adder)
+{
+	return (const struct tally *)adder->tallies->data;
 }
 
 static struct sum *sum_at(const struct adder *adder, u32 index)
@@ -231,9 +229,9 @@ static struct row_chain *room_for_chain(struct adder *adder, struct sum *sum)
 	struct piece *last;
 
 	if (!sum->chains)
-		sum->chains =
-			arena_copy(&adder->chains, &(struct row_chains){ .tallies = adder->kept },
-				   sizeof(*sum->chains));
+		sum->chains = arena_copy(&adder->chains,
+					 &(struct row_chains){ .tallies = first_tally(adder) },
+					 sizeof(*sum->chains));
 	last = sum->chains->last;
 	if (G_UNLIKELY(!last || last->count == last->room)) {
 		u32 room = last ? MIN(2 * last->room, MOST_CHAINS) : FEWEST_CHAINS;
@@ -268,14 +266,12 @@ static inline void add_chain(struct adder *adder, u32 leaf, struct row_chain cha
 }
 
 /* The first of its @steps is its own code. */
-static void add_tally(struct adder *adder, u32 index, const u32 *steps, u32 nr_steps)
+static void add_tally(struct adder *adder, const struct tally *tally, const u32 *steps,
+		      u32 nr_steps)
 {
-	const struct tally *tally = adder->by_time->pdata[index];
 	u32 own = *u32_at(&adder->leaves, adder->frames[*steps].first), nr_frames = 0;
-	struct row_chain chain = { index, 0 };
+	struct row_chain chain = { (u32)(tally - first_tally(adder)), 0 };
 
-	adder->kept[index] =
-		(struct kept_tally){ tally->stack, tally->count, tally->time, tally->position };
 	for (u32 at = own; at != TABLE_NONE; at = sum_at(adder, at)->parent) {
 		sum_at(adder, at)->weight.period += tally->period;
 		sum_at(adder, at)->weight.count += tally->count;
@@ -297,10 +293,9 @@ static void add_tallies(void *context, unsigned int worker G_GNUC_UNUSED, size_t
 	struct adder *adder = &((const struct chain_sums *)context)->adders[index];
 	const u32 *trail = adder->trails.items;
 
-	adder->kept = allocate_large(adder->by_time->len, sizeof(*adder->kept));
 	for (guint i = 0; i < adder->by_time->len; i++, trail += 1 + *trail) {
 		prefetch(tally_ahead(adder, i + AHEAD));
-		add_tally(adder, i, trail + 1, *trail);
+		add_tally(adder, adder->by_time->pdata[i], trail + 1, *trail);
 	}
 }
 
@@ -321,12 +316,12 @@ static void finish_adder(struct adder *adder)
 		row->longest_chain = MAX(row->longest_chain, sum->longest_chain);
 	}
 	g_ptr_array_unref(adder->by_time);
-	g_free(adder->steps.items);
-	g_free(adder->trails.items);
+	pile_clear(&adder->steps, struct step);
+	pile_clear(&adder->trails, u32);
 	g_free(adder->frames);
 	g_free(adder->leaves.items);
 	table_clear(&adder->rows);
-	g_free(adder->sums.items);
+	pile_clear(&adder->sums, struct sum);
 }
 
 struct chain_sums *chain_sums_new(const struct profile *profile, struct fillers *fillers,
@@ -338,7 +333,8 @@ struct chain_sums *chain_sums_new(const struct profile *profile, struct fillers 
 	*sums = (struct chain_sums){ profile, workers_new(struct adder, count), count };
 	for (unsigned int i = 0; i < count; i++)
 		sums->adders[i] =
-			(struct adder){ tallies->arrays->pdata[i], g_ptr_array_new(),
+			(struct adder){ g_ptr_array_new(),
+					.tallies = g_array_ref(tallies->arrays->pdata[i]),
 					.latest_steps = cleared_array_new(struct latest_step) };
 	parallel_for(count, count, list_steps, sums);
 	find_all_rows(sums, fillers);
@@ -351,7 +347,7 @@ struct chain_sums *chain_sums_new(const struct profile *profile, struct fillers 
 void chain_sums_free(struct chain_sums *sums)
 {
 	for (unsigned int i = 0; i < sums->nr_adders; i++) {
-		free(sums->adders[i].kept);
+		g_array_unref(sums->adders[i].tallies);
 		arena_clear(&sums->adders[i].chains);
 	}
 	free(sums->adders);
@@ -360,21 +356,16 @@ void chain_sums_free(struct chain_sums *sums)
 
 /* A place in one worker's list. */
 struct chain_cursor {
-	const struct kept_tally *tallies;
+	const struct tally *tallies;
 	const struct piece *piece;
 	u32 index;
 };
 
-static const struct kept_tally *tally_at(const struct chain_cursor *cursor, u32 ahead)
+static const struct tally *tally_at(const struct chain_cursor *cursor, u32 ahead)
 {
 	const struct piece *piece = cursor->piece;
 
 	return &cursor->tallies[piece->items[MIN(cursor->index + ahead, piece->count - 1)].tally];
-}
-
-static bool is_earlier(const struct kept_tally *a, const struct kept_tally *b)
-{
-	return (COMPARE(a->time, b->time) ?: COMPARE(a->position, b->position)) < 0;
 }
 
 /* In time order, so that the same chain is the first at each node with any number of workers. */
@@ -383,10 +374,12 @@ static void add_to_tree(struct call_tree *tree, struct chain_cursor *cursors, si
 	while (count) {
 		struct chain_cursor *next = cursors;
 
-		for (size_t i = 1; i < count; i++)
-			next = is_earlier(tally_at(&cursors[i], 0), tally_at(next, 0)) ? &cursors[i]
-										       : next;
+		for (size_t i = 1; i < count; i++) {
+			if (tally_compare_times(tally_at(&cursors[i], 0), tally_at(next, 0)) < 0)
+				next = &cursors[i];
+		}
 		prefetch(tally_at(next, AHEAD));
+		prefetch(&tally_at(next, AHEAD)->stack);
 		stack_prefetch(tree->stacks, tally_at(next, AHEAD / 2)->stack, STACK_STEP_ITSELF);
 		call_tree_add_part(tree, tally_at(next, 0)->stack,
 				   next->piece->items[next->index].first_frame,
