@@ -3,6 +3,7 @@
 #include "builtin.h"
 #include "ui/cli/fatal.h"
 #include "ui/cli/output.h"
+#include "util/base/memory.h"
 
 static const struct command {
 	const char *name;
@@ -76,6 +77,7 @@ static int run_command(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	memory_tune();
 	fatal_catch_failures();
 	if (argc && !strcmp(basename(argv[0]), "perf"))
 		return cmd_perf(argc, argv, run_command);

@@ -1,8 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/base/memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* Left alone, glibc raises the first with each large block that is freed, up to 32 MB. */
+void memory_tune(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, HUGE_PAGE_SIZE / 2);
+	mallopt(M_TRIM_THRESHOLD, HUGE_PAGE_SIZE);
+#endif
+}
 
 void *allocated(void *memory)
 {
@@ -36,16 +46,14 @@ void memory_discard(const void *memory, size_t size)
 		madvise((u8 *)memory + before, (size - before) / page * page, MADV_DONTNEED);
 }
 
-void memory_release(void *memory, size_t size)
-{
-	if (size >= HUGE_PAGE_SIZE / 4)
-		memory_discard(memory, size);
-	free(memory);
-}
-
 void *arena_allocate(struct arena *arena, size_t size)
 {
 	size = (MAX(size, 1) + sizeof(u64) - 1) & ~(sizeof(u64) - 1);
+	/* What is left of the chunk at hand is not given up for it. */
+	if (size > arena->left && size >= HUGE_PAGE_SIZE / 8) {
+		arena->chunks = g_slist_prepend(arena->chunks, allocate_large(1, size));
+		return arena->chunks->data;
+	}
 	if (size > arena->left) {
 		arena->left = MAX(size, CLAMP(arena->total, SMALLEST_PAGE, HUGE_PAGE_SIZE));
 		arena->total += arena->left;

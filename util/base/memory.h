@@ -7,6 +7,10 @@
 /* For what a library has allocated: if that failed, the program ends as it does in g_malloc(). */
 void *allocated(void *memory);
 
+/* Call it first. From then on free() gives large blocks back to the system, and does not hoard
+ * them. */
+void memory_tune(void);
+
 #define HUGE_PAGE_SIZE (2 << 20)
 
 /* Not zeroed. @size is a multiple of @alignment. For free(). */
@@ -18,11 +22,8 @@ void *allocate_aligned(size_t size, size_t alignment);
  */
 void *allocate_large(size_t count, size_t size);
 
-/* Gives the system the pages of @memory, whose contents are done with: free() would hoard them. */
+/* Gives the system the pages of @memory, whose contents are done with. */
 void memory_discard(const void *memory, size_t size);
-
-/* free(), which here first discards the @size bytes of @memory if they are many. */
-void memory_release(void *memory, size_t size);
 
 /* Many small things that are freed together. A zeroed arena is empty. For one thread at a time. */
 struct arena {
@@ -54,14 +55,11 @@ static inline void *pile_grow(struct pile *pile, size_t size)
 /* Room for one more item. A zeroed pile is empty. */
 #define pile_add(pile, type) ((type *)pile_grow(pile, sizeof(type)))
 
-static inline void pile_release(struct pile *pile, size_t size)
+static inline void pile_clear(struct pile *pile)
 {
-	memory_release(pile->items, pile->room * size);
+	g_free(pile->items);
 	*pile = (struct pile){ 0 };
 }
-
-/* Frees it, and leaves it empty. */
-#define pile_clear(pile, type) pile_release(pile, sizeof(type))
 
 static inline void *pile_make_room(struct pile *pile, size_t count, size_t size)
 {

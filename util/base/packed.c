@@ -36,7 +36,7 @@ void packed_release(const u8 *piece)
 	struct chunk *chunk = chunk_of(piece);
 
 	if (!--chunk->nr_holders)
-		memory_release(chunk, CHUNK_SIZE);
+		free(chunk);
 }
 
 void packer_clear(struct packer *packer)

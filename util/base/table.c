@@ -12,18 +12,14 @@ static size_t capacity(size_t mask)
 	return mask / SLOTS_PER_KEY;
 }
 
-static size_t size_of(size_t mask)
-{
-	return (mask + 1) * sizeof(struct table_slot) + capacity(mask) * sizeof(struct table_key);
-}
-
 static void grow(struct table *table)
 {
 	struct table old = *table;
 	size_t size = old.slots ? 2 * (old.mask + 1) : FIRST_SIZE;
 
 	table->mask = size - 1;
-	table->slots = allocate_large(1, size_of(table->mask));
+	table->slots = allocate_large(1, size * sizeof(*old.slots) +
+						 capacity(table->mask) * sizeof(*old.keys));
 	table->keys = (struct table_key *)(table->slots + size);
 	/* Not calloc(): a page that is searched before it is written would fault twice. */
 	memset(table->slots, 0, size * sizeof(*old.slots));
@@ -39,7 +35,7 @@ static void grow(struct table *table)
 			at++;
 		table->slots[at & table->mask] = old.slots[i];
 	}
-	table_clear(&old);
+	free(old.slots);
 }
 
 u32 table_add(struct table *table, struct table_key key)
@@ -65,6 +61,6 @@ void table_empty(struct table *table)
 
 void table_clear(struct table *table)
 {
-	memory_release(table->slots, table->slots ? size_of(table->mask) : 0);
+	free(table->slots);
 	*table = (struct table){ 0 };
 }

@@ -65,15 +65,26 @@ struct forecast finder_forecast(const struct finder *finder)
 	return (struct forecast){ part->fd, end_of_block(finder->offset), part->end };
 }
 
+/*
+ * The kernel copies fastest between addresses that agree in their low bits. On AMD's Zen it takes
+ * five times as long if they differ by 16 bytes, which is where malloc() would put a buffer.
+ */
+u8 *room_to_read(GByteArray *buffer, u64 offset, size_t size)
+{
+	u8 *data = g_byte_array_set_size(buffer, (guint)(size + SMALLEST_PAGE))->data;
+
+	return data + (offset - (uintptr_t)data) % SMALLEST_PAGE;
+}
+
 void finder_read_ahead(const struct recording *recording, struct forecast forecast,
 		       size_t nr_skipped, struct attempt *attempt)
 {
 	forecast.end += nr_skipped * BLOCK_SIZE;
 	if (forecast.fd < 0 || forecast.end > forecast.end_of_file)
 		return;
-	g_byte_array_set_size(attempt->buffer, HEADROOM + BLOCK_SIZE);
-	if (input_read(recording, forecast.fd, forecast.end - BLOCK_SIZE,
-		       attempt->buffer->data + HEADROOM, BLOCK_SIZE, NULL))
+	attempt->ahead = room_to_read(attempt->buffer, 0, HEADROOM + BLOCK_SIZE) + HEADROOM;
+	if (input_read(recording, forecast.fd, forecast.end - BLOCK_SIZE, attempt->ahead,
+		       BLOCK_SIZE, NULL))
 		attempt->read = forecast;
 }
 
@@ -85,10 +96,10 @@ static const u8 *fetch(struct finder *finder, struct attempt *attempt, size_t si
 
 	if (attempt->read.fd == fd && attempt->read.end == finder->offset + size &&
 	    size <= HEADROOM + BLOCK_SIZE) {
-		start = attempt->buffer->data + HEADROOM + BLOCK_SIZE - size;
+		start = attempt->ahead + BLOCK_SIZE - size;
 		size -= MIN(size, BLOCK_SIZE);
 	} else {
-		start = g_byte_array_set_size(attempt->buffer, (guint)size)->data;
+		start = room_to_read(attempt->buffer, finder->offset, size);
 	}
 	attempt->read.end = 0;
 	return input_read(finder->recording, fd, finder->offset, start, size, &finder->error)

@@ -18,6 +18,7 @@ struct forecast {
 struct attempt {
 	GByteArray *buffer;
 	struct forecast read; /* what finder_read_ahead() has put in the buffer */
+	u8 *ahead;	      /* where that starts */
 
 	/* The result. */
 	struct block block;
@@ -46,6 +47,9 @@ void finder_clear(struct finder *finder);
 bool finder_next(struct finder *finder, struct attempt *attempt);
 
 struct forecast finder_forecast(const struct finder *finder);
+
+/* Room in @buffer for the @size bytes at @offset in a file. */
+u8 *room_to_read(GByteArray *buffer, u64 offset, size_t size);
 
 /* Reads what may be the block that comes @nr_skipped after the one of @forecast. On any thread. */
 void finder_read_ahead(const struct recording *recording, struct forecast forecast,

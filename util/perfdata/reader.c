@@ -206,16 +206,17 @@ static bool reread_block(struct reader *reader, GByteArray *buffer, struct block
 	struct block_place place;
 	GError *error = NULL;
 	u32 index;
+	u8 *bytes;
 
 	if (!take_place(reader, &place, &index))
 		return false;
-	g_byte_array_set_size(buffer, (guint)place.size);
-	if (input_read(recording, place.fd, place.offset, buffer->data, place.size, &error)) {
+	bytes = room_to_read(buffer, place.offset, place.size);
+	if (input_read(recording, place.fd, place.offset, bytes, place.size, &error)) {
 		/*
 		 * Whoever walks a block trusts its framing, and the file may have been written to.
 		 */
 		struct record_frame frame =
-			frame_records(cursor_over(buffer->data, place.size, recording->swap));
+			frame_records(cursor_over(bytes, place.size, recording->swap));
 
 		*block = block_of_frame(recording, index, &frame);
 		if (frame.size == place.size)

@@ -31,7 +31,6 @@ struct user {
 
 struct signature {
 	const struct contended_line *line;
-	u64 weight;
 	struct user *users; /* in the end, the busiest first */
 	u32 nr_users;
 	unsigned int worker;
@@ -112,7 +111,7 @@ static void sign_line(void *context, unsigned int worker, size_t index)
 		add_user(sightings, (struct user){ sight(sightings, map, line, i), 1 });
 	}
 	*signature =
-		(struct signature){ line, clustering->weights[index],
+		(struct signature){ line,
 				    arena_allocate(&sightings->users,
 						   sightings->merged.count * sizeof(struct user)),
 				    .worker = worker };
@@ -260,7 +259,7 @@ static void place_line(struct clustering *clustering, struct signature *signatur
 
 	cluster = &g_array_index(clustering->clusters, struct cluster, signature->cluster);
 	g_ptr_array_add(cluster->lines, (void *)signature->line);
-	cluster->weight += signature->weight;
+	cluster->weight += clustering->weights[signature - clustering->signatures];
 }
 
 /* The signatures, the most costly first, and then by their lines' keys. For free(). */

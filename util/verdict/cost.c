@@ -26,13 +26,13 @@ static void discount_owner(struct cost *cost, const struct contended_line *line,
 	u64 own = 0, own_conflicts = 0, visits = 0, counted;
 
 	for (size_t i = 0; i < line->nr_accesses; i++) {
-		struct access access = line_access(line, i);
+		const struct access *access = line_access_untimed(line, i);
 
-		if (access.is_alone || access.is_trap)
+		if (access->is_alone || access->is_trap)
 			continue;
-		visits += access.tid != owner;
-		own += access.tid == owner && access.is_timed;
-		own_conflicts += access.tid == owner && is_contended(&access);
+		visits += access->tid != owner;
+		own += access->tid == owner && access->is_timed;
+		own_conflicts += access->tid == owner && is_contended(access);
 	}
 	counted = cost->timed - own + MIN(own, MAX(own_conflicts, MOST_TIME_FOR_A_VISIT * visits));
 	cost->timed_alone = cost->timed_alone * counted / cost->timed;
@@ -41,10 +41,7 @@ static void discount_owner(struct cost *cost, const struct contended_line *line,
 
 struct cost cost_of_line(const struct contended_line *line)
 {
-	struct {
-		s32 tid;
-		u64 address;
-	} last_atomic = { 0 };
+	const struct access *last_atomic = NULL;
 	u64 nr_atomic = 0, nr_plain = 0;
 	s64 on_same_word = 0;
 	struct transfers transfers = { 0 };
@@ -52,29 +49,27 @@ struct cost cost_of_line(const struct contended_line *line)
 	struct vote vote = { 0 };
 
 	for (size_t i = 0; i < line->nr_accesses; i++) {
-		struct access access = line_access_in_turn(line, i);
-		bool is_atomic = access.counters & COUNTS_AS(COUNT_LOCKED);
+		const struct access *access = line_access_untimed(line, i);
+		bool is_atomic = access->counters & COUNTS_AS(COUNT_LOCKED);
 
-		cost.traps += access.is_trap;
-		if (access.is_trap)
-			transfers_add(&transfers, access.cpu,
-				      access.counters & COUNTS_AS(COUNT_STORES));
-		cost.timed += access.is_timed && !access.is_alone;
-		cost.timed_alone += access.is_timed && access.is_alone;
-		if (access.is_timed && !access.is_alone)
-			cast_vote(&vote, access.tid);
-		if (is_atomic) {
-			if (nr_atomic++ && last_atomic.tid != access.tid)
-				on_same_word += last_atomic.address == access.address ? 1 : -1;
-			last_atomic.tid = access.tid;
-			last_atomic.address = access.address;
-		}
-		nr_plain += !is_atomic && access.counters & COUNTS_AS(COUNT_STORES);
-		if (!is_contended(&access))
+		cost.traps += access->is_trap;
+		if (access->is_trap)
+			transfers_add(&transfers, access->cpu,
+				      access->counters & COUNTS_AS(COUNT_STORES));
+		cost.timed += access->is_timed && !access->is_alone;
+		cost.timed_alone += access->is_timed && access->is_alone;
+		if (access->is_timed && !access->is_alone)
+			cast_vote(&vote, access->tid);
+		nr_atomic += is_atomic;
+		if (is_atomic && last_atomic && last_atomic->tid != access->tid)
+			on_same_word += last_atomic->address == access->address ? 1 : -1;
+		last_atomic = is_atomic ? access : last_atomic;
+		nr_plain += !is_atomic && access->counters & COUNTS_AS(COUNT_STORES);
+		if (!is_contended(access))
 			continue;
 		cost.contended++;
-		cost.remote += !!(access.counters & REMOTE);
-		cost.latency += access_latency(&access);
+		cost.remote += !!(access->counters & REMOTE);
+		cost.latency += access_latency(access);
 	}
 	cost.transfers = transfers.count;
 	cost.samples = line->nr_accesses - cost.traps;

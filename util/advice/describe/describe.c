@@ -2,6 +2,8 @@
 #include "util/advice/describe/describe.h"
 
 #include "util/advice/describe/parts.h"
+
+#define RECENT_THREADS 1024
 #include "util/base/numbering.h"
 
 const struct gain *describe_gain(struct findings *owner, const struct gain *gain)
@@ -15,6 +17,7 @@ static void count_tasks(const struct line_set *set, struct finding *finding)
 {
 	SCOPED_TABLE(threads);
 	SCOPED_TABLE(processes);
+	u64 recent[RECENT_THREADS] = { 0 }; /* a search in the table would be mispredicted */
 	s32 last_pid = 0;
 
 	for (guint i = 0, next = 0; i < set->lines->len; i++) {
@@ -31,13 +34,15 @@ static void count_tasks(const struct line_set *set, struct finding *finding)
 			 * process.
 			 */
 			if (!study || study->visits[at].thread == nr_threads) {
-				struct access access = line_access(line, at);
+				u64 key = thread_key(line_access_untimed(line, at));
 
-				number_of(threads, 0, thread_key(&access));
+				if (recent[key % RECENT_THREADS] != key)
+					number_of(threads, 0, key);
+				recent[key % RECENT_THREADS] = key;
 				nr_threads++;
 			}
 			if (!study || study->visits[at].spot == nr_spots) {
-				s32 pid = line_access(line, at).pid;
+				s32 pid = line_access_untimed(line, at)->pid;
 
 				if (!processes->count || pid != last_pid)
 					number_of(processes, 0, (u32)pid);

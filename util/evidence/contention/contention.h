@@ -105,7 +105,17 @@ static ALWAYS_INLINE struct access line_access(const struct contended_line *line
 	return access;
 }
 
-/* The same in a loop over so many that they come from memory. */
+/* The same in place, for where its time does not matter: that may be 0. */
+static inline const struct access *line_access_untimed(const struct contended_line *line,
+						       size_t index)
+{
+	if (line->repeats)
+		return &line->stored[line->repeats[index].model];
+	prefetch(&line->stored[index + 32]);
+	return &line->stored[index];
+}
+
+/* line_access() in a loop over so many that they come from memory. */
 static ALWAYS_INLINE struct access line_access_in_turn(const struct contended_line *line,
 						       size_t index)
 {

@@ -13,6 +13,7 @@
 #define MAX_SHELVES 64
 #define SLAB_SIZE (32 << 10)
 #define LONG_LINE (SLAB_SIZE / 4)  /* bytes: the end of a slab that is too short goes unused */
+#define MANY_LINES 65536	   /* with more, the few slabs that each shelf has left add up */
 #define WORTH_DISCARDING (4 << 20) /* bytes of long lines on a shelf */
 
 G_STATIC_ASSERT(!offsetof(struct access, time) && !offsetof(struct repeat, time));
@@ -282,6 +283,8 @@ static void deal_shelf(void *context, unsigned int worker, size_t index)
 		else
 			line->stored = items;
 	}
+	for (size_t i = 0; kept->nr_lines > MANY_LINES && i < spare.slabs.count; i++)
+		memory_discard(((u8 **)spare.slabs.items)[i], SLAB_SIZE);
 	g_array_unref(shelf.stretches);
 	g_free(shelf.fillings);
 	g_free(spare.slabs.items);
@@ -299,8 +302,8 @@ void kept_deal(struct kept *kept, struct contended_line *lines)
 	kept->lines = lines;
 	parallel_for(kept->nr_workers, nr_shelves, deal_shelf, kept);
 	for (struct keeper *keeper = kept->keepers; keeper < end; keeper++) {
-		pile_clear(&keeper->short_lines, u8);
-		pile_clear(&keeper->order, struct keyed);
-		pile_clear(&keeper->unsorted, u8);
+		pile_clear(&keeper->short_lines);
+		pile_clear(&keeper->order);
+		pile_clear(&keeper->unsorted);
 	}
 }

@@ -264,7 +264,7 @@ bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks
 	for (unsigned int i = 0; i < session->nr_workers; i++) {
 		finders[i].decoder = decoder;
 		finders[i].traps = cleared_array_new(struct found_trap);
-		finders[i].nr_lacking = g_new0(u64, decoder->samples->places->known.all->len);
+		finders[i].nr_lacking = workers_new(u64, decoder->samples->places->known.all->len);
 	}
 	done = session_scan(session, decode_block, &search, error);
 	collect_traps(&search);

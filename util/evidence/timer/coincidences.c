@@ -9,10 +9,10 @@ struct use_list use_list_of(const struct timer_samples *samples)
 void use_list_clear(struct use_list *list)
 {
 	g_free(list->numbers);
-	pile_clear(&list->groups, struct group);
-	pile_clear(&list->lines, u32);
-	pile_clear(&list->found, struct line_use);
-	pile_clear(&list->uses, struct line_use);
+	pile_clear(&list->groups);
+	pile_clear(&list->lines);
+	pile_clear(&list->found);
+	pile_clear(&list->uses);
 }
 
 /* Of the @accesses of one sample, several may be on a line. Returns how many uses there are. */

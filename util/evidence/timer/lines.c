@@ -263,7 +263,7 @@ void timer_samples_find_lines(struct timer_samples *samples, const struct sessio
 	for (guint i = 0; i < samples->traps->len; i++)
 		add_trap(&survey, &traps[i]);
 
-	memory_release(sieve, BIT(bits) * sizeof(u16));
+	free(sieve);
 	table_clear(&survey.keys);
 	for (unsigned int i = 0; i < nr_workers; i++)
 		surveyor_clear(&surveyors[i]);

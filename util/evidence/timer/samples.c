@@ -95,8 +95,8 @@ void timer_samples_change(const struct timer_samples *samples, unsigned int nr_w
 
 void ticks_clear(struct ticks *ticks)
 {
-	memory_release(ticks->all, ticks->room * sizeof(*ticks->all));
-	memory_release(ticks->accesses, ticks->access_room * sizeof(*ticks->accesses));
+	free(ticks->all);
+	free(ticks->accesses);
 	g_free(ticks->stacks);
 	*ticks = (struct ticks){ 0 };
 }

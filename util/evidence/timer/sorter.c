@@ -88,7 +88,7 @@ void sorter_free(struct sorter *sorter)
 		ticks_clear(&shelver->open);
 		packer_clear(&shelver->packer);
 		free(shelver->stretches);
-		pile_clear(&shelver->order, struct keyed);
+		pile_clear(&shelver->order);
 	}
 	free(sorter->shelvers);
 	g_free(sorter);

@@ -35,3 +35,6 @@ struct stack {
 
 /* The frames of @path's hop @index. */
 const struct named_hop *stacks_name(struct stacks *stacks, const struct path *path, size_t index);
+
+/* Ahead of that. @index may be past the last hop. */
+void stacks_prefetch_name(const struct stacks *stacks, const struct path *path, size_t index);

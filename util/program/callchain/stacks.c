@@ -10,7 +10,6 @@
 
 /* A path mostly lies just before its stack, and a short one takes this much. */
 #define CLOSE_PATH_SIZE 40
-#define PREFETCHED_HOPS 8
 #define FIRST_PATH_SLOTS 64
 
 struct known_hop {
@@ -66,7 +65,7 @@ static void grow_paths(struct capturer *capturer)
 		if (old[i].path)
 			capturer->paths[at & (size - 1)] = old[i];
 	}
-	memory_release(old, old_size * sizeof(*old));
+	free(old);
 }
 
 /* The slot that has @path, or is for it. */
@@ -262,6 +261,14 @@ const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
 	return stack;
 }
 
+void stacks_finish(struct stacks *stacks)
+{
+	for (unsigned int i = 0; i < stacks->sources.session->nr_workers; i++) {
+		g_clear_pointer(&stacks->workers[i].paths, free);
+		stacks->workers[i].nr_paths = stacks->workers[i].path_mask = 0;
+	}
+}
+
 const void *stack_identity(const struct stack *stack)
 {
 	return stack ? stack->path : NULL;
@@ -307,17 +314,20 @@ const struct named_hop *stack_name_hop(struct stacks *stacks, const struct stack
 	return stacks_name(stacks, stack->path, index);
 }
 
-void stack_prefetch(const struct stacks *stacks, const struct stack *stack, enum stack_step step)
+void stack_prefetch(const struct stack *stack)
 {
-	if (!stack)
+	prefetch(stack);
+	prefetch((const u8 *)stack - CLOSE_PATH_SIZE);
+}
+
+void stacks_prefetch_name(const struct stacks *stacks, const struct path *path, size_t index)
+{
+	const struct named_hop *name = index < path->nr_hops ? *name_of(stacks, path, index) : NULL;
+
+	if (!name)
 		return;
-	if (step == STACK_STEP_ITSELF) {
-		prefetch(stack);
-		prefetch((const u8 *)stack - CLOSE_PATH_SIZE);
-		return;
-	}
-	for (size_t i = 0; i < MIN(stack->path->nr_hops, PREFETCHED_HOPS); i++)
-		prefetch(*name_of(stacks, stack->path, i));
+	prefetch(name);
+	prefetch(&name->frames->hash);
 }
 
 const struct code *stack_code_at(struct stacks *stacks, const struct stack *stack, size_t depth)

@@ -31,19 +31,14 @@ bool stacks_prepare(struct stacks *stacks, GError **error);
 const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
 				   const struct sample *sample);
 
+/* After the last capture: frees what it takes to tell whether a chain is new. */
+void stacks_finish(struct stacks *stacks);
+
 /* Equal for stacks that one worker captured with the same addresses. @stack may be NULL. */
 const void *stack_identity(const struct stack *stack);
 
-/*
- * A stack leads to the names of its addresses: each is a miss in the cache. A loop
- * over many stacks takes these steps for those that come later. @stack may be NULL.
- */
-enum stack_step {
-	STACK_STEP_ITSELF,
-	STACK_STEP_NAMES,
-};
-
-void stack_prefetch(const struct stacks *stacks, const struct stack *stack, enum stack_step step);
+/* In a loop over many stacks, for one that comes later. */
+void stack_prefetch(const struct stack *stack);
 
 /* Counts from 0 the different stacks that one worker captured. */
 u32 stack_number(const struct stack *stack);

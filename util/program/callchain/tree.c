@@ -16,7 +16,7 @@ struct chain {
 	const struct stack *stack;
 	struct call_weight weight;
 	struct call_node *node;
-	u32 hop, frame; /* the next one; `frame` may count on into later hops */
+	u32 hop, frame; /* the next one */
 };
 
 static guint hash_node(gconstpointer key)
@@ -111,23 +111,22 @@ static void add_weight(struct call_weight *sum, struct call_weight more)
 /* Takes @chain one node down; false if it ends where it is. */
 static bool descend(struct call_tree *tree, struct chain *chain)
 {
+	const struct call_node *newest = chain->node->children;
 	const struct path *path = chain->stack->path;
+	const struct named_hop *hop;
 
-	for (; chain->hop < path->nr_hops; chain->hop++) {
-		const struct named_hop *hop = stacks_name(tree->stacks, path, chain->hop);
-		const struct call_node *newest = chain->node->children;
-
-		if (chain->frame >= hop->nr_frames) {
-			chain->frame -= hop->nr_frames;
-			continue;
-		}
-		chain->node = get_child(tree, chain->node, &hop->frames[chain->frame]);
-		if (!chain->frame++)
-			tally_branch(tree, chain->node, chain->node->parent->children != newest,
-				     chain->stack, chain->hop);
-		return true;
+	if (chain->hop == path->nr_hops)
+		return false;
+	hop = stacks_name(tree->stacks, path, chain->hop);
+	chain->node = get_child(tree, chain->node, &hop->frames[chain->frame]);
+	if (!chain->frame)
+		tally_branch(tree, chain->node, chain->node->parent->children != newest,
+			     chain->stack, chain->hop);
+	if (++chain->frame == hop->nr_frames) {
+		chain->hop++;
+		chain->frame = 0;
 	}
-	return false;
+	return true;
 }
 
 static void prefetch_chains(const struct call_tree *tree, const struct chain *chains, size_t count,
@@ -136,9 +135,10 @@ static void prefetch_chains(const struct call_tree *tree, const struct chain *ch
 	const struct chain *far = &chains[MIN(2 * PREFETCH_DISTANCE, count - 1)];
 	const struct chain *near = &chains[MIN(PREFETCH_DISTANCE, count - 1)];
 
-	stack_prefetch(tree->stacks, far->stack, STACK_STEP_ITSELF);
+	if (far->node->total.period >= least_period)
+		stack_prefetch(far->stack);
 	if (near->node->total.period >= least_period)
-		stack_prefetch(tree->stacks, near->stack, STACK_STEP_NAMES);
+		stacks_prefetch_name(tree->stacks, near->stack->path, near->hop);
 }
 
 /* Level by level, so that a node's total is known before its children are made. */
@@ -163,13 +163,13 @@ static void grow_level(struct call_tree *tree, u64 least_period)
 	}
 }
 
-void call_tree_add_part(struct call_tree *tree, const struct stack *stack, size_t nr_skipped,
+void call_tree_add_part(struct call_tree *tree, const struct stack *stack, u32 hop, u32 frame,
 			u64 times)
 {
 	struct call_weight weight = { times * stack->period, times };
 
 	*pile_add(&tree->chains, struct chain) =
-		(struct chain){ stack, weight, &tree->root, 0, (u32)nr_skipped };
+		(struct chain){ stack, weight, &tree->root, hop, frame };
 	add_weight(&tree->root.total, weight);
 }
 
@@ -181,7 +181,7 @@ void call_tree_add(struct call_tree *tree, const struct stack *stack)
 		return;
 	index = table_number(&tree->added, (struct table_key){ .a = (uintptr_t)stack });
 	if (index == tree->chains.count)
-		call_tree_add_part(tree, stack, 0, 0);
+		call_tree_add_part(tree, stack, 0, 0, 0);
 	add_weight(&((struct chain *)tree->chains.items)[index].weight,
 		   (struct call_weight){ stack->period, 1 });
 	add_weight(&tree->root.total, (struct call_weight){ stack->period, 1 });

@@ -54,8 +54,8 @@ DEFINE_AUTO(struct call_tree, call_tree_free)
 /* Adds one sample. The first to reach a node gives it its frame. A NULL @stack adds nothing. */
 void call_tree_add(struct call_tree *tree, const struct stack *stack);
 
-/* Instead, adds @times such samples, less the first @nr_skipped frames of its hops. */
-void call_tree_add_part(struct call_tree *tree, const struct stack *stack, size_t nr_skipped,
+/* Instead, adds @times such samples from a @frame of a @hop on: see stack_hops(). */
+void call_tree_add_part(struct call_tree *tree, const struct stack *stack, u32 hop, u32 frame,
 			u64 times);
 
 /*

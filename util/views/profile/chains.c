@@ -17,7 +17,8 @@
 
 /* A tally, and the frame of its chain at which the row's part of it starts. */
 struct row_chain {
-	u32 tally, first_frame;
+	u32 tally;
+	u16 hop, frame;
 };
 
 /* A piece of a list. Thousands of arrays that grow side by side would be copied too often. */
@@ -154,8 +155,7 @@ static void list_steps(void *context, unsigned int worker G_GNUC_UNUSED, size_t 
 
 		prefetch(tally_ahead(adder, i + 2 * AHEAD));
 		prefetch(&tally_ahead(adder, i + 2 * AHEAD)->context);
-		stack_prefetch(sums->profile->stacks, tally_ahead(adder, i + AHEAD)->stack,
-			       STACK_STEP_ITSELF);
+		stack_prefetch(tally_ahead(adder, i + AHEAD)->stack);
 		table_prefetch(&adder->own_steps, own_key(tally_ahead(adder, i + AHEAD)));
 		*pile_add(&adder->trails, u32) = (u32)nr_hops + 1;
 		*pile_add(&adder->trails, u32) = number_step(adder, own_key(step.tally), step);
@@ -246,7 +246,7 @@ static struct row_chain *room_for_chain(struct adder *adder, struct sum *sum)
 
 /* Counts a tally among the children of the sum @leaf and of those above, once however often. */
 static inline void add_chain(struct adder *adder, u32 leaf, struct row_chain chain, u64 period,
-			     u32 nr_frames)
+			     u32 length)
 {
 	struct sum *own = sum_at(adder, leaf);
 
@@ -262,7 +262,7 @@ static inline void add_chain(struct adder *adder, u32 leaf, struct row_chain cha
 		return;
 	*room_for_chain(adder, own) = chain;
 	own->chain_period += period;
-	own->longest_chain = MAX(own->longest_chain, nr_frames - chain.first_frame);
+	own->longest_chain = MAX(own->longest_chain, length);
 }
 
 /* The first of its @steps is its own code. */
@@ -270,7 +270,7 @@ static void add_tally(struct adder *adder, const struct tally *tally, const u32 
 		      u32 nr_steps)
 {
 	u32 own = *u32_at(&adder->leaves, adder->frames[*steps].first), nr_frames = 0;
-	struct row_chain chain = { (u32)(tally - first_tally(adder)), 0 };
+	struct row_chain chain = { (u32)(tally - first_tally(adder)), 0, 0 };
 
 	for (u32 at = own; at != TABLE_NONE; at = sum_at(adder, at)->parent) {
 		sum_at(adder, at)->weight.period += tally->period;
@@ -282,9 +282,10 @@ static void add_tally(struct adder *adder, const struct tally *tally, const u32 
 	for (u32 i = 1; i < nr_steps; i++) {
 		struct step_frames frames = adder->frames[steps[i]];
 
-		for (u32 k = 0; k < frames.count; k++, chain.first_frame++)
-			add_chain(adder, *u32_at(&adder->leaves, frames.first + k), chain,
-				  tally->period, nr_frames);
+		chain.hop = (u16)(i - 1);
+		for (chain.frame = 0; chain.frame < frames.count; chain.frame++)
+			add_chain(adder, *u32_at(&adder->leaves, frames.first + chain.frame), chain,
+				  tally->period, nr_frames--);
 	}
 }
 
@@ -316,12 +317,12 @@ static void finish_adder(struct adder *adder)
 		row->longest_chain = MAX(row->longest_chain, sum->longest_chain);
 	}
 	g_ptr_array_unref(adder->by_time);
-	pile_clear(&adder->steps, struct step);
-	pile_clear(&adder->trails, u32);
+	pile_clear(&adder->steps);
+	pile_clear(&adder->trails);
 	g_free(adder->frames);
 	g_free(adder->leaves.items);
 	table_clear(&adder->rows);
-	pile_clear(&adder->sums, struct sum);
+	pile_clear(&adder->sums);
 }
 
 struct chain_sums *chain_sums_new(const struct profile *profile, struct fillers *fillers,
@@ -380,10 +381,10 @@ static void add_to_tree(struct call_tree *tree, struct chain_cursor *cursors, si
 		}
 		prefetch(tally_at(next, AHEAD));
 		prefetch(&tally_at(next, AHEAD)->stack);
-		stack_prefetch(tree->stacks, tally_at(next, AHEAD / 2)->stack, STACK_STEP_ITSELF);
+		stack_prefetch(tally_at(next, AHEAD / 2)->stack);
 		call_tree_add_part(tree, tally_at(next, 0)->stack,
-				   next->piece->items[next->index].first_frame,
-				   tally_at(next, 0)->count);
+				   next->piece->items[next->index].hop,
+				   next->piece->items[next->index].frame, tally_at(next, 0)->count);
 		if (++next->index == next->piece->count)
 			*next = (struct chain_cursor){ next->tallies, next->piece->next, 0 };
 		if (!next->piece)

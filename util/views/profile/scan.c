@@ -361,5 +361,7 @@ struct tallies *tallies_collect(struct profile *profile, GError **error)
 	    (profile->stacks && !stacks_prepare(profile->stacks, error)) ||
 	    !run_scan(profile, tallies, error))
 		return NULL;
+	if (profile->stacks)
+		stacks_finish(profile->stacks);
 	return g_steal_pointer(&tallies);
 }

@@ -73,7 +73,7 @@ GArray *tallier_finish(struct tallier *tallier)
 	tallier_flush(tallier);
 	table_clear(&tallier->keys);
 	g_free(tallier->tally_of_key.items);
-	pile_clear(&tallier->firsts, struct first_tally);
+	pile_clear(&tallier->firsts);
 	return tallier->tallies;
 }
 
@@ -95,7 +95,7 @@ static int by_time(const void *a, const void *b)
 
 void tallies_list_by_time(GPtrArray *list, GArray *const *arrays, guint nr_arrays)
 {
-	struct keyed *order;
+	g_autofree struct keyed *order = NULL;
 	guint count = 0;
 
 	for (guint i = 0; i < nr_arrays; i++)
@@ -118,7 +118,6 @@ void tallies_list_by_time(GPtrArray *list, GArray *const *arrays, guint nr_array
 	}
 	for (guint i = 0; i < list->len; i++)
 		list->pdata[i] = (void *)order[i].item;
-	memory_release(order, 2 * sizeof(*order) * count);
 }
 
 void tallies_free(struct tallies *tallies)
