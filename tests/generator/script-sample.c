@@ -5,6 +5,7 @@
 #include "tests/generator/sources.h"
 
 #define X86_REGISTER_IP 8
+#define ARM64_REGISTER_PC 32
 
 static const struct name sources[] = {
 	{ "l1", LOAD_L1 },
@@ -103,6 +104,22 @@ static GArray *take_branches(struct line *line)
 	return branches;
 }
 
+static bool is_arm64(const struct line *line)
+{
+	return !g_strcmp0(line->gen->machine.arch, "aarch64");
+}
+
+static u64 parse_register(struct line *line, const char *name)
+{
+	static const struct name arm64_registers[] = {
+		{ "lr", 30 }, { "sp", 31 }, { "pc", ARM64_REGISTER_PC }, { 0 }
+	};
+
+	if (!is_arm64(line))
+		return parse_value(line, name, x86_registers);
+	return parse_value(line, name + (*name == 'x'), arm64_registers);
+}
+
 /* NAME:VALUE, with commas between the registers; "none" for a task that has none. */
 static void take_registers(struct line *line, struct gen_sample *sample, u64 *registers)
 {
@@ -113,14 +130,13 @@ static void take_registers(struct line *line, struct gen_sample *sample, u64 *re
 	if (!strcmp(list, "none"))
 		return;
 	sample->registers = registers;
-	registers[X86_REGISTER_IP] = sample->ip;
+	registers[is_arm64(line) ? ARM64_REGISTER_PC : X86_REGISTER_IP] = sample->ip;
 	for (char **item = items; *item; item++) {
 		g_auto(GStrv) parts = g_strsplit(*item, ":", 2);
 
 		if (!parts[0] || !parts[1])
 			line_fail(line, "'%s' is not REGISTER:VALUE", *item);
-		registers[parse_value(line, parts[0], x86_registers) % 64] =
-			parse_value(line, parts[1], NULL);
+		registers[parse_register(line, parts[0]) % 64] = parse_value(line, parts[1], NULL);
 	}
 }
 

@@ -28,6 +28,16 @@ struct trap_record {
 	u64 id;
 };
 
+/* With exclusives, each trap makes the update start again, so it ends only once they are spent. */
+#ifdef __aarch64__
+__attribute__((target("arch=armv8-a,no-outline-atomics")))
+#endif
+static void
+add_atomically(int word)
+{
+	__atomic_fetch_add(&line[word], 1, __ATOMIC_SEQ_CST);
+}
+
 static size_t count_traps(int word)
 {
 	struct watchpoints points;
@@ -37,8 +47,9 @@ static size_t count_traps(int word)
 	line[word] = 0; /* it is not armed yet */
 	watchpoints_arm(&points);
 	for (int i = 0; i < MANY; i++)
-		line[word] = i;
+		add_atomically(word);
 	watchpoints_close(&points, EVENT_ID, &records);
+	assert_int_equal(line[word], MANY);
 	if (records.size)
 		assert_int_equal(((struct trap_record *)records.data)->id, EVENT_ID);
 	return records.size / sizeof(struct trap_record);

@@ -40,6 +40,11 @@ struct site *sites_find(struct sites *sites, const struct access *access)
 	site->function = code_decode(code, &site->address);
 	if (site->function)
 		site->instruction = instruction_at(site->function, site->address);
+	/* A timer sample has the registers to move it to the call; the hardware's have none. */
+	if (site->instruction && site->instruction->in_helper && site->instruction->locked)
+		notes_add(
+			sites->session->notes,
+			"some accesses are in the compiler's outline atomics, which hide their functions and heap names; build with -march=armv8.1-a or -mcpu=native, or record with --timer");
 	g_hash_table_insert(sites->by_code, (void *)code, site);
 	return site;
 }

@@ -216,7 +216,8 @@ const struct sample_site *sample_leave_helper(struct sample *sample, const struc
 	struct sample moved = *sample;
 	u64 link;
 
-	if (!sample_user_register(sample, arch->sampled_as[arch->link_register], &link))
+	if (!sample->user_regs.left ||
+	    !sample_user_register(sample, arch->sampled_as[arch->link_register], &link))
 		return site;
 	moved.ip = sample_site_caller(site, link, sample->event->attr.type == PERF_TYPE_BREAKPOINT);
 	moved.left_helper = true;

@@ -17,6 +17,7 @@
 struct found_trap {
 	struct trap trap;
 	u32 block;
+	bool is_exclusive;
 };
 
 struct finder {
@@ -153,6 +154,7 @@ static void decode_trap(const struct search *search, unsigned int worker, u32 bl
 {
 	const struct decoder *decoder = search->decoder;
 	struct finder *finder = &search->finders[worker];
+	const struct sample_site *unmoved = site_of(finder, sample);
 	u32 index = find_place(decoder, finder, sample);
 	const struct timer_place *place = place_at(&decoder->samples->places->known, index);
 	const struct instruction *trapped = place->site ? place->site->trapped : NULL;
@@ -160,6 +162,7 @@ static void decode_trap(const struct search *search, unsigned int worker, u32 bl
 
 	if (!trapped || sample->addr % sizeof(u64))
 		return;
+	found.is_exclusive = unmoved->here->is_exclusive;
 	found.trap = (struct trap){
 		.time = sample->time,
 		.address = sample->addr,
@@ -224,9 +227,33 @@ static int compare_traps(const void *left, const void *right)
 	return COMPARE(a->trap.time, b->trap.time) ?: COMPARE(a->block, b->block);
 }
 
+/* A thread's latest trap, if that was in a loop of exclusives. */
+struct looper {
+	u32 trap;  /* its index, plus 1 */
+	u32 burst; /* the number of edges before it */
+};
+
+/* A trap makes a loop of exclusives start again, and so trap again. All that is one access. */
+static void add_trap(const struct decoder *decoder, const struct found_trap *found,
+		     struct looper *looper)
+{
+	GArray *traps = decoder->samples->traps;
+	u32 burst = count_up_to((const u64 *)decoder->burst_edges->data, decoder->burst_edges->len,
+				found->trap.time);
+
+	if (found->is_exclusive && looper->trap && looper->burst == burst) {
+		g_array_index(traps, struct trap, looper->trap - 1).was_held = true;
+		return;
+	}
+	g_array_append_val(traps, found->trap);
+	*looper = (struct looper){ found->is_exclusive ? traps->len : 0, burst };
+}
+
 static void collect_traps(const struct search *search)
 {
 	g_autoptr(GArray) all = cleared_array_new(struct found_trap);
+	g_autofree struct looper *loopers =
+		g_new0(struct looper, search->decoder->samples->threads.count);
 
 	for (unsigned int i = 0; i < search->decoder->session->nr_workers; i++) {
 		g_autoptr(GArray) traps = search->finders[i].traps;
@@ -234,9 +261,11 @@ static void collect_traps(const struct search *search)
 		g_array_append_vals(all, traps->data, traps->len);
 	}
 	g_array_sort(all, compare_traps); /* it is stable */
-	for (guint i = 0; i < all->len; i++)
-		g_array_append_val(search->decoder->samples->traps,
-				   g_array_index(all, struct found_trap, i).trap);
+	for (guint i = 0; i < all->len; i++) {
+		const struct found_trap *found = &g_array_index(all, struct found_trap, i);
+
+		add_trap(search->decoder, found, &loopers[found->trap.thread]);
+	}
 }
 
 static void collect_lacking(const struct search *search)

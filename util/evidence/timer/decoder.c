@@ -71,6 +71,8 @@ static void read_bursts(struct decoder *decoder)
 		struct burst burst = { attachment->time, taken.end, taken.length, (u8)taken.words,
 				       taken.is_partial };
 
+		/* It did not see the rest of a longer line. */
+		burst.is_partial |= BIT(decoder->samples->line_shift) > TIMER_LINE_SIZE;
 		if (add_edges(decoder->burst_edges, burst.start, burst.end))
 			g_array_append_val(decoder->samples->bursts, burst);
 	}
@@ -109,6 +111,7 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 	if (!session_load(session, error) || (stacks && !stacks_prepare(stacks, error)))
 		return NULL;
 	samples->places->sight = timer_sight_recorded(decoder.arch, session->machine);
+	samples->line_shift = __builtin_ctz(MAX(session->topology->line_size, TIMER_LINE_SIZE));
 	place_registers(&decoder);
 	if (event->attr.sample_regs_intr == event->attr.sample_regs_user)
 		decoder.cpu_offsets = dsos_cpu_offsets(session->dsos);

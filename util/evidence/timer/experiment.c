@@ -57,7 +57,7 @@ static bool is_at_store(const struct sample_site *site)
 
 		if (site->accesses[i].memory->writes &&
 		    (site->accesses[i].blamed || instruction == site->above ||
-		     instruction == site->above + 1))
+		     instruction == site->here))
 			return true;
 	}
 	return false;

@@ -59,7 +59,7 @@ static ALWAYS_INLINE struct table_key line_key(const struct survey *survey, unsi
 					  PERF_RECORD_MISC_USER, pid, time, address),
 			   pid, address);
 
-	key.a /= TIMER_LINE_SIZE;
+	key.a >>= survey->samples->line_shift;
 	return key;
 }
 

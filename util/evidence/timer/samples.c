@@ -17,6 +17,7 @@ struct timer_samples *timer_samples_new(void)
 	samples->lines = g_array_set_size(cleared_array_new(struct sampled_line), PRIVATE_LINE + 1);
 	samples->packs = cleared_array_new(struct pack);
 	g_array_set_clear_func(samples->packs, (GDestroyNotify)pack_discard);
+	samples->line_shift = __builtin_ctz(TIMER_LINE_SIZE);
 	samples->places = timer_places_new();
 	samples->traps = cleared_array_new(struct trap);
 	samples->bursts = cleared_array_new(struct burst);

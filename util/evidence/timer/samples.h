@@ -9,6 +9,7 @@
 #include "util/evidence/evidence.h"
 #include "util/evidence/timer/places.h"
 
+/* Accesses are cut at this size, and bursts watch no more. A machine's lines may be longer. */
 #define TIMER_LINE_SIZE 64
 
 /* The index of a line that stands for all those which just one thread was seen to use. */
@@ -43,7 +44,8 @@ struct sampled_line {
 	bool has_other_thread, written;
 	bool side_by_side; /* enough of its uses coincide to make those conflicts */
 	_Atomic bool is_contended;
-	bool trapped; /* a watchpoint caught an access to it */
+	bool trapped;  /* a watchpoint caught an access to it */
+	bool was_held; /* in a burst that showed nothing, as it held up a loop of exclusives */
 };
 
 struct timer_sample {
@@ -96,6 +98,7 @@ struct trap {
 	u16 cpu;
 	u8 size;
 	bool writes;
+	bool was_held; /* its thread got no further until the watchpoint was spent */
 };
 
 /* A stretch of time in which watchpoints were armed. */
@@ -111,7 +114,8 @@ struct timer_samples {
 	struct sorter *sorter;	   /* has them until their lines are found; then the packs do */
 	GArray *packs;		   /* in time order */
 	u8 *sample_marks, *access_marks;
-	GArray *lines; /* struct sampled_line */
+	GArray *lines;		 /* struct sampled_line */
+	unsigned int line_shift; /* of the size of those, which is at least TIMER_LINE_SIZE */
 	struct timer_places *places;
 	struct table threads; /* numbers each pid and tid */
 

@@ -152,6 +152,7 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 	struct haul haul = { burst, .last = trap_at(watch, first) };
 	u32 by_cpu[MODEL_CPUS] = { 0 }, most = 0;
 	struct transfers transfers = { 0 };
+	bool was_held = false;
 
 	for (guint i = first; i < end; i++) {
 		const struct trap *trap = trap_at(watch, i);
@@ -160,6 +161,7 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 			continue;
 		haul.last = trap;
 		by_cpu[trap->cpu % MODEL_CPUS]++;
+		was_held |= trap->was_held;
 		haul.nr_transfers += transfers_add(&transfers, trap->cpu, trap->writes);
 	}
 	for (size_t cpu = 0; cpu < MODEL_CPUS; cpu++) {
@@ -168,6 +170,8 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 	}
 	if (haul.nr_transfers >= MIN_TRANSFERS)
 		add_trading_burst(watch, haul);
+	else if (was_held && haul.nr_of_second) /* without the traps, they might have traded */
+		timer_line(watch->samples, haul.last->line)->was_held = true;
 	else if (!burst->is_partial)
 		put_off_quiet(watch, haul);
 }
@@ -394,7 +398,7 @@ u64 watched_lines_limit(const struct timer_samples *samples)
 	for (u32 i = 0; i < samples->lines->len; i++) {
 		const struct sampled_line *line = timer_line(samples, i);
 
-		if (line_is_shared(line) && !line->trapped)
+		if (line_is_shared(line) && (!line->trapped || line->was_held))
 			limit = MAX(limit, 2 * (u64)line->nr_blamed);
 	}
 	return limit;

@@ -53,6 +53,24 @@ static bool put_cpu_counts(struct bytes *out)
 	return true;
 }
 
+/* Virtual machines often hide the sizes of their caches, but the CPU itself tells the C library. */
+static bool put_data_cache(struct bytes *out)
+{
+	long line_size = sysconf(_SC_LEVEL1_DCACHE_LINESIZE);
+	g_autofree char *size =
+		g_strdup_printf("%ldK", MAX(sysconf(_SC_LEVEL1_DCACHE_SIZE), 0) / 1024);
+
+	put_u32(out, 1); /* the version */
+	put_u32(out, 1); /* the number of caches */
+	put_u32(out, 1); /* its level */
+	put_u32(out, line_size);
+	put_u64(out, 0); /* sets and ways */
+	put_string(out, "Data");
+	put_string(out, size);
+	put_string(out, "0"); /* its CPUs */
+	return line_size > 0;
+}
+
 bool put_machine_feature(struct bytes *out, unsigned int number)
 {
 	struct utsname system;
@@ -78,6 +96,8 @@ bool put_machine_feature(struct bytes *out, unsigned int number)
 		return true;
 	case FEATURE_NUMA_TOPOLOGY:
 		return put_nodes(out);
+	case FEATURE_CACHE:
+		return put_data_cache(out);
 	default:
 		return false;
 	}

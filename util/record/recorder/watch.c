@@ -40,6 +40,7 @@ struct watched_thread {
 	struct line_user user;
 	struct watchpoints points;
 	u32 nr_traps, nr_certain;
+	bool loops; /* its last trap was in a loop of exclusives, which then starts again */
 };
 
 struct burst {
@@ -173,6 +174,10 @@ static void take_trap(struct watcher *watcher, const struct sample *sample,
 	if (watched && ++watched->nr_traps == watched->nr_certain)
 		burst->first_spent = MIN(burst->first_spent, sample->time);
 	suspect_add_use(suspect, sample->addr, sample->tid, false, false);
+	if (watched && site && site->here->is_exclusive && watched->loops)
+		return;
+	if (watched)
+		watched->loops = site && site->here->is_exclusive;
 	if (transfers_add(&burst->transfers, sample->cpu, writes) &&
 	    burst->transfers.count == MIN_TRANSFERS)
 		suspect_confirm(suspect);
