@@ -12,7 +12,7 @@
  *     `changes`: that loses addresses, but makes none wrong. An instruction that does two things,
  *     such as a load that also advances its base, is decoded as two parts.
  *  3. Check the decoder against objdump on whole libraries, and the inferred addresses against a
- *     single-stepped run, as tests/unit/x86-trace.c does.
+ *     single-stepped run, as tests/unit/trace.c does.
  *  4. Add it to DECODED_CPUS, arch_host(), arch_read_cycles() and arch_stall().
  *  5. Take max_skid from `perf-c2c check` on real hardware: an emulator's timer lands elsewhere.
  */
@@ -63,6 +63,9 @@ struct arch {
 	u32 relative_relocation;   /* the same for its own; 0 if linkers leave those out */
 	u64 kernel_image_limit;	   /* the kernel's own code and data end below this */
 	bool thread_locals_follow; /* they lie above the thread pointer, and not below */
+
+	/* The reader of JVMs knows the code that HotSpot generates for it. */
+	bool reads_hotspot;
 
 	/* From the thread pointer to the program's thread-local variables, given their segment. */
 	s64 (*thread_locals_offset)(u64 address, u64 size, u64 alignment);

@@ -158,6 +158,7 @@ const struct arch arch_x86_64 = {
 	.red_zone = 128,
 	.variable_relocation = R_X86_64_GLOB_DAT,
 	.kernel_image_limit = UINT64_C(0xffffffffc0000000),
+	.reads_hotspot = true,
 	.thread_locals_offset = thread_locals_offset,
 	.find_thread_pointer = find_thread_pointer,
 	.kernel = &x86_64_kernel,

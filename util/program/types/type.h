@@ -92,7 +92,7 @@ bool type_counts_references(const struct type *type);
 /* Where the array starts that ends @type and may run past it; UINT64_MAX if there is none. */
 u64 type_open_end(const struct type *type);
 
-/* The lock that the function of this name takes as its first argument on x86-64, or NULL. */
+/* The lock that the function of this name takes as its first argument, or NULL. */
 const struct type *lock_of_function(const char *name);
 
 /* Such as "struct stat[8]", interned. A struct without a name is "struct {...}". */

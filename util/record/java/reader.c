@@ -63,8 +63,15 @@ static void open_heap(struct reader *reader)
 
 static void *open_reader(struct runtime_process *process, struct runtime_log *log, GError **error)
 {
-	struct reader *reader = g_new0(struct reader, 1);
+	struct reader *reader;
 
+	if (!arch_host()->reads_hotspot) {
+		fail(error,
+		     "on %s its fields, locks and methods get no names, though verdicts hold; to name the methods, run it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+		     arch_host()->name);
+		return NULL;
+	}
+	reader = g_new0(struct reader, 1);
 	reader->process = process;
 	reader->log = log;
 	reader->memory = jvm_memory_new(process);

@@ -4,16 +4,20 @@
 #include <link.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#include <sys/reg.h>
+#endif
 
 #include "tests/generator/script.h"
 #include "tests/unit.h"
 #include "util/arch/site.h"
 #include "util/program/session.h"
 
-#ifdef __x86_64__
-
 #define MAX_STEPS 12000
-#define TRAP_FLAG 0x100
 
 struct step {
 	u64 ip;
@@ -23,34 +27,58 @@ struct step {
 static struct step steps[MAX_STEPS];
 static int nr_steps;
 
-static void record_step(int signal G_GNUC_UNUSED, siginfo_t *info G_GNUC_UNUSED, void *context)
-{
-	static const int slots[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-				     REG_RBP, REG_RSP, REG_R8,	REG_R9,	 REG_R10, REG_R11,
-				     REG_R12, REG_R13, REG_R14, REG_R15 };
-	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-
-	steps[nr_steps].ip = registers[REG_RIP];
-	for (int reg = 0; reg < arch_x86_64.nr_registers; reg++)
-		steps[nr_steps].state.registers[reg] = registers[slots[reg]];
-	registers[REG_EFL] &= ~TRAP_FLAG;
-	if (++nr_steps < MAX_STEPS)
-		registers[REG_EFL] |= TRAP_FLAG;
-}
-
-/* Formatting, hashing, allocating and decoding: code of the C library, GLib and Zydis. */
-static void trace_some_work(void)
+/* Formatting, hashing, allocating and decoding: code of the C library, GLib, Zydis and ours. */
+static void work(void)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct sigaction action = { .sa_sigaction = record_step, .sa_flags = SA_SIGINFO };
-	struct instruction instruction;
+	struct instruction parts[MAX_PARTS];
 
-	sigaction(SIGTRAP, &action, NULL);
-	__asm__ volatile("int3");
 	for (int i = 0; i < MAX_STEPS / 100; i++) {
-		g_hash_table_add(names, g_strdup_printf("%d %g", i, i / 7.0));
-		arch_x86_64.decode((const u8 *)steps, sizeof(u64), 0, &instruction);
+		char *name = g_strdup_printf("%d %g", i, i / 7.0);
+
+		g_hash_table_add(names, name);
+		arch_x86_64.decode((const u8 *)name, strlen(name), 0, parts);
 	}
+}
+
+static bool read_step(pid_t child, struct step *step)
+{
+	u64 words[64] = { 0 };
+#ifdef __x86_64__
+	static const u8 slots[] = { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8,
+				    R9,	 R10, R11, R12, R13, R14, R15, RIP };
+#else
+	const u8 *slots = arch_host()->sampled_as;
+#endif
+
+	if (ptrace(PTRACE_GETREGSET, child, NT_PRSTATUS, &(struct iovec){ words, sizeof(words) }))
+		return false;
+	for (int reg = 0; reg < arch_host()->nr_registers; reg++)
+		step->state.registers[reg] = words[slots[reg]];
+	step->ip = words[slots[arch_host()->nr_registers]];
+	return true;
+}
+
+/* A child has its code where we have ours. False if it cannot be traced, as under an emulator. */
+static bool trace_some_work(void)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		if (!ptrace(PTRACE_TRACEME, 0, NULL, NULL) && !raise(SIGSTOP))
+			work();
+		_exit(0);
+	}
+	for (; waitpid(child, &status, 0) == child && WIFSTOPPED(status); nr_steps++) {
+		if (nr_steps == MAX_STEPS || !read_step(child, &steps[nr_steps]) ||
+		    ptrace(PTRACE_SINGLESTEP, child, NULL, NULL)) {
+			kill(child, SIGKILL);
+			waitpid(child, &status, 0);
+			break;
+		}
+	}
+	return nr_steps;
 }
 
 static struct sample_site *site_of(struct dsos *dsos, struct step *step)
@@ -75,12 +103,13 @@ static struct sample_site *site_of(struct dsos *dsos, struct step *step)
 static u64 real_address(const struct memory_operand *memory, const struct cpu_state *at, u64 bias)
 {
 	u64 address = memory->displacement + (memory->pc_relative ? bias : 0);
+	u64 index = memory->index == NO_REGISTER ? 0 : at->registers[memory->index];
 
 	if (memory->base != NO_REGISTER)
 		address += at->registers[memory->base];
-	if (memory->index != NO_REGISTER)
-		address += at->registers[memory->index] * memory->scale;
-	return address;
+	if (memory->index_kind != INDEX_WHOLE)
+		index = memory->index_kind == INDEX_SIGNED_32 ? (u64)(s32)index : (u32)index;
+	return address + index * memory->scale;
 }
 
 static bool happened_near(int at, const struct site_access *access, u64 address)
@@ -98,23 +127,25 @@ static bool happened_near(int at, const struct site_access *access, u64 address)
 /* As the recorder does. */
 static void withhold(const struct sample_site *site, struct cpu_state *stored)
 {
-	u64 used = sample_site_registers(&arch_x86_64, site);
+	u64 used = sample_site_registers(arch_host(), site);
 
-	for (unsigned int reg = 0; reg < arch_x86_64.nr_registers; reg++) {
-		if (!(used & BIT(arch_x86_64.sampled_as[reg])))
+	for (unsigned int reg = 0; reg < arch_host()->nr_registers; reg++) {
+		if (!(used & BIT(arch_host()->sampled_as[reg])))
 			stored->registers[reg] = WITHHELD_REGISTER;
 	}
 }
 
 TEST(inferred_accesses_happened)
 {
-	AUTO(notes_free) struct notes *notes = notes_new();
+	AUTO(notes_free) struct notes *notes = NULL;
 	AUTO(session_close) struct session *session = NULL;
 	u64 values[MAX_SITE_VALUES], nr_inferred = 0, nr_wrong = 0;
 
+	if (!arch_host() || !trace_some_work())
+		skip();
+	notes = notes_new();
 	gen_write("perf.data", "without hostname\nsample l1");
 	session = session_open(&(struct session_options){ .input = "perf.data" }, notes, NULL);
-	trace_some_work();
 	assert_int_equal(nr_steps, MAX_STEPS);
 
 	for (int at = MAX_RUN_LENGTH; at < nr_steps - MAX_RUN_LENGTH; at += 3) {
@@ -142,15 +173,6 @@ TEST(inferred_accesses_happened)
 	 */
 	assert_in_range(nr_wrong, 0, nr_inferred / 200);
 }
-
-#else
-
-TEST(inferred_accesses_happened)
-{
-	skip();
-}
-
-#endif
 
 int main(void)
 {
