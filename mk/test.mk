@@ -15,12 +15,12 @@ TEST_PROGRAMS += $(GENERATOR) $(NAME_DATA) $(MACHINE_PROBES) $(WANTED_UNIT_TESTS
 
 .PHONY: test run-tests test-programs
 test:
-	$(call install_debs,$(TEST_DEBS))
+	$(call install_debs,$(TEST_DEBS) $(if $(EMULATE),$(CROSS_DEBS) qemu-user-static))
 	@$(MAKE) $(PARALLEL) run-tests
 
 run-tests: test-programs
 	@set -f; BUILD=$(O) PERF_C2C=$(PROGRAM) NO_SLANG=$(NO_SLANG) SANITIZE=$(SANITIZE) \
-		LINK='$(CC) $(SANITIZER_FLAGS) $(LDFLAGS)' LIBS='$(LIBS)' tests/run $(TESTS)
+		LINK='$(CC) $(SANITIZER_FLAGS) $(LDFLAGS)' LIBS='$(LIBS)' $(EMULATE) tests/run $(TESTS)
 
 .SECONDEXPANSION:
 test-programs: $(PROGRAM) $$(TEST_PROGRAMS)
@@ -35,7 +35,7 @@ $(NAME_DATA): %: %.o $(UTIL_ARCHIVE)
 	$(link)
 
 # They get recorded, so they take neither CFLAGS nor the sanitizers.
-$(MACHINE_PROBES): $(O)/%: %.c
+$(MACHINE_PROBES): $(O)/%: %.c | $(SYSROOT)
 	@mkdir -p $(@D)
 	$(CC) -O2 -D_GNU_SOURCE $(WARNINGS) -o $@ $<
 

@@ -38,6 +38,10 @@ need_x86_64() {
 	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
 }
 
+need_decoded_cpu() {
+	[[ $(uname -m) =~ ^(x86_64|aarch64)$ ]] || skip 'needs x86-64 or arm64'
+}
+
 # On Ubuntu, `perf` is a script that fails unless the running kernel's own perf is installed.
 need_perf() {
 	perf version >/dev/null 2>&1 || skip 'needs perf'
@@ -48,7 +52,7 @@ need_perf() {
 # shellcheck disable=SC2120 # most callers have no wrapper
 need_recording() {
 	local status=0
-	need_x86_64
+	need_decoded_cpu
 	"$@" "$BUILD/tests/machine/may-sample" 2>err || status=$?
 	((status != 1)) || skip "$(cat err)"
 	((status == 0)) || fail "$(cat err)"

@@ -8,13 +8,12 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #define PAGE 4096
 #define LINE 64
-#define TRAP_FLAG 0x100
-#define FAULT_WRITE 2
 #define MAX_HITS 256
 #define MAX_FRAMES 8
 /* In a backtrace from the handler: the handler, the signal's trampoline, the access. */
@@ -31,7 +30,9 @@ static struct __attribute__((aligned(PAGE))) {
 	FILE *script, *expected;
 	uintptr_t start, size;
 	int number, with_callers, nr_hits;
-	struct hit hits[MAX_HITS];
+	struct hit *open;	   /* the access that is being stepped over */
+	uint32_t *stop, displaced; /* the instruction that a breakpoint has replaced */
+	struct hit hits[MAX_HITS + 1];
 	char stack[1 << 16];
 } watch;
 
@@ -41,29 +42,92 @@ static void protect(int protection)
 		abort();
 }
 
+#ifdef __x86_64__
+
+#define TRAP_FLAG 0x100
+
+/* Has the thread trap after its next instruction, and returns the address of that. */
+static uintptr_t begin_step(mcontext_t *state)
+{
+	state->gregs[REG_EFL] |= TRAP_FLAG;
+	return state->gregs[REG_RIP];
+}
+
+static void end_step(mcontext_t *state)
+{
+	state->gregs[REG_EFL] &= ~TRAP_FLAG;
+}
+
+#else
+
+#define BREAKPOINT 0xd4200000
+#define SKIP_UNLESS_LSE 0x34000070 /* cbz w16, in an outline atomic */
+#define EXCLUSIVE_MASK 0x3fc00000
+#define EXCLUSIVE_LOAD 0x08400000
+#define EXCLUSIVE_STORE 0x08000000
+
+static void patch(uint32_t *at, uint32_t word)
+{
+	if (mprotect((void *)((uintptr_t)at & -PAGE), PAGE, PROT_READ | PROT_WRITE | PROT_EXEC))
+		abort();
+	*at = word;
+	__builtin___clear_cache((char *)at, (char *)(at + 1));
+}
+
+/*
+ * A trap between two exclusives would make them start again. The access of an outline atomic is
+ * given to its call, as that of a timer sample is.
+ */
+static uintptr_t begin_step(mcontext_t *state)
+{
+	uint32_t *at = (uint32_t *)state->pc, *last = at;
+
+	while ((*at & EXCLUSIVE_MASK) == EXCLUSIVE_LOAD &&
+	       (*last & EXCLUSIVE_MASK) != EXCLUSIVE_STORE)
+		last++;
+	watch.stop = last + 1;
+	watch.displaced = *watch.stop;
+	patch(watch.stop, BREAKPOINT);
+	return at[-1] == SKIP_UNLESS_LSE ? state->regs[30] - sizeof(*at) : state->pc;
+}
+
+static void end_step(__attribute__((unused)) mcontext_t *state)
+{
+	patch(watch.stop, watch.displaced);
+}
+
+#endif
+
+/* The page is first opened for reading, so an access that faults again writes. */
 static void on_fault(__attribute__((unused)) int signal, siginfo_t *info, void *context)
 {
-	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+	mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
 	uintptr_t address = (uintptr_t)info->si_addr;
 	struct hit *hit = &watch.hits[watch.nr_hits];
 
 	if ((address ^ watch.start) >= PAGE)
 		abort();
-	protect(PROT_READ | PROT_WRITE);
-	registers[REG_EFL] |= TRAP_FLAG;
+	protect(watch.open ? PROT_READ | PROT_WRITE : PROT_READ);
+	if (watch.open) {
+		watch.open->writes = 1;
+		return;
+	}
+	watch.open = hit;
+	*hit = (struct hit){ .ip = begin_step(state), .address = address };
 	if ((address ^ watch.start) >= LINE || watch.nr_hits == MAX_HITS)
 		return;
-	hit->ip = registers[REG_RIP];
-	hit->address = address;
-	hit->writes = (registers[REG_ERR] & FAULT_WRITE) != 0;
 	hit->nr_frames = watch.with_callers ? backtrace(hit->frames, MAX_FRAMES) : 0;
+	/* An outline atomic's own frame. */
+	if (hit->nr_frames > OWN_FRAMES && (uintptr_t)hit->frames[OWN_FRAMES - 1] != hit->ip)
+		memmove(hit->frames, hit->frames + 1, --hit->nr_frames * sizeof(*hit->frames));
 	watch.nr_hits++;
 }
 
 static void on_step(__attribute__((unused)) int signal, __attribute__((unused)) siginfo_t *info,
 		    void *context)
 {
-	((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+	end_step(&((ucontext_t *)context)->uc_mcontext);
+	watch.open = NULL;
 	if (watch.size)
 		protect(PROT_NONE);
 }

@@ -2,7 +2,7 @@
 /*
  * Runs code with one cache line watched, to learn which instructions really touch it. The program
  * writes those accesses to `script`, for the generator, and the name that each case must get to
- * `expected`. x86-64 only.
+ * `expected`. For x86-64 and arm64.
  */
 #pragma once
 

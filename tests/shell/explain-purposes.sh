@@ -22,7 +22,7 @@ explain_twice_over() {
 
 check_purposes() {
 	local name words
-	need_x86_64
+	need_decoded_cpu
 	need "$1" jq
 	"$@" -g -D_GNU_SOURCE "$SOURCE"/tests/naming/{purposes,watch}.c -pthread -Wl,-z,now -o program
 	explain_twice_over

@@ -9,7 +9,7 @@
 readonly PATTERNS=$SOURCE/tests/naming
 
 setup() {
-	need_x86_64
+	need_decoded_cpu
 	need gcc
 	gcc -D_GNU_SOURCE -c "$PATTERNS/watch.c"
 }
