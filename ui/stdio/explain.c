@@ -379,7 +379,7 @@ void explain_print(FILE *out, const struct findings *findings, bool whole, bool 
 
 		print_paragraph(out, findings->summary ?: "");
 		nr_weighty = print_findings(&page, false, false);
-		print_findings(&page, true, nr_weighty && !whole);
+		print_findings(&page, true, (nr_weighty || findings->nr_other_waits) && !whole);
 		print_footer(out, findings);
 	} else {
 		print_nothing_found(out, findings);

@@ -4,6 +4,8 @@
 #include "util/advice/describe/kernel-time.h"
 #include "util/base/text.h"
 
+static const char in_other_waits[] = "asleep on conditions or semaphores, which may be idleness";
+
 static double or_zero(double value)
 {
 	return isnan(value) ? 0 : value;
@@ -104,8 +106,7 @@ struct unexplained unexplained_of(const struct findings *findings)
 		{ time->running * (or_zero(unseen->unreadable_code) + or_zero(unseen->no_address)),
 		  "in samples that show no address" },
 		{ time->running * or_zero(unseen->lost), "in lost samples" },
-		{ time->on_other_waits,
-		  "asleep on conditions or semaphores, which may be idleness" },
+		{ time->on_other_waits, in_other_waits },
 	};
 	double total = time->running + time->on_locks + time->on_other_waits, sum = 0;
 	size_t largest = 0;
@@ -120,9 +121,14 @@ struct unexplained unexplained_of(const struct findings *findings)
 char *describe_unexplained(const struct findings *findings)
 {
 	struct unexplained unexplained = unexplained_of(findings);
+	GString *text;
 
 	if (unexplained.share < MUCH_UNEXPLAINED)
 		return NULL;
-	return g_strdup_printf("That is no all-clear: %s of the time is unexplained, mostly %s.",
-			       share_text(unexplained.share).text, unexplained.where);
+	text = g_string_new(NULL);
+	say(text, "That is no all-clear: %s of the time is unexplained, mostly %s.",
+	    share_text(unexplained.share).text, unexplained.where);
+	if (unexplained.where == in_other_waits && findings->nr_other_waits)
+		say(text, "The longest such wait is in %s.", findings->other_waits->function);
+	return g_string_free(text, false);
 }

@@ -71,7 +71,7 @@ static void say_what_is_worth_it(GString *text, const struct findings *findings,
 	const char *command = evidence_kind(findings->evidence)->gain_command;
 	g_autofree char *unexplained = describe_unexplained(findings);
 	const struct finding *best = NULL;
-	size_t nr_unclear = 0;
+	size_t nr_unclear = 0, nr_locks = 0;
 
 	for (size_t i = 0; i < findings->nr_findings; i++) {
 		const struct finding *finding = &findings->findings[i];
@@ -79,6 +79,7 @@ static void say_what_is_worth_it(GString *text, const struct findings *findings,
 		/* What --cost measures is CPU time. */
 		if (finding->wait && finding->worth == WORTH_UNCLEAR)
 			command = NULL;
+		nr_locks += finding_has_lock(finding);
 		nr_unclear += finding->worth == WORTH_UNCLEAR && finding->strength != STRENGTH_HINT;
 		if (finding->worth == WORTH_FIXING &&
 		    (!best || finding->gain->estimate > best->gain->estimate))
@@ -89,6 +90,10 @@ static void say_what_is_worth_it(GString *text, const struct findings *findings,
 				       best - findings->findings + 1, best->gain->estimate);
 	else if (unexplained && (!nr_unclear || findings->time_share < LEADING_LOCK_SHARE))
 		g_string_append_printf(text, ". %s", unexplained);
+	else if (!nr_unclear && nr_locks && !findings->thread_time)
+		g_string_append(
+			text,
+			". The recording has no waits, so it misses the time asleep on locks.");
 	else if (!nr_unclear)
 		g_string_append(text, findings->conclusive
 					      ? ", and nothing here is worth your time."
