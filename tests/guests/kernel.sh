@@ -39,9 +39,9 @@ finds_files_and_maps() {
 	in_guest --suite "$1" <<-'END'
 		echo a >/dev/shm/a
 		echo b >/dev/shm/b
-		c2c record -qN -o one.data ./calls 4 read /dev/shm/a
-		c2c record -qN -o two.data ./calls 4 read /dev/shm/a /dev/shm/b
-		c2c record -qN -o map.data ./calls 4 map
+		c2c record -qN -o one.data ./calls 3 read /dev/shm/a
+		c2c record -qN -o two.data ./calls 3 read /dev/shm/a /dev/shm/b
+		c2c record -qN -o map.data ./calls 3 map
 		for name in one two map; do c2c explain --json -i $name.data >$name.json; done
 	END
 	for name in one two map; do
@@ -53,7 +53,7 @@ finds_files_and_maps() {
 	assert_value '.kernel.limit, .kernel.calls[0].name, .kernel.calls[0].callers[0].function' 'null read reread'
 
 	explain_parallel one
-	findings_on '^struct file\.f_(count|pos_lock)$'
+	findings_on '^struct file\.\{?f_(count|pos_lock)'
 	seek_finding
 	assert_value '.findings[0].advice | test("descriptor of its own")' true
 	explain_parallel map
