@@ -56,7 +56,7 @@ finds_files_and_maps() {
 	findings_on '^struct file\.\{?f_(count|pos_lock)'
 	seek_finding
 	assert_value '.findings[0].advice | test("descriptor of its own")' true
-	explain_parallel map
+	explain map
 	findings_on '^struct mm_struct\.mmap_lock$'
 	seek_finding
 	assert_value '.findings[0].advice | test("called from remap.*fewer such calls")' true

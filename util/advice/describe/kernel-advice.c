@@ -7,13 +7,25 @@
 #include "util/base/text.h"
 #include "util/evidence/kernel/entries.h"
 
-static const char *remedy_for_field(const struct finding_field *field)
+/* By the name of the data; or where that says nothing, by the busiest function that does. */
+static const char *find_remedy(const struct subject *subject, const struct study *study)
 {
-	const struct symbol *function = field->top_spot->code->symbol;
+	const char *remedy =
+		kernel_remedy_for(subject->shared->key) ?: kernel_remedy_for(subject->culprit->key);
+	u64 most = 0;
 
-	return kernel_remedy_for(field->key)
-		       ?: function ? kernel_remedy_for(function->brief)
-				   : NULL;
+	if (remedy)
+		return remedy;
+	for (u32 i = 0; i < study->nr_spots; i++) {
+		const struct spot *spot = &study->spots[i];
+		const char *other = kernel_remedy_for(spot->function->stable_name);
+
+		if (other && spot->nr_samples > most) {
+			remedy = other;
+			most = spot->nr_samples;
+		}
+	}
+	return remedy;
 }
 
 /* Those of the @entries that fell in a function which was seen on the line of @study. */
@@ -38,8 +50,7 @@ bool advise_from_outside(GString *advice, const struct subject *subject, const s
 {
 	g_autoptr(GArray) leading = entries_to(entries, study);
 	g_autofree char *calls = kernel_calls_words(subject->owner, leading);
-	const char *remedy =
-		remedy_for_field(subject->shared) ?: remedy_for_field(subject->culprit);
+	const char *remedy = find_remedy(subject, study);
 
 	if (*calls)
 		say(advice, "Its code runs in %s.", calls);

@@ -39,40 +39,13 @@ struct page_use {
 struct slab_finder {
 	struct recorder *recorder;
 	struct kernel_image *image;
-	enum {
-		UNTRIED,
-		USABLE,
-		UNUSABLE
-	} state;
+	bool is_usable;
 	u64 offsets[NR_MEMBERS], page_struct_size, page_array, direct_map;
 	struct table caches; /* their addresses */
 	struct table pages;  /* -> index in uses */
 	GArray *uses;
 	GHashTable *structs;
 };
-
-struct slab_finder *slab_finder_new(struct recorder *recorder, struct kernel_image *image)
-{
-	struct slab_finder *finder = g_new(struct slab_finder, 1);
-
-	*finder = (struct slab_finder){ recorder, image, .uses = cleared_array_new(struct page_use),
-					.structs = g_hash_table_new(g_str_hash, g_str_equal) };
-	return finder;
-}
-
-void slab_finder_free(struct slab_finder *finder)
-{
-	table_clear(&finder->caches);
-	table_clear(&finder->pages);
-	g_array_unref(finder->uses);
-	g_hash_table_unref(finder->structs);
-	g_free(finder);
-}
-
-GHashTable *slab_finder_structs(const struct slab_finder *finder)
-{
-	return finder->structs;
-}
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_NESTING */
 static bool find_member(const struct btf *btf, s32 id, const char *name, u64 *offset, int depth)
@@ -158,6 +131,30 @@ static bool prepare(struct slab_finder *finder)
 	return finder->page_struct_size;
 }
 
+struct slab_finder *slab_finder_new(struct recorder *recorder, struct kernel_image *image)
+{
+	struct slab_finder *finder = g_new(struct slab_finder, 1);
+
+	*finder = (struct slab_finder){ recorder, image, .uses = cleared_array_new(struct page_use),
+					.structs = g_hash_table_new(g_str_hash, g_str_equal) };
+	finder->is_usable = image && prepare(finder);
+	return finder;
+}
+
+void slab_finder_free(struct slab_finder *finder)
+{
+	table_clear(&finder->caches);
+	table_clear(&finder->pages);
+	g_array_unref(finder->uses);
+	g_hash_table_unref(finder->structs);
+	g_free(finder);
+}
+
+GHashTable *slab_finder_structs(const struct slab_finder *finder)
+{
+	return finder->structs;
+}
+
 /* Returns the cache of the slab that has @page, or 0, and sets @start to where that slab does. */
 static u64 find_cache(const struct slab_finder *finder, u64 page, u64 *start)
 {
@@ -205,6 +202,8 @@ void slab_finder_see(struct slab_finder *finder, const struct sample *sample, u6
 	u64 page = address - address % SMALLEST_PAGE, cache, start;
 	struct page_use *use;
 
+	if (!finder->is_usable || page < finder->direct_map)
+		return;
 	if (finder->pages.count == MAX_PAGES) {
 		table_empty(&finder->pages);
 		g_array_set_size(finder->uses, 0);
@@ -213,10 +212,6 @@ void slab_finder_see(struct slab_finder *finder, const struct sample *sample, u6
 	use->first_tid = use->first_tid ?: sample->tid;
 	use->is_shared |= use->first_tid != sample->tid;
 	if (!use->is_shared || sample->time < use->next_lookup)
-		return;
-	if (finder->state == UNTRIED)
-		finder->state = prepare(finder) ? USABLE : UNUSABLE;
-	if (finder->state == UNUSABLE || page < finder->direct_map)
 		return;
 	cache = find_cache(finder, page, &start);
 	if (!use->next_lookup || cache != use->stored_cache ||

@@ -7,6 +7,7 @@
 
 /* ---- slabs.c: which slab cache the memory that threads share belongs to ---- */
 
+/* Without an @image it finds nothing. */
 struct slab_finder *slab_finder_new(struct recorder *recorder, struct kernel_image *image);
 void slab_finder_free(struct slab_finder *finder);
 

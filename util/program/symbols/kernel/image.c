@@ -63,7 +63,7 @@ u32 kernel_image_part(struct kernel_image *image, const char *name)
 	return image->parts->len - 1;
 }
 
-static void index_symbols(struct kernel_image *image)
+void kernel_image_index(struct kernel_image *image)
 {
 	ranges_index(image->symtab);
 	image->per_cpu_start = UINT64_MAX;
@@ -81,7 +81,7 @@ static void index_symbols(struct kernel_image *image)
 const struct range *kernel_symbol_at(struct kernel_image *image, u64 address)
 {
 	if (!image->is_indexed)
-		index_symbols(image);
+		kernel_image_index(image);
 	return symtab_find(image->symtab, address, 0);
 }
 

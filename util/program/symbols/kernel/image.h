@@ -50,7 +50,10 @@ static inline struct kernel_part *kernel_part_of(const struct kernel_image *imag
 	return image->parts->pdata[symbol->flags >> KERNEL_PART_SHIFT];
 }
 
-/* The symbol that holds @address, or NULL. Once that is asked, none may be added. */
+/* After this no symbol may be added. The first search does it, if nobody has. */
+void kernel_image_index(struct kernel_image *image);
+
+/* The symbol that holds @address, or NULL. */
 const struct range *kernel_symbol_at(struct kernel_image *image, u64 address);
 
 /* The same for a variable, or for the copy of one that belongs to @cpu. Else that is NOT_PER_CPU.

@@ -225,6 +225,7 @@ struct kernel_image *kernel_image_of_running(GError **error)
 		add_symbol(image, line);
 	mark_per_cpu(image->symtab);
 	find_ends(image->symtab);
+	kernel_image_index(image);
 	read_cpu_offsets(image);
 	return g_steal_pointer(&image);
 }
