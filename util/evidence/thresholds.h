@@ -220,3 +220,12 @@
 #define MAX_KERNEL_ON_ONE_CPU 0.1
 /* Share of each CPU's time that recording takes: `make bench BENCH=recording-overhead`. */
 #define RECORDING_SHARE 0.04
+
+/* ---- The kernel's time by system call: kernel/entries.c ---- */
+
+/*
+ * Ticks, and their share of those in the kernel. A chain of calls with fewer, such as those of a
+ * shell that starts the program, counts for no call.
+ */
+#define MIN_WAY_TICKS 4
+#define MIN_WAY_SHARE 0.001

@@ -4,8 +4,8 @@
 
 #include "util/perfdata/attachments.h"
 
-/* Bytes of the user's stack: enough for the wrappers between a program and a system call. */
-#define ENTRY_STACK_SIZE 384
+/* Bytes of the user's stack: enough for Go's wrappers between a program and a system call. */
+#define ENTRY_STACK_SIZE 1024
 
 /*
  * ATTACHMENT_KERNEL_ENTRY: one way from user code into the kernel, and the ticks that fell behind

@@ -143,9 +143,9 @@ const struct kernel_time *describe_kernel_time(struct findings *owner, const GAr
 	u64 nr_ticks = 0;
 	double unit;
 
-	for (guint i = 0; i < calls->len; i++)
-		nr_ticks += g_array_index(calls, struct tally, i).nr_ticks;
-	if (!nr_ticks || isnan(coverage->in_kernel))
+	for (guint i = 0; i < entries->len; i++)
+		nr_ticks += g_array_index(entries, struct kernel_entry, i).nr_ticks;
+	if (!calls->len || isnan(coverage->in_kernel))
 		return NULL;
 	time = findings_alloc(owner, 1, sizeof(*time));
 	time->share = coverage->in_kernel;

@@ -40,7 +40,7 @@ struct kernel_time {
 	const char *limit;  /* why its contention cannot be seen, and what would help; or NULL */
 };
 
-/* From the struct kernel_entry of a recording. NULL if there are none. */
+/* From the struct kernel_entry of a recording. NULL if none has a call. */
 const struct kernel_time *describe_kernel_time(struct findings *owner, const GArray *entries,
 					       const struct coverage *coverage);
 

@@ -203,7 +203,9 @@ void advise_sharing_less(GString *advice, const struct describer *describer,
 		    finding_actor(subject->finding));
 	else
 		advise_by_purpose(advice, subject, purpose, &language->remedies);
-	if (purpose == PURPOSE_LOCK)
+	/* In the kernel, those who look at a count may be other processes, or have interrupts off.
+	 */
+	if (purpose == PURPOSE_LOCK && !finding_is_in_kernel(subject->finding))
 		advise_on_guarded(advice, study, subject, &language->remedies);
 }
 

@@ -8,6 +8,7 @@
 #include "util/arch/kernel.h"
 #include "util/base/numbering.h"
 #include "util/base/sort.h"
+#include "util/evidence/thresholds.h"
 #include "util/perfdata/kernel-facts.h"
 #include "util/program/callchain/walk.h"
 #include "util/program/languages/language.h"
@@ -15,13 +16,21 @@
 /* The longest instruction of any CPU, in bytes. */
 #define MAX_INSTRUCTION_LENGTH 15
 
+/* One chain of calls in user code that leads into the kernel. */
+struct way {
+	GBytes *hops; /* struct hop, as in struct frames_in_user */
+	u64 nr_ticks;
+	struct kernel_entry named; /* its call and its caller, once they are asked for */
+};
+
 struct reader {
 	struct session *session;
 	const struct arch *arch;
 	struct unwinder *unwinder;
 	GArray *burst_edges; /* u64: the start and the end of each */
-	GHashTable *ways;    /* GBytes of the frames -> struct kernel_entry, without a function */
-	struct table keys;   /* (way, function) -> index in entries */
+	GHashTable *ways;    /* by their hops */
+	u64 nr_ticks;
+	struct table keys; /* (way, function) -> index in entries */
 	GArray *entries;
 };
 
@@ -31,8 +40,8 @@ struct frames_in_user {
 	size_t count;
 };
 
-static void unwind(const struct reader *reader, const struct attachment *attachment,
-		   const struct attached_entry *entry, struct frames_in_user *frames)
+static GBytes *unwind(const struct reader *reader, const struct attachment *attachment,
+		      const struct attached_entry *entry)
 {
 	const struct arch *arch = reader->arch;
 	const struct event event = { .attr.sample_regs_user = UINT64_MAX };
@@ -46,20 +55,18 @@ static void unwind(const struct reader *reader, const struct attachment *attachm
 		.user_stack = cursor_over(entry->stack, sizeof(entry->stack), false),
 	};
 	struct hop hops[MAX_CHAIN_DEPTH];
+	size_t count = 1, nr_hops;
 
 	registers[arch_sampled_pc(arch)] = entry->pc;
 	registers[arch->sampled_as[arch->stack_pointer]] = entry->stack_pointer;
 	registers[arch->sampled_as[arch->frame_pointer]] = entry->frame_pointer;
 	if (arch->link_register != NO_REGISTER)
 		registers[arch->sampled_as[arch->link_register]] = entry->link_register;
-	frames->count = unwind_stack(reader->unwinder, 0, &sample, hops);
+	nr_hops = unwind_stack(reader->unwinder, 0, &sample, hops);
 	hops[0] = hop_at(reader->session, &sample, PERF_RECORD_MISC_USER, entry->pc);
-	for (size_t i = 1; i < frames->count; i++)
-		frames->count = hops[i].map ? frames->count : i;
-	frames->count = MAX(frames->count, 1);
-	for (size_t i = 0; i < frames->count; i++)
-		frames->codes[i] = codes_find(reader->session->codes, hops[i].map,
-					      PERF_RECORD_MISC_USER, hops[i].ip);
+	while (count < nr_hops && hops[count].map)
+		count++;
+	return g_bytes_new(hops, count * sizeof(*hops));
 }
 
 /* The instruction that ends @after bytes past @code, and its @function; or NULL. */
@@ -181,50 +188,89 @@ static const struct code *find_caller(const struct frames_in_user *frames, const
 	return frames->codes[at];
 }
 
-static const struct kernel_entry *find_way(struct reader *reader,
-					   const struct frames_in_user *frames)
+static void free_way(void *way)
 {
-	g_autoptr(GBytes) key = g_bytes_new(frames->codes, frames->count * sizeof(void *));
-	struct kernel_entry *way = g_hash_table_lookup(reader->ways, key);
+	g_bytes_unref(((struct way *)way)->hops);
+	g_free(way);
+}
 
+/* Leaves the ticks in @data. NULL if that is damaged. */
+static struct way *find_way(struct reader *reader, const struct attachment *attachment,
+			    struct cursor *data)
+{
+	g_autoptr(GBytes) hops = NULL;
+	struct attached_entry entry;
+	struct way *way;
+
+	if (!take_entry(data, &entry))
+		return NULL;
+	hops = unwind(reader, attachment, &entry);
+	way = g_hash_table_lookup(reader->ways, hops);
 	if (!way) {
-		way = g_new0(struct kernel_entry, 1);
-		way->call = name_call(reader->arch, frames);
-		way->caller = find_caller(frames, way->call);
-		g_hash_table_insert(reader->ways, g_steal_pointer(&key), way);
+		way = g_new0(struct way, 1);
+		way->hops = g_steal_pointer(&hops);
+		g_hash_table_insert(reader->ways, way->hops, way);
 	}
+	way->nr_ticks += data->left / sizeof(struct attached_tick);
+	reader->nr_ticks += data->left / sizeof(struct attached_tick);
 	return way;
 }
 
-static void read_entry(struct reader *reader, const struct attachment *attachment)
+/* Names take symbols and debug information, and so are not sought for every helper that starts. */
+static void name_way(const struct reader *reader, struct way *way)
+{
+	const struct hop *hops = g_bytes_get_data(way->hops, NULL);
+	struct frames_in_user frames = { .count = g_bytes_get_size(way->hops) / sizeof(*hops) };
+
+	if (way->named.call || way->nr_ticks < MIN_WAY_TICKS ||
+	    (double)way->nr_ticks < MIN_WAY_SHARE * (double)reader->nr_ticks)
+		return;
+	for (size_t i = 0; i < frames.count; i++)
+		frames.codes[i] = codes_find(reader->session->codes, hops[i].map,
+					     PERF_RECORD_MISC_USER, hops[i].ip);
+	way->named.call = name_call(reader->arch, &frames);
+	way->named.caller = find_caller(&frames, way->named.call);
+}
+
+static void count_ticks(struct reader *reader, const struct way *way, struct cursor ticks)
 {
 	const GArray *edges = reader->burst_edges;
-	struct cursor data = attachment->data;
-	const struct kernel_entry *way;
-	struct frames_in_user frames;
-	struct attached_entry entry;
 
-	if (!take_entry(&data, &entry))
-		return;
-	unwind(reader, attachment, &entry, &frames);
-	way = find_way(reader, &frames);
-	while (data.left >= sizeof(struct attached_tick)) {
-		u64 time = cursor_u64(&data), ip = cursor_u64(&data);
-		const struct function *function =
-			ip ? code_function(session_code(reader->session, PERF_RECORD_MISC_KERNEL,
-							attachment->pid, time, ip))
-			   : NULL;
+	while (ticks.left >= sizeof(struct attached_tick)) {
+		u64 time = cursor_u64(&ticks), ip = cursor_u64(&ticks);
+		struct kernel_entry entry = way->named;
 		u32 index;
 
 		/* That is the time of our own traps. */
 		if (count_up_to((const u64 *)edges->data, edges->len, time) % 2)
 			continue;
-		index = number_of(&reader->keys, (uintptr_t)way, (uintptr_t)function);
+		if (ip)
+			entry.function = code_function(session_code(
+				reader->session, PERF_RECORD_MISC_KERNEL, -1, time, ip));
+		index = number_of(&reader->keys, entry.call ? (uintptr_t)way : 0,
+				  (uintptr_t)entry.function);
 		if (index == reader->entries->len)
-			g_array_append_val(
-				reader->entries,
-				((struct kernel_entry){ way->call, way->caller, function, 0 }));
+			g_array_append_val(reader->entries, entry);
 		g_array_index(reader->entries, struct kernel_entry, index).nr_ticks++;
+	}
+}
+
+static void read_entries(struct reader *reader, const GArray *stored)
+{
+	g_autofree struct way **ways = g_new(struct way *, stored->len);
+	g_autofree struct cursor *ticks = g_new(struct cursor, stored->len);
+
+	for (guint i = 0; i < stored->len; i++) {
+		const struct attachment *attachment = &g_array_index(stored, struct attachment, i);
+
+		ticks[i] = attachment->data;
+		ways[i] = find_way(reader, attachment, &ticks[i]);
+	}
+	for (guint i = 0; i < stored->len; i++) {
+		if (ways[i]) {
+			name_way(reader, ways[i]);
+			count_ticks(reader, ways[i], ticks[i]);
+		}
 	}
 }
 
@@ -245,8 +291,8 @@ GArray *kernel_entries_read(struct session *session)
 {
 	const GArray *stored = machine_attachments(session->machine, ATTACHMENT_KERNEL_ENTRY);
 	g_autoptr(GArray) edges = read_burst_edges(session->machine);
-	g_autoptr(GHashTable) ways = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-							   (GDestroyNotify)g_bytes_unref, g_free);
+	g_autoptr(GHashTable) ways =
+		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, free_way);
 	struct reader reader = {
 		.session = session,
 		.arch = arch_of_elf_machine(recording_elf_machine(session->recording)),
@@ -258,8 +304,7 @@ GArray *kernel_entries_read(struct session *session)
 	if (!stored->len || !arch_decodes(reader.arch) || !reader.arch->kernel)
 		return reader.entries;
 	reader.unwinder = unwinder_new(session);
-	for (guint i = 0; i < stored->len; i++)
-		read_entry(&reader, &g_array_index(stored, struct attachment, i));
+	read_entries(&reader, stored);
 	unwinder_free(reader.unwinder);
 	table_clear(&reader.keys);
 	return reader.entries;

@@ -11,7 +11,7 @@
 
 /* The ticks that came one way to one function of the kernel. */
 struct kernel_entry {
-	const char *call; /* interned: "pread64", or NO_SYSTEM_CALL */
+	const char *call; /* interned: "pread64", or NO_SYSTEM_CALL; NULL for all rare ways */
 	const struct code
 		*caller; /* the innermost call from the program's own code, if that shows */
 	const struct function *function; /* NULL if they came just as the call returned */

@@ -13,6 +13,9 @@
 #include "util/record/recorder/targets.h"
 
 #define SECOND (1000 * MILLISECOND)
+/* Where the rings are small or fill fast, only the C library's frames are copied. */
+#define SMALL_STACK_SIZE 256
+#define BRIEF_PERIOD (MILLISECOND / 4)
 
 /* A few named threads are cheapest to follow by themselves. */
 bool timer_goes_on_cpus(const struct recorder_options *options)
@@ -133,7 +136,9 @@ static bool open_for_mode(struct timer *timer, struct events *events, const GArr
 	timer->attr.sample_type |= timer->attr.sample_regs_intr ? PERF_SAMPLE_REGS_INTR : 0;
 	if (!options->stack_size) {
 		timer->attr.sample_type |= PERF_SAMPLE_STACK_USER;
-		timer->attr.sample_stack_user = ENTRY_STACK_SIZE;
+		timer->attr.sample_stack_user = user_only || period_of(timer) < BRIEF_PERIOD
+							? SMALL_STACK_SIZE
+							: ENTRY_STACK_SIZE;
 	}
 	timer->attr.read_format = READ_FORMAT_LOST;
 	if (try_to_open(timer, events, targets))
