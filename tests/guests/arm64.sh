@@ -20,9 +20,9 @@ setup() {
 	tar xf "$BUILD"/perf-c2c-*-aarch64.tar.gz -C root --strip-components=1
 }
 
-# in_guest [OPTION...]: runs the script on standard input there. Its files are those of the folder
+# on_arm64 [OPTION...]: runs the script on standard input there. Its files are those of the folder
 # `root`, copied into memory, since an emulator is slow to read the host's.
-in_guest() {
+on_arm64() {
 	{
 		# shellcheck disable=SC2016 # the guest expands them
 		echo 'set -e; host=$PWD; mkdir /opt; cp -a root/bin root/lib root/opt/* /opt; cd /opt
@@ -48,7 +48,7 @@ check_workloads() {
 	local name expected
 	mkdir -p root/opt
 	(cd "$ARM64/$1" && cp "${@:2}" "$OLDPWD/root/opt")
-	in_guest --exact <<<"for name in ${*:2}; do record \$name env ${SETTING-} ./\$name 2; done"
+	on_arm64 --exact <<<"for name in ${*:2}; do record \$name env ${SETTING-} ./\$name 2; done"
 	for name in "${@:2}"; do
 		explain "$name"
 		expected=$(awk -v name="$name" '$1 == name { print $2 }' "$SOURCE/tests/workloads/truth.tsv")
@@ -85,7 +85,7 @@ test_plain_accesses() {
 test_thread_locals_locks_allocations_and_callers() {
 	mkdir root/opt
 	aarch64-linux-gnu-gcc -O2 -g -D_GNU_SOURCE -o root/opt/places "$SOURCE/tests/recorded/places.c"
-	in_guest --exact <<-'END'
+	on_arm64 --exact <<-'END'
 		record local ./places local 2
 		record lock -g ./places lock 2
 		record block --alloc ./places block 2
@@ -102,11 +102,24 @@ test_thread_locals_locks_allocations_and_callers() {
 	seek assert_matches out '^ +run_rounds$'
 }
 
+test_the_kernel() {
+	mkdir root/opt
+	aarch64-linux-gnu-gcc -O2 -g -pthread -o root/opt/calls "$SOURCE/tests/recorded/kernel-calls.c"
+	on_arm64 <<-'END'
+		echo a >/dev/shm/a
+		bin/perf-c2c record -qN -o "$host/reads.data" ./calls 4 read /dev/shm/a
+	END
+	explain reads
+	assert_value '.kernel.calls[0] | .name, .callers[0].function' 'read reread'
+	need_two_cpus
+	seek assert_matches out '"name": "struct file\.f_(count|pos_lock)'
+}
+
 # A watched loop of exclusives ends, and inferred addresses are those of a single-stepped run.
 test_what_needs_a_kernel() {
 	mkdir root/opt
 	cp "$ARM64"/tests/unit/{breakpoints,trace} "$ARM64"/root-arm64/usr/lib/*/libcmocka.so.0 root/opt
-	in_guest <<<'export CMOCKA_MESSAGE_OUTPUT=TAP LD_LIBRARY_PATH=/opt:/opt/lib/perf-c2c; ./breakpoints; ./trace'
+	on_arm64 <<<'export CMOCKA_MESSAGE_OUTPUT=TAP LD_LIBRARY_PATH=/opt:/opt/lib/perf-c2c; ./breakpoints; ./trace'
 	assert_lacks guest.out SKIP
 	assert_equal "$(grep -c '^ok ' guest.out)" 4
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which accesses a site in arm64 code finds and blames, and how the forms of an atomic decode. */
 #include "tests/unit.h"
-#include "util/arch/site.h"
+#include "util/arch/kernel.h"
 
 #define START 0x1000
 #define BIAS 0x500000
@@ -177,6 +177,26 @@ TEST(a_sample_in_a_helper_goes_to_one_side_of_the_call)
 	assert_string_equal(sides->str, "cc<<<<<><<>>>>-");
 }
 
+TEST(system_calls_have_names_and_unmasking_shows)
+{
+	u64 mark;
+	AUTO(decoded_function_free)
+	struct decoded_function *function = assemble(
+		"mov x8, #98; 1: | svc #0; cbnz x0, 1b; msr daifclr, #3; msr daif, x1; msr icc_pmr_el1, x1",
+		&mark);
+	const struct instruction *call = instruction_at(function, mark);
+
+	assert_int_equal(call->operation, OP_SYSTEM_CALL);
+	assert_string_equal(
+		system_call_name(
+			&arch_arm64,
+			register_source(function, call, arch_arm64.kernel->call_register).constant),
+		"futex");
+	assert_string_equal(system_call_name(&arch_arm64, 449), "futex_waitv");
+	for (size_t i = 3; i < function->nr_instructions; i++)
+		assert_int_equal(function->instructions[i].operation, OP_ENABLE_INTERRUPTS);
+}
+
 TEST(references_are_found_without_decoding)
 {
 	/* adrp x1, 3000; add x2, x1, #0x10; bl 3020 */
@@ -216,6 +236,7 @@ int main(void)
 		cmocka_unit_test(sites_find_addresses_and_blame),
 		cmocka_unit_test(a_loop_of_exclusives_is_one_update),
 		cmocka_unit_test(a_sample_in_a_helper_goes_to_one_side_of_the_call),
+		cmocka_unit_test(system_calls_have_names_and_unmasking_shows),
 		cmocka_unit_test(references_are_found_without_decoding),
 		cmocka_unit_test(code_that_is_cut_anywhere_decodes_without_gaps),
 	};

@@ -18,7 +18,7 @@ struct kernel_abi {
 	bool (*amend)(struct instruction *instruction, const u8 *bytes, bool follows_on);
 };
 
-extern const struct kernel_abi x86_64_kernel;
+extern const struct kernel_abi x86_64_kernel, arm64_kernel;
 
 /* Interned; NULL if the number is unknown. */
 const char *system_call_name(const struct arch *arch, u64 number);

@@ -4,6 +4,8 @@
 
 #include <elf.h>
 
+#include "util/arch/kernel.h"
+
 #define PAGE_OFFSET_MASK UINT64_C(0xfff)
 /* An adrp may be moved out of a loop, and so far ahead of the add that completes it. */
 #define MAX_ADRP_REACH 4096
@@ -110,6 +112,7 @@ const struct arch arch_arm64 = {
 	.relative_relocation = R_AARCH64_RELATIVE,
 	/* The image lies anywhere in the vmalloc area, which ends below this. */
 	.kernel_image_limit = UINT64_C(0xfffffe0000000000),
+	.kernel = &arm64_kernel,
 	.thread_locals_follow = true,
 	.thread_locals_offset = thread_locals_offset,
 	.find_thread_pointer = find_thread_pointer,

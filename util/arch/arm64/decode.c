@@ -13,6 +13,11 @@
 #define READ_THREAD_POINTER 0xd53bd040 /* mrs tpidr_el0 */
 #define ZERO_BLOCK 0xd50b7420	       /* dc zva */
 #define ZERO_TAGGED_BLOCK 0xd50b7480   /* dc gzva */
+#define WRITE_MASKS 0xd51b4220	       /* msr daif */
+#define WRITE_PRIORITY 0xd5184600      /* msr icc_pmr_el1, which takes its place with pseudo-NMIs */
+/* With 0 for their immediate. */
+#define UNMASK 0xd50340ff /* msr daifclr */
+#define SYSTEM_CALL 0xd4000001
 
 #define ALWAYS 0xe /* as a condition, with either last bit */
 
@@ -98,6 +103,9 @@ static void decode_system(struct decoding *decoding)
 		/* Runtimes spin with isb, as yield takes no time on most cores. */
 		arm64_add_other(decoding, NO_OPERAND)->operation =
 			bits(word, 6, 5) == 2 ? OP_PAUSE : OP_FENCE;
+	} else if ((word & 0xfffff0ff) == UNMASK || without_register == WRITE_MASKS ||
+		   without_register == WRITE_PRIORITY) {
+		arm64_add_other(decoding, NO_OPERAND)->operation = OP_ENABLE_INTERRUPTS;
 	} else if (without_register == READ_THREAD_POINTER) {
 		part = arm64_add_part(decoding, OP_ADDRESS, target, NO_OPERAND, NO_OPERAND);
 		part->memory[0].opaque = part->memory[0].is_thread_local = true;
@@ -121,7 +129,11 @@ static bool decode_control(struct decoding *decoding)
 			register_or_zero(RD(word), sizeof(u64));
 	} else if (bits(word, 31, 24) == 0x54) {
 		add_direct(decoding, bits(word, 3, 0) >= ALWAYS ? FLOW_JUMP : FLOW_BRANCH, 23, 5);
-	} else if (bits(word, 31, 24) == 0xd4) { /* svc, hvc and smc return; brk does not */
+	} else if ((word & 0xffe0001f) == SYSTEM_CALL) {
+		arm64_add_part(decoding, OP_SYSTEM_CALL, register_or_sp(0, sizeof(u64)), NO_OPERAND,
+			       NO_OPERAND)
+			->flow = FLOW_CALL;
+	} else if (bits(word, 31, 24) == 0xd4) { /* hvc and smc return; brk does not */
 		add_flow(decoding, bits(word, 23, 21) ? FLOW_END : FLOW_CALL);
 	} else if (bits(word, 31, 22) == 0x354) {
 		decode_system(decoding);
