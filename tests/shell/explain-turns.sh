@@ -51,7 +51,22 @@ assert_lines() {
 
 test_quiet_bursts_clear_a_job_that_changes_threads() {
 	cat <(ticks 0) <(quiet_bursts 0 0 0 0 0) | assert_lines 0
-	cat <(ticks 0) <(quiet_bursts 0 0 0) | assert_lines 1
+	c2c explain --json
+	assert_value .conclusive true
+}
+
+test_too_few_quiet_bursts_leave_it_open() {
+	local bursts
+	for bursts in 0 '0 0 0' '0 64'; do
+		# shellcheck disable=SC2086 # a list
+		cat <(ticks 0,64) <(quiet_bursts $bursts) | assert_lines 0
+		c2c explain --json
+		assert_value '.doubt_cause, .detection_limit' 'few-samples null'
+		assert_contains err ' samples are on lines that threads either contend for or use in quick turns'
+	done
+	cat <(ticks 0,64) <(quiet_bursts 0 64) <(burst 9 "$FIRST" 0 "$SECOND" 0 2500) | assert_lines 2
+	# No job explains threads that keep to their own bytes.
+	cat <(ticks 0 | sed '/10\/11/s/$/+8/') <(quiet_bursts 0 0 0) | assert_lines 1
 }
 
 # So short a run predicts too few coincidences for their lack to prove anything.

@@ -133,6 +133,16 @@
 #define MAX_CLEARED_SHARE 0.1
 /* Odds. With more, the line is cleared if real conflicts would so rarely leave all bursts quiet. */
 #define MAX_QUIET_ODDS 0.02
+/*
+ * The same odds. Up to these, the coincidences are no proof any more. The odds are overrated, since
+ * a line that two threads are busy on trades in nearly every burst.
+ */
+#define MAX_DOUBTFUL_ODDS 0.8
+/*
+ * Share of the parallel samples. So many such coincidences make the answer inconclusive. Fewer are
+ * light contention, which bursts do miss, and count as conflicts.
+ */
+#define MIN_UNSETTLED_SHARE 0.02
 /* Nanoseconds before and after a burst. The samples in them tell what it should have seen. */
 #define BURST_SURROUNDINGS 25000000
 /* Samples on the line in that time. Fewer count as so many: two may coincide on any quiet line. */

@@ -281,6 +281,18 @@ static void doubt_blind_timer(const struct timer_run *run, struct coverage *cove
 		blindness);
 }
 
+static void doubt_unsettled(const struct timer_run *run, struct coverage *coverage)
+{
+	if (!run->nr_unsettled)
+		return;
+	coverage->detection_limit = NAN;
+	coverage_doubt(
+		coverage, DOUBT_FEW_SAMPLES,
+		"%" PRIu64
+		" samples are on lines that threads either contend for or use in quick turns, and watchpoints saw too little to tell which; record a longer run",
+		run->nr_unsettled);
+}
+
 static void find_doubt(const struct timer_run *run, const struct survey *survey,
 		       struct coverage *coverage)
 {
@@ -297,6 +309,7 @@ static void find_doubt(const struct timer_run *run, const struct survey *survey,
 	if (in_kernel)
 		doubt_kernel(run, coverage);
 	doubt_unseen(survey, coverage);
+	doubt_unsettled(run, coverage);
 	if (coverage->nr_threads == 1)
 		coverage_doubt(
 			coverage, DOUBT_ONE_THREAD,

@@ -68,6 +68,6 @@ void timer_infer_conflicts(struct timer_run *timer)
 {
 	timer_samples_find_lines(timer->samples, timer->session);
 	timer_find_conflicts(timer);
-	watched_lines_judge(timer->samples, timer->nr_parallel);
+	timer->nr_unsettled = watched_lines_judge(timer->samples, timer->nr_parallel);
 	timer_samples_change(timer->samples, timer->session->nr_workers, settle);
 }

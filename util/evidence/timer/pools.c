@@ -47,16 +47,6 @@ static struct timer_access *access_of(const struct judge *judge, struct line_use
 	return &judge->crowd->ticks.accesses[use.access];
 }
 
-/* On a line of more than 64 bytes, each bit stands for several. */
-static u64 bytes_of(const struct timer_access *access, unsigned int line_shift)
-{
-	unsigned int coarser = line_shift - __builtin_ctz(TIMER_LINE_SIZE);
-	u64 first = access->address >> coarser,
-	    last = (access->address + access->size - 1) >> coarser;
-
-	return UINT64_MAX >> (TIMER_LINE_SIZE - 1 - (last - first)) << first % TIMER_LINE_SIZE;
-}
-
 static struct touch touch_of(const struct judge *judge, struct line_use use)
 {
 	const struct timer_sample *sample = sample_of(judge, use);
@@ -70,7 +60,7 @@ static struct touch touch_of(const struct judge *judge, struct line_use use)
 		if (access->line != first->line)
 			continue;
 		touch.locked |= site->accesses[access->in_site].instruction->locked;
-		touch.bytes |= bytes_of(access, judge->samples->line_shift);
+		touch.bytes |= timer_access_bytes(access, judge->samples->line_shift);
 	}
 	return touch;
 }

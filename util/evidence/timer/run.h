@@ -11,6 +11,7 @@ struct timer_run {
 	u64 period;	       /* nanoseconds between two samples of a running thread */
 	u64 nr_parallel;       /* samples taken while another thread ran on another CPU */
 	double others_running; /* how many did then, on average */
+	u64 nr_unsettled;      /* samples that coincide, and may be contention or turns */
 	struct coverage coverage;
 };
 
@@ -28,9 +29,10 @@ void timer_assess_experiment(const struct timer_run *run, struct coverage *cover
 
 /*
  * Makes conflicts of the samples that waited for a line which was seen to pass between CPUs, and
- * takes them back where threads were seen to take turns.
+ * takes them back where threads were seen to take turns. It also takes back those of lines that
+ * were quiet in too few bursts to tell, and returns how many they were.
  */
-void watched_lines_judge(struct timer_samples *samples, u64 nr_parallel);
+u64 watched_lines_judge(struct timer_samples *samples, u64 nr_parallel);
 
 /* With how many stalled samples a contended line would have been watched, and found. */
 u64 watched_lines_limit(const struct timer_samples *samples);

@@ -223,6 +223,16 @@ timer_access_at(const struct ticks *ticks, const struct timer_sample *sample, un
 	return &ticks->accesses[sample->first_access + number];
 }
 
+/* BIT(offset) of each that it touches. On a line of over 64 bytes, a bit stands for several. */
+static inline u64 timer_access_bytes(const struct timer_access *access, unsigned int line_shift)
+{
+	unsigned int coarser = line_shift - __builtin_ctz(TIMER_LINE_SIZE);
+	u64 first = access->address >> coarser,
+	    last = (access->address + access->size - 1) >> coarser;
+
+	return UINT64_MAX >> (TIMER_LINE_SIZE - 1 - (last - first)) << first % TIMER_LINE_SIZE;
+}
+
 static inline bool line_is_shared(const struct sampled_line *line)
 {
 	return line->has_other_thread & line->written;

@@ -14,7 +14,8 @@
 
 /* What quiet bursts say against the coincidences on a line, or on all lines of some code. */
 struct quietness {
-	double surprise;     /* minus the log of the odds that real contention left them so quiet */
+	double surprise; /* minus the log of the odds that real contention left them so quiet */
+	u32 nr_bursts;
 	bool saw_both_sides; /* they caught different threads, so they are not blind to one */
 };
 
@@ -53,6 +54,15 @@ struct watched_line {
 	double owed; /* the fraction of a conflict that is carried over to the next stall */
 };
 
+/* What the conflicts of one line say. */
+struct votes {
+	/* Those from places of that kind, less those from others. */
+	s32 disproved, unsettled;
+	u32 nr_conflicts;
+	u32 first_thread;
+	u64 bytes_of_first, bytes_of_others, bytes_written; /* BIT(offset) of each */
+};
+
 struct watch {
 	struct timer_samples *samples;
 	u64 nr_parallel;
@@ -60,9 +70,10 @@ struct watch {
 	GArray *all;
 	GPtrArray *quiet; /* struct haul *, in time order */
 	struct table
-		coinciding; /* each watched line with each place at which a use of it coincides */
-	GArray *records;    /* struct place_record, by place */
-	s32 *votes; /* by line: its conflicts from disproved places, less those from others */
+		coinciding;  /* each watched line with each place at which a use of it coincides */
+	GArray *records;     /* struct place_record, by place */
+	struct votes *votes; /* by line */
+	bool withholds;	     /* the conflicts of unsettled lines */
 };
 
 static struct watched_line *watched_line(struct watch *watch, u32 line)
@@ -126,6 +137,7 @@ static void add_quiet_burst(struct watch *watch, struct haul haul)
 	watched->quietness.saw_both_sides |=
 		is_other_side(watched->first_quiet, haul.last) || haul.nr_transfers;
 	watched->quietness.surprise -= log(1 - chance);
+	watched->quietness.nr_bursts++;
 	watched->nr_quiet += covers_all;
 	watched->time += covers_all ? (double)burst->length : 0;
 }
@@ -285,6 +297,14 @@ static bool is_disproved(const struct quietness *quietness)
 	return quietness->saw_both_sides && quietness->surprise >= -log(MAX_QUIET_ODDS);
 }
 
+/* Many bursts that all caught one thread were blind to the other. A few may have missed its turns.
+ */
+static bool casts_doubt(const struct quietness *quietness)
+{
+	return quietness->surprise >= -log(MAX_DOUBTFUL_ODDS) &&
+	       (quietness->saw_both_sides || quietness->nr_bursts < MIN_QUIET_BURSTS);
+}
+
 /*
  * Samples coincide if they are within half a timer period, so those of threads that take short
  * turns do too. Traps tell the difference: either few samples coincide and several bursts were
@@ -304,10 +324,10 @@ struct place_record {
 	bool saw_trading;
 };
 
-/* Returns whether that disproves the coincidences of any place. */
+/* Returns whether that casts doubt on the coincidences of any place. */
 static bool fill_records(struct watch *watch)
 {
-	bool disproves = false;
+	bool doubts = false;
 
 	for (u32 i = 0; i < watch->coinciding.count; i++) {
 		struct table_key key = watch->coinciding.keys[i];
@@ -320,9 +340,19 @@ static bool fill_records(struct watch *watch)
 			continue;
 		record->quietness.surprise += watched->quietness.surprise;
 		record->quietness.saw_both_sides |= watched->quietness.saw_both_sides;
-		disproves |= is_disproved(&record->quietness);
+		record->quietness.nr_bursts += watched->quietness.nr_bursts;
+		doubts |= casts_doubt(&record->quietness);
 	}
-	return disproves;
+	return doubts;
+}
+
+static void count_conflict(struct votes *votes, u32 thread, u64 bytes, bool writes)
+{
+	if (!votes->nr_conflicts++)
+		votes->first_thread = thread;
+	*(thread == votes->first_thread ? &votes->bytes_of_first : &votes->bytes_of_others) |=
+		bytes;
+	votes->bytes_written |= writes ? bytes : 0;
 }
 
 /*
@@ -334,6 +364,7 @@ static void vote_by_code(struct watch *watch, const struct timer_sample *sample,
 			 struct timer_access *access)
 {
 	const struct watched_line *watched = if_watched(watch, access->line);
+	struct votes *votes = &watch->votes[access->line];
 	const struct place_record *record;
 
 	if (!access->conflict || (watched && watched->nr_trading))
@@ -341,9 +372,42 @@ static void vote_by_code(struct watch *watch, const struct timer_sample *sample,
 	record = numbered_item(watch->records, struct place_record, sample->place);
 	if (is_disproved(&record->quietness) &&
 	    ((watched && watched->nr_quiet) || !record->saw_trading))
-		watch->votes[access->line]++;
+		votes->disproved++;
 	else
-		watch->votes[access->line]--;
+		votes->disproved--;
+	votes->unsettled += casts_doubt(&record->quietness) && !record->saw_trading ? 1 : -1;
+	count_conflict(votes, sample->thread,
+		       timer_access_bytes(access, watch->samples->line_shift), access->writes);
+}
+
+static bool is_cleared(struct watch *watch, u32 line)
+{
+	const struct watched_line *watched = if_watched(watch, line);
+
+	return watch->votes[line].disproved > 0 || (watched && takes_turns(watched));
+}
+
+/*
+ * Its samples coincide on the same bytes, as a job's do, and its code's bursts were all quiet, but
+ * too few to clear it. A busy machine leaves any line so quiet, and a large array's lines always
+ * are; but there threads keep to their own bytes, or the lines are judged in pools.
+ */
+static bool is_unsettled(struct watch *watch, u32 line)
+{
+	const struct votes *votes = &watch->votes[line];
+
+	return votes->unsettled > 0 &&
+	       votes->bytes_of_first & votes->bytes_of_others & votes->bytes_written &&
+	       timer_line(watch->samples, line)->side_by_side && !is_cleared(watch, line);
+}
+
+static u64 count_unsettled(struct watch *watch)
+{
+	u64 count = 0;
+
+	for (u32 line = 0; line < watch->samples->lines->len; line++)
+		count += is_unsettled(watch, line) ? watch->votes[line].nr_conflicts : 0;
+	return count;
 }
 
 static void mark_access(struct watch *watch, const struct timer_sample *sample,
@@ -352,7 +416,8 @@ static void mark_access(struct watch *watch, const struct timer_sample *sample,
 	struct watched_line *line = if_watched(watch, access->line);
 	double share;
 
-	if (watch->votes[access->line] > 0 || (line && takes_turns(line)))
+	if (access->conflict && (is_cleared(watch, access->line) ||
+				 (watch->withholds && is_unsettled(watch, access->line))))
 		access->conflict = false;
 	if (!line || !is_stall(sample, access) ||
 	    (line->nr_trading < 2 && line->nr_transfers < AMPLE_TRANSFERS))
@@ -365,26 +430,30 @@ static void mark_access(struct watch *watch, const struct timer_sample *sample,
 	line->owed -= access->conflict;
 }
 
-void watched_lines_judge(struct timer_samples *samples, u64 nr_parallel)
+u64 watched_lines_judge(struct timer_samples *samples, u64 nr_parallel)
 {
 	g_autoptr(GArray) all = cleared_array_new(struct watched_line);
 	g_autoptr(GArray) records = cleared_array_new(struct place_record);
 	g_autoptr(GPtrArray) quiet = g_ptr_array_new_with_free_func(g_free);
-	g_autofree s32 *votes = g_new0(s32, samples->lines->len);
+	g_autofree struct votes *votes = g_new0(struct votes, samples->lines->len);
 	struct watch watch = { samples,	       nr_parallel,	   .all = all,
 			       .quiet = quiet, .records = records, .votes = votes };
+	u64 nr_unsettled;
 
 	if (!samples->traps->len)
-		return;
+		return 0;
 	judge_bursts(&watch);
 	for_each_access(&watch, count_access);
 	for (guint i = 0; i < quiet->len; i++)
 		add_quiet_burst(&watch, *(const struct haul *)quiet->pdata[i]);
 	if (fill_records(&watch))
 		for_each_access(&watch, vote_by_code);
+	nr_unsettled = count_unsettled(&watch);
+	watch.withholds = (double)nr_unsettled >= MIN_UNSETTLED_SHARE * (double)nr_parallel;
 	for_each_access(&watch, mark_access);
 	table_clear(&watch.lines);
 	table_clear(&watch.coinciding);
+	return watch.withholds ? nr_unsettled : 0;
 }
 
 /*
