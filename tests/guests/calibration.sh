@@ -11,7 +11,7 @@ is_found_blind() {
 	need_x86_64
 	GUEST_BOOT_LIMIT=600 run 1 "$SOURCE/tests/guests/guest" "${@:2}" . \
 		"'$PERF_C2C' record -qN -F 250 '$BUILD/workloads/local' 2 && '$PERF_C2C' check -F 250"
-	paste -sd ' ' out | squeeze >sheet
+	squeeze out | paste -sd ' ' >sheet
 	assert_contains sheet "perf-c2c can miss any contention on this machine: $1"
 	c2c explain --json
 	assert_value '.doubt_cause, .findings' 'blind-timer []'

@@ -18,12 +18,12 @@ setup() {
 	chmod +x bin/perf
 }
 
-# check ARGUMENT...: sets `status`, and leaves the output in `out` as one line.
+# Sets `status`, and leaves the output in `out` as one line.
 check() {
 	status=0
 	PERF_CPUID=none SYSFS_PATH=$PWD/sys PATH=$PWD/bin:$PATH TMPDIR=$PWD/tmp \
-		"$PERF_C2C" check "$@" >sheet 2>err || status=$?
-	paste -sd ' ' sheet | squeeze >out
+		"$PERF_C2C" check >sheet 2>err || status=$?
+	squeeze sheet | paste -sd ' ' | tr -s ' ' >out
 	assert_empty err
 	assert_equal "$(ls tmp)" ''
 	assert_equal "$(awk 'length > 80' sheet)" ''

@@ -98,9 +98,12 @@ static bool shows_it(const struct findings *findings)
 
 static bool was_starved(const struct findings *findings)
 {
-	return !shows_it(findings) &&
-	       (findings->doubt == DOUBT_NOT_PARALLEL || findings->doubt == DOUBT_FEW_SAMPLES ||
-		findings->doubt == DOUBT_ONE_THREAD);
+	if (shows_it(findings))
+		return false;
+	if (!findings->doubt)
+		return findings->nr_findings && findings->findings->strength == STRENGTH_HINT;
+	return findings->doubt == DOUBT_NOT_PARALLEL || findings->doubt == DOUBT_FEW_SAMPLES ||
+	       findings->doubt == DOUBT_ONE_THREAD;
 }
 
 static struct findings *find_contention(const struct checkup_setup *setup, const struct way *way,
