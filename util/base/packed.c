@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * An array is a header, its first record, and then a plane for each byte that varies: that byte of
- * every record in turn.
+ * An array is a header, its first record, and then its planes. A plane is one, two or four bytes
+ * that vary, of every record in turn.
  */
 #include "util/base/packed.h"
 
@@ -23,7 +23,7 @@ struct chunk {
 
 struct header {
 	u32 count;
-	u32 varying; /* BIT(offset) of each byte that has a plane */
+	u32 varying; /* BIT(offset) of each byte that is in a plane */
 };
 
 static struct chunk *chunk_of(const u8 *piece)
@@ -87,12 +87,38 @@ static u32 find_varying(const u8 *records, size_t count, size_t size)
 	return varying;
 }
 
-static ALWAYS_INLINE void copy_bytes(u8 *restrict to, size_t to_step, const u8 *restrict from,
-				     size_t from_step, size_t count)
+struct plane {
+	size_t offset, width;
+};
+
+/* Takes the first plane off @varying, which is not 0. */
+static struct plane take_plane(u32 *varying)
+{
+	struct plane plane = { (size_t)__builtin_ctz(*varying), 4 };
+
+	while (~(*varying >> plane.offset) & (BIT(plane.width) - 1))
+		plane.width /= 2;
+	*varying &= ~(u32)((BIT(plane.width) - 1) << plane.offset);
+	return plane;
+}
+
+static ALWAYS_INLINE void copy_each(u8 *restrict to, size_t to_step, const u8 *restrict from,
+				    size_t from_step, size_t count, size_t width)
 {
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++)
-		to[i * to_step] = from[i * from_step];
+		memcpy(to + i * to_step, from + i * from_step, width);
+}
+
+static void copy_plane(u8 *to, size_t to_step, const u8 *from, size_t from_step, size_t count,
+		       size_t width)
+{
+	if (width == 1)
+		copy_each(to, to_step, from, from_step, count, 1);
+	else if (width == 2)
+		copy_each(to, to_step, from, from_step, count, 2);
+	else
+		copy_each(to, to_step, from, from_step, count, 4);
 }
 
 void packer_add(struct packer *packer, const void *records, size_t count, size_t size)
@@ -105,10 +131,14 @@ void packer_add(struct packer *packer, const void *records, size_t count, size_t
 	for (size_t first = 0; first < count; first += RECORDS_AT_ONCE) {
 		size_t length = MIN(count - first, RECORDS_AT_ONCE);
 
-		for (u32 left = header.varying; left; left &= left - 1, next += length)
-			copy_bytes(next, 1,
-				   (const u8 *)records + first * size + __builtin_ctz(left), size,
-				   length);
+		for (u32 left = header.varying; left;) {
+			struct plane plane = take_plane(&left);
+
+			copy_plane(next, plane.width,
+				   (const u8 *)records + first * size + plane.offset, size, length,
+				   plane.width);
+			next += length * plane.width;
+		}
 	}
 	packer->next = next;
 }
@@ -143,8 +173,12 @@ const u8 *packed_take(const u8 *array, void *records, size_t size)
 		u8 *to = (u8 *)records + first * size;
 
 		repeat_record(to, record, length, size);
-		for (u32 left = header.varying; left; left &= left - 1, next += length)
-			copy_bytes(to + __builtin_ctz(left), size, next, 1, length);
+		for (u32 left = header.varying; left;) {
+			struct plane plane = take_plane(&left);
+
+			copy_plane(to + plane.offset, size, next, plane.width, length, plane.width);
+			next += length * plane.width;
+		}
 	}
 	return next;
 }

@@ -5,17 +5,19 @@
 #include "util/evidence/contention/contention.h"
 #include "util/verdict/verdict.h"
 
-/* The contention on one line or on several. */
+/* The contention on one line or on several. It counts accesses that are held, so 32 bits do. */
 struct cost {
-	u64 samples, contended, remote, latency;
-	u64 traps;
-	u64 transfers; /* those of the traps that took the line from another CPU */
+	u32 samples, contended, remote;
+	u32 traps;
+	u32 transfers; /* those of the traps that took the line from another CPU */
 
 	/* Timer samples whose time is laid to the lines. */
-	u64 timed;
-	u64 timed_alone; /* those of a thread that ran alone, which `timed` leaves out */
-	u64 timed_plain; /* of `timed`: on lines that are written without atomics */
-	u64 timed_locks; /* of `timed`: on lines where threads use the same atomic, as a lock is */
+	u32 timed;
+	u32 timed_alone; /* those of a thread that ran alone, which `timed` leaves out */
+	u32 timed_plain; /* of `timed`: on lines that are written without atomics */
+	u32 timed_locks; /* of `timed`: on lines where threads use the same atomic, as a lock is */
+
+	u64 latency;
 };
 
 struct cost cost_of_line(const struct contended_line *line);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The lines are split into shelves, which are dealt out one by one. So the work on a shelf stays in
- * the caches. Its lines then go back into its own slabs, since fresh memory costs more than a copy;
- * only long lines get their own.
+ * The lines are split into shelves, which are dealt out one by one. So the items are never all held
+ * twice, and the work on a shelf stays in the caches. Where there are very many lines, the short
+ * ones go back into their shelf's slabs, since fresh memory costs more than a copy.
  */
 #include "util/evidence/contention/kept.h"
 
@@ -12,9 +12,9 @@
 
 #define MAX_SHELVES 64
 #define SLAB_SIZE (32 << 10)
-#define LONG_LINE (SLAB_SIZE / 4)  /* bytes: the end of a slab that is too short goes unused */
-#define MANY_LINES 65536	   /* with more, the few slabs that each shelf has left add up */
-#define WORTH_DISCARDING (4 << 20) /* bytes of long lines on a shelf */
+#define MANY_LINES 65536
+#define SHORT_LINE (SLAB_SIZE / 4)  /* bytes: the end of a slab that is too short goes unused */
+#define WORTH_DISCARDING (16 << 20) /* bytes in all */
 
 G_STATIC_ASSERT(!offsetof(struct access, time) && !offsetof(struct repeat, time));
 
@@ -33,7 +33,7 @@ struct share {
 
 struct keeper {
 	struct share shares[MAX_SHELVES];
-	struct arena slabs;
+	struct arena slabs, dealt;
 	struct pile short_lines;     /* of the shelf at hand */
 	struct pile order, unsorted; /* for sorting a line */
 } WORKER_LOCAL;
@@ -47,6 +47,8 @@ struct kept {
 	u32 items_in_slab;
 
 	struct contended_line *lines;
+	size_t short_line; /* the most bytes of a line that goes back into a slab */
+	bool discards;
 };
 
 struct kept *kept_new(unsigned int nr_workers, size_t nr_lines, size_t item_size)
@@ -93,6 +95,7 @@ void kept_free(struct kept *kept)
 		for (size_t shelf = 0; shelf < MAX_SHELVES; shelf++)
 			g_array_unref(kept->keepers[i].shares[shelf].stretches);
 		arena_clear(&kept->keepers[i].slabs);
+		arena_clear(&kept->keepers[i].dealt);
 	}
 	free(kept->keepers);
 	g_free(kept);
@@ -174,12 +177,13 @@ static void make_room(const struct kept *kept, struct keeper *keeper, struct she
 			kept->lines[lines[i]].nr_accesses++;
 	}
 	for (size_t i = shelf->first; i < shelf->end; i++)
-		*(size_of_line(kept, i) > LONG_LINE ? &shelf->long_size : &shelf->short_size) +=
+		*(size_of_line(kept, i) > kept->short_line ? &shelf->long_size
+							   : &shelf->short_size) +=
 			size_of_line(kept, i);
 	rooms[0] = pile_reserve(&keeper->short_lines, shelf->short_size + 1, u8);
-	rooms[1] = arena_allocate(&keeper->slabs, shelf->long_size);
+	rooms[1] = arena_allocate(&keeper->dealt, shelf->long_size);
 	for (size_t i = shelf->first; i < shelf->end; i++) {
-		u8 **room = &rooms[size_of_line(kept, i) > LONG_LINE];
+		u8 **room = &rooms[size_of_line(kept, i) > kept->short_line];
 
 		shelf->fillings[i - shelf->first] = (struct filling){ .next = *room };
 		*room += size_of_line(kept, i);
@@ -248,11 +252,10 @@ static void deal_stretches(const struct kept *kept, const struct shelf *shelf,
 		/* A worker's runs rise, so a slab's last stretch comes after its others. */
 		if (stretch->end != kept->items_in_slab)
 			continue;
-		if (shelf->long_size > WORTH_DISCARDING &&
-		    spare->slabs.count * SLAB_SIZE > shelf->short_size)
-			memory_discard(stretch->slab, SLAB_SIZE);
-		else
+		if (spare->slabs.count * SLAB_SIZE < shelf->short_size)
 			*pile_add(&spare->slabs, u8 *) = stretch->slab;
+		else if (kept->discards)
+			memory_discard(stretch->slab, SLAB_SIZE);
 	}
 }
 
@@ -276,15 +279,13 @@ static void deal_shelf(void *context, unsigned int worker, size_t index)
 
 		if (shelf.fillings[i - shelf.first].is_unsorted)
 			sort_line(keeper, items, line->nr_accesses, kept->item_size);
-		if (size && size <= LONG_LINE)
-			items = memcpy(take_room(&spare, &keeper->slabs, size), items, size);
+		if (size && size <= kept->short_line)
+			items = memcpy(take_room(&spare, &keeper->dealt, size), items, size);
 		if (kept->item_size == sizeof(struct repeat))
 			line->repeats = items;
 		else
 			line->stored = items;
 	}
-	for (size_t i = 0; kept->nr_lines > MANY_LINES && i < spare.slabs.count; i++)
-		memory_discard(((u8 **)spare.slabs.items)[i], SLAB_SIZE);
 	g_array_unref(shelf.stretches);
 	g_free(shelf.fillings);
 	g_free(spare.slabs.items);
@@ -294,14 +295,20 @@ void kept_deal(struct kept *kept, struct contended_line *lines)
 {
 	size_t nr_shelves = (kept->nr_lines + BIT(kept->shelf_shift) - 1) >> kept->shelf_shift;
 	struct keeper *end = kept->keepers + kept->nr_workers;
+	size_t size = 0;
 
 	for (struct keeper *keeper = kept->keepers; keeper < end; keeper++) {
 		for (size_t shelf = 0; shelf < nr_shelves; shelf++)
 			close_stretch(&keeper->shares[shelf]);
+		size += keeper->slabs.total;
 	}
 	kept->lines = lines;
+	kept->short_line = kept->nr_lines > MANY_LINES ? SHORT_LINE : 0;
+	kept->discards = size > WORTH_DISCARDING;
 	parallel_for(kept->nr_workers, nr_shelves, deal_shelf, kept);
 	for (struct keeper *keeper = kept->keepers; keeper < end; keeper++) {
+		if (!kept->short_line)
+			arena_clear(&keeper->slabs);
 		pile_clear(&keeper->short_lines);
 		pile_clear(&keeper->order);
 		pile_clear(&keeper->unsorted);

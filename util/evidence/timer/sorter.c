@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Each worker packs its samples as they come, and files them by slices of time. A slice is sorted
- * only when it is taken. As a file is roughly in time order, that frees memory as it goes.
+ * only when it is taken. That frees memory as it goes, in whatever order the file is, since each
+ * era of slices has its own.
  */
 #include "util/evidence/timer/sorter.h"
 
@@ -15,6 +16,9 @@
  */
 #define SAMPLES_IN_SLICE 24576
 #define MAX_SLICES 16384
+/* Of each worker. The last chunk of an era is partly empty, so few samples get just one. */
+#define SAMPLES_IN_ERA (1 << 20)
+#define MAX_ERAS 16
 #define SAMPLES_IN_STRETCH 1024
 #define ACCESSES_IN_STRETCH 4096
 
@@ -29,7 +33,7 @@ struct shelver {
 	struct ticks open; /* the stretch that is not packed yet; later, a slice to be sorted */
 	size_t open_slice;
 	u32 open_block;
-	struct packer packer;
+	struct packer packers[MAX_ERAS];
 	struct pile *stretches; /* by slice */
 	size_t nr_samples, nr_accesses;
 	struct pile order; /* struct keyed, for sorting */
@@ -40,7 +44,7 @@ struct sorter {
 	struct shelver *shelvers;
 	bool has_stacks;
 	u64 first_time;
-	size_t nr_slices;
+	size_t nr_slices, nr_eras;
 	double slices_a_nanosecond;
 };
 
@@ -51,9 +55,13 @@ struct sorter *sorter_new(unsigned int nr_workers, size_t count, u64 first_time,
 	size_t nr_slices = MIN(count / SAMPLES_IN_SLICE + 1, MAX_SLICES);
 
 	*sorter = (struct sorter){
-		nr_workers, workers_new(struct shelver, nr_workers),
-		has_stacks, first_time,
-		nr_slices,  (double)nr_slices / ((double)(last_time - first_time) + 1)
+		nr_workers,
+		workers_new(struct shelver, nr_workers),
+		has_stacks,
+		first_time,
+		nr_slices,
+		.nr_eras = MIN(count / nr_workers / SAMPLES_IN_ERA + 1, MAX_ERAS),
+		.slices_a_nanosecond = (double)nr_slices / ((double)(last_time - first_time) + 1),
 	};
 	for (struct shelver *shelver = sorter->shelvers; shelver < sorter->shelvers + nr_workers;
 	     shelver++) {
@@ -78,6 +86,12 @@ static void release_slice(const struct sorter *sorter, size_t slice)
 	}
 }
 
+static void clear_packers(struct shelver *shelver)
+{
+	for (size_t era = 0; era < MAX_ERAS; era++)
+		packer_clear(&shelver->packers[era]);
+}
+
 void sorter_free(struct sorter *sorter)
 {
 	for (size_t i = 0; i < sorter->nr_slices; i++)
@@ -86,7 +100,7 @@ void sorter_free(struct sorter *sorter)
 	     shelver < sorter->shelvers + sorter->nr_workers; shelver++) {
 		free(shelver->room);
 		ticks_clear(&shelver->open);
-		packer_clear(&shelver->packer);
+		clear_packers(shelver);
 		free(shelver->stretches);
 		pile_clear(&shelver->order);
 	}
@@ -99,14 +113,16 @@ struct unsorted_sample *sorter_room(struct sorter *sorter, unsigned int worker)
 	return sorter->shelvers[worker].room;
 }
 
-static void close_stretch(struct shelver *shelver)
+static void close_stretch(const struct sorter *sorter, struct shelver *shelver)
 {
+	size_t era = shelver->open_slice * sorter->nr_eras / sorter->nr_slices;
+
 	if (!shelver->open.count)
 		return;
 	shelver->nr_samples += shelver->open.count;
 	shelver->nr_accesses += shelver->open.nr_accesses;
 	*pile_add(&shelver->stretches[shelver->open_slice], struct stretch) =
-		(struct stretch){ ticks_pack(&shelver->open, &shelver->packer),
+		(struct stretch){ ticks_pack(&shelver->open, &shelver->packers[era]),
 				  shelver->open_block };
 }
 
@@ -120,7 +136,7 @@ void sorter_add(struct sorter *sorter, unsigned int worker, u32 block, const str
 	if (shelver->open_slice != slice || shelver->open_block != block ||
 	    shelver->open.count == SAMPLES_IN_STRETCH ||
 	    shelver->open.nr_accesses >= ACCESSES_IN_STRETCH) {
-		close_stretch(shelver);
+		close_stretch(sorter, shelver);
 		shelver->open_slice = slice;
 		shelver->open_block = block;
 	}
@@ -131,8 +147,8 @@ bool sorter_finish(struct sorter *sorter, struct timer_samples *samples)
 {
 	for (struct shelver *shelver = sorter->shelvers;
 	     shelver < sorter->shelvers + sorter->nr_workers; shelver++) {
-		close_stretch(shelver);
-		packer_clear(&shelver->packer);
+		close_stretch(sorter, shelver);
+		clear_packers(shelver);
 		samples->count += shelver->nr_samples;
 		samples->nr_accesses += shelver->nr_accesses;
 	}
