@@ -8,6 +8,8 @@
 
 /* Smaller blind spots would only be clutter. */
 #define NOTEWORTHY_SHARE 0.005
+/* So would smaller parts of a lock's cost, or of a wait. */
+#define NOTEWORTHY_PART 0.02
 
 struct seconds_text seconds_text(double seconds)
 {
@@ -24,6 +26,17 @@ struct seconds_text seconds_text(double seconds)
 	return result;
 }
 
+static bool is_idle(const struct finding_other_wait *wait)
+{
+	return wait->of_workers <= NOTEWORTHY_PART * wait->seconds;
+}
+
+bool starts_idle_waits(const struct findings *findings, size_t index)
+{
+	return is_idle(&findings->other_waits[index]) &&
+	       (!index || !is_idle(&findings->other_waits[index - 1]));
+}
+
 static void add_lock_cost(GString *text, const struct findings *findings,
 			  const struct finding *finding)
 {
@@ -34,6 +47,7 @@ static void add_lock_cost(GString *text, const struct findings *findings,
 	} parts[] = {
 		{ wait->kernel_seconds, "in the kernel" },
 		{ finding_line_seconds(findings, finding), "on its line" },
+		{ finding_queue_seconds(findings, finding), "making others wait for a CPU" },
 	};
 	double whole = wait->seconds + finding_cpu_seconds(findings, finding);
 
@@ -41,7 +55,7 @@ static void add_lock_cost(GString *text, const struct findings *findings,
 			       share_text(finding_cost_share(findings, finding)).text,
 			       seconds_text(wait->seconds).text);
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-		if (parts[i].seconds > NOTEWORTHY_SHARE * whole)
+		if (parts[i].seconds > NOTEWORTHY_PART * whole)
 			g_string_append_printf(text, ", %s %s", seconds_text(parts[i].seconds).text,
 					       parts[i].where);
 	}

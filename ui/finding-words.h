@@ -8,6 +8,11 @@
 #define OTHER_WAITS_CAVEAT \
 	"These threads may be idle, or wait for each other: a recording cannot tell."
 
+#define IDLE_WAITS_TITLE "Of threads that hardly ran:"
+
+/* Whether the other wait at @index is the first of those that IDLE_WAITS_TITLE heads. */
+bool starts_idle_waits(const struct findings *findings, size_t index);
+
 /* "14.8 s", "0.25 s", "3 ms". */
 struct seconds_text {
 	char text[24];

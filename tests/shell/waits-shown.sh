@@ -20,7 +20,7 @@ saved() {
 			share: 0, time_share: 0, samples: 0, contended: 0, latency: 0, pairs: [],
 			fields: [$model.fields[0] + {name: $name, key: $name, named: true, lock: true,
 				reads: 0, writes: 0, contended: 0, sites: []}],
-			wait: {kind: "mutex", seconds: (.[1] | tonumber), kernel_seconds: 0.1, thread_count: 8,
+			wait: {kind: "mutex", seconds: (.[1] | tonumber), kernel_seconds: 0.5, thread_count: 8,
 				waiters: [{function: "add", source: "log.c:27", share: 0.75},
 					{function: "peek", source: null, share: 0.25}],
 				holders: [{function: "add", source: "log.c:27", share: 0.9, doing: "sum<T>"}],
@@ -30,8 +30,9 @@ saved() {
 }
 
 with_idle_pool() {
-	jq '.thread_time += {asleep: 30, on_other_waits: 18} | .other_waits = [{function: "next_job",
-		source: "pool.c:9", kind: "condition", seconds: 18, thread_count: 4}]' "$1" >pool.json
+	jq '.thread_time += {asleep: 38, on_other_waits: 18} | .other_waits = [{function: "next_job",
+		source: "pool.c:9", kind: "condition", seconds: 18, of_workers: 18, thread_count: 4},
+		{function: "reap", source: null, kind: "condition", seconds: 20, of_workers: 0, thread_count: 1}]' "$1" >pool.json
 }
 
 test_the_text_opens_with_the_time_and_names_waiters_and_holders() {
@@ -48,7 +49,7 @@ test_the_text_opens_with_the_time_and_names_waiters_and_holders() {
 
 		1. True sharing: log.lock
 		   Threads sleep on it.
-		   86% of the threads' time: 17.0 s asleep, 0.10 s in the kernel
+		   89% of the threads' time: 17.0 s asleep, 0.50 s in the kernel
 
 		   Waiting  75%  add  log.c:27
 		            25%  peek
@@ -60,6 +61,8 @@ test_the_text_opens_with_the_time_and_names_waiters_and_holders() {
 
 		These threads may be idle, or wait for each other: a recording cannot tell.
 		   18.0 s    4 threads  condition  next_job  pool.c:9
+		Of threads that hardly ran:
+		   20.0 s    1 thread   condition  reap
 	END
 	c2c explain -i pool.json --json
 	assert_equal "$(jq -S . out)" "$(jq -S . pool.json)"
@@ -73,6 +76,24 @@ test_much_sleep_on_conditions_is_no_all_clear() {
 	c2c explain -i pool.json
 	assert_lacks out 'No contention'
 	assert_contains out 'That is no all-clear: 91% of the time is unexplained, mostly asleep on'
+	assert_contains out 'next_job.'
+}
+
+test_small_locks_leave_room_for_the_other_waits() {
+	saved run.json 200 0 first=0.1 second=0.1
+	jq '.thread_time.on_other_waits = 900 | .findings[].worth = "unclear"' run.json >hot-row.json
+	c2c explain -i hot-row.json
+	assert_contains out 'Locks that cost little, as far as could be seen'
+	assert_contains out '2. True sharing: second'
+	assert_equal "$(grep -c Advice out)" 1
+	c2c explain -i hot-row.json --full
+	assert_equal "$(grep -c Advice out)" 2
+}
+
+test_a_lock_is_charged_with_its_part_of_the_wait_for_cpus() {
+	saved run.json 2 60 log.lock=0.5
+	c2c explain -i run.json
+	assert_contains out "26% of the threads' time: 0.50 s asleep, 0.50 s in the kernel, 15.0 s making"
 }
 
 test_the_page() {
@@ -80,7 +101,7 @@ test_the_page() {
 	with_idle_pool run.json
 	c2c explain -i pool.json --html -
 	assert_contains out 'Asleep on locks</dt><dd>85% <small>17.0 s'
-	assert_contains out '</span>85.5%</span></summary>'
+	assert_contains out '</span>88.8%</span></summary>'
 	assert_contains out 'meanwhile in <code>sum&lt;T&gt;</code>'
 	assert_contains out '<td>condition</td><td><code>next_job</code>'
 }

@@ -4,11 +4,16 @@
 #include "util/advice/describe/describe.h"
 #include "util/advice/time-spent.h"
 
+static u64 address = 0x1000;
 static struct finding_field lock_field = { .lock = true };
 
 static struct finding line(const char *title, double time_share)
 {
-	return (struct finding){ .title = title, .time_share = time_share, .samples = 100 };
+	return (struct finding){ .title = title,
+				 .time_share = time_share,
+				 .samples = 100,
+				 .lines = &address,
+				 .nr_lines = 1 };
 }
 
 /* Its own line makes it look a trifle. */

@@ -9,7 +9,7 @@ void html_time_spent(struct page *page)
 {
 	struct time_spent time = time_spent_of(page->findings);
 
-	if (time.total <= 0)
+	if (time.total < LEAST_TIME_SPENT)
 		return;
 	html_add(page,
 		 "<figure class=\"time\"><figcaption>" TIME_SPENT_TITLE
@@ -69,6 +69,9 @@ void html_other_waits(struct page *page)
 	for (size_t i = 0; i < findings->nr_other_waits; i++) {
 		const struct finding_other_wait *wait = &findings->other_waits[i];
 
+		if (starts_idle_waits(findings, i))
+			html_add(page, "<tr><td colspan=\"4\" class=\"dim\">" IDLE_WAITS_TITLE
+				       "</td></tr>");
 		html_add(
 			page,
 			"<tr><td class=\"number\">%s</td><td class=\"number\">%" PRIu64

@@ -208,6 +208,7 @@ static const struct schema other_wait_schema[] = {
 	VALUE(source, OPTIONAL_TEXT),
 	VALUE(kind, TEXT),
 	VALUE(seconds, REAL),
+	VALUE(of_workers, REAL),
 	NAMED("thread_count", nr_threads, COUNT),
 	{ 0 },
 };

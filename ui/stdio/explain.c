@@ -338,26 +338,58 @@ static void print_footer(FILE *out, const struct findings *findings)
 		fputs("\nThe recording is inconclusive: it may not show all contention.\n", out);
 }
 
-/* Prints the trifles, or else the others, and returns how many. Each keeps its number. */
-static size_t print_findings(const struct page *page, bool trifles, bool briefly)
+enum section {
+	SECTION_MAIN,
+	SECTION_SMALL_LOCKS, /* no trifles only because their cost may lie in unexplained time */
+	SECTION_TRIFLES,
+	NR_SECTIONS
+};
+
+static enum section section_of(const struct findings *findings, const struct finding *finding)
 {
+	if (finding->worth == WORTH_TRIFLE)
+		return SECTION_TRIFLES;
+	return finding->worth == WORTH_UNCLEAR && finding_has_lock(finding) && !finding->gain &&
+			       !isnan(finding->time_share) &&
+			       unexplained_of(findings).share >= MUCH_UNEXPLAINED &&
+			       finding_cost_share(findings, finding) < TRIFLING_TIME
+		       ? SECTION_SMALL_LOCKS
+		       : SECTION_MAIN;
+}
+
+/* Each keeps its number. Outside the main section, only the very first is shown whole. */
+static void print_findings(const struct page *page)
+{
+	static const char *const headings[NR_SECTIONS] = {
+		[SECTION_SMALL_LOCKS] = "Locks that cost little, as far as could be seen",
+		[SECTION_TRIFLES] = "Trifles: fixing these would hardly show",
+	};
 	const struct findings *findings = page->findings;
-	size_t count = 0;
+	size_t nr_whole = 0, nr_brief = 0;
 
-	for (size_t i = 0; i < findings->nr_findings; i++) {
-		g_autofree char *number = g_strdup_printf("%zu. ", i + 1);
+	for (enum section section = 0; section < NR_SECTIONS; section++) {
+		bool is_first = true, follows_brief = false;
 
-		if ((findings->findings[i].worth == WORTH_TRIFLE) != trifles)
-			continue;
-		if (count ? !briefly : findings->summary || trifles)
-			fputc('\n', page->out);
-		if (!count++ && trifles)
-			fputs("---- Trifles: fixing these would hardly show ----\n\n", page->out);
-		(briefly ? print_briefly : print_finding)(page, &findings->findings[i], number);
+		for (size_t i = 0; i < findings->nr_findings; i++) {
+			g_autofree char *number = g_strdup_printf("%zu. ", i + 1);
+			bool is_brief =
+				section != SECTION_MAIN && nr_whole && page->height != UNLIMITED;
+
+			if (section_of(findings, &findings->findings[i]) != section)
+				continue;
+			if (!follows_brief && (nr_whole || findings->summary || headings[section]))
+				fputc('\n', page->out);
+			if (is_first && headings[section])
+				fprintf(page->out, "---- %s ----\n\n", headings[section]);
+			(is_brief ? print_briefly : print_finding)(page, &findings->findings[i],
+								   number);
+			++*(is_brief ? &nr_brief : &nr_whole);
+			follows_brief = is_brief;
+			is_first = false;
+		}
 	}
-	if (count && briefly)
-		fputs("\n--full shows these as it does the others.\n", page->out);
-	return count;
+	if (nr_brief)
+		fputs("\n--full shows the short ones whole.\n", page->out);
 }
 
 void explain_print(FILE *out, const struct findings *findings, bool whole, bool colour)
@@ -375,11 +407,8 @@ void explain_print(FILE *out, const struct findings *findings, bool whole, bool 
 		print_time_spent(out, findings);
 	print_kernel_time(out, findings);
 	if (findings->nr_findings) {
-		size_t nr_weighty;
-
 		print_paragraph(out, findings->summary ?: "");
-		nr_weighty = print_findings(&page, false, false);
-		print_findings(&page, true, (nr_weighty || findings->nr_other_waits) && !whole);
+		print_findings(&page);
 		print_footer(out, findings);
 	} else {
 		print_nothing_found(out, findings);

@@ -16,8 +16,10 @@ void print_time_spent(FILE *out, const struct findings *findings)
 {
 	struct time_spent time = time_spent_of(findings);
 
-	if (time.total <= 0)
+	if (time.total < LEAST_TIME_SPENT) {
+		fputs("The threads were idle nearly all the time.\n\n", out);
 		return;
+	}
 	fprintf(out, TIME_SPENT_TITLE " (%s, without idle time):\n", seconds_text(time.total).text);
 	for (enum time_use use = 0; use < NR_TIME_USES; use++) {
 		double share = fmin(time.seconds[use] / time.total, 1);
@@ -83,6 +85,8 @@ void print_other_waits(FILE *out, const struct findings *findings, size_t width)
 	for (size_t i = 0; i < findings->nr_other_waits; i++) {
 		const struct finding_other_wait *wait = &findings->other_waits[i];
 
+		if (starts_idle_waits(findings, i))
+			fputs(IDLE_WAITS_TITLE "\n", out);
 		g_string_printf(row, "%9s %4" PRIu64 " thread%-1s  %-9s  ",
 				seconds_text(wait->seconds).text, wait->nr_threads,
 				plural(wait->nr_threads), wait->kind);

@@ -167,6 +167,7 @@ struct finding_other_wait {
 	const char *kind;   /* "condition", "semaphore", "futex" */
 	double seconds;
 	u64 nr_threads;
+	double of_workers; /* those of the seconds that threads slept which also ran often */
 };
 
 /* Where the threads' time went, in seconds summed over them. The first four do not overlap. */
@@ -282,7 +283,7 @@ struct findings {
 	const char *why_no_gain; /* if `record --cost` could not tell; else NULL */
 
 	const struct thread_time *thread_time;	/* NULL if the recording has no waits */
-	struct finding_other_wait *other_waits; /* the longest first */
+	struct finding_other_wait *other_waits; /* by of_workers, and then by seconds */
 	size_t nr_other_waits;
 
 	const struct kernel_time *kernel; /* kernel/time.h; NULL if the recording does not tell */

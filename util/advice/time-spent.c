@@ -71,6 +71,16 @@ double finding_cpu_seconds(const struct findings *findings, const struct finding
 	return finding_line_seconds(findings, finding) + (wait ? or_zero(wait->kernel_seconds) : 0);
 }
 
+double finding_queue_seconds(const struct findings *findings, const struct finding *finding)
+{
+	const struct thread_time *time = findings->thread_time;
+
+	return time && time->running > 0
+		       ? or_zero(time->runnable) *
+				 fmin(finding_cpu_seconds(findings, finding) / time->running, 1)
+		       : 0;
+}
+
 double finding_cost_share(const struct findings *findings, const struct finding *finding)
 {
 	double total = findings->thread_time ? time_spent_of(findings).total : 0;
@@ -78,7 +88,10 @@ double finding_cost_share(const struct findings *findings, const struct finding 
 
 	if (total <= 0)
 		return or_zero(finding->time_share);
-	return fmin((finding_cpu_seconds(findings, finding) + asleep) / total, 1);
+	return fmin((finding_cpu_seconds(findings, finding) +
+		     finding_queue_seconds(findings, finding) + asleep) /
+			    total,
+		    1);
 }
 
 double unexplained_kernel_share(const struct findings *findings)
@@ -129,6 +142,6 @@ char *describe_unexplained(const struct findings *findings)
 	say(text, "That is no all-clear: %s of the time is unexplained, mostly %s.",
 	    share_text(unexplained.share).text, unexplained.where);
 	if (unexplained.where == in_other_waits && findings->nr_other_waits)
-		say(text, "The longest such wait is in %s.", findings->other_waits->function);
+		say(text, "Busy threads sleep longest in %s.", findings->other_waits->function);
 	return g_string_free(text, false);
 }

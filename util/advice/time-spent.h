@@ -21,6 +21,9 @@ struct time_spent {
 	double total;
 };
 
+/* Seconds. Threads that had less to do were idle, and the shares of that time mean nothing. */
+#define LEAST_TIME_SPENT 0.01
+
 /* Only for findings with a thread_time. */
 struct time_spent time_spent_of(const struct findings *findings);
 
@@ -33,7 +36,10 @@ double finding_line_seconds(const struct findings *findings, const struct findin
 /* That, and for a lock the time in the kernel. */
 double finding_cpu_seconds(const struct findings *findings, const struct finding *finding);
 
-/* That and the time asleep, which is all that it costs, as a share of the threads' time. */
+/* Those who use the CPUs make others wait for one: its part of that time. */
+double finding_queue_seconds(const struct findings *findings, const struct finding *finding);
+
+/* Both, and the time asleep, which is all that it costs, as a share of the threads' time. */
 double finding_cost_share(const struct findings *findings, const struct finding *finding);
 
 /* The CPU time in the kernel that no lock accounts for, as a share of all CPU time. */
