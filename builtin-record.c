@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* `record`: runs our own recorder, or becomes `perf record` for the hardware's samples. */
+/* `record`: runs our own recorder, or `perf record` for the hardware's samples. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -13,6 +13,7 @@
 #include "util/record/calibration/calibration.h"
 #include "util/record/plan.h"
 #include "util/record/recorder/recorder.h"
+#include "util/record/waits/beside-perf.h"
 
 /* As from perf: it tells a command that could not be run from one that failed. */
 #define STATUS_NOT_RUN 255
@@ -46,6 +47,8 @@ static bool parse_own_options(struct record_request *request, int *status)
 		  .help = "note where the command allocates its contended objects" },
 		{ 0, "no-watch", OPTION_FLAG, &request->no_watch,
 		  .help = "with timer samples, leave the debug registers alone" },
+		{ 0, "no-waits", OPTION_FLAG, &request->no_waits,
+		  .help = "do not note where threads sleep" },
 		{ 'v', "verbose", OPTION_COUNT, &request->verbose,
 		  .help = "where perf records, show its command and make it verbose" },
 		{ 0 }
@@ -113,6 +116,14 @@ static void die_of(int number)
 	raise(number);
 }
 
+static int end_like(const struct recorder_outcome *outcome)
+{
+	if (!outcome->signal)
+		return outcome->status;
+	die_of(outcome->signal);
+	return 128 + outcome->signal;
+}
+
 static int run_recorder(const struct record_request *request,
 			const struct recorder_options *options, char **argv, struct notes *notes)
 {
@@ -139,10 +150,27 @@ static int run_recorder(const struct record_request *request,
 		cli_message("Captured and wrote %.3f MB %s (%" PRIu64 " sample%s)",
 			    (double)outcome.size / (1 << 20), outcome.output ?: "-",
 			    outcome.nr_samples, plural(outcome.nr_samples));
-	if (!outcome.signal)
-		return outcome.status;
-	die_of(outcome.signal);
-	return 128 + outcome.signal;
+	return end_like(&outcome);
+}
+
+/* Unless waits can be noted beside it, perf takes over the process, its signals and its status. */
+static int run_perf(const struct record_request *request, char **words, struct notes *notes)
+{
+	AUTO(recorder_options_free)
+	struct recorder_options *options = recorder_options_new(request, NULL);
+	struct recorder_setup setup = { .request = request, .options = options, .notes = notes };
+	g_autoptr(GError) error = NULL;
+	struct recorder_outcome outcome;
+
+	if (!options || !waits_can_join_perf(request, options)) {
+		perf_exec(words[0], words, &error);
+		return cli_fail(error);
+	}
+	if (!waits_run_perf(&setup, words, &outcome, &error))
+		return cli_fail(error);
+	if (!request->quiet)
+		cli_print_notes(notes);
+	return end_like(&outcome);
 }
 
 static int record(const struct record_request *request, const struct record_host *host, char **argv)
@@ -168,9 +196,7 @@ static int record(const struct record_request *request, const struct record_host
 		cli_message("calling: %s", line);
 	}
 	keep_empty_file_private(request->output ?: "perf.data");
-	/* perf takes over the process, its signals and its exit status. */
-	perf_exec(host->perf, (char **)plan->words->pdata, &error);
-	return cli_fail(error);
+	return run_perf(request, (char **)plan->words->pdata, notes);
 }
 
 int cmd_record(int argc, char **argv)

@@ -46,7 +46,7 @@ void parse_bytes(struct line *line, const char *text, struct bytes *out);
 /* @text with its C escapes, such as \033, replaced. */
 const char *parse_text(const char *text);
 
-/* The commands of script-header.c and script-sample.c; script.c has the others. */
+/* The commands of the script-*.c files; script.c has the others. */
 typedef void command(struct line *line);
 command run_container, run_machine, run_node, run_pmu, run_event, run_memory_events, run_without,
-	run_feature, run_sample;
+	run_feature, run_sample, run_stack, run_look;

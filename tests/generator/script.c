@@ -251,6 +251,8 @@ static const struct {
 	{ "kernel", run_kernel, false },
 	{ "module", run_module, false },
 	{ "sample", run_sample, false },
+	{ "stack", run_stack, false },
+	{ "look", run_look, false },
 	{ "lost", run_lost, false },
 	{ "record", run_record, false },
 	{ "auxtrace", run_auxtrace, false },

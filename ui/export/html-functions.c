@@ -90,7 +90,7 @@ static GHashTable *index_lines(const struct findings *findings, size_t nr_shown)
 	for (size_t i = 0; i < nr_shown; i++) {
 		struct finding *finding = &findings->findings[i];
 
-		for (size_t j = 0; j < finding->nr_lines; j++)
+		for (size_t j = 0; finding->line_ids && j < finding->nr_lines; j++)
 			g_hash_table_insert(index, GSIZE_TO_POINTER(finding->line_ids[j]), finding);
 	}
 	return index;

@@ -5,6 +5,7 @@
 #include "util/advice/describe/kernel-time.h"
 #include "util/evidence/kernel/entries.h"
 #include "util/program/callchain/stacks.h"
+#include "util/verdict/locks.h"
 
 struct analysis {
 	struct contention *contention;
@@ -12,7 +13,8 @@ struct analysis {
 	struct naming *naming;
 	struct locator *locator;
 	GArray *kernel_entries;
-	struct line_sets *sets; /* NULL until sets_of() */
+	struct line_sets *sets;	  /* NULL until sets_of() */
+	struct lock_study *locks; /* NULL until add_locks(), and without waits */
 
 	/* For analysis_line(). */
 	struct findings *owner;
@@ -56,6 +58,7 @@ void analysis_free(struct analysis *analysis)
 	g_hash_table_unref(analysis->plans);
 	findings_free(analysis->owner);
 	g_clear_pointer(&analysis->sets, line_sets_free);
+	g_clear_pointer(&analysis->locks, lock_study_free);
 	naming_free(analysis->naming);
 	locator_free(analysis->locator);
 	g_array_unref(analysis->kernel_entries);
@@ -90,6 +93,14 @@ static struct describer describer_of(struct analysis *analysis, const struct con
 	};
 }
 
+static void add_locks(struct analysis *analysis, const struct describer *describer)
+{
+	analysis->locks =
+		analysis->locks ?: lock_study_new(analysis->contention->session, analysis->naming);
+	if (analysis->locks)
+		describe_locks(describer, analysis->locks);
+}
+
 struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsigned int extras)
 {
 	g_autoptr(GPtrArray) top = NULL;
@@ -111,6 +122,7 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 		describe_finding(&describer, top->pdata[i], &findings->findings[i]);
 	findings->kernel = describe_kernel_time(findings, analysis->kernel_entries,
 						&analysis->contention->coverage);
+	add_locks(analysis, &describer);
 	summarize(&describer, *line_sets_overall(analysis->sets), limit);
 	return findings;
 }

@@ -210,7 +210,7 @@ struct finding {
 	u64 *lines; /* addresses, the most contended first */
 	size_t nr_lines;
 	u64 nr_lines_left_out;
-	size_t *line_ids; /* not saved: for each address, the id of its contended line */
+	size_t *line_ids; /* not saved: for each address, the id of its contended line; or NULL */
 
 	/* Those of lines[0] by offset; then, from the other lines, one for each further key. */
 	struct finding_field *fields;

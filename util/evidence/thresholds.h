@@ -239,3 +239,23 @@
  */
 #define MIN_WAY_TICKS 4
 #define MIN_WAY_SHARE 0.001
+/* Waits. */
+
+/* Times the time that looks at a thread cover. Its unseen end counts as more of the same, so far.
+ */
+#define MOST_EXTRAPOLATED 1
+/*
+ * Factor on the short sleeps that looks saw, to reach the time that the kernel says. A greater lack
+ * has other causes: a hypervisor that takes the CPU away looks like sleep in those sums.
+ */
+#define MOST_SLEEP_CORRECTION 4
+/* Share of a thread's time on a CPU. One that only wakes to check a timer stays below it. */
+#define WORKER_SHARE 0.002
+/* Seconds. A longer sleep is idleness, and no pause in a thread's work. */
+#define LONGEST_PAUSE 0.2
+/* Ticks just after futex calls, and their share of those after any call: see divide_system_time().
+ */
+#define MIN_FUTEX_RETURNS 8
+#define FUTEX_RETURN_SHARE 0.8
+/* Ticks' worth of the kernel's time that one such tick can stand for. Page faults leave none. */
+#define MOST_TIME_FOR_A_RETURN 30

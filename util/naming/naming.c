@@ -75,20 +75,19 @@ static bool needs_claim(const struct object_key *place, u64 address, u64 size)
 	return size > 1 && type_has_raw_bytes(place->pointee.type, address - place->address);
 }
 
-static const struct data_object *find_claim(struct naming *naming, struct site *site,
-					    const struct access *access, const struct touch *touch)
+static const struct data_object *make_claim(struct naming *naming, const struct touch *touch,
+					    const struct pointee *pointee, const char *name)
 {
 	struct object_key key = { .kind = DATA_TYPED,
+				  .name = pointee_indexed_name(pointee) ?: name,
+				  .folded_name = name,
+				  .address = touch->address - pointee->offset,
+				  .size = pointee->type->size,
 				  .allocated_at = touch->place.allocated_at,
 				  .allocation = touch->place.allocation,
-				  .is_shared = touch->place.is_shared };
+				  .is_shared = touch->place.is_shared,
+				  .pointee = *pointee };
 
-	if (!sites_find_pointee(naming->sites, site, access, &key.pointee, &key.name))
-		return NULL;
-	key.folded_name = key.name;
-	key.name = pointee_indexed_name(&key.pointee) ?: key.name;
-	key.address = touch->address - key.pointee.offset;
-	key.size = key.pointee.type->size;
 	/* BTF has no types for globals. A symbol ends at the next, which may be aligned. */
 	if (touch->place.kind == DATA_SYMBOL && dso_is_kernel(touch->place.dso) &&
 	    touch->place.address == key.address && key.size <= touch->place.size &&
@@ -97,6 +96,17 @@ static const struct data_object *find_claim(struct naming *naming, struct site *
 		key.folded_name = touch->place.folded_name;
 	}
 	return fields_object(naming->fields, &key);
+}
+
+static const struct data_object *find_claim(struct naming *naming, struct site *site,
+					    const struct access *access, const struct touch *touch)
+{
+	struct pointee pointee;
+	const char *name;
+
+	return sites_find_pointee(naming->sites, site, access, &pointee, &name)
+		       ? make_claim(naming, touch, &pointee, name)
+		       : NULL;
 }
 
 static void find_place(struct naming *naming, const struct site *site, const struct access *access,
@@ -204,6 +214,30 @@ void naming_name_line(struct naming *naming, const struct access *accesses, size
 		mark_stack(touches, count);
 	for (size_t i = 0; i < count; i++)
 		names[i].field = name_touch(naming, &touches[i], names[i].size);
+}
+
+const struct data_field *naming_name_lock(struct naming *naming, const struct access *access,
+					  const struct value *pointer)
+{
+	const struct site *site = sites_find(naming->sites, access);
+	struct touch touch = { .address = access->address };
+	struct value owner = pointer ? *pointer : value_unknown(0);
+	struct pointee pointee;
+
+	find_place(naming, site, access, &touch);
+	g_ptr_array_set_size(naming->claims, 0);
+	if (owner.type && site->function && needs_claim(&touch.place, touch.address, sizeof(u32)))
+		callers_find_owner(naming->flows, site->code, NULL, NULL, &owner);
+	if (pointee_find(naming->flows->origins, &owner, &pointee) && pointee_name(&pointee)) {
+		touch.claim = make_claim(naming, &touch, &pointee, pointee_name(&pointee));
+		g_ptr_array_add(naming->claims, (void *)touch.claim);
+	}
+	return name_touch(naming, &touch, sizeof(u32));
+}
+
+struct flow_cache *naming_flows(struct naming *naming)
+{
+	return naming->flows;
 }
 
 static bool overlaps_any(const GPtrArray *fields, const struct data_field *field)

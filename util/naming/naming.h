@@ -103,6 +103,18 @@ void naming_name_line(struct naming *naming, const struct access *accesses, size
 GPtrArray *naming_list_fields(struct naming *naming, const struct access *accesses,
 			      const struct named_access *names, size_t count, u64 start, u32 size);
 
+struct value;
+
+/*
+ * The lock that starts at the address of @access. Unless @pointer is NULL, the call at the access's
+ * `ip` passes that for it.
+ */
+const struct data_field *naming_name_lock(struct naming *naming, const struct access *access,
+					  const struct value *pointer);
+
+/* What has been worked out of the code so far. */
+struct flow_cache *naming_flows(struct naming *naming);
+
 /* Where a block of the heap comes from. */
 struct allocating_call {
 	const char *function; /* the one that calls the allocator; NULL if all is unknown */

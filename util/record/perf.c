@@ -149,8 +149,7 @@ bool perf_try_events(const char *perf, const char *const *options, GError **erro
 
 bool perf_exec(const char *perf, char **argv, GError **error)
 {
-	/* Given a path, perf would put its own folder first on the workload's PATH. */
-	static char name[] = "perf";
+	static char name[] = PERF_NAME;
 	char *given = argv[0];
 
 	argv[0] = name;

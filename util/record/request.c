@@ -16,8 +16,9 @@ struct long_option {
 static const struct long_option own_options[] = {
 	{ "event", 0, true },	    { "ldlat", 0, true },     { "all-user", 0, false },
 	{ "all-kernel", 0, false }, { "verbose", 0, false },  { "timer", 0, false },
-	{ "hardware", 0, false },   { "no-watch", 0, false }, { "cost", 0, false },
-	{ "alloc", 0, false },	    { "help", 0, false },     { NULL, 0, false },
+	{ "hardware", 0, false },   { "no-watch", 0, false }, { "no-waits", 0, false },
+	{ "cost", 0, false },	    { "alloc", 0, false },    { "help", 0, false },
+	{ NULL, 0, false },
 };
 
 /*

@@ -13,7 +13,7 @@ struct record_request {
 	unsigned int verbose;
 	bool all_user, all_kernel;
 	bool timer, hardware;
-	bool no_watch, cost, alloc;
+	bool no_watch, no_waits, cost, alloc;
 
 	/* For `perf record`: its options as the user gave them, then the workload. */
 	GPtrArray *perf_words;

@@ -198,3 +198,31 @@
  * of nothing but short system calls spends less there.
  */
 #define SUSPECT_KERNEL_LOCK_SHARE 0.25
+
+/* ---- Locks on which threads sleep: locks.c, holders.c ---- */
+
+/*
+ * Share of the time that threads ran, or wanted to. Any busy lock has some sleepers, whenever its
+ * holder is preempted, be it by the recorder.
+ */
+#define LOCK_SHARE 0.03
+/* Threads asleep on it, on average. An idle server's few waits are a large share of little. */
+#define LOCK_SLEEPERS 0.05
+/* Rounds of looks that found it slept on: for a finding, and for strong evidence. */
+#define FAIR_LOCK_ROUNDS 6
+#define STRONG_LOCK_ROUNDS 30
+/* Rounds that found its holder. With fewer, the shares of holders would be chance. */
+#define MIN_HOLDER_ROUNDS 2
+/* Share of the rounds in which a lock's owner was outside any section. See find_holds(). */
+#define SECTIONS_SEEN 0.05
+/* Share of a holder's time, from which a callee or sleep is what it does. */
+#define HOLDER_MAJORITY 0.5
+/* Share of the time that threads ran. Other waits below it are not worth a line. */
+#define OTHER_WAIT_SHARE 0.05
+/* Share of the sleep on several locks of one name, from which it is one of them that is hot. */
+#define ONE_HOT_LOCK 0.7
+/*
+ * CPU time on a lock's line and in the kernel, for each second asleep on it. Above this, it is held
+ * briefly and often, and its handing over is the cost.
+ */
+#define HANDOVER_SHARE 0.25

@@ -20,6 +20,11 @@ struct describer {
 void describe_finding(const struct describer *describer, const struct line_set *set,
 		      struct finding *finding);
 
+struct lock_study;
+
+/* Adds to describer->owner, whose findings so far are those of lines, all that @study says. */
+void describe_locks(const struct describer *describer, const struct lock_study *study);
+
 /* A copy of @gain that @owner keeps; NULL if it was not measured. */
 const struct gain *describe_gain(struct findings *owner, const struct gain *gain);
 

@@ -175,8 +175,8 @@ static void copy_judgement(const struct study *study, const enum field_use *uses
 	}
 }
 
-static const struct finding_allocation *describe_allocation(const struct describer *describer,
-							    const struct data_object *object)
+const struct finding_allocation *describe_block(const struct describer *describer,
+						const struct data_object *object)
 {
 	struct finding_allocation *allocation;
 	struct allocating_call call;
@@ -204,7 +204,7 @@ static struct finding_field describe_field(const struct describer *describer,
 		.named = is_named(data),
 		.type = findings_text(owner, data->type_name),
 		.declared = describe_source(owner, &data->declared),
-		.allocated = describe_allocation(describer, data->object),
+		.allocated = describe_block(describer, data->object),
 		.line = study->line->address,
 		.offset = place->start,
 		.size = place->end - place->start,

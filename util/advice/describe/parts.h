@@ -9,6 +9,10 @@
 void describe_fields(const struct describer *describer, const struct line_set *set,
 		     struct finding *finding);
 
+/* Where @object came from; NULL unless that was recorded. */
+const struct finding_allocation *describe_block(const struct describer *describer,
+						const struct data_object *object);
+
 /* Fills the pairs, the threads, the nodes and the timeline. */
 void describe_pairs(const struct describer *describer, const struct line_set *set,
 		    struct finding *finding);

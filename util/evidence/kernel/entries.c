@@ -274,7 +274,7 @@ static void read_entries(struct reader *reader, const GArray *stored)
 	}
 }
 
-static GArray *read_burst_edges(const struct machine *machine)
+GArray *burst_edges_read(const struct machine *machine)
 {
 	const GArray *bursts = machine_attachments(machine, ATTACHMENT_BURST);
 	GArray *edges = cleared_array_new(u64);
@@ -290,7 +290,7 @@ static GArray *read_burst_edges(const struct machine *machine)
 GArray *kernel_entries_read(struct session *session)
 {
 	const GArray *stored = machine_attachments(session->machine, ATTACHMENT_KERNEL_ENTRY);
-	g_autoptr(GArray) edges = read_burst_edges(session->machine);
+	g_autoptr(GArray) edges = burst_edges_read(session->machine);
 	g_autoptr(GHashTable) ways =
 		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, free_way);
 	struct reader reader = {

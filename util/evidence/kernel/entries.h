@@ -21,5 +21,9 @@ struct kernel_entry {
 /* All struct kernel_entry of a recording by our own recorder. Needs session->machine. */
 GArray *kernel_entries_read(struct session *session);
 
+/* The start and the end (u64) of each burst, in which the kernel's time is that of our own traps.
+ */
+GArray *burst_edges_read(const struct machine *machine);
+
 /* The recorder's word on why contention in the kernel does not show, interned; or NULL. */
 const char *kernel_limit_read(const struct machine *machine);

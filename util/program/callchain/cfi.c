@@ -23,6 +23,12 @@ static GArray *copy_operations(const Dwarf_Op *operations, size_t count)
 struct cfi_rule *cfi_rule_new(struct dso *dso, u64 address)
 {
 	g_autofree Dwarf_Frame *frame = dso_find_frame(dso, address);
+
+	return cfi_rule_of_frame(frame);
+}
+
+struct cfi_rule *cfi_rule_of_frame(Dwarf_Frame *frame)
+{
 	Dwarf_Op room[3], *operations;
 	struct cfi_rule *rule;
 	bool is_signal_frame;

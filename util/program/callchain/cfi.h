@@ -2,6 +2,8 @@
 /* Call frame information: how to get a caller's registers from its callee's. */
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include "util/perfdata/cursor.h"
 #include "util/program/symbols/dso.h"
 
@@ -43,6 +45,8 @@ struct cfi_rule {
 
 /* The rule at the link address @address; NULL if there is none. Not thread-safe. */
 struct cfi_rule *cfi_rule_new(struct dso *dso, u64 address);
+/* The same from what libdw has read, which may be NULL. */
+struct cfi_rule *cfi_rule_of_frame(Dwarf_Frame *frame);
 void cfi_rule_free(struct cfi_rule *rule);
 
 /* Turns @frame into its caller's. False if there is none, or what it takes was not recorded. */

@@ -47,12 +47,32 @@ static const struct type_rule types[] = {
 	{ 0 },
 };
 
+static const struct wait_rule waits[] = {
+	{ "lll_*lock_wait*", .kind = WAIT_MUTEX },
+	{ "pthread_mutex_*lock*", .kind = WAIT_MUTEX },
+	{ "mtx_*lock", .kind = WAIT_MUTEX },
+	{ "gomp_mutex_lock*", .kind = WAIT_MUTEX },
+	{ "GOMP_critical_*start", .kind = WAIT_MUTEX },
+	{ "omp_set_*lock*", .kind = WAIT_MUTEX },
+	/* In glibc's, readers sleep on the third word, and writers on that or the fourth. */
+	{ "pthread_rwlock_*lock*", WAIT_READ_WRITE_LOCK, .word_bits = 7, .word_offset = 8 },
+	{ "sem_*wait", .kind = WAIT_SEMAPHORE },
+	{ "new_sem_wait*", .kind = WAIT_SEMAPHORE },
+	{ "pthread_cond_*wait*", .kind = WAIT_CONDITION },
+	{ "cnd_*wait", .kind = WAIT_CONDITION },
+	{ "pthread_barrier_wait*", .kind = WAIT_CONDITION },
+	{ "pthread_*join*", .kind = WAIT_IDLE },
+	{ "thrd_join", .kind = WAIT_IDLE },
+	{ 0 },
+};
+
 const struct language language_c = {
 	.name = "C",
 	.dwarf_codes = (const int[]){ DW_LANG_C, DW_LANG_C89, DW_LANG_C99, DW_LANG_C11, CODE_OF_C17,
 				      CODE_OF_C23, 0 },
 	.suffixes = LIST("*.c"),
 	.types = types,
+	.waits = waits,
 	.library_sources =
 		LIST("/usr/include/*", "/usr/lib/*", "*include/asm*", "*include/linux/atomic*"),
 	.runtime_libraries =
@@ -79,6 +99,12 @@ const struct language language_c = {
 						   "file_ref_*", "lockref_*", "dput", "mntget",
 						   "mntput*", "refcount_*", "rcuref_*", "dst_release"),
 		[FUNCTION_ENABLES_INTERRUPTS] = LIST("raw_*_unlock_irq*", "finish_task_switch*"),
+		[FUNCTION_UNLOCKS] = LIST("*unlock*", "*Unlock*", "*UnLock*", "GOMP_critical_*end",
+					  "omp_unset_*lock*", "*lll_lock_wake*"),
+		[FUNCTION_POSTS] = LIST("sem_post", "__new_sem_post"),
+		[FUNCTION_WAITS_FOR_INLINED_LOCK] = LIST("*lll_*lock_wait*"),
+		[FUNCTION_OF_LIBRARY] = LIST("syscall", "*_futex_*wait*", "do_futex_wait*", "_IO_*",
+					     "__libc_*", "start_thread", "*clone3", "_start"),
 		[FUNCTION_NEVER_RETURNS] = LIST("pthread_exit", "thrd_exit", "exit", "_exit",
 						"_Exit", "quick_exit", "abort", "err", "errx",
 						"longjmp", "siglongjmp", "__longjmp_chk",

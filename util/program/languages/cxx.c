@@ -30,6 +30,13 @@ static const struct type_rule types[] = {
 	{ 0 },
 };
 
+static const struct wait_rule waits[] = {
+	{ "std::*condition_variable::*wait*", .kind = WAIT_CONDITION },
+	{ "std::*_M_futex_wait_until*", .kind = WAIT_CONDITION }, /* a future */
+	{ "std::*thread::join", .kind = WAIT_IDLE },
+	{ 0 },
+};
+
 const struct language language_cxx = {
 	.name = "C++",
 	.dwarf_codes = (const int[]){ DW_LANG_C_plus_plus, DW_LANG_C_plus_plus_03,
@@ -37,10 +44,16 @@ const struct language language_cxx = {
 				      CODE_OF_CXX20, CODE_OF_CXX23, 0 },
 	.suffixes = LIST("*.cc", "*.cpp", "*.cxx", "*.hh", "*.hpp", "*/include/c++/*"),
 	.types = types,
+	.waits = waits,
 	.base = &language_c,
 	.library_sources = LIST("*/include/c++/*"),
 	.runtime_libraries = LIST("libstdc++*", "libc++*"),
 	.functions = {
+		[FUNCTION_UNLOCKS] = LIST("*::~*_lock", "*::~lock_guard", "*::~*Lock",
+					  "*::~*LockGuard"),
+		[FUNCTION_OF_LIBRARY] = LIST("std::mutex::*", "std::*_mutex*::*", "std::lock_guard<*",
+					     "std::*_lock<*", "__gthread_*", "std::__glibcxx_rwlock_*",
+					     "std::__detail::*_wait*"),
 		[FUNCTION_NEVER_RETURNS] = LIST("__cxa_throw*", "__cxa_rethrow", "std::terminate",
 						"std::__throw_*"),
 		[FUNCTION_FREES] = LIST("operator delete*", "*::~*"),

@@ -75,6 +75,7 @@ const struct language language_go = {
 	.suffixes = LIST("*.go"),
 	.signature = { ".go.buildinfo", "Go buildinf" },
 	.types = types,
+	.waits = (const struct wait_rule[]){ { "runtime.futex*", .kind = WAIT_PARKED }, { 0 } },
 	.library_sources = LIST("*/src/runtime/*.go", "*/src/runtime/*.s", "*/src/sync/*.go",
 				"*/src/internal/runtime/*.go", "*/src/internal/sync/*.go",
 				"*/pkg/mod/*", "/usr/local/go/*", "/usr/share/go*"),

@@ -23,6 +23,9 @@ const struct language language_kernel = { .name = "the kernel", .base = &languag
 const struct language language_java = {
 	.name = JAVA_LANGUAGE,
 	.suffixes = LIST("*.java"),
+	.waits =
+		(const struct wait_rule[]){
+			{ "java.util.concurrent.locks.*Lock.lock*", .kind = WAIT_MUTEX }, { 0 } },
 	.library_sources = LIST("java/*.java", "jdk/*.java", "sun/*.java"),
 };
 
@@ -130,13 +133,39 @@ bool is_runtime_library(const char *name)
 	return false;
 }
 
+/* Without "@plt" or the parameters. Go has parentheses of its own, after a dot. */
+static char *bare_name(const char *name)
+{
+	return g_strndup(name, strcspn(name, strstr(name, ".(") ? "@" : "@("));
+}
+
 bool function_has_role(const char *name, enum function_role role)
 {
-	/* Without "@plt" or the parameters. Go has parentheses of its own, after a dot. */
-	g_autofree char *bare = g_strndup(name, strcspn(name, strstr(name, ".(") ? "@" : "@("));
+	g_autofree char *bare = bare_name(name);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
 		if (matches_any(languages[i]->functions[role], bare))
 			return true;
 	return false;
+}
+
+/* stdio's putc_unlocked() and its like touch no lock. */
+bool function_unlocks(const char *name)
+{
+	return function_has_role(name, FUNCTION_UNLOCKS) && !strstr(name, "unlocked");
+}
+
+const struct wait_rule *wait_rule_of(const char *name)
+{
+	static const struct wait_rule unknown = { .pattern = "*" };
+	g_autofree char *bare = bare_name(name);
+	const char *plain = bare + (g_str_has_prefix(bare, "__GI_") ? strlen("__GI_") : 0);
+
+	plain += strspn(plain, "_");
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		for (const struct wait_rule *rule = languages[i]->waits; rule && rule->pattern;
+		     rule++)
+			if (matches(rule->pattern, plain))
+				return function_unlocks(plain) ? &unknown : rule;
+	return &unknown;
 }

@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "util/perfdata/looks.h"
 #include "util/program/symbols/die.h"
 #include "util/program/symbols/formats/elf-file.h"
 
@@ -58,6 +59,10 @@ enum function_role {
 	FUNCTION_SPINS_IN_KERNEL, /* of those: waits for its first argument, which another holds */
 	FUNCTION_COUNTS_IN_KERNEL,   /* takes or drops a reference */
 	FUNCTION_ENABLES_INTERRUPTS, /* its samples were due while they were off; no underscores */
+	FUNCTION_UNLOCKS,	     /* see function_unlocks() */
+	FUNCTION_POSTS,		     /* a semaphore */
+	FUNCTION_WAITS_FOR_INLINED_LOCK, /* the rest of the lock's code is in the caller */
+	FUNCTION_OF_LIBRARY, /* any that is not the user's, though it is linked into the program */
 	FUNCTION_NEVER_RETURNS,
 	FUNCTION_ALLOCATES, /* returns a block of the heap that is not aligned to a cache line */
 	FUNCTION_FREES,
@@ -74,6 +79,14 @@ struct type_rule {
 	enum purpose purpose;
 };
 
+/* A function in which threads sleep. */
+struct wait_rule {
+	const char *pattern; /* of its name, without leading underscores */
+	enum wait_kind kind;
+	/* The lock starts at the word that they sleep on, less these bits and then these bytes. */
+	u8 word_bits, word_offset;
+};
+
 struct language {
 	const char *name;
 	const int *dwarf_codes;	     /* DW_LANG_* */
@@ -88,6 +101,7 @@ struct language {
 	const char *const *library_sources;   /* patterns of paths that are not the user's */
 	const char *const *runtime_libraries; /* patterns of the names of shared objects */
 	const char *const *functions[NR_FUNCTION_ROLES]; /* patterns of their names */
+	const struct wait_rule *waits;			 /* the first that matches decides */
 	/* Members of library types: pointers to the contents, and counts of references. */
 	const char *const *content_members, *const *count_members;
 	const char *const *array_containers; /* patterns of types that keep one array */
@@ -137,6 +151,12 @@ bool is_runtime_library(const char *name);
 
 /* Whether the function or PLT stub of this @name has @role in some language's library. */
 bool function_has_role(const char *name, enum function_role role);
+
+/* Whether it releases a lock. That is told by its name, so the user's own wrappers count too. */
+bool function_unlocks(const char *name);
+
+/* The rule for the function or PLT stub of this @name; one for WAIT_UNKNOWN if none matches. */
+const struct wait_rule *wait_rule_of(const char *name);
 
 static inline bool die_is_cxx(const Dwarf_Die *die)
 {

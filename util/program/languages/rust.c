@@ -54,6 +54,18 @@ static const char *package_folder(Dwarf_Die *unit, const char *name)
 	return is_its_crate ? intern_take(g_strconcat(folder, "/", NULL)) : NULL;
 }
 
+/* Writers sleep on the second word of a RwLock. */
+static const struct wait_rule waits[] = {
+	{ "*std::sys*::Mutex*::lock*", .kind = WAIT_MUTEX },
+	{ "*std::sys*::RwLock*::write*", WAIT_READ_WRITE_LOCK, .word_offset = 4 },
+	{ "*std::sys*::RwLock*::read*", .kind = WAIT_READ_WRITE_LOCK },
+	{ "*std::*::Condvar*::wait*", .kind = WAIT_CONDITION },
+	{ "*std::*thread*::park*", .kind = WAIT_CONDITION },
+	{ "*std::sync::mpmc::*", .kind = WAIT_CONDITION },
+	{ "*std::sys*::Thread*::join", .kind = WAIT_IDLE },
+	{ 0 },
+};
+
 const struct language language_rust = {
 	.name = "Rust",
 	.dwarf_codes = (const int[]){ DW_LANG_Rust, 0 },
@@ -61,12 +73,17 @@ const struct language language_rust = {
 	/* The runtime names itself in its panics. Only newer compilers sign .comment. */
 	.signature = { ".rodata", "library/std/src/rt.rs" },
 	.types = types,
+	.waits = waits,
 	.library_sources = LIST("*/rustc/*", "*/library/core/src/*", "*/library/alloc/src/*",
 				"*/library/std/src/*", "/rust/deps/*", "*/.cargo/registry/*",
 				"*/.cargo/git/*"),
 	.functions[FUNCTION_LOCKS] =
 		LIST("*std::sys*::Mutex*::*lock*", "*std::sys*::Mutex*::spin",
 		     "*std::sys*::RwLock*::*_contended", "*parking_lot::raw_*"),
+	.functions[FUNCTION_UNLOCKS] = LIST("*drop_in_place<std::sync::*Guard<*"),
+	.functions[FUNCTION_WAITS_FOR_INLINED_LOCK] = LIST("*std::sys*_contended"),
+	.functions[FUNCTION_OF_LIBRARY] =
+		LIST("std::sync::*", "<std::sync::*", "std::sys*::futex*"),
 	.functions[FUNCTION_FREES] = LIST("*__rust_dealloc", "*drop_in_place*"),
 	.content_members = LIST("data_ptr"),
 	.count_members = LIST("strong", "weak"),

@@ -230,7 +230,7 @@ GArray *dso_functions_with_prefix(struct dso *dso, const char *prefix)
 	return starts;
 }
 
-static const struct got_slot *find_variable_slot(struct dso *dso, u64 slot)
+static const struct got_slot *find_slot(struct dso *dso, u64 slot, bool is_variable)
 {
 	struct object *object = object_load(dso);
 	const struct got_slot *found;
@@ -240,19 +240,26 @@ static const struct got_slot *find_variable_slot(struct dso *dso, u64 slot)
 	if (!object->got)
 		object->got = elf_got_slots(object->code, true);
 	found = got_find_slot(object->got, slot);
-	return found && found->is_variable ? found : NULL;
+	return found && found->is_variable == is_variable ? found : NULL;
 }
 
 const char *dso_imported_variable(struct dso *dso, u64 slot)
 {
-	const struct got_slot *found = find_variable_slot(dso, slot);
+	const struct got_slot *found = find_slot(dso, slot, true);
+
+	return found ? found->name : NULL;
+}
+
+const char *dso_imported_function(struct dso *dso, u64 slot)
+{
+	const struct got_slot *found = find_slot(dso, slot, false);
 
 	return found ? found->name : NULL;
 }
 
 bool dso_own_address_at(struct dso *dso, u64 slot, u64 *address)
 {
-	const struct got_slot *found = find_variable_slot(dso, slot);
+	const struct got_slot *found = find_slot(dso, slot, true);
 
 	if (!found || found->name)
 		return false;

@@ -83,6 +83,8 @@ GArray *dso_functions_with_prefix(struct dso *dso, const char *prefix);
 
 /* The raw name of the variable whose address is put at the link address @slot; or NULL. */
 const char *dso_imported_variable(struct dso *dso, u64 slot);
+/* The same for a function. */
+const char *dso_imported_function(struct dso *dso, u64 slot);
 
 /* The same for a variable of its own, whose link address goes to @address. */
 bool dso_own_address_at(struct dso *dso, u64 slot, u64 *address);

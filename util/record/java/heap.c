@@ -158,6 +158,14 @@ static u64 expand(const struct java_compression *compression, u64 pointer)
 	return compression->used ? compression->base + (pointer << compression->shift) : pointer;
 }
 
+u64 java_heap_read_reference(struct java_heap *heap, u64 address)
+{
+	u64 pointer = jvm_memory_number(heap->jvm->memory, address,
+					heap->references.used ? sizeof(u32) : sizeof(u64));
+
+	return pointer ? expand(&heap->references, pointer) : 0;
+}
+
 static u64 read_klass(struct java_heap *heap, u64 address, u64 mark)
 {
 	struct jvm *jvm = heap->jvm;

@@ -64,6 +64,9 @@ static inline bool java_range_holds(struct java_range range, u64 address)
 /* Reads the object that starts at @address. False if what lies there has no sound header. */
 bool java_heap_read_object(struct java_heap *heap, u64 address, struct java_object *object);
 
+/* The address of the object that the field at @address refers to, or 0. */
+u64 java_heap_read_reference(struct java_heap *heap, u64 address);
+
 /* Whether an access of @size bytes keeps to the header, to one field or to whole elements. */
 bool java_heap_expects(const struct java_heap *heap, const struct java_object *object, u64 offset,
 		       u32 size);

@@ -22,10 +22,7 @@ struct draft {
  * Most of the JDK's locks keep their state in an object of a nested class. Programmers know only
  * the outer one, so all of that object's fields go by its name.
  */
-static const struct lock_class {
-	const char *pattern, *name;
-	enum runtime_role role;
-} lock_classes[] = {
+static const struct java_lock_class lock_classes[] = {
 	{ CONCURRENT "locks/ReentrantLock$*Sync", "ReentrantLock", RUNTIME_LOCK },
 	{ CONCURRENT "locks/ReentrantReadWriteLock$*Sync", "ReentrantReadWriteLock",
 	  RUNTIME_READ_WRITE_LOCK },
@@ -135,7 +132,7 @@ static void add_fields(struct draft *draft, const struct java_class *class, bool
 	}
 }
 
-static const struct lock_class *find_lock_class(const struct java_class *class)
+const struct java_lock_class *java_find_lock_class(const struct java_class *class)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(lock_classes); i++) {
 		if (g_pattern_match_simple(lock_classes[i].pattern, class->name))
@@ -148,7 +145,7 @@ static void add_members(struct draft *draft, const struct java_heap *heap,
 			const struct java_object *object, const char *name)
 {
 	const struct java_class *class = object->class;
-	const struct lock_class *lock = find_lock_class(class);
+	const struct java_lock_class *lock = java_find_lock_class(class);
 
 	if (lock) {
 		add(draft, (struct runtime_member){ lock->name, lock->name, 0, class->size,

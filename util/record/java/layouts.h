@@ -17,3 +17,12 @@ u32 java_layouts_internal(struct java_layouts *layouts, const char *name, u32 si
 
 /* "monitor of Counter", or "monitor of Counter.class". Free it. */
 char *java_monitor_name(const struct java_object *object);
+
+/* A lock of the JDK's, or something else at which threads meet. */
+struct java_lock_class {
+	const char *pattern, *name;
+	enum runtime_role role;
+};
+
+/* The one whose state an object of @class holds, or NULL. */
+const struct java_lock_class *java_find_lock_class(const struct java_class *class);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The reader of HotSpot JVMs. Nothing else of this folder is used outside it. */
 #include "util/record/java/accesses.h"
+#include "util/record/java/threads.h"
 
 /* A sample is of use only if it is read in its epoch, so the reader looks several times in each. */
 #define LOOKS_IN_AN_EPOCH 4
@@ -16,6 +17,7 @@ struct reader {
 	/* Both are NULL with a collector that is not known. */
 	struct java_heap *heap;
 	struct java_accesses *accesses;
+	struct java_threads *threads; /* NULL if they cannot be read */
 	bool gave_up;
 };
 
@@ -40,6 +42,7 @@ static void close_reader(void *state)
 		java_accesses_free(reader->accesses);
 		log_areas(reader, reader->process->now(reader->process));
 	}
+	g_clear_pointer(&reader->threads, java_threads_free);
 	g_clear_pointer(&reader->routines, java_routines_free);
 	g_clear_pointer(&reader->heap, java_heap_free);
 	g_clear_pointer(&reader->jvm, jvm_free);
@@ -82,6 +85,7 @@ static void *open_reader(struct runtime_process *process, struct runtime_log *lo
 	}
 	reader->routines = java_routines_new(reader->jvm, log);
 	open_heap(reader);
+	reader->threads = reader->heap ? java_threads_new(reader->heap) : NULL;
 	return reader;
 }
 
@@ -160,10 +164,19 @@ static u64 examine(void *state, const struct runtime_sample *samples, size_t cou
 		     MIN_INTERVAL, MAX_INTERVAL);
 }
 
+static bool describe_thread(void *state, struct runtime_thread *thread)
+{
+	struct reader *reader = state;
+
+	return reader->threads && is_understood(reader) &&
+	       java_threads_describe(reader->threads, thread);
+}
+
 const struct runtime_reader java_reader = {
 	.library = "libjvm.so",
 	.title = "JVM",
 	.open = open_reader,
 	.examine = examine,
+	.describe_thread = describe_thread,
 	.close = close_reader,
 };

@@ -21,7 +21,7 @@ static G_NORETURN void run_child(const struct command *command, int socket, char
 
 	sigprocmask(SIG_SETMASK, &command->old_mask, NULL);
 	if (read(socket, &go, 1) == 1) {
-		execvpe(argv[0], argv, environment);
+		execvpe(command->name, argv, environment);
 		send(socket, &errno, sizeof(errno), MSG_NOSIGNAL);
 	}
 	_exit(NOT_RUN);
@@ -73,12 +73,10 @@ static pid_t fork_with_socket(int *socket)
 	return pid;
 }
 
-bool command_fork(struct command *command, char **argv, char **environment, bool divert_output,
-		  GError **error)
+bool command_fork(struct command *command, const char *program, char **argv, char **environment,
+		  bool divert_output, GError **error)
 {
-	*command = (struct command){ .socket = -1,
-				     .witness_socket = -1,
-				     .name = argv ? argv[0] : NULL };
+	*command = (struct command){ .socket = -1, .witness_socket = -1, .name = program };
 	if (!take_over_signals(command))
 		return fail(error, "cannot wait for signals: %s", g_strerror(errno));
 	if (!argv)
@@ -96,7 +94,7 @@ bool command_fork(struct command *command, char **argv, char **environment, bool
 	if (command->pid > 0)
 		return true;
 	command->pid = 0;
-	return fail(error, "cannot start %s: %s", argv[0], g_strerror(errno));
+	return fail(error, "cannot start %s: %s", program, g_strerror(errno));
 }
 
 bool command_exec(struct command *command, GError **error)

@@ -28,11 +28,12 @@ struct command {
 };
 
 /*
- * Takes over the signals, and unless @argv is NULL forks a child that waits for command_exec().
- * With @divert_output, its standard output goes to standard error. Always call command_clear().
+ * Takes over the signals, and unless @argv is NULL forks a child that waits for command_exec() to
+ * run @program. With @divert_output, its standard output goes to standard error. Always call
+ * command_clear().
  */
-bool command_fork(struct command *command, char **argv, char **environment, bool divert_output,
-		  GError **error);
+bool command_fork(struct command *command, const char *program, char **argv, char **environment,
+		  bool divert_output, GError **error);
 
 /* Lets the child exec, and fails if it could not. */
 bool command_exec(struct command *command, GError **error);

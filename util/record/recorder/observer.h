@@ -16,6 +16,8 @@
 
 #define NEVER UINT64_MAX
 
+struct runtime_thread;
+
 struct recorder {
 	const struct record_request *request;
 	const struct recorder_options *options;
@@ -27,6 +29,7 @@ struct recorder {
 	struct timer *timer;
 	struct tasks *tasks; /* after start() */
 	struct live_sites *sites;
+	struct runtimes *runtimes; /* the runtime observer's */
 	/* In finish(): what the command and the children it waited for used; or NULL. */
 	const struct rusage *command_usage;
 
@@ -36,6 +39,10 @@ struct recorder {
 	/* An observer has breakpoints in the program, and no other may set any. */
 	bool is_trapping;
 	u64 held_time; /* the CPU time of all threads while --cost held some back */
+
+	/* Where perf writes the recording: gets the attachments. There are no events or timer then.
+	 */
+	void (*take_attachment)(struct recorder *recorder, const struct attachment *attachment);
 
 	/* Private. */
 	struct output *output;
@@ -77,8 +84,12 @@ struct observer {
 };
 
 extern const struct observer cpu_time_observer, thread_pointer_observer, code_observer,
-	watch_observer, cost_observer, alloc_observer, runtime_observer;
+	watch_observer, cost_observer, alloc_observer, runtime_observer, wait_observer;
 extern const struct observer kernel_entry_observer, kernel_snapshot_observer;
+
+/* Whether the wait observer will take part. */
+bool waits_are_recorded(const struct record_request *request,
+			const struct recorder_options *options);
 
 /* Nanoseconds on the samples' clock, CLOCK_MONOTONIC. */
 u64 recorder_now(void);
@@ -103,3 +114,6 @@ size_t sample_shorten(const struct recorder *recorder, const struct sample *samp
 /* Overwrites in the record of @sample what must not be stored. @thread may be NULL. */
 void sample_withhold_data(struct recorder *recorder, const struct sample *sample,
 			  struct live_thread *thread);
+
+/* Asks the reader of the runtime of process @pid about a @thread. False if none can tell. */
+bool runtime_describe_thread(struct recorder *recorder, s32 pid, struct runtime_thread *thread);

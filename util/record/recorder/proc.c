@@ -169,10 +169,16 @@ void proc_visit_maps(s32 tid, void (*visit)(void *context, struct map_record *ma
 	}
 }
 
-bool proc_read_memory(s32 tid, u64 address, void *buffer, size_t size)
+size_t proc_read_some_memory(s32 tid, u64 address, void *buffer, size_t size)
 {
 	struct iovec here = { buffer, size }, there = { GSIZE_TO_POINTER(address), size };
+	ssize_t length = process_vm_readv(tid, &here, 1, &there, 1, 0);
 
+	return MAX(length, 0);
+}
+
+bool proc_read_memory(s32 tid, u64 address, void *buffer, size_t size)
+{
 	errno = EFAULT;
-	return process_vm_readv(tid, &here, 1, &there, 1, 0) == (ssize_t)size;
+	return proc_read_some_memory(tid, address, buffer, size) == size;
 }

@@ -39,7 +39,7 @@ static const struct observer *const observers[] = {
 	&cpu_time_observer,	&thread_pointer_observer,
 	&runtime_observer,	&code_observer,
 	&watch_observer,	&cost_observer,
-	&alloc_observer,
+	&alloc_observer,	&wait_observer,
 };
 
 struct run {
@@ -81,6 +81,8 @@ void recorder_attach(struct recorder *recorder, enum attachment_kind kind, s32 p
 					 cursor_over(data->data, data->size, false) };
 	NATIVE_BYTES(record);
 
+	if (recorder->take_attachment)
+		return recorder->take_attachment(recorder, &attachment);
 	put_attachment(&record, events_first_id(recorder->events), &attachment);
 	if (recorder->output)
 		output_add(recorder->output, record.data, record.size);
@@ -356,8 +358,8 @@ static bool start(struct run *run, GError **error)
 	const GArray *written;
 
 	create_observers(run);
-	if (!command_fork(&run->command, options->command, recorder->environment,
-			  !output_name(options), error))
+	if (!command_fork(&run->command, options->command ? options->command[0] : NULL,
+			  options->command, recorder->environment, !output_name(options), error))
 		return false;
 	recorder->command_pid = run->command.pid;
 	raise_file_limit();

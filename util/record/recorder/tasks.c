@@ -125,7 +125,7 @@ void tasks_add_copy(struct tasks *tasks, struct live_thread *thread, const struc
 	record_map(tasks, thread->process->pid, thread->tid, map, time);
 }
 
-struct look {
+struct map_search {
 	struct tasks *tasks;
 	struct live_process *process;
 	s32 tid;
@@ -144,10 +144,10 @@ static bool is_same_memory(const struct map *map, const struct map_record *recor
 
 static void add_listed_map(void *context, struct map_record *map)
 {
-	struct look *look = context;
-	u64 end = map->start + map->size, covered = 0, time = look->since;
+	struct map_search *search = context;
+	u64 end = map->start + map->size, covered = 0, time = search->since;
 
-	for_each_extent(known, look->process->space, map->start) {
+	for_each_extent(known, search->process->space, map->start) {
 		if (known.first_address >= end)
 			break;
 		if (known.map && is_same_memory(known.map, map))
@@ -158,17 +158,17 @@ static void add_listed_map(void *context, struct map_record *map)
 	}
 	if (covered == map->size)
 		return;
-	look->found = true;
-	add_map(look->tasks, look->process, look->tid, map, time);
-	record_map(look->tasks, look->process->pid, look->tid, map, time);
+	search->found = true;
+	add_map(search->tasks, search->process, search->tid, map, time);
+	record_map(search->tasks, search->process->pid, search->tid, map, time);
 }
 
 static bool look_at_maps(struct tasks *tasks, struct live_process *process, s32 tid, u64 since)
 {
-	struct look look = { tasks, process, tid, since, false };
+	struct map_search search = { tasks, process, tid, since, false };
 
-	proc_visit_maps(tid, add_listed_map, &look);
-	return look.found;
+	proc_visit_maps(tid, add_listed_map, &search);
+	return search.found;
 }
 
 static void add_from_proc(struct tasks *tasks, s32 pid, s32 tid, u64 time)
@@ -249,22 +249,53 @@ void tasks_catch_up(struct tasks *tasks, u64 time)
 	}
 }
 
+void tasks_set_running(struct tasks *tasks, const GArray *tids, u64 time)
+{
+	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+	g_autoptr(GList) known = g_hash_table_get_keys(tasks->threads);
+
+	for (guint i = 0; i < tids->len; i++) {
+		s32 tid = g_array_index(tids, s32, i);
+
+		g_hash_table_add(listed, GINT_TO_POINTER(tid));
+		if (!tasks_find_thread(tasks, tid))
+			add_from_proc(tasks, proc_process_of(tid), tid, time);
+	}
+	for (const GList *at = known; at; at = at->next) {
+		if (!g_hash_table_contains(listed, at->data))
+			end_thread(tasks, GPOINTER_TO_INT(at->data));
+	}
+}
+
+void tasks_expect_map(struct live_thread *thread, u64 address, u64 time)
+{
+	struct live_process *process = thread->process;
+
+	if (!process->stray_time && !space_map_at(process->space, address)) {
+		process->stray_time = time;
+		process->stray_tid = thread->tid;
+	}
+}
+
 static bool is_recorded(const struct tasks *tasks, s32 pid)
 {
 	return !tasks->keeps_to_family || tasks_find_process(tasks, pid);
 }
 
-static bool take_task(struct tasks *tasks, struct record *record)
+static bool take_task(struct tasks *tasks, struct record *record, u64 time)
 {
 	s32 pid = (s32)cursor_u32(&record->body);
 	s32 parent = (s32)cursor_u32(&record->body);
 	s32 tid = (s32)cursor_u32(&record->body);
 	bool is_fork = record->type == PERF_RECORD_FORK;
 	bool recorded = is_recorded(tasks, is_fork ? parent : pid);
+	struct live_thread *ending = is_fork ? NULL : tasks_find_thread(tasks, tid);
 
+	if (ending)
+		ending->ended = time;
 	end_thread(tasks, tid); /* before a fork too: an exit may have been lost */
 	if (recorded && is_fork && tid > 0)
-		add_thread(tasks, pid, tid, tasks_find_process(tasks, parent), false);
+		add_thread(tasks, pid, tid, tasks_find_process(tasks, parent), false)->born = time;
 	return recorded;
 }
 
@@ -323,7 +354,7 @@ bool tasks_take_record(struct tasks *tasks, struct record *record, u64 time)
 	switch (record->type) {
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		return take_task(tasks, record);
+		return take_task(tasks, record, time);
 	case PERF_RECORD_COMM:
 		return take_comm(tasks, record);
 	case PERF_RECORD_MMAP2:

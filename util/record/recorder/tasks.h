@@ -24,7 +24,8 @@ struct live_process {
 struct live_thread {
 	s32 tid;
 	struct live_process *process;
-	bool existed; /* before the recording began */
+	bool existed;	 /* before the recording began */
+	u64 born, ended; /* by the kernel's records; 0 if there was none */
 
 	/* Set by thread-pointers.c. */
 	u64 thread_pointer; /* the base of its thread-local storage; 0 if unknown */
@@ -85,6 +86,9 @@ void tasks_await_command(struct tasks *tasks, s32 pid);
 /* Records come of all processes, but only the known ones and their new children are recorded. */
 void tasks_keep_to_family(struct tasks *tasks);
 
+/* Without the kernel's records: @tids (s32) are the threads that there are at @time. */
+void tasks_set_running(struct tasks *tasks, const GArray *tids, u64 time);
+
 /* After records were lost: learns from /proc which of that family have gone or come by @time. */
 void tasks_catch_up(struct tasks *tasks, u64 time);
 
@@ -94,6 +98,9 @@ void tasks_catch_up(struct tasks *tasks, u64 time);
  * Returns false if it is about a process that is not recorded.
  */
 bool tasks_take_record(struct tasks *tasks, struct record *record, u64 time);
+
+/* Has the maps of the process of @thread read again, if it has none at @address. */
+void tasks_expect_map(struct live_thread *thread, u64 address, u64 time);
 
 /* Notes the binaries that @sample needs. Returns its thread, or NULL. */
 struct live_thread *tasks_take_sample(struct tasks *tasks, const struct sample *sample);

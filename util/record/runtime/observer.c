@@ -136,7 +136,21 @@ static void *create(struct recorder *recorder)
 
 	runtimes->recorder = recorder;
 	runtimes->subjects = g_hash_table_new_full(NULL, NULL, NULL, dismiss);
-	return runtimes;
+	return recorder->runtimes = runtimes;
+}
+
+bool runtime_describe_thread(struct recorder *recorder, s32 pid, struct runtime_thread *thread)
+{
+	struct subject *subject =
+		g_hash_table_lookup(recorder->runtimes->subjects, GINT_TO_POINTER(pid));
+
+	if (!subject)
+		return false;
+	/* A runtime whose threads all sleep gives no samples. */
+	if (!subject->state && recorder_now() >= subject->next_try)
+		try_to_open(subject);
+	/* While it starts, its own threads go to sleep, and their stacks would only mislead. */
+	return !subject->state || subject->reader->describe_thread(subject->state, thread);
 }
 
 static const struct runtime_reader *reader_of(const struct map *map)

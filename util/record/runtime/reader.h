@@ -7,6 +7,8 @@
 #pragma once
 
 #include "util/arch/arch.h"
+#include "util/perfdata/looks.h"
+#include "util/program/callchain/cfi.h"
 #include "util/record/runtime/log.h"
 
 /* A process, or a test's imitation of one. */
@@ -29,6 +31,17 @@ struct runtime_sample {
 	s32 tid;
 };
 
+/* A thread at this moment. The reader is given the first two, and fills in the rest. */
+struct runtime_thread {
+	u64 stack_pointer;
+	/* NULL if it sleeps. If it runs: its innermost frame that is not in the code of a file. */
+	const struct cfi_frame *frame;
+
+	struct attached_stack stack; /* its names last until the next question */
+	u64 lock;		     /* the address of what it waits for, or 0 */
+	s32 owner;		     /* the thread that has that, or 0 */
+};
+
 struct runtime_reader {
 	const char *library; /* the file that the runtime's processes map: "libjvm.so" */
 	const char *title;   /* "JVM" */
@@ -40,6 +53,8 @@ struct runtime_reader {
 	 * reads no more.
 	 */
 	u64 (*examine)(void *state, const struct runtime_sample *samples, size_t count);
+	/* False if it cannot tell. */
+	bool (*describe_thread)(void *state, struct runtime_thread *thread);
 	/* Logs what it has held back, and frees @state. */
 	void (*close)(void *state);
 };

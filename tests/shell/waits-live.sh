@@ -1,0 +1,94 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Records programs that sleep on locks. They hardly need a CPU, so a busy machine changes little.
+# shellcheck source=tests/lib.sh
+. "$SOURCE/tests/lib.sh"
+# shellcheck source=tests/lib-explain.sh
+. "$SOURCE/tests/lib-explain.sh"
+# shellcheck source=tests/lib-live.sh
+. "$SOURCE/tests/lib-live.sh"
+# shellcheck source=tests/lib-recorder.sh
+. "$SOURCE/tests/lib-recorder.sh"
+
+readonly LOCKS='[.findings[] | select(.wait) | [.title, .wait.waiters[0].function, (.wait.holders[0] | .function, .doing)]] | sort'
+
+setup() {
+	need_recording
+	cc -O2 -g -pthread -o locks "$SOURCE/tests/recorded/locks.c"
+	cc -O0 -g -pthread -o plain-locks "$SOURCE/tests/recorded/locks.c"
+}
+
+record() {
+	run 0 "${as_user[@]}" "$PERF_C2C" record -N -o perf.data "$@"
+	mv out printed
+	c2c explain --json
+}
+
+# The time asleep lacks that of waiting for a CPU afterwards, which the program counts.
+slept_as_long_as_it_says() {
+	assert_value "$(cat printed) as \$own | .thread_time | .on_locks < 1.25 * \$own and .on_locks + .runnable > 0.75 * \$own" true
+}
+
+test_a_mutex_without_privilege() {
+	drop_privileges
+	record --timer ./locks mutex 600
+	seek assert_value "$LOCKS" '[["struct store.mutex","count","flush","usleep"]]'
+	seek slept_as_long_as_it_says
+	seek assert_value '[.other_waits[].function]' '["idle"]'
+}
+
+test_processes_and_frame_pointers() {
+	record --timer ./plain-locks semaphore 600 processes
+	seek assert_value "$LOCKS" '[["struct store.gate","pass","dwell","usleep"]]'
+	assert_contains out 'Processes sleep'
+}
+
+test_a_holder_that_runs() {
+	record --timer --no-watch ./locks rwlock 600
+	seek assert_value "$LOCKS" '[["struct store.rwlock","look_up","rebuild","compute"]]'
+}
+
+test_the_twin_and_a_queue_have_no_lock() {
+	record --timer ./locks twin 300
+	assert_value "$LOCKS" '[]'
+	record --timer ./locks queue 300
+	assert_value "$LOCKS" '[]'
+	record --timer --no-waits ./locks mutex 50
+	assert_value .thread_time null
+}
+
+test_rust() {
+	need rustc
+	rustc --edition 2021 -O -g -o locks "$SOURCE/tests/recorded/locks.rs"
+	record --timer ./locks
+	seek assert_value "$LOCKS | map(.[:3])" '[["struct locks::Shop.ledger","locks::sell","locks::audit"]]'
+}
+
+test_java() {
+	need java javac
+	javac -J-XX:TieredStopAtLevel=1 -d . "$SOURCE/tests/recorded/Locks.java"
+	record --timer java Locks
+	seek assert_value "$LOCKS" \
+		'[["ReentrantLock","Locks.peek","Locks.settle","Locks.store"],["monitor of Locks","Locks.post","Locks.audit","Locks.store"]]'
+}
+
+# A made-up CPU has memory sampling, for which the real perf is given a software event.
+test_beside_perf() {
+	need perf
+	mkdir -p bin sys/bus/event_source/devices/cpu/events
+	touch sys/bus/event_source/devices/cpu/events/mem-{loads,stores}
+	cat >bin/perf <<-END
+		#!/bin/bash
+		exec $(command -v perf) "\${@/#cpu\/mem-*/cpu-clock}"
+	END
+	chmod +x bin/perf
+	PERF_CPUID=none SYSFS_PATH=$PWD/sys PATH=$PWD/bin:$PATH record --hardware -u ./locks mutex 800
+	cp out json
+	run 0 perf report --stdio --header -i perf.data
+	assert_contains out '# hostname'
+	assert_lacks err 'failed'
+	cp json out
+	seek assert_value "$LOCKS" '[["struct store.mutex","count","flush","usleep"]]'
+}
+
+run_tests
