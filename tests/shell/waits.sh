@@ -75,6 +75,13 @@ test_an_owner_that_has_left_its_section_is_not_blamed() {
 	assert_value "$PARTIES" '["count"] ["flush","usleep"]'
 }
 
+test_an_owner_outside_any_section_is_blamed_only_for_long_holds() {
+	record 50 "look 10/11 futex word=$MUTEX stack=1 owner=13" 'look 10/13 asleep stack=13'
+	assert_value "$PARTIES" '["count"] ["flush_outside","usleep"]'
+	record 50 "look 10/11 futex word=$MUTEX stack=1 owner=13 running=1" 'look 10/13 asleep stack=13 running=1'
+	assert_value "$PARTIES" '["count"] []'
+}
+
 test_a_semaphore_is_a_lock_only_if_its_waiters_post_it() {
 	record 100 "look 10/11 futex word=$GATE stack=6" 'look 10/13 asleep stack=7' \
 		"look 10/12 futex word=$GATE+32 stack=8 running=$MS"

@@ -251,6 +251,8 @@
 #define MOST_SLEEP_CORRECTION 4
 /* Share of a thread's time on a CPU. One that only wakes to check a timer stays below it. */
 #define WORKER_SHARE 0.002
+/* Share of the time between two looks. The kernel's sums lag by a tick for a thread that runs. */
+#define STEADY_SHARE 0.6
 /* Seconds. A longer sleep is idleness, and no pause in a thread's work. */
 #define LONGEST_PAUSE 0.2
 /* Ticks just after futex calls, and their share of those after any call: see divide_system_time().

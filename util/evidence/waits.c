@@ -168,6 +168,9 @@ static void add_look(struct reader *reader, const struct look *look, u64 time)
 		.word = look->word,
 		.stack = g_hash_table_lookup(reader->stacks, GUINT_TO_POINTER(look->stack)),
 		.seconds = weigh(account, look),
+		.is_steady = look->state == LOOK_RUNNING
+				     ? (double)look->running >= STEADY_SHARE * (double)look->span
+				     : has_slept_through(look),
 	};
 
 	account->still = has_slept_through(look) ? account->still + SECONDS(look->span) : 0;

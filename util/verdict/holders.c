@@ -120,6 +120,22 @@ static struct hold find_any_holder(const struct search *search, guint first, gui
 	return nr_suspects == 1 ? possible : (struct hold){ 0 };
 }
 
+/*
+ * The lock may have passed on before its owner was seen. Without a section to show that it has not,
+ * only a long hold is believed.
+ */
+static struct hold hold_of_owner(const struct search *search, const struct thread_look *waiter,
+				 const struct thread_look *owner)
+{
+	struct hold hold = best_hold(search, owner);
+	bool is_long = hold.sleeps ? waiter->is_steady || owner->is_steady
+				   : waiter->is_steady && owner->is_steady;
+
+	if (owner->state == LOOK_ON_WORD && owner->word == waiter->word)
+		return (struct hold){ 0 };
+	return hold.fit == FIT_GUESS && !is_long ? (struct hold){ 0 } : hold;
+}
+
 static struct hold find_holder(const struct search *search, guint index)
 {
 	const struct thread_look *waiter = look_at(search, index);
@@ -132,18 +148,15 @@ static struct hold find_holder(const struct search *search, guint index)
 	for (guint i = first; waiter->owner && i < end; i++) {
 		const struct thread_look *owner = look_at(search, i);
 
-		/* The lock may have passed on between the two looks. */
 		if (owner->tid == waiter->owner)
-			return owner->state == LOOK_ON_WORD && owner->word == waiter->word
-				       ? (struct hold){ 0 }
-				       : best_hold(search, owner);
+			return hold_of_owner(search, waiter, owner);
 	}
 	return find_any_holder(search, first, end);
 }
 
 /*
- * A probe comes a moment late, and may find the owner outside its section. So guesses count only if
- * hardly any section was seen, as when the lock is released far from where it was taken.
+ * Guesses count only if they are many and hardly any section was seen, as when the lock is released
+ * far from where it was taken.
  */
 static GArray *find_holds(const struct search *search)
 {
@@ -151,7 +164,7 @@ static GArray *find_holds(const struct search *search)
 	const GArray *indexes = search->sleeps->looks;
 	const struct thread_look *last = NULL;
 	struct hold hold = { 0 };
-	guint nr_rounds[2] = { 0 };
+	guint nr_rounds[2] = { 0 }, nr_tries = 0;
 	bool takes_guesses;
 
 	for (guint i = 0; i < indexes->len; i++) {
@@ -161,13 +174,15 @@ static GArray *find_holds(const struct search *search)
 
 		if (is_new)
 			hold = find_holder(search, g_array_index(indexes, guint, i));
+		nr_tries += is_new;
 		hold.waiter = last = waiter;
 		if (hold.fit) {
 			nr_rounds[hold.fit == FIT_GUESS] += is_new;
 			g_array_append_val(holds[hold.fit == FIT_GUESS], hold);
 		}
 	}
-	takes_guesses = nr_rounds[0] < SECTIONS_SEEN * nr_rounds[1];
+	takes_guesses = nr_rounds[0] < SECTIONS_SEEN * nr_rounds[1] &&
+			nr_rounds[1] >= GUESSED_ROUNDS * nr_tries;
 	g_array_unref(holds[!takes_guesses]);
 	if (nr_rounds[takes_guesses] < MIN_HOLDER_ROUNDS)
 		g_array_set_size(holds[takes_guesses], 0);

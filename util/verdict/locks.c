@@ -249,6 +249,34 @@ static bool is_used_as_lock(const struct gathering *gathering, const struct grou
 	return 2 * paired >= all;
 }
 
+/* Whether its sleeps are no more than the last moments of far longer ones on a condition. */
+static bool only_ends_conditions(const struct gathering *gathering, const struct group *group)
+{
+	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+	double ending = 0, on_conditions = 0;
+
+	for (guint i = 0; i < group->sleeps.looks->len; i++) {
+		const struct thread_look *look =
+			look_at(gathering, g_array_index(group->sleeps.looks, guint, i));
+
+		if (look->stack && waiting_of(gathering, look)->ends_condition) {
+			ending += look->seconds;
+			g_hash_table_add(functions,
+					 (void *)waiting_of(gathering, look)->call.function);
+		}
+	}
+	if (2 * ending < group->lock.seconds)
+		return false;
+	for (guint i = 0; i < gathering->looks->len; i++) {
+		const struct thread_look *look = look_at(gathering, i);
+
+		if (look->is_worker && kind_of(gathering, look) == WAIT_CONDITION &&
+		    g_hash_table_contains(functions, waiting_of(gathering, look)->call.function))
+			on_conditions += look->seconds;
+	}
+	return group->lock.seconds < WAKING_SHARE * on_conditions;
+}
+
 /* Returns whether any group is a lock that was seen often enough to be judged. */
 static bool find_candidates(struct gathering *gathering)
 {
@@ -258,7 +286,9 @@ static bool find_candidates(struct gathering *gathering)
 		struct group *group = group_at(gathering, i);
 		guint nr_rounds = count_sleepers(gathering, group);
 
-		group->matters = nr_rounds >= FAIR_LOCK_ROUNDS && is_used_as_lock(gathering, group);
+		group->matters = nr_rounds >= FAIR_LOCK_ROUNDS &&
+				 is_used_as_lock(gathering, group) &&
+				 !only_ends_conditions(gathering, group);
 		group->lock.strength =
 			nr_rounds >= STRONG_LOCK_ROUNDS ? STRENGTH_STRONG : STRENGTH_FAIR;
 		group->lock.top_share /= group->lock.seconds;

@@ -215,6 +215,13 @@
 #define MIN_HOLDER_ROUNDS 2
 /* Share of the rounds in which a lock's owner was outside any section. See find_holds(). */
 #define SECTIONS_SEEN 0.05
+/* Share of all its rounds that those must be. An owner that was preempted gives a few by chance. */
+#define GUESSED_ROUNDS 0.25
+/*
+ * Time on a mutex, for each second on the condition after which it is taken again. Below this, it
+ * is only the waker that has yet to let go.
+ */
+#define WAKING_SHARE 0.1
 /* Share of a holder's time, from which a callee or sleep is what it does. */
 #define HOLDER_MAJORITY 0.5
 /* Share of the time that threads ran. Other waits below it are not worth a line. */

@@ -330,6 +330,8 @@ static struct level find_waiter(struct readings *readings, const struct wait_sta
 		if (!i || wait_rule_of(symbol_of(code))->kind ||
 		    !find_point(readings, stack, i, &call) || call.instruction->flow != FLOW_CALL)
 			continue;
+		waiting->ends_condition |=
+			wait_rule_of(sections_callee(&call))->kind == WAIT_CONDITION;
 		waiting->section = sections_learn(readings->sections, &call, waiting->kind);
 		if (waiting->section)
 			return find_taker(readings, stack, i, waiting->section, &waiting->library);

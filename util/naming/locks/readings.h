@@ -24,6 +24,7 @@ struct waiting {
 	const struct language *language; /* of the call */
 
 	/* Only for a lock. */
+	bool ends_condition;	       /* it is taken again, at the end of a wait for a condition */
 	const struct section *section; /* that it is about to enter; NULL if unknown */
 };
 
