@@ -274,13 +274,6 @@ static void add_lock(const struct describer *describer, const struct contended_l
 	}
 }
 
-static int compare_other_waits(const void *left, const void *right)
-{
-	const struct finding_other_wait *a = left, *b = right;
-
-	return COMPARE(b->seconds, a->seconds);
-}
-
 static void describe_other_waits(struct findings *owner, const GArray *others)
 {
 	g_autoptr(GArray) list = cleared_array_new(struct finding_other_wait);
@@ -294,7 +287,6 @@ static void describe_other_waits(struct findings *owner, const GArray *others)
 						     kind_words[other->kind], other->seconds,
 						     other->nr_threads };
 	}
-	g_array_sort(list, compare_other_waits);
 	owner->other_waits = findings_keep(owner, list, list->len);
 	owner->nr_other_waits = list->len;
 }
