@@ -75,7 +75,10 @@ char *describe_cost(const struct findings *findings, const struct finding *findi
 		g_string_printf(text, "%s%s of the CPU time",
 				evidence_kind(findings->evidence)->bound,
 				share_text(finding->time_share).text);
-	if (gain)
+	if (gain && finding->wait && gain->high >= MOST_GAIN)
+		g_string_append_printf(text, "; removing it gains %.1fx or more in CPU time",
+				       gain->estimate);
+	else if (gain)
 		g_string_append_printf(text, "; removing it gains %.*fx (%.1f to %.1f)%s",
 				       gain->estimate < 1.25 ? 2 : 1, gain->estimate, gain->low,
 				       gain->high, finding->wait ? " in CPU time" : "");

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Waits in the text, on the page and in `diff`, from saved findings whose figures the tests choose.
-# shellcheck source=tests/lib.sh
-. "$SOURCE/tests/lib.sh"
+# Waits in each front end, mostly from saved findings whose figures the tests choose.
+# shellcheck source=tests/lib-browser.sh
+. "$SOURCE/tests/lib-browser.sh"
 
 setup() {
 	generate perf.data 'sample hitm task=1/1,1/2 cpu=0,1 ip=0x400 addr=0x1000 count=100' \
@@ -164,6 +164,33 @@ test_a_baseline_without_waits_says_so() {
 	c2c diff --check --json plain.json queued.json
 	assert_contains err "waits on locks are not compared, as a run of 'before' has none"
 	assert_equal "$(jq .waits out)" null
+}
+
+# For a second, three threads wait for one lock, whose holder sleeps.
+record_queue() {
+	local named='language=java kind=1 lock=Store'
+	generate queue.data 'event cpu-clock timer' 'comm 10 java' \
+		"stack 10 1 Store.get:Store.java:12! $named" "stack 10 2 Store.put:Store.java:20! $named" \
+		'stack 10 3 Disk.sync:Disk.java:7 Store.flush:Store.java:31! language=java' \
+		'repeat 100' 'clock skip=10000000' 'look 10/11,10/12 futex word=0x1000 stack=1 owner=14 count=2' \
+		'look 10/13 futex word=0x1000 stack=2 owner=14' 'look 10/14 asleep stack=3' end
+}
+
+test_the_browser() {
+	record_queue
+	play browser-help-waits
+}
+
+test_pprof_has_waiters_and_holders() {
+	need go
+	export GOCACHE=$BUILD/go-cache GOTOOLCHAIN=local
+	record_queue
+	c2c explain -i queue.data --pprof waits.pb.gz
+	run 0 go tool pprof -symbolize=none -top -lines waits.pb.gz
+	assert_matches out ' 66.67% +Store.get Store.java:12$'
+	run 0 go tool pprof -symbolize=none -top -cum -sample_index=holding waits.pb.gz
+	assert_matches out '^ +3[0-9.]*s +100% .* Disk.sync$'
+	assert_matches out ' 100% +Store.flush$'
 }
 
 run_tests

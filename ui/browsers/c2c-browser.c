@@ -6,6 +6,7 @@
 #include "ui/browsers/profile.h"
 #include "ui/callchain-view.h"
 #include "ui/stdio/print.h"
+#include "util/evidence/waits.h"
 #include "util/views/c2c/hists.h"
 
 #define MAX_PROSE_WIDTH 100
@@ -136,6 +137,7 @@ bool c2c_browse(const struct c2c_browser_args *args, GError **error)
 				       .full_symbols = args->view.full_symbols,
 				       .annotate = args->annotate,
 				       .analysis = args->analysis,
+				       .has_waits = session_has_waits(args->session),
 				       .notes = args->session->notes };
 
 	if (!terminal_open(error))

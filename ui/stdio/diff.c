@@ -306,7 +306,7 @@ static void print_times(FILE *out, const struct series *before, const struct ser
 		return;
 	fprintf(out, "CPU time went from %.2f s to %.2f s (%+.0f%%)", before->cpu_time,
 		after->cpu_time, 100 * (after->cpu_time / before->cpu_time - 1));
-	if (!isnan(before->time_share) && !isnan(after->time_share))
+	if (before->time_share + after->time_share > 0)
 		fprintf(out, ",\nand contention's share of it from %s%s to %s",
 			evidence_kind(before->runs[0]->evidence)->bound,
 			before->time_share ? share_text(before->time_share).text : "none",
@@ -322,9 +322,11 @@ static void print_side(FILE *out, const char *label, const struct series *series
 	fprintf(out, "%-7s %s", label, series->runs[0]->recording);
 	if (series->nr_runs > 1)
 		fprintf(out, " and %zu more", series->nr_runs - 1);
-	fprintf(out, ": %" PRIu64 " %s sample%s in %.2f s%s\n", series->samples,
-		evidence_words[series->runs[0]->evidence], plural(series->samples),
-		series->duration, series->conclusive ? "" : ", inconclusive");
+	fprintf(out, ": %" PRIu64 " %s sample%s", series->samples,
+		evidence_words[series->runs[0]->evidence], plural(series->samples));
+	if (series->duration > 0)
+		fprintf(out, " in %.2f s", series->duration);
+	fputs(series->conclusive ? "\n" : ", inconclusive\n", out);
 }
 
 static void print_contention(FILE *out, const struct diff *diff, bool all)

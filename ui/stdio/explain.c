@@ -20,6 +20,7 @@
 #define LEAST_FIELD_ROWS 3
 #define LEAST_ADVICE_ROWS 4
 #define MAX_PATCH_ROWS 12
+#define FOR_LOCKS 0.75 /* of the kernel's time */
 #define SHOWN_CALLERS 3
 #define SHOWN_WAIT_SITES 3
 #define CALLER_WIDTH 32
@@ -301,10 +302,15 @@ static void print_paragraph(FILE *out, const char *text)
 static void print_kernel_time(FILE *out, const struct findings *findings)
 {
 	g_autofree char *words = kernel_time_words(findings);
+	const struct kernel_time *time = findings->kernel;
 
+	/* Where most of it is for a lock, that finding says so. */
+	if (!*words ||
+	    (findings->thread_time && findings->unseen.kernel - unexplained_kernel_share(findings) >
+					      FOR_LOCKS * time->share))
+		return;
 	print_paragraph(out, words);
-	if (*words)
-		fputc('\n', out);
+	fputc('\n', out);
 }
 
 static void print_nothing_found(FILE *out, const struct findings *findings)

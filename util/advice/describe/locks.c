@@ -153,6 +153,9 @@ static void say_why(GString *text, const struct contended_lock *lock, const stru
 	say(text, "%s sleep until they get the %s %s", actors, finding->wait->kind, name_of(lock));
 	if (lock->kind == WAIT_MONITOR)
 		g_string_printf(text, "%s sleep until they get the %s", actors, name_of(lock));
+	/* A lock that is known only by its type. */
+	else if (lock->field && !g_strcmp0(name_of(lock), lock->field->type_name))
+		g_string_printf(text, "%s sleep until they get a %s", actors, finding->wait->kind);
 	if (lock->top_share < ONE_HOT_LOCK)
 		g_string_append_printf(text, " (%u of them)", lock->nr_locks);
 	if (holder)
@@ -242,6 +245,7 @@ static void describe_lock_in_words(struct findings *owner, const struct contende
 		say(reason, "%s", finding->reason);
 	if (is_mixed || !advice->len)
 		say(advice, "%s", finding->advice);
+	g_string_replace(advice, " " SEE_TAKERS("--call-graph dwarf"), "", 1);
 	finding->reason = findings_text(owner, reason->str);
 	finding->advice = findings_text(owner, advice->str);
 	if (!is_mixed && !(finding->title && strstr(finding->title, name_of(lock))))
@@ -285,7 +289,7 @@ static void describe_other_waits(struct findings *owner, const GArray *others)
 			(struct finding_other_wait){ findings_text(owner, other->call.function),
 						     describe_source(owner, &other->call.source),
 						     kind_words[other->kind], other->seconds,
-						     other->nr_threads };
+						     other->nr_threads, other->of_workers };
 	}
 	owner->other_waits = findings_keep(owner, list, list->len);
 	owner->nr_other_waits = list->len;

@@ -25,6 +25,9 @@ void describe_callers(const struct describer *describer, const struct line_set *
 void describe_in_words(const struct describer *describer, const struct line_set *set,
 		       struct finding *finding);
 
+/* Ends the advice on a lock whose callers are unknown. Its waits name them too. */
+#define SEE_TAKERS(option) "Record with " option " to see who takes the lock."
+
 /* Fills the advice, the code and the patch of @finding, which @subject is of. */
 void advise(const struct describer *describer, const struct line_set *set,
 	    const struct subject *subject, struct finding *finding);

@@ -7,32 +7,40 @@
 #include "util/advice/describe/describe.h"
 
 #include "util/advice/time-spent.h"
-#include "util/verdict/cost.h"
 
 #define MAX_JOINT_RANKS 64
 
-/* The time that the kernel spends on a lock goes with it, whatever the experiment made of that. */
-static const struct gain *at_least(struct findings *findings, const struct gain *gain,
-				   double saved_seconds)
+static double gain_of_saving(const struct findings *findings, double seconds)
 {
-	double least =
-		1 / fmax(1 - saved_seconds / findings->thread_time->running, 1.0 / MOST_GAIN);
+	return 1 / fmax(1 - seconds / findings->thread_time->running, 1.0 / MOST_GAIN);
+}
 
-	if (!gain || !(least > gain->estimate))
+/*
+ * The time on the line of @lock and in the kernel goes with it, whatever the experiment made of
+ * that. So may time at other instructions, as the data that it guards follows it from CPU to CPU.
+ */
+static const struct gain *raise_gain(struct findings *findings, const struct gain *gain,
+				     const struct finding *lock)
+{
+	double seen = finding_cpu_seconds(findings, lock),
+	       on_line = finding_line_seconds(findings, lock);
+	struct gain raised = {
+		gain_of_saving(findings, seen), gain_of_saving(findings, seen * (1 - METHOD_ERROR)),
+		gain_of_saving(findings, seen * (1 + METHOD_ERROR) + POSSIBLY_HIDDEN * on_line)
+	};
+
+	if (!gain || !(raised.estimate > gain->low))
 		return gain;
-	return describe_gain(findings,
-			     &(struct gain){ least,
-					     fmax(gain->low, gain_of_part(least, 1 - METHOD_ERROR)),
-					     fmax(gain->high, least * (1 + METHOD_ERROR)) });
+	return describe_gain(findings, &(struct gain){ fmax(raised.estimate, gain->estimate),
+						       fmax(raised.low, gain->low),
+						       fmax(raised.high, gain->high) });
 }
 
 static void weigh_sleeps(struct findings *findings, struct finding *finding)
 {
-	double saved = finding_cpu_seconds(findings, finding);
-
 	if (findings->thread_time->running > 0) {
-		finding->gain = at_least(findings, finding->gain, saved);
-		findings->gain = at_least(findings, findings->gain, saved);
+		finding->gain = raise_gain(findings, finding->gain, finding);
+		findings->gain = raise_gain(findings, findings->gain, finding);
 	}
 	/* A gain is of CPU time, so a small one says nothing of the time asleep. */
 	if (finding->gain && gain_is_worthwhile(finding->gain)) {

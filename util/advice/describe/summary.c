@@ -114,8 +114,8 @@ static void say_what_lock_costs(GString *text, const struct findings *findings)
 	say(text, "Start with finding 1: that %s takes %s of the threads' time.", lock->wait->kind,
 	    share_text(finding_cost_share(findings, lock)).text);
 	if (lock->gain)
-		say(text, "It is worth fixing: it gains %.1fx in CPU time alone.",
-		    lock->gain->estimate);
+		say(text, "It is worth fixing: it gains %.1fx%s in CPU time.", lock->gain->estimate,
+		    lock->gain->high >= MOST_GAIN ? " or more" : "");
 }
 
 static const char *make_summary(struct findings *findings, const struct overall *overall)

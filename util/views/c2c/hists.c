@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/views/c2c/hists.h"
 
+#include "util/evidence/waits.h"
 #include <elf.h>
 
 #include "util/base/memory.h"
@@ -119,6 +120,11 @@ static void note_outcome(const struct c2c_hists *hists)
 	if (coverage->doubt &&
 	    (hists->nr_lines || c2c_hists_why_empty(hists) != coverage->doubt_text))
 		notes_add(session->notes, "%s", coverage->doubt_text);
+	if (coverage->all_doubts & (BIT(DOUBT_ONE_THREAD) | BIT(DOUBT_NOT_PARALLEL)) &&
+	    session_has_waits(session))
+		notes_add(
+			session->notes,
+			"threads may also take turns because of a lock: 'perf-c2c explain' shows that, and so does w in the browser");
 }
 
 struct c2c_hists *c2c_hists_collect(struct session *session, struct stacks *stacks,
