@@ -4,10 +4,18 @@
 
 # in_guest OPTION...: runs the script on standard input there, with this folder and `c2c`.
 in_guest() {
+	local TIMEFORMAT=%P
 	{
 		echo "set -e; c2c() { '$PERF_C2C' \"\$@\"; }"
 		cat
 	} >script
-	GUEST_BOOT_LIMIT=600 run 0 "$SOURCE/tests/guests/guest" "$@" . bash script
+	{ time GUEST_BOOT_LIMIT=600 run 0 "$SOURCE/tests/guests/guest" "$@" . bash script 2>&3; } 3>&2 2>guest.percent
 	mv out guest.out
+}
+
+# A guest that got less than one real CPU hardly ran two of its own at once.
+need_unstarved_guest() {
+	local percent
+	percent=$(cut -d . -f 1 guest.percent)
+	((percent >= 100)) || skip "no two CPUs were free: the guest got $percent% of one"
 }

@@ -28,6 +28,10 @@ finds_the_sharing() {
 	for file; do
 		c2c explain --json -i "$file"
 		assert_value '[.findings[] | select(.strength != "hint" and .verdict != "false-sharing")]' '[]'
+	done
+	need_unstarved_guest
+	for file; do
+		c2c explain --json -i "$file"
 		seek_finding
 		assert_value '.findings[0].title' 'counters[0], counters[1]'
 		seek assert_between "$(count_events "$file" watchpoint)" 1 1000000
