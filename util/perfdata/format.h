@@ -66,7 +66,7 @@ enum feature {
 #define BRANCH_TYPE_EXTENDED 15
 #define BRANCH_ENTRY_SIZE 24 /* struct perf_branch_entry: from, to and flags */
 
-/* Limits, far above what real machines produce. Documentation/inputs.md lists them. */
+/* Limits, far above what real machines produce. Documentation/recordings.md lists them. */
 #define MAX_CPUS 8192
 #define MAX_NODES 1024
 #define MAX_EVENTS 4096
