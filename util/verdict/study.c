@@ -158,9 +158,14 @@ static void add_to_span(struct span *span, const struct spot *spots, u32 index,
  */
 static bool is_used_as_lock(const struct study *study, const struct span *span)
 {
+	const struct spot *top = &study->spots[span->top_spot];
+
+	/* The kernel's locks have types of their own, and it counts references by exchanges. */
+	if (top->code->mode == PERF_RECORD_MISC_KERNEL && top->field->type_name)
+		return false;
 	return span->nr_exchanges * MAX_WRITES_AN_EXCHANGE > span->nr_writes &&
 	       (span->plainly_stored || span->atomically_changed) &&
-	       study->spots[span->top_spot].field->purpose != PURPOSE_REFERENCE_COUNT;
+	       top->field->purpose != PURPOSE_REFERENCE_COUNT;
 }
 
 /* Naming is costly, so it gets only the first access of each spot. */

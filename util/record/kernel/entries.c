@@ -102,8 +102,11 @@ static void read_entry(const struct sample *sample, const struct live_thread *th
 		keep_if_link(thread, bottom, register_of(sample, arch->frame_pointer));
 	entry->link_register =
 		keep_if_link(thread, bottom, register_of(sample, arch->link_register));
-	for (size_t i = 0; i < G_N_ELEMENTS(entry->stack) && stack.left >= sizeof(u64); i++)
-		entry->stack[i] = keep_if_link(thread, bottom, cursor_u64(&stack));
+	for (size_t i = 0; i < G_N_ELEMENTS(entry->stack) && stack.left >= sizeof(u64); i++) {
+		u64 word = cursor_u64(&stack);
+
+		entry->stack[i] = word < SMALLEST_PAGE ? 0 : keep_if_link(thread, bottom, word);
+	}
 }
 
 static bool follows_system_call(struct recorder *recorder, const struct sample *sample,
