@@ -43,15 +43,15 @@ static bool explain_refusal(int cause, GError **error)
 	/* Container runtimes mount /dev/null there. */
 	bool is_masked = !stat(KCORE, &status) && !S_ISREG(status.st_mode);
 
+	if (strstr(lockdown, "[confidentiality]"))
+		return fail(error, "lockdown hides the kernel's code (" KCORE
+				   "); boot with lockdown=integrity");
 	if (is_masked || (cause != ENOENT && is_in_container()))
 		return fail(error, "this container hides the kernel's code (" KCORE
 				   "); record on the host, or in a privileged container");
 	if (cause == ENOENT)
 		return fail(error, "this kernel does not show its code, as it has no " KCORE
 				   "; one with CONFIG_PROC_KCORE would");
-	if (strstr(lockdown, "[confidentiality]"))
-		return fail(error, "lockdown hides the kernel's code (" KCORE
-				   "); boot with lockdown=integrity");
 	if (geteuid())
 		return fail(error,
 			    "only root may read the kernel's code (" KCORE "); record with sudo");
