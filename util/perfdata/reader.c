@@ -31,8 +31,6 @@ struct reader {
 	struct unpacker *unpacker; /* or NULL */
 	struct block_list *found;  /* or NULL */
 
-	_Atomic bool is_unpacking;
-
 	pthread_mutex_t lock; /* of the rest */
 	size_t nr_tickets, nr_served;
 	struct forecast forecast;
@@ -91,7 +89,6 @@ static void start_unpacker(struct reader *reader)
 		unpacker->ring[i].buffer = g_byte_array_new();
 	if (pthread_create(&unpacker->thread, NULL, unpack_all, reader))
 		g_clear_pointer(&reader->unpacker, unpacker_free);
-	reader->is_unpacking = reader->unpacker;
 }
 
 static void stop_unpacker(struct reader *reader)
@@ -236,11 +233,6 @@ bool reader_next(struct reader *reader, GByteArray *buffer, struct block *block)
 {
 	return reader->known ? reread_block(reader, buffer, block)
 			     : find_block(reader, buffer, block);
-}
-
-bool reader_is_unpacking(const struct reader *reader)
-{
-	return reader->is_unpacking;
 }
 
 void reader_progress(struct reader *reader, u64 *done, u64 *total)

@@ -16,9 +16,6 @@ DEFINE_AUTO(struct reader, reader_free)
 /* Reads the next block into the calling thread's @buffer. False at the end, or after an error. */
 bool reader_next(struct reader *reader, GByteArray *buffer, struct block *block);
 
-/* Whether a thread of its own is unpacking, and sets the pace. */
-bool reader_is_unpacking(const struct reader *reader);
-
 /* How many of the stored bytes have been read. */
 void reader_progress(struct reader *reader, u64 *done, u64 *total);
 

@@ -18,7 +18,6 @@ struct scan {
 	struct sideband *sideband; /* in the first scan */
 	block_visitor *visit, *commit;
 	void *context;
-	unsigned int spare_cpus; /* beside an unpacker, which more workers would only hold up */
 	struct turns commits;
 	_Atomic u64 nr_samples, nr_damaged;
 };
@@ -87,8 +86,6 @@ static void scan_blocks(void *context, unsigned int worker)
 		scan->nr_damaged += block.nr_damaged;
 		if (!worker && scan->session->progress.update)
 			show_progress(scan);
-		if (worker && worker >= scan->spare_cpus && reader_is_unpacking(scan->reader))
-			return;
 	}
 }
 
@@ -161,7 +158,7 @@ static bool run_scan(struct session *session, unsigned int nr_workers, block_vis
 			     visit,
 			     commit,
 			     context,
-			     parallel_nr_cpus() - 1,
+
 			     .commits = TURNS_INIT };
 
 	parallel_run(nr_workers, scan_blocks, &scan);
