@@ -42,6 +42,7 @@ struct survey {
 	const struct machine *machine;
 	struct surveyor *surveyors;
 	_Atomic u16 *sieve;
+	u8 *passes; /* later, in its place: a bit for each hole that has several threads */
 	unsigned int sieve_bits;
 	struct table keys; /* -> index in all lines */
 
@@ -99,7 +100,10 @@ static size_t list_touches(const struct survey *survey, unsigned int worker, siz
 
 			touches[count] =
 				(struct touch){ key, hole_of(survey, key), sample->thread };
-			prefetch((const void *)&survey->sieve[touches[count++].hole]);
+			prefetch(survey->passes
+					 ? (const void *)&survey->passes[touches[count].hole / 8]
+					 : (const void *)&survey->sieve[touches[count].hole]);
+			count++;
 		}
 	}
 	*next = i;
@@ -119,6 +123,26 @@ static void sieve_slice(void *context, unsigned int worker, size_t slice)
 		for (size_t i = 0; i < count; i++)
 			mark_hole(&survey->sieve[touches[i].hole], touches[i].thread);
 	}
+}
+
+/* Before the samples are sorted, which is when they take the most memory. */
+static void shrink_sieve(struct survey *survey)
+{
+	const u16 *holes = (const u16 *)survey->sieve;
+	size_t size = BIT(survey->sieve_bits) / 8;
+	u8 *passes = allocate_large(size, 1);
+
+	for (size_t i = 0; i < size; i++) {
+		unsigned int bits = 0;
+
+#pragma GCC unroll 8
+		for (unsigned int bit = 0; bit < 8; bit++)
+			bits |= (unsigned int)(holes[8 * i + bit] == SEVERAL_THREADS) << bit;
+		passes[i] = (u8)bits;
+	}
+	free((void *)survey->sieve);
+	survey->sieve = NULL;
+	survey->passes = passes;
 }
 
 /* Notes @access to the line with @key in the slice at hand. Returns its local index plus 1. */
@@ -151,8 +175,7 @@ static void number_locally(const struct survey *survey, unsigned int worker)
 		/* Which way an access goes cannot be predicted, so this loop has no branch. */
 		for (size_t i = 0; i < count; i++) {
 			passed[nr_passed] = (u16)i;
-			nr_passed += atomic_load_explicit(&survey->sieve[touches[i].hole],
-							  memory_order_relaxed) == SEVERAL_THREADS;
+			nr_passed += survey->passes[touches[i].hole / 8] >> touches[i].hole % 8 & 1;
 			accesses[i].line = PRIVATE_LINE;
 		}
 		for (const u16 *i = passed; i < passed + nr_passed; i++)
@@ -246,24 +269,27 @@ static void surveyor_clear(struct surveyor *surveyor)
 
 void timer_samples_find_lines(struct timer_samples *samples, const struct session *session)
 {
-	unsigned int nr_workers = session->nr_workers, bits = g_bit_storage(samples->nr_accesses);
+	unsigned int nr_workers = session->nr_workers,
+		     bits = g_bit_storage(samples->nr_accesses | 8);
 	size_t nr_slices = sorter_nr_slices(samples->sorter);
 	g_autofree struct surveyor *surveyors = workers_new(struct surveyor, nr_workers);
 	g_autofree GArray **packs = g_new(GArray *, nr_slices);
 	void *sieve = memset(allocate_large(BIT(bits), sizeof(u16)), 0, BIT(bits) * sizeof(u16));
-	struct survey survey = { samples, session->machine,	surveyors,     sieve,
-				 bits,	  .merges = TURNS_INIT, .packs = packs };
+	struct survey survey = { samples,	session->machine,   surveyors,
+				 sieve,		.sieve_bits = bits, .merges = TURNS_INIT,
+				 .packs = packs };
 	struct trap *traps = (struct trap *)samples->traps->data;
 
 	number_of(&survey.keys, UINT64_MAX, 0); /* PRIVATE_LINE */
 	for (guint i = 0; i < samples->traps->len; i++)
 		survey.sieve[hole_of(&survey, key_of_trap(&survey, &traps[i]))] = SEVERAL_THREADS;
 	parallel_for(nr_workers, nr_slices, sieve_slice, &survey);
+	shrink_sieve(&survey);
 	parallel_run((unsigned int)MIN(nr_workers, nr_slices), number_slices, &survey);
 	for (guint i = 0; i < samples->traps->len; i++)
 		add_trap(&survey, &traps[i]);
 
-	free(sieve);
+	free(survey.passes);
 	table_clear(&survey.keys);
 	for (unsigned int i = 0; i < nr_workers; i++)
 		surveyor_clear(&surveyors[i]);
