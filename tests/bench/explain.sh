@@ -17,6 +17,7 @@ bench_big_2m_timer() {
 # The larger is one minute of 512 busy CPUs.
 bench_growth_timer() {
 	growth 3700000 samples timer_on_512_cpus "$PERF_C2C" explain
+	# shellcheck disable=SC2154 # growth sets it
 	((kibibytes[large] * 1024 < 1000000000)) || fail 'it took a gigabyte or more'
 }
 
