@@ -120,11 +120,10 @@ static void add_header(struct page *page, bool has_functions)
 	if (findings->thread_time)
 		html_time_spent(page);
 	add_kernel_time(page);
-	html_add(page,
-		 "<p class=\"dim\"><code>%s</code>: %.3g s of "
-		 "%s. %s</p>\n<div class=\"overview\"><dl>",
-		 findings->recording, findings->duration,
-		 evidence_kind(findings->evidence)->samples,
+	html_add(page, "<p class=\"dim\"><code>%s</code>: ", findings->recording);
+	if (findings->duration > 0)
+		html_add(page, "%.3g s of ", findings->duration);
+	html_add(page, "%s. %s</p>\n<div class=\"overview\"><dl>", evidence_kind(findings->evidence)->samples,
 		 findings->gain ? "" : evidence_kind(findings->evidence)->caveat ?: "");
 	add_verdict_shares(page);
 	add_figure(page, html_contended_title(page), findings->contended);
