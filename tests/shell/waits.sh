@@ -70,6 +70,11 @@ test_the_holder_is_known_by_its_section_and_not_by_another_lock() {
 	assert_value "$PARTIES" '["look_up"] []'
 }
 
+test_a_holder_of_another_round_is_better_than_none() {
+	record 50 "look 10/11 futex word=$RWLOCK+8 stack=3" 'clock skip=1' 'look 10/13 running stack=4,5'
+	assert_value "$PARTIES" '["look_up"] ["rebuild","compute"]'
+}
+
 test_an_owner_that_has_left_its_section_is_not_blamed() {
 	record 50 "look 10/11 futex word=$MUTEX stack=1 owner=13" 'look 10/13 asleep stack=2,13,13'
 	assert_value "$PARTIES" '["count"] ["flush","usleep"]'

@@ -189,6 +189,25 @@ static GArray *find_holds(const struct search *search)
 	return holds[takes_guesses];
 }
 
+/* A lock that is held briefly and often has few rounds with both sides. Any holder will do then. */
+static GArray *find_any_holds(const struct search *search)
+{
+	GArray *holds = cleared_array_new(struct hold);
+	const GArray *waiters = search->sleeps->looks;
+
+	for (guint i = 0; i < search->looks->len; i++) {
+		struct hold hold = look_at(search, i)->state == LOOK_RUNNING
+					   ? best_hold(search, look_at(search, i))
+					   : (struct hold){ 0 };
+
+		hold.waiter =
+			look_at(search, g_array_index(waiters, guint, holds->len % waiters->len));
+		if (hold.fit == FIT_SURE)
+			g_array_append_val(holds, hold);
+	}
+	return holds;
+}
+
 static bool is_at(const struct user_call *a, const struct user_call *b)
 {
 	return a->function == b->function && a->source.line == b->source.line;
@@ -338,6 +357,10 @@ void lock_find_parties(const struct lock_study *study, const struct lock_sleeps 
 	const struct search search = { study, sleeps, study->waits->looks, fits };
 	g_autoptr(GArray) holds = find_holds(&search);
 
+	if (!holds->len) {
+		g_array_unref(holds);
+		holds = find_any_holds(&search);
+	}
 	lock->waiters = cleared_array_new(struct lock_site);
 	lock->holders = cleared_array_new(struct lock_site);
 	lock->pairs = cleared_array_new(struct lock_pair);

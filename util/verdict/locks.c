@@ -27,6 +27,7 @@ struct single_lock {
 struct group {
 	struct contended_lock lock;
 	struct lock_sleeps sleeps;
+	bool is_seen_enough; /* for its time asleep to count */
 	bool matters;
 };
 
@@ -170,9 +171,8 @@ static struct group *group_of(const struct gathering *gathering, u32 number)
 	struct single_lock *leader = lock_at(gathering, leader_of(gathering, number));
 
 	if (!leader->group) {
-		struct group group = { leader->known,
-				       { cleared_array_new(guint), g_hash_table_new(NULL, NULL) },
-				       false };
+		struct group group = { leader->known, .sleeps = { cleared_array_new(guint),
+								  g_hash_table_new(NULL, NULL) } };
 
 		group.lock.top_share = leader->known.seconds;
 		group.lock.seconds = 0;
@@ -286,9 +286,10 @@ static bool find_candidates(struct gathering *gathering)
 		struct group *group = group_at(gathering, i);
 		guint nr_rounds = count_sleepers(gathering, group);
 
-		group->matters = nr_rounds >= FAIR_LOCK_ROUNDS &&
+		group->matters = nr_rounds >= MIN_LOCK_ROUNDS &&
 				 is_used_as_lock(gathering, group) &&
 				 !only_ends_conditions(gathering, group);
+		group->is_seen_enough = nr_rounds >= FAIR_LOCK_ROUNDS;
 		group->lock.strength =
 			nr_rounds >= STRONG_LOCK_ROUNDS ? STRENGTH_STRONG : STRENGTH_FAIR;
 		group->lock.top_share /= group->lock.seconds;
@@ -307,7 +308,8 @@ static void judge_groups(struct gathering *gathering)
 			group_at(gathering, i)->matters ? group_at(gathering, i)->lock.seconds : 0;
 	for (guint i = 0; i < gathering->groups->len; i++) {
 		struct group *group = group_at(gathering, i);
-		double cost = group->lock.seconds + fmax(group->lock.kernel_seconds, 0);
+		double cost = (group->is_seen_enough ? group->lock.seconds : 0) +
+			      fmax(group->lock.kernel_seconds, 0);
 
 		group->matters &=
 			cost >= LOCK_SHARE * wanted && cost >= LOCK_SLEEPERS * waits->duration;

@@ -211,8 +211,10 @@
 /* Rounds of looks that found it slept on: for a finding, and for strong evidence. */
 #define FAIR_LOCK_ROUNDS 6
 #define STRONG_LOCK_ROUNDS 30
+/* The same for a finding that its time in the kernel bears out by itself. */
+#define MIN_LOCK_ROUNDS 2
 /* Rounds that found its holder. With fewer, the shares of holders would be chance. */
-#define MIN_HOLDER_ROUNDS 2
+#define MIN_HOLDER_ROUNDS 3
 /* Share of the rounds in which a lock's owner was outside any section. See find_holds(). */
 #define SECTIONS_SEEN 0.05
 /* Share of all its rounds that those must be. An owner that was preempted gives a few by chance. */

@@ -339,7 +339,7 @@ static void seek_holders(struct looker *looker)
 		if (owner->look.state == LOOK_RUNNING && nr_probes < PROBES_IN_A_ROUND)
 			nr_probes += probes_arm(looker->probes, owner->peek.tid) == PROBE_ARMED;
 	}
-	if (!lacks_owner || looker->round_time >= looker->search_until)
+	if ((nr_probes && !lacks_owner) || looker->round_time >= looker->search_until)
 		return;
 	for (guint i = 0; i < count && nr_probes < PROBES_IN_A_ROUND; i++) {
 		const struct look *look = look_number(looker, (first + i) % count);
