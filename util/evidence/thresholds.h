@@ -243,7 +243,7 @@
 
 /* Times the time that looks at a thread cover. Its unseen end counts as more of the same, so far.
  */
-#define MOST_EXTRAPOLATED 1
+#define MOST_EXTRAPOLATED 3
 /*
  * Factor on the short sleeps that looks saw, to reach the time that the kernel says. A greater lack
  * has other causes: a hypervisor that takes the CPU away looks like sleep in those sums.

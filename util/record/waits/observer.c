@@ -21,6 +21,8 @@
 
 /* A thread that has slept on and on is looked at again after this part of that time. */
 #define PATIENCE_DIVISOR 16
+/* Times that a thread gets a CPU, in waking up and going about its first work. */
+#define TURNS_OF_WAKING 3
 /* A thread counts as busy for this long after a timer sample. */
 #define BUSY_TIME (1000 * MILLISECOND)
 #define MAX_THREADS_WITH_FILES 48
@@ -243,17 +245,29 @@ static bool read_times(struct subject *subject, struct look *look)
 	return has_run(&before, &subject->times);
 }
 
-/* A dormant thread was left alone for some time, and what it does now says nothing of that. */
-static void split_off_unseen(struct looker *looker, const struct subject *subject,
-			     struct look *look)
+/*
+ * A dormant thread was left alone for some time, and what it does now says nothing of that. If it
+ * has only just woken, as a timer sample and its few @nr_turns show, its old sleep lasted until
+ * now. Otherwise that ended halfway, on average.
+ */
+static void split_off_past(struct looker *looker, const struct subject *subject, u64 nr_turns,
+			   struct look *look)
 {
 	struct look unseen = unseen_look(subject, look->span - looker->interval);
+	struct look old = subject->look;
+	bool has_just_woken =
+		subject->last_tick > subject->last_look && nr_turns <= TURNS_OF_WAKING;
 
 	if (look->running != UNKNOWN_TIME) {
 		unseen.running = look->running - MIN(look->running, looker->interval);
 		unseen.runnable = look->runnable - MIN(look->runnable, looker->interval);
 		look->running -= unseen.running;
 		look->runnable -= unseen.runnable;
+		old.span = unseen.span - MIN(unseen.running + unseen.runnable, unseen.span);
+		old.span /= has_just_woken ? 1 : 2;
+		old.owner = 0;
+		unseen.span -= old.span;
+		g_array_append_val(looker->looks, old);
 	}
 	look->span = looker->interval;
 	g_array_append_val(looker->looks, unseen);
@@ -270,6 +284,7 @@ static void look_at(struct looker *looker, struct subject *subject)
 {
 	u64 now = recorder_now(), since = subject->last_look ?: subject->thread->born ?: now;
 	struct look look = unseen_look(subject, now - MIN(since, now));
+	u64 nr_turns = subject->times.nr_turns;
 	bool is_still = !read_times(subject, &look) && subject->look.state >= LOOK_ASLEEP;
 
 	if (is_still && subject->pace == PACE_DORMANT && !subject->look.owner &&
@@ -281,7 +296,7 @@ static void look_at(struct looker *looker, struct subject *subject)
 		read_state(looker, subject, is_still, &look);
 	}
 	if (!is_still && subject->was_dormant && look.span > looker->interval)
-		split_off_unseen(looker, subject, &look);
+		split_off_past(looker, subject, subject->times.nr_turns - nr_turns, &look);
 	g_array_append_val(looker->looks, look);
 	subject->look = look;
 	subject->round = looker->round;
