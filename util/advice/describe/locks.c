@@ -288,8 +288,10 @@ static void describe_other_waits(struct findings *owner, const GArray *others)
 		*numbered_item(list, struct finding_other_wait, i) =
 			(struct finding_other_wait){ findings_text(owner, other->call.function),
 						     describe_source(owner, &other->call.source),
-						     kind_words[other->kind], other->seconds,
-						     other->nr_threads, other->of_workers };
+						     kind_words[other->kind],
+						     other->seconds,
+						     other->nr_threads,
+						     other->of_workers };
 	}
 	owner->other_waits = findings_keep(owner, list, list->len);
 	owner->nr_other_waits = list->len;
