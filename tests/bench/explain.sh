@@ -37,7 +37,7 @@ scattered() {
 }
 
 bench_growth_scattered() {
-	growth 2000000 samples scattered "$PERF_C2C" explain
+	growth 500000 samples scattered "$PERF_C2C" explain
 }
 
 # The C library's debug information, from libc6-dbg, is compressed.
