@@ -65,7 +65,7 @@ test_the_text_opens_with_the_time_and_names_waiters_and_holders() {
 		   20.0 s    1 thread   condition  reap
 	END
 	c2c explain -i pool.json --json
-	assert_equal "$(jq -S . out)" "$(jq -S . pool.json)"
+	assert_equal "$(jq -s '.[0] == .[1]' out pool.json)" true
 }
 
 test_much_sleep_on_conditions_is_no_all_clear() {
