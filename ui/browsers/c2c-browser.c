@@ -142,6 +142,8 @@ bool c2c_browse(const struct c2c_browser_args *args, GError **error)
 
 	if (!terminal_open(error))
 		return false;
+	/* The analysis may scan again, and the bar of the first scan would be drawn over a view. */
+	args->session->progress = (struct progress){ 0 };
 	/* The columns give whole names, and the screen's width decides where they are cut. */
 	browser.view.full_symbols = true;
 	browser.view.user_lines = args->analysis;
