@@ -231,10 +231,22 @@ static struct operand general_result(u32 word)
 	return NO_OPERAND;
 }
 
+/* SVE2.1 puts its loads and stores of 16-byte elements in the gaps between the others. */
+static bool is_in_gap(u32 word)
+{
+	u32 kind = bits(word, 15, 13);
+
+	if (bits(word, 31, 29) == 5)
+		return kind == 4 || (bit(word, 20) && (kind == 1 || kind == 7));
+	return bits(word, 31, 29) == 7 && kind == 0 && bits(word, 24, 22) != 6;
+}
+
 bool arm64_decode_sve(struct decoding *decoding)
 {
 	struct instruction *part;
 
+	if (is_in_gap(decoding->word))
+		return false;
 	switch (bits(decoding->word, 31, 29)) {
 	case 4:
 	case 6:
