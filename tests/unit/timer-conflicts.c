@@ -20,6 +20,7 @@ struct pattern {
 	int one_in;	 /* of this many samples, one is on the array; 0 for all */
 	int turn;	 /* periods after which the other thread has the array; 0 for never */
 	int half;	 /* periods after which the threads swap halves of it; 0 for never */
+	int nr_periods;	 /* 0 for NR_PERIODS */
 	int nr_readers;	 /* threads that do not write */
 	bool same_bytes; /* both use any word of a line, not a word each */
 	bool locked, one_cpu, own_memory;
@@ -149,7 +150,7 @@ static double percent_in_conflict(const struct pattern *pattern, u32 seed)
 	size_t nr_accesses;
 
 	run->own_memory = pattern->own_memory;
-	for (int i = 0; i < 2 * NR_PERIODS; i++) {
+	for (int i = 0; i < 2 * (pattern->nr_periods ?: NR_PERIODS); i++) {
 		int thread = i % 2, period = i / 2;
 
 		add_sample(run, time_of(period, thread), thread, pattern->one_cpu ? 0 : thread);
@@ -202,6 +203,8 @@ TEST(other_sharing_is_not)
 		{ "turns on atomic bins", 1024, .turn = 20, .same_bytes = true, .locked = true },
 		{ "swapping halves", 256, .half = 10 },
 		{ "atomics whose tasks change threads", 2, .one_in = 8, .half = 1000,
+		  .same_bytes = true, .locked = true },
+		{ "a short run of a few such tasks", 4, .one_in = 5, .half = 12, .nr_periods = 300,
 		  .same_bytes = true, .locked = true },
 		{ "handing over buffers", 4096, .same_bytes = true, .nr_readers = 1 },
 	};

@@ -101,6 +101,11 @@
 #define MAX_OVERLAP_RATIO 0.1
 /* Samples that find a thread still on its line, beyond those expected. Fewer come by chance. */
 #define MIN_STAYS 6
+/*
+ * Lines. On fewer, threads that contend are caught together, or watchpoints get to each line. That
+ * they come shortly after each other then proves nothing: so do a few tasks that change threads.
+ */
+#define MIN_ARRAY_LINES 8
 /* Log2 of lines: 4 MB. An array that is much larger does not stay in a core's own caches anyway. */
 #define REGION_SHIFT 16
 

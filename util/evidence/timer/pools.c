@@ -14,6 +14,7 @@ struct pool {
 	u64 nr_overlaps; /* samples to bytes that are written, and that another thread uses */
 	double chance_overlaps;
 	u64 nr_stays; /* parallel samples whose thread was on the line at its last sample too */
+	u32 nr_lines, last_line;
 	bool locked;
 };
 
@@ -171,6 +172,8 @@ static void pool_line(struct judge *judge, struct group line)
 			(double)count_bits(bytes.shared | (bytes.used & ~own)) / TIMER_LINE_SIZE;
 		pool->nr_stays += stays(judge, line, i);
 		pool->locked |= touch.locked;
+		pool->nr_lines += pool->last_line != access_of(judge, line.uses[i])->line;
+		pool->last_line = access_of(judge, line.uses[i])->line;
 	}
 	sweep_close(&sweep);
 	for (size_t i = 0; i < line.count; i++)
@@ -231,7 +234,8 @@ static bool dwells(const struct pool *pool)
 
 static bool pool_is_contended(const struct pool *pool, u64 nr_parallel)
 {
-	if (dwells(pool) || (!pool->locked && !keeps_to_own_bytes(pool)))
+	if (pool->nr_lines < MIN_ARRAY_LINES || dwells(pool) ||
+	    (!pool->locked && !keeps_to_own_bytes(pool)))
 		return side_by_side(&pool->on_line, MIN_POOL_COINCIDENCES) &&
 		       (double)pool->on_line.all.now >= MIN_HAND_OVER_SHARE * (double)nr_parallel;
 	/*
