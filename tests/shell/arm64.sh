@@ -8,7 +8,7 @@
 # shellcheck source=tests/lib-timer.sh
 . "$SOURCE/tests/lib-timer.sh"
 
-readonly REGISTERS=regs=0x1ffffffff HEAP=0x10000000 BURST=5
+readonly REGISTERS=regs=0x1ffffffff HEAP=0x10000000 BURST=5 THREAD_POINTER=3
 readonly FIRST='task=10/10 cpu=0' SECOND='task=10/11 cpu=1'
 readonly FINDING='.findings[] | .verdict, .title, ([.fields[].writers[]] | unique)'
 
@@ -19,6 +19,7 @@ setup() {
 		#include <stdatomic.h>
 		struct stats { atomic_long hits, misses, spare[8], far; long sum, count; };
 		extern struct stats *all;
+		__thread struct { long own, lent; } visits;
 		void hit(struct stats *stats) { stats->hits++; __asm__(""); }
 		void miss(struct stats *stats) { stats->misses++; __asm__(""); }
 		void reach(struct stats *stats) { stats->far++; __asm__(""); }
@@ -123,6 +124,14 @@ test_hardware_samples_get_the_names_of_the_heap() {
 	c2c explain --json
 	assert_value '[.findings[].fields[] | select(.readers + .writers != []).name]' \
 		'["struct stats.far","struct stats.sum","struct stats.count"]'
+}
+
+test_thread_local_variables_have_names_without_a_location() {
+	local pointer=$((HEAP + 0x1000))
+	side_by_side lse "ip=$(place lse hit ldaddal)+4 regs=x0:$pointer+16" \
+		"ip=$(place lse miss ldaddal)+4 regs=x0:$pointer+24" \
+		"record 78 u64:0x63326320$(printf %08x $THREAD_POINTER),u64:0,u32:10,u32:10,u64:1,u64:8,u64:$pointer"
+	assert_value '.findings[].title' 'visits.own, visits.lent'
 }
 
 # trap_in_turns PROGRAM FUNCTION INSTRUCTION: in each of many bursts, the threads trap by turns there.

@@ -7,6 +7,7 @@
 
 #include "util/naming/flow/cache.h"
 #include "util/naming/flow/calls.h"
+#include "util/program/symbols/debug-info.h"
 
 /* Instructions that are followed from one read, and looked at for a constant before a use. */
 #define MAX_FOLLOWED 96
@@ -180,14 +181,44 @@ static void take_store(struct tracer *tracer, const struct marks *marks,
 	}
 }
 
+/* The function that holds @address, if its DWARF says what the ABI's registers pass. */
+static bool find_prototype(const struct tracer *tracer, u64 address, Dwarf_Die *function)
+{
+	g_autoptr(GArray) scopes = address ? dso_find_scopes(tracer->dso, address) : NULL;
+
+	if (!scopes || !scopes->len || dso_is_folded(tracer->dso, address))
+		return false;
+	*function = g_array_index(scopes, Dwarf_Die, 0);
+	return !language_of(function)->own_convention;
+}
+
+/* Compilers also compute in the registers that pass values, and leave there what nobody takes. */
+static bool may_return_value(const struct tracer *tracer, const struct instruction *exit)
+{
+	Dwarf_Die function;
+
+	return !find_prototype(tracer, exit->address, &function) ||
+	       dwarf_hasattr_integrate(&function, DW_AT_type);
+}
+
+static int count_arguments(const struct tracer *tracer, const struct instruction *call)
+{
+	const char *name = function_name_at(tracer->dso, call->target);
+
+	return lock_of_function(name) && strstr(name, "unlock")
+		       ? 1
+		       : tracer->function->arch->nr_arguments;
+}
+
 /* A call, or the end of the function. */
 static void take_exit(struct tracer *tracer, const struct marks *marks,
 		      const struct instruction *exit)
 {
 	const struct arch *arch = tracer->function->arch;
-	bool is_passed = exit->flow == FLOW_END && marks->registers[arch->result];
+	bool is_passed = exit->flow == FLOW_END && marks->registers[arch->result] &&
+			 may_return_value(tracer, exit);
 
-	for (int i = 0; exit->flow != FLOW_END && i < arch->nr_arguments; i++)
+	for (int i = 0; exit->flow != FLOW_END && i < count_arguments(tracer, exit); i++)
 		is_passed |= marks->registers[arch->arguments[i]];
 	if (is_passed)
 		tracer->handlings |= BIT(HANDLING_MAY_USE);

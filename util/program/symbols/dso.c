@@ -243,6 +243,13 @@ static const struct got_slot *find_slot(struct dso *dso, u64 slot, bool is_varia
 	return found && found->is_variable == is_variable ? found : NULL;
 }
 
+Elf *dso_symtab_elf(struct dso *dso)
+{
+	const struct elf_file *file = object_load(dso)->full;
+
+	return file ? file->elf : NULL;
+}
+
 const char *dso_imported_variable(struct dso *dso, u64 slot)
 {
 	const struct got_slot *found = find_slot(dso, slot, true);

@@ -33,6 +33,7 @@ struct catalog *catalog_new(struct dso *dso)
 void catalog_free(struct catalog *catalog)
 {
 	g_clear_pointer(&catalog->mentions, mentions_free);
+	g_clear_pointer(&catalog->thread_locals, g_hash_table_unref);
 	g_hash_table_unref(catalog->records);
 	g_hash_table_unref(catalog->externals);
 	g_tree_unref(catalog->variables);

@@ -10,15 +10,16 @@ struct catalog {
 	Dwarf *dwarf; /* or NULL */
 
 	/* Private to this directory. */
-	GPtrArray *owned;	  /* blocks to free */
-	GHashTable *types;	  /* by entry */
-	GHashTable *scopes;	  /* by entry: "ns::Outer::" */
-	GHashTable *scoped_units; /* those whose entries are in scopes */
-	GHashTable *read_units;	  /* those whose entries are in the next three */
-	GTree *variables;	  /* by address */
-	GHashTable *externals;	  /* by symbol name: Dwarf_Die */
-	GHashTable *records;	  /* by unqualified name: GArray of Dwarf_Die */
-	Dwarf_CU *last_unit;	  /* how far the units have been read in order */
+	GPtrArray *owned;	   /* blocks to free */
+	GHashTable *types;	   /* by entry */
+	GHashTable *scopes;	   /* by entry: "ns::Outer::" */
+	GHashTable *scoped_units;  /* those whose entries are in scopes */
+	GHashTable *read_units;	   /* those whose entries are in the next three */
+	GTree *variables;	   /* by address */
+	GHashTable *externals;	   /* by symbol name: Dwarf_Die */
+	GHashTable *records;	   /* by unqualified name: GArray of Dwarf_Die */
+	GHashTable *thread_locals; /* their symbols, by plain name; NULL until one is needed */
+	Dwarf_CU *last_unit;	   /* how far the units have been read in order */
 	bool read_all;
 	struct mentions *mentions; /* NULL until a variable is not where it was expected */
 	int depth;		   /* of the types that are being read */

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/types/globals.h"
 
+#include <gelf.h>
+
+#include "util/program/symbols/demangle.h"
 #include "util/program/types/mentions.h"
 
 /* So much DWARF is read in a tenth of a second. */
@@ -77,6 +80,74 @@ static void add_pieces(struct catalog *catalog, Dwarf_Die *die)
 	add_piece(catalog, &piece);
 }
 
+/* The name that DWARF has: "app::hits" and a function's "hits.0" both give "hits". */
+static char *plain_name(const char *symbol, bool *is_in_function)
+{
+	g_autofree char *name = demangle(symbol);
+	const char *last = g_strrstr(name, "::");
+
+	last = last ? last + strlen("::") : name;
+	*is_in_function = g_str_has_prefix(symbol, "_ZZ") || strchr(last, '.');
+	return g_strndup(last, strcspn(last, "."));
+}
+
+struct thread_local_symbol {
+	u64 offset, size; /* the size is 0 where several have the name */
+	bool is_in_function;
+};
+
+static void add_thread_local_symbol(GHashTable *symbols, const char *name, const GElf_Sym *symbol)
+{
+	struct thread_local_symbol found = { symbol->st_value, .size = symbol->st_size };
+	char *key = plain_name(name, &found.is_in_function);
+
+	if (g_hash_table_contains(symbols, key))
+		found.size = 0;
+	g_hash_table_insert(symbols, key, g_memdup2(&found, sizeof(found)));
+}
+
+static GHashTable *read_thread_local_symbols(struct dso *dso)
+{
+	Elf *elf = dso_symtab_elf(dso);
+	GHashTable *symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	GElf_Shdr section;
+	GElf_Sym symbol;
+
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
+		if (!gelf_getshdr(scn, &section) || section.sh_type != SHT_SYMTAB)
+			continue;
+		for (int i = 0; gelf_getsym(elf_getdata(scn, NULL), i, &symbol); i++) {
+			const char *name =
+				GELF_ST_TYPE(symbol.st_info) == STT_TLS && symbol.st_size
+					? elf_strptr(elf, section.sh_link, symbol.st_name)
+					: NULL;
+
+			if (name)
+				add_thread_local_symbol(symbols, name, &symbol);
+		}
+	}
+	return symbols;
+}
+
+/* Compilers for arm64 give a thread-local variable no location, so its symbol must. */
+static void add_by_symbol(struct catalog *catalog, Dwarf_Die *die, bool is_in_function)
+{
+	const struct thread_local_symbol *symbol;
+	const char *name;
+
+	if (dwarf_hasattr(die, DW_AT_location) || dwarf_hasattr(die, DW_AT_const_value) ||
+	    dwarf_hasattr(die, DW_AT_declaration) || !(name = die_string(die, DW_AT_name)))
+		return;
+	if (!catalog->thread_locals)
+		catalog->thread_locals = read_thread_local_symbols(catalog->dso);
+	symbol = g_hash_table_lookup(catalog->thread_locals, name);
+	if (symbol && symbol->size && symbol->is_in_function == is_in_function &&
+	    symbol->size == type_of(catalog, die)->size)
+		add_piece(catalog,
+			  &(struct variable){ .address = THREAD_LOCAL_BASE + symbol->offset,
+					      .die = *die });
+}
+
 static void add_external(struct catalog *catalog, Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
@@ -119,6 +190,9 @@ static void read_entries(struct catalog *catalog, const Dwarf_Die *parent, bool 
 
 		if (tag == DW_TAG_variable) {
 			add_pieces(catalog, &child);
+			add_by_symbol(catalog, &child,
+				      die_tag(parent) == DW_TAG_subprogram ||
+					      die_tag(parent) == DW_TAG_lexical_block);
 			add_external(catalog, &child);
 		} else if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
 			   tag == DW_TAG_common_block) {
