@@ -15,7 +15,7 @@ TEST_PROGRAMS += $(GENERATOR) $(NAME_DATA) $(MACHINE_PROBES) $(WANTED_UNIT_TESTS
 
 .PHONY: test run-tests test-programs
 test:
-	$(call install_debs,$(TEST_DEBS) $(if $(EMULATE),$(CROSS_DEBS) qemu-user-static))
+	$(call install_debs,$(TEST_DEBS) $(if $(EMULATE),$(CROSS_DEBS) gfortran-$(subst _,-,$(TRIPLET)) qemu-user-static))
 	@$(MAKE) $(PARALLEL) run-tests
 
 run-tests: test-programs

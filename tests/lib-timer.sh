@@ -4,8 +4,7 @@
 
 # Writes `app`. The comments give the offsets of the instructions after the first.
 assemble_app() {
-	need_x86_64
-	cc -nostdlib -pie -Wl,--build-id,-e,bump -o app -x assembler - <<-'END'
+	x86_cc -nostdlib -pie -Wl,--build-id,-e,bump -o app -x assembler - <<-'END'
 		.macro function name
 		.type \name, @function
 		.globl \name

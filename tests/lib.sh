@@ -38,6 +38,16 @@ need_x86_64() {
 	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
 }
 
+# x86_cc ARGUMENT...: assembles and links for x86-64 on any machine, given no library is needed.
+x86_cc() {
+	if [[ $(uname -m) == x86_64 ]]; then
+		cc "$@"
+	else
+		need clang ld.lld
+		clang --target=x86_64-linux-gnu -fuse-ld=lld "$@"
+	fi
+}
+
 need_decoded_cpu() {
 	[[ $(uname -m) =~ ^(x86_64|aarch64)$ ]] || skip 'needs x86-64 or arm64'
 }

@@ -11,6 +11,9 @@
 
 readonly ARM64=$BUILD/aarch64
 readonly GUEST=("$SOURCE/tests/guests/guest" --arch arm64 --with libstdc++6)
+# The guest's clock counts instructions, of 2 ns each. So its interrupts are exact, and its CPUs run
+# side by side however busy this machine is.
+readonly BY_COUNT='-icount shift=1'
 readonly WITH_ATOMICS=(atomics{,-padded} shared journal{,-padded} accounts{,-padded} goroutines{,-padded})
 
 setup() {
@@ -20,16 +23,16 @@ setup() {
 	tar xf "$BUILD"/perf-c2c-*-aarch64.tar.gz -C root --strip-components=1
 }
 
-# on_arm64 [OPTION...]: runs the script on standard input there. Its files are those of the folder
+# on_arm64: runs the script on standard input there. Its files are those of the folder
 # `root`, copied into memory, since an emulator is slow to read the host's.
 on_arm64() {
 	{
 		# shellcheck disable=SC2016 # the guest expands them
 		echo 'set -e; host=$PWD; mkdir /opt; cp -a root/bin root/lib root/opt/* /opt; cd /opt
-			record() { name=$1; shift; bin/perf-c2c record -qNu -F 500 -o "$host/$name.data" "$@"; }'
+			record() { name=$1; shift; bin/perf-c2c record -qNu -o "$host/$name.data" "$@"; }'
 		cat
 	} >script
-	GUEST_BOOT_LIMIT=600 run 0 "$BUILD/tests/machine/run-timed" guest.times "${GUEST[@]}" "$@" . sh script
+	GUEST_BOOT_LIMIT=600 GUEST_QEMU="$BY_COUNT ${GUEST_QEMU-}" run 0 "${GUEST[@]}" . sh script
 	mv out guest.out
 }
 
@@ -37,25 +40,18 @@ explain() {
 	c2c explain --json --symfs root -i "$1.data"
 }
 
-# The guest's CPUs run at once only if this machine has two to spare. It boots on one.
-need_two_cpus() {
-	(($(percent_together guest.times) >= MIN_PERCENT_TOGETHER / 2)) ||
-		skip "no two CPUs were free for the guest"
-}
-
 # check_workloads FORM NAME...: each is what truth.tsv says.
 check_workloads() {
 	local name expected
 	mkdir -p root/opt
 	(cd "$ARM64/$1" && cp "${@:2}" "$OLDPWD/root/opt")
-	on_arm64 --exact <<<"for name in ${*:2}; do record \$name env ${SETTING-} ./\$name 2; done"
+	on_arm64 <<<"for name in ${*:2}; do record \$name env ${SETTING-} ./\$name 0.3; done"
 	for name in "${@:2}"; do
 		explain "$name"
 		expected=$(awk -v name="$name" '$1 == name { print $2 }' "$SOURCE/tests/workloads/truth.tsv")
 		assert_value "{\"$name\": ([.findings[] | select(.strength != \"hint\").verdict] - [\"$expected\"])}" \
 			"{\"$name\":[]}"
 	done
-	need_two_cpus
 	for name in "${@:2}"; do
 		explain "$name"
 		seek assert_truth "$name"
@@ -85,13 +81,12 @@ test_plain_accesses() {
 test_thread_locals_locks_allocations_and_callers() {
 	mkdir root/opt
 	aarch64-linux-gnu-gcc -O2 -g -D_GNU_SOURCE -o root/opt/places "$SOURCE/tests/recorded/places.c"
-	on_arm64 --exact <<-'END'
-		record local ./places local 2
-		record lock -g ./places lock 2
-		record block --alloc ./places block 2
-		record unwound --call-graph dwarf ./places local 2
+	on_arm64 <<-'END'
+		record local ./places local 0.3
+		record lock -g ./places lock 0.3
+		record block --alloc ./places block 0.3
+		record unwound --call-graph dwarf ./places local 0.3
 	END
-	need_two_cpus
 	explain local
 	seek assert_value '.findings[0].title' 'visits.own, visits.lent'
 	explain lock
@@ -107,11 +102,10 @@ test_the_kernel() {
 	aarch64-linux-gnu-gcc -O2 -g -pthread -o root/opt/calls "$SOURCE/tests/recorded/kernel-calls.c"
 	on_arm64 <<-'END'
 		echo a >/dev/shm/a
-		bin/perf-c2c record -qN -o "$host/reads.data" ./calls 4 read /dev/shm/a
+		bin/perf-c2c record -qN -o "$host/reads.data" ./calls 1 read /dev/shm/a
 	END
 	explain reads
 	assert_value '.kernel.calls[0] | .name, .callers[0].function' 'read reread'
-	need_two_cpus
 	seek assert_matches out '"name": "struct file\.f_(count|pos_lock)'
 }
 

@@ -207,9 +207,7 @@ OPAQUE void by_result(void)
 OPAQUE void by_spill(struct table *table)
 {
 	EACH(i, 2) {
-		__asm__ volatile("" ::
-					 : "rbx", "r12", "r13", "r14", "r15", "rax", "rcx", "rdx",
-					   "rsi", "rdi", "r8", "r9", "r10", "r11", "memory");
+		__asm__ volatile("" ::: ALL_REGISTERS, "memory");
 		table->workers->sum++;
 	}
 }

@@ -18,6 +18,16 @@ extern "C" {
 #endif
 #define INLINE static inline __attribute__((always_inline))
 #define BARRIER() __asm__ volatile("" ::: "memory")
+#ifdef __x86_64__
+#define ALL_REGISTERS                                                                            \
+	"rbx", "r12", "r13", "r14", "r15", "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", \
+		"r11"
+#else
+#define NINE(prefix)                                                                        \
+	prefix "0", prefix "1", prefix "2", prefix "3", prefix "4", prefix "5", prefix "6", \
+		prefix "7", prefix "8"
+#define ALL_REGISTERS NINE("x"), "x9", NINE("x1"), "x19", NINE("x2"), "x30"
+#endif
 
 void watch_open(void);
 void watch_close(void);

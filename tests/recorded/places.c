@@ -7,7 +7,7 @@
 
 struct gate {
 	long id;
-	pthread_spinlock_t lock;
+	pthread_rwlock_t lock;
 };
 
 static __thread struct {
@@ -34,8 +34,8 @@ static void count_locally(int thread)
 static SEPARATE void pass(struct gate *gate)
 {
 	for (int i = 0; i < ROUND; i++) {
-		pthread_spin_lock(&gate->lock);
-		pthread_spin_unlock(&gate->lock);
+		pthread_rwlock_rdlock(&gate->lock);
+		pthread_rwlock_unlock(&gate->lock);
 	}
 }
 
@@ -66,6 +66,6 @@ int main(int argc, char **argv)
 	make_block();
 	if (!strcmp(argv[1], "block"))
 		return run_workload(argc - 1, argv + 1, count_in_block, count_in_block);
-	pthread_spin_init(&((struct gate *)shared)->lock, PTHREAD_PROCESS_PRIVATE);
+	pthread_rwlock_init(&((struct gate *)shared)->lock, NULL);
 	return run_workload(argc - 1, argv + 1, pass_gate, pass_gate);
 }

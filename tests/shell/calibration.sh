@@ -15,8 +15,7 @@ readonly FINDINGS='.conclusive, (.findings[] | .title, .verdict, .strength, (.ti
 
 # Each instruction but `ret` takes 4 bytes. In %rsi and %rdx are pointers to a thread's own memory.
 setup() {
-	need_x86_64
-	cc -nostdlib -pie -Wl,--build-id,-e,serve -o app -x assembler - <<-'END'
+	x86_cc -nostdlib -pie -Wl,--build-id,-e,serve -o app -x assembler - <<-'END'
 		.macro function name
 		.type \name, @function
 		.globl \name

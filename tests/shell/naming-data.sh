@@ -21,13 +21,16 @@ describe_app() {
 }
 
 check_fields() {
+	local expected=(cat)
 	describe_app fields "$@" <<-'END'
 		sample hitm period=1 addr=account+24
 		sample hitm period=2 addr=odd+16
 	END
 	# Only DWARF 5 has _Atomic.
 	sed -i 's/_Atomic //' described
-	assert_same described <<-'END'
+	# On arm64 a mutex fills the rest of the line.
+	[[ $(uname -m) != aarch64 ]] || expected=(sed '/^account.balance/d; s/|16|40|/|16|48|/')
+	"${expected[@]}" <<-'END' | assert_same described
 		account.name|account.name|char[12]|0|12|-|layouts.c:49
 		account.lock|account.lock|pthread_mutex_t|16|40|lock|layouts.c:50
 		account.balance|account.balance|long|56|8|-|layouts.c:51

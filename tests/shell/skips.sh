@@ -45,7 +45,7 @@ test_only_a_search_is_tried_again() {
 }
 
 test_record_is_refused_only_where_the_probe_is() {
-	need_x86_64
+	need_decoded_cpu
 	need_perf
 	local status=0
 	"$BUILD/tests/machine/may-sample" || status=$?

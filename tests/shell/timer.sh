@@ -67,7 +67,7 @@ test_a_store_may_cross_into_the_next_line() {
 test_a_stripped_program_is_read_by_its_unwind_table() {
 	local bump
 	bump=$(nm app | awk '$3 == "bump" { print "0x40000000+0x" $1 }')
-	strip app
+	llvm-strip app
 	APP='app base=0x40000000' side_by_side 300 "ip=$bump+4 regs=di:0x10000" \
 		"ip=$bump+4 regs=di:0x10008"
 	assert_statistics 'Inferred Conflicts' 600
