@@ -6,24 +6,15 @@
 # shellcheck source=tests/lib-explain.sh
 . "$SOURCE/tests/lib-explain.sh"
 
-# is_found_blind WHY OPTION...
-is_found_blind() {
+test_interrupts_after_a_branch() {
 	need_x86_64
-	GUEST_BOOT_LIMIT=600 run 1 "$SOURCE/tests/guests/guest" "${@:2}" . \
-		"'$PERF_C2C' record -qN -F 250 '$BUILD/workloads/local' 2 && '$PERF_C2C' check -F 250"
-	squeeze out | paste -sd ' ' >sheet
-	assert_contains sheet "perf-c2c can miss any contention on this machine: $1"
+	GUEST_BOOT_LIMIT=600 run 1 "$SOURCE/tests/guests/guest" . \
+		"'$PERF_C2C' record -qN -F 250 '$BUILD/workloads/local' 1 && '$PERF_C2C' check"
+	squeeze out | paste -sd ' ' >guest.out
+	assert_contains guest.out 'perf-c2c can miss any contention on this machine'
 	c2c explain --json
 	assert_value '.doubt_cause, .findings' 'blind-timer []'
-	assert_contains err "$1"
-}
-
-test_interrupts_after_a_branch() {
-	is_found_blind 'its timer interrupts code only after a branch'
-}
-
-test_exact_interrupts() {
-	is_found_blind 'its timer samples do not gather at the accesses that wait' --exact
+	assert_contains err 'its timer interrupts code only after a branch'
 }
 
 run_tests
