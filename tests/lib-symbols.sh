@@ -32,7 +32,8 @@ assert_unnamed() {
 
 # pair_program: writes app.c, in which `work` uses the struct `pair`.
 pair_program() {
-	printf '%s\n' 'struct pair { long first, second; } pair;' 'void work(void) { pair.first++; }' \
+	printf '%s\n' 'struct pair { long first, second; } pair __attribute__((aligned(16)));' \
+		'void work(void) { pair.first++; }' \
 		'int main(void) { work(); }' >app.c
 }
 

@@ -87,7 +87,7 @@ test_the_chain_of_an_outline_atomic_starts_at_its_caller() {
 	LAYOUT=sample=+callchain side_by_side outline "$(in_helper ldaddal hit 0) callers=main+4" \
 		"$(in_helper ldaddal miss 8) callers=main+4"
 	c2c report --stdio -g
-	grep -A 1 -e ---main out | squeeze | xargs >chains
+	grep -A 1 -e ---main out | xargs >chains
 	assert_contains chains "main hit -- ---main miss"
 	assert_lacks out __aarch64
 }
