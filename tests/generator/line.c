@@ -234,5 +234,5 @@ const char *parse_text(const char *text)
 {
 	g_autofree char *plain = g_strcompress(text);
 
-	return g_intern_string(plain);
+	return intern_string(plain);
 }

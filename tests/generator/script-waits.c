@@ -27,8 +27,7 @@ static struct stack_frame parse_frame(struct line *line, const char *text)
 
 	if (g_strv_length(parts) < 3)
 		return (struct stack_frame){ .address = parse_value(line, text, NULL) };
-	return (struct stack_frame){ .named = { g_intern_string(parts[0]),
-						g_intern_string(parts[1]),
+	return (struct stack_frame){ .named = { intern_string(parts[0]), intern_string(parts[1]),
 						g_ascii_strtoull(parts[2], NULL, 10) },
 				     .takes_lock = g_str_has_suffix(text, "!") };
 }

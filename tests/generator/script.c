@@ -281,7 +281,7 @@ static GPtrArray *split_words(const struct line *line)
 	if (!g_shell_parse_argv(line->text, NULL, &parts, NULL))
 		line_fail(line, "a quote is not closed");
 	for (char **part = parts; *part; part++)
-		g_ptr_array_add(words, (char *)g_intern_string(*part));
+		g_ptr_array_add(words, (char *)intern_string(*part));
 	return words;
 }
 

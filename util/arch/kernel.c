@@ -17,7 +17,7 @@ const char *system_call_name(const struct arch *arch, u64 number)
 	for (; *name && number; number--)
 		name += strcspn(name, " ") + 1;
 	word = g_strndup(name, strcspn(name, " "));
-	return g_ascii_isalpha(*word) || *word == '_' ? g_intern_string(word) : NULL;
+	return g_ascii_isalpha(*word) || *word == '_' ? intern_string(word) : NULL;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): no deeper than MAX_COPIES */

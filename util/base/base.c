@@ -58,3 +58,15 @@ void notes_add(struct notes *notes, const char *format, ...)
 	if (!g_ptr_array_find_with_equal_func(notes->lines, line, g_str_equal, NULL))
 		g_ptr_array_add(notes->lines, g_steal_pointer(&line));
 }
+
+const char *intern_string(const char *text)
+{
+	static GStringChunk *strings;
+	static GMutex lock;
+
+	g_mutex_lock(&lock);
+	strings = strings ?: g_string_chunk_new(4096);
+	text = text ? g_string_chunk_insert_const(strings, text) : NULL;
+	g_mutex_unlock(&lock);
+	return text;
+}

@@ -57,6 +57,12 @@ static inline double percent_of(u64 part, u64 whole)
 	}
 #define AUTO(release) __attribute__((cleanup(release##_at_exit)))
 
+/*
+ * The one lasting copy of @text, or NULL for NULL. g_intern_string() abandons its table each time
+ * that grows, which a leak check cannot tell from a leak of ours.
+ */
+const char *intern_string(const char *text);
+
 #define C2C_ERROR g_quark_from_static_string("perf-c2c")
 
 enum c2c_error {

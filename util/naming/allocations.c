@@ -200,7 +200,7 @@ bool allocations_find(struct allocations *allocations, s32 pid, u64 address, u64
 			g_strdup_printf("%s(%s, %u)", kind, holder ?: "", allocation->size)),
 		.address = allocation->address,
 		.size = allocation->size,
-		.allocated_at = g_intern_string(site),
+		.allocated_at = intern_string(site),
 		.allocation = allocation,
 	};
 	return true;

@@ -193,7 +193,7 @@ field_at_path(struct fields *fields, const struct data_object *object, const str
 	field = add_field(fields, object, address, path->size);
 	g_string_assign(fields->text, field->folded_name);
 	path_append(fields->text, path, true);
-	field->folded_name = g_intern_string(fields->text->str);
+	field->folded_name = intern_string(fields->text->str);
 	field->type_name = spell(fields, path->first ? path->first->type : path_end(path)->type);
 	field->purpose = path_purpose(path);
 	field->is_lock = path_end(path)->type->role == ROLE_LOCK ||

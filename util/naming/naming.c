@@ -182,7 +182,7 @@ static void mark_stack(struct touch *touches, size_t count)
 	for (size_t i = 0; i < count; i++)
 		if (touches[i].place.kind == DATA_MAPPING) {
 			touches[i].place.kind = DATA_STACK;
-			touches[i].place.name = g_intern_static_string("[stack]");
+			touches[i].place.name = intern_string("[stack]");
 		}
 }
 

@@ -159,12 +159,12 @@ static const char *name_mapping(struct places *places, const struct access *acce
 	const struct map *map = region->map;
 
 	if (!map)
-		return g_intern_static_string("[unknown]");
+		return intern_string("[unknown]");
 	if (!is_nameless(map))
-		return g_intern_string(map->dso->name);
+		return intern_string(map->dso->name);
 	if (map->shared)
-		return g_intern_static_string("[shared memory]");
-	return g_intern_static_string(is_heap(places, access, region) ? "[heap]" : "[anon]");
+		return intern_string("[shared memory]");
+	return intern_string(is_heap(places, access, region) ? "[heap]" : "[anon]");
 }
 
 static const struct region *find_region(struct places *places, const struct access *access, u8 mode,
@@ -230,7 +230,7 @@ static bool find_thread_local(struct places *places, const struct site *site,
 			places, variable,
 			&(struct image){ block.program, block.start - THREAD_LOCAL_BASE });
 	else
-		*key = (struct object_key){ DATA_MAPPING, g_intern_static_string("[thread-local]"),
+		*key = (struct object_key){ DATA_MAPPING, intern_string("[thread-local]"),
 					    .address = block.start };
 	return true;
 }
@@ -250,7 +250,7 @@ static bool find_in_image(struct places *places, const struct image *image, cons
 	if (!variable || variable->type->kind == TYPE_OPAQUE) {
 		*key = (struct object_key){
 			.kind = DATA_SYMBOL,
-			.name = g_intern_string(symbol->brief),
+			.name = intern_string(symbol->brief),
 			.address = start + image->bias,
 			.size = symbol->end - symbol->start,
 			.dso = image->dso,

@@ -56,7 +56,7 @@ const char *take_interned_name(struct cursor *data)
 {
 	g_autofree char *raw = take_name(data), *escaped = text_escape(raw ?: "");
 
-	return g_intern_string(escaped);
+	return intern_string(escaped);
 }
 
 void put_code(struct bytes *out, const struct attached_code *code)

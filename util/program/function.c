@@ -73,7 +73,7 @@ static bool is_locking_code(const struct code *code)
 static struct function *add_function(struct functions *functions, struct function function)
 {
 	function.id = functions->all->len;
-	function.stable_name = g_intern_string(function.stable_name);
+	function.stable_name = intern_string(function.stable_name);
 	g_ptr_array_add(functions->all, g_memdup2(&function, sizeof(function)));
 	return functions->all->pdata[function.id];
 }

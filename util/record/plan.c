@@ -28,7 +28,7 @@ struct record_host *record_host_find(void)
 
 	uname(&system);
 	*host = (struct record_host){
-		.machine = g_intern_string(system.machine),
+		.machine = intern_string(system.machine),
 		.cpuid = g_strdup(g_getenv("PERF_CPUID")) ?: cpu_id(),
 		.sampler = sampler_find(g_getenv("SYSFS_PATH") ?: "/sys", system.machine),
 		.perf = perf_find(UBUNTU_TOOLS, NULL),

@@ -65,7 +65,7 @@ static void consider(struct search *search, const Dwarf_Die *die, const struct t
 
 	if (!leads_to(search, type, 0) || !(holder.name = die_string(die, DW_AT_name)))
 		return;
-	holder.scope = g_intern_string(scope);
+	holder.scope = intern_string(scope);
 	holder.size = embeds(search, type) ? type->size : 0;
 	g_array_append_val(search->holders, holder);
 }

@@ -31,7 +31,7 @@ struct plan_change *change_new(enum change_kind kind, const char *subject, const
 	struct plan_change *change = g_new0(struct plan_change, 1);
 
 	change->kind = kind;
-	change->subject = g_intern_string(subject);
+	change->subject = intern_string(subject);
 	change->language = die ? language_of(die) : &language_c;
 	change->line_size = line_size;
 	return change;
@@ -69,7 +69,7 @@ static struct demands *demands_on(struct advisor *advisor, const struct data_obj
 
 		path_cut(&outer, depth + 1);
 		path_append(name, &outer, true);
-		demands = demands_new(type, type->name ?: g_intern_string(name->str));
+		demands = demands_new(type, type->name ?: intern_string(name->str));
 		demands->on_heap = may_be_on_heap(object);
 		demands->is_aligned = can_align(type, demands->on_heap, advisor->line_size);
 		g_ptr_array_add(advisor->structs, demands);
@@ -504,7 +504,7 @@ static struct plan_change *plan_variables(GPtrArray *objects, u32 line_size)
 		if (object->type)
 			change->language = language_of(&object->origin->die);
 	}
-	change->subject = g_intern_string(names->str);
+	change->subject = intern_string(names->str);
 	change->variables = g_ptr_array_ref(objects);
 	return change;
 }

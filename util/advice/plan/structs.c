@@ -244,7 +244,7 @@ static void suggest_order(struct struct_layout *layout, const struct demands *de
 	}
 	moved = arrange(demands, order, layout->line_size);
 	if (moved.size < layout->size) {
-		layout->new_order = g_intern_string(names->str);
+		layout->new_order = intern_string(names->str);
 		layout->reordered_size = moved.size;
 	}
 	g_free(moved.placements);

@@ -132,11 +132,11 @@ static const char *name_by_wrapper(const struct frames_in_user *frames)
 		const struct code *code = frames->codes[i];
 
 		if (code->symbol && !makes_any_call(code))
-			return g_intern_string(bare_name(code->symbol));
+			return intern_string(bare_name(code->symbol));
 		if (!code->symbol && !(code->dso && is_runtime_library(code->dso->name)))
 			break;
 	}
-	return g_intern_static_string("an unknown call");
+	return intern_string("an unknown call");
 }
 
 static const char *name_call(const struct arch *arch, const struct frames_in_user *frames)
@@ -145,9 +145,9 @@ static const char *name_call(const struct arch *arch, const struct frames_in_use
 	const struct instruction *call = instruction_ending(frames->codes[0], 0, &function);
 
 	if (!function)
-		return g_intern_static_string("an unknown call");
+		return intern_string("an unknown call");
 	if (!call || call->operation != OP_SYSTEM_CALL)
-		return g_intern_static_string(NO_SYSTEM_CALL);
+		return intern_string(NO_SYSTEM_CALL);
 	return name_by_number(arch, frames, function, call) ?: name_by_wrapper(frames);
 }
 

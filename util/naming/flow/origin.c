@@ -139,7 +139,7 @@ const struct origin *origin_of_path(GHashTable *origins, const struct pointee *p
 		g_string_assign(text, name_of_capture(member->name));
 	else
 		return NULL;
-	origin.name = g_intern_string(text->str);
+	origin.name = intern_string(text->str);
 	origin.type = member ? member->type : pointee->origin->type;
 	origin.die = member ? member->die : pointee->origin->die;
 	return keep_origin(origins, origin);

@@ -145,7 +145,7 @@ static const char *name_code(const struct code *code)
 	const struct function *function = code_function(code);
 
 	if (code->symbol || !code->dso)
-		return g_intern_string(code->symbol ? code->symbol->brief : "[unknown]");
+		return intern_string(code->symbol ? code->symbol->brief : "[unknown]");
 	return intern_take(g_strdup_printf("%s+0x%" PRIx64, code->dso->name,
 					   function->has_start ? function->start : code->offset));
 }
@@ -168,11 +168,11 @@ static const char *brief_name(const char *name)
 	int depth = 0;
 
 	if (!last || strchr(last, ':') || strchr(last, '>') || g_str_has_suffix(name, "operator()"))
-		return g_intern_string(name);
+		return intern_string(name);
 	end = opening_of(name, last, '(', ')');
 	for (start = end; start > name && (depth || start[-1] != ' ' || end[-1] != '>'); start--)
 		depth += !!strchr(">)}", start[-1]) - !!strchr("<({", start[-1]);
-	return start < end ? intern_take(g_strndup(start, end - start)) : g_intern_string(name);
+	return start < end ? intern_take(g_strndup(start, end - start)) : intern_string(name);
 }
 
 /* Appends the levels at @offset of the function of @code. */

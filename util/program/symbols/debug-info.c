@@ -201,7 +201,7 @@ struct source_line source_line_in(Dwarf_Die *unit, const char *path, u64 number)
 	if (path[0] != '/' && directory && directory[0] == '/')
 		path = absolute = g_build_filename(directory, path, NULL);
 	escaped = text_escape(path);
-	path = g_intern_string(escaped);
+	path = intern_string(escaped);
 	return (struct source_line){ path, path_last_part(path), number };
 }
 

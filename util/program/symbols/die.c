@@ -66,7 +66,7 @@ bool die_reference(const Dwarf_Die *die, unsigned int attribute, Dwarf_Die *targ
 
 const char *intern_take(char *text)
 {
-	const char *interned = g_intern_string(text);
+	const char *interned = intern_string(text);
 
 	g_free(text);
 	return interned;

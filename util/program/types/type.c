@@ -142,7 +142,7 @@ static void read_descriptor(struct type *type)
 
 	type->kind = TYPE_STRUCT;
 	type->role = ROLE_LIBRARY;
-	type->name = g_intern_static_string(DESCRIPTOR_NAME);
+	type->name = intern_string(DESCRIPTOR_NAME);
 	type->element = type_of(type->catalog, &type->die);
 	type->alignment = 8;
 	type->size = 5 * sizeof(u64);

@@ -189,7 +189,7 @@ static const void *require(struct jvm *jvm, GHashTable *dictionary, const char *
 	const void *value = g_hash_table_lookup(dictionary, name);
 
 	if (!value && !jvm->missing)
-		jvm->missing = g_intern_string(name);
+		jvm->missing = intern_string(name);
 	return value ?: &zeros;
 }
 

@@ -188,7 +188,7 @@ static void store(struct slab_finder *finder, u64 page, u64 cache, u64 start)
 			.stride = read_cache_number(finder, cache, CACHE_STRIDE),
 			.object_size = read_cache_number(finder, cache, CACHE_OBJECT_SIZE),
 			.is_merged = (s32)read_cache_number(finder, cache, CACHE_USERS) > 1,
-			.cache = g_intern_string(name),
+			.cache = intern_string(name),
 		};
 	}
 	if (cache && !slab.is_merged)
