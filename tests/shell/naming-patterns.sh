@@ -17,9 +17,9 @@ setup() {
 # There a mutex leaves its line no room for the member that tells its struct, and three optimized
 # cases are named by their pointers alone. qemu-user calls the heap anonymous memory.
 leave_out_for_arm64() {
-	local source=$PATTERNS/patterns.c
-	[[ $1 != *++ ]] || source+=c
-	grep -nE 'CASE.*(deposit\(heap|guard\(queue|count_misses|count_through|by_view\()' "$source" |
+	local file=$PATTERNS/patterns.c
+	[[ $1 != *++ ]] || file+=c
+	grep -nE 'CASE.*(deposit\(heap|guard\(queue|count_misses|count_through|by_view\()' "$file" |
 		sed 's/:.*/|/; s,.*,/^&/d,' >left-out.sed
 	sed -i -f left-out.sed -e 's/\[anon\]/[heap]/' names expected
 }
