@@ -14,7 +14,7 @@ fake() {
 setup() {
 	local program
 	mkdir bin
-	for program in awk cat env find grep make sed; do
+	for program in awk cat env find grep make sed uname; do
 		ln -s "$(command -v $program)" bin/
 	done
 	fake id 'echo 0'
