@@ -48,6 +48,16 @@ test_a_holder_that_runs() {
 	seek assert_value "$LOCKS" '[["struct store.rwlock","look_up","rebuild","compute"]]'
 }
 
+# On two CPUs the recorder has none to itself, and must still see the sleeps of both threads.
+test_sleeps_of_microseconds() {
+	cc -O2 -g -pthread -o arena "$SOURCE/tests/recorded/arena.c"
+	MALLOC_ARENA_MAX=1 record_together --timer -qN -- ./arena
+	mv out printed
+	c2c explain --json
+	seek assert_value '.findings[0].wait.waiters[0].function' '"churn"'
+	seek slept_as_long_as_it_says
+}
+
 test_the_twin_and_a_queue_have_no_lock() {
 	record --timer ./locks twin 300
 	assert_value "$LOCKS" '[]'

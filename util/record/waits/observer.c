@@ -6,6 +6,7 @@
  * programs that switch most. Looks cost the program nothing, and the scheduler's own sums make the
  * time asleep exact: the looks only divide it among its causes.
  */
+#include <sched.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -26,6 +27,10 @@
 /* A thread counts as busy for this long after a timer sample. */
 #define BUSY_TIME (1000 * MILLISECOND)
 #define MAX_THREADS_WITH_FILES 48
+
+/* Brief sleeps of one thread that add up to this, with no look on any, are not missed by chance. */
+#define MAX_MISSED_SLEEP (20 * MILLISECOND)
+#define MIN_STAY_ON_A_CPU (50 * MILLISECOND)
 
 /* Holders are looked for this long after a thread went to sleep on a word. */
 #define HOLDER_SEARCH (200 * MILLISECOND)
@@ -52,8 +57,9 @@ struct subject {
 	GList link; /* in the queue of its pace */
 
 	u64 last_tick;
-	u64 last_look;	 /* 0 before the first */
-	u64 still_since; /* the first look that found it in this sleep */
+	u64 last_look;	  /* 0 before the first */
+	u64 still_since;  /* the first look that found it in this sleep */
+	s64 missed_sleep; /* since a look last found it asleep */
 	struct thread_times times;
 	bool has_times, was_dormant;
 	struct look look; /* the last */
@@ -74,6 +80,8 @@ struct looker {
 	s64 credit;
 	u64 search_until; /* for holders */
 	u64 nr_refusals;
+	u64 next_move; /* to another CPU */
+	bool misses_sleeps;
 };
 
 /* With -C, only a part of each thread's time would be recorded. */
@@ -280,6 +288,36 @@ static enum pace choose_pace(const struct subject *subject, bool is_still, u64 n
 	return is_still ? PACE_DORMANT : PACE_AWAKE;
 }
 
+static void count_missed_sleep(struct looker *looker, struct subject *subject,
+			       const struct look *look)
+{
+	if (look->state != LOOK_RUNNING || look->running == UNKNOWN_TIME)
+		subject->missed_sleep = 0;
+	else
+		subject->missed_sleep += (s64)(look->span - look->running - look->runnable);
+	if (subject->missed_sleep > (s64)MAX_MISSED_SLEEP) {
+		looker->misses_sleeps = true;
+		subject->missed_sleep = 0;
+	}
+}
+
+/*
+ * With no CPU free, a thread that shares ours is woken before we get to look, and then waits for
+ * us. So its brief sleeps show only from another CPU.
+ */
+static void leave_this_cpu(void)
+{
+	int cpu = sched_getcpu();
+	cpu_set_t allowed, others;
+
+	if (cpu < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	others = allowed;
+	CPU_CLR(cpu, &others);
+	if (!sched_setaffinity(0, sizeof(others), &others))
+		sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
 static void look_at(struct looker *looker, struct subject *subject)
 {
 	u64 now = recorder_now(), since = subject->last_look ?: subject->thread->born ?: now;
@@ -297,6 +335,7 @@ static void look_at(struct looker *looker, struct subject *subject)
 	}
 	if (!is_still && subject->was_dormant && look.span > looker->interval)
 		split_off_past(looker, subject, subject->times.nr_turns - nr_turns, &look);
+	count_missed_sleep(looker, subject, &look);
 	g_array_append_val(looker->looks, look);
 	subject->look = look;
 	subject->round = looker->round;
@@ -408,6 +447,11 @@ static u64 tick(void *state, u64 now)
 		serve_queue(looker, pace);
 	seek_holders(looker);
 	probes_end_round(looker->probes);
+	if (looker->misses_sleeps && now >= looker->next_move) {
+		leave_this_cpu();
+		looker->next_move = now + MIN_STAY_ON_A_CPU;
+	}
+	looker->misses_sleeps = false;
 
 	looker->credit += (s64)(looker->interval / TIME_SHARE) - (own_cpu_time() - start);
 	looker->credit = CLAMP(looker->credit, -MAX_DEBT, MAX_CREDIT);
