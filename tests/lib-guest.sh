@@ -13,9 +13,9 @@ in_guest() {
 	mv out guest.out
 }
 
-# A guest that got less than one real CPU hardly ran two of its own at once.
+# A guest that got little more than half of a real CPU hardly ran two of its own at once.
 need_unstarved_guest() {
 	local percent
 	percent=$(cut -d . -f 1 guest.percent)
-	((percent >= 100)) || skip "no two CPUs were free: the guest got $percent% of one"
+	((percent >= 60)) || skip "no two CPUs were free: the guest got $percent% of one"
 }
