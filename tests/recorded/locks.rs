@@ -22,7 +22,10 @@ fn sell(shop: &Shop) {
 }
 
 fn main() {
-    let shop = Arc::new(Shop { stock: Mutex::new(0), ledger: Mutex::new(0) });
+    let shop = Arc::new(Shop {
+        stock: Mutex::new(0),
+        ledger: Mutex::new(0),
+    });
     let end = Instant::now() + Duration::from_millis(600);
     let threads = [audit, sell, sell].map(|step| {
         let shop = shop.clone();
@@ -33,5 +36,7 @@ fn main() {
             }
         })
     });
-    threads.into_iter().for_each(|thread| thread.join().unwrap());
+    for thread in threads {
+        thread.join().unwrap();
+    }
 }

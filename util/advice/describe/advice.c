@@ -254,7 +254,8 @@ static void word_advice(GString *advice, const struct describer *describer,
 						 ? subject->shared
 						 : subject->culprit);
 	if (lacks_takers(line_set_study(set, 0), subject->shared))
-		say(advice, finding_is_in_kernel(finding) ? SEE_TAKERS("-g") : SEE_TAKERS("--call-graph dwarf"));
+		say(advice, finding_is_in_kernel(finding) ? SEE_TAKERS("-g")
+							  : SEE_TAKERS("--call-graph dwarf"));
 }
 
 void advise(const struct describer *describer, const struct line_set *set,
