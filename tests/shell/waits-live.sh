@@ -54,7 +54,7 @@ test_sleeps_of_microseconds() {
 	MALLOC_ARENA_MAX=1 record_together --timer -qN -- ./arena
 	mv out printed
 	c2c explain --json
-	seek assert_value '.findings[0].wait.waiters[0].function' '"churn"'
+	seek assert_value '.findings[0].wait.waiters[0].function' churn
 	seek slept_as_long_as_it_says
 }
 
