@@ -31,6 +31,8 @@ test_any_limit_gives_the_whole_result_or_one_line() {
 		status=0
 		limited $mib explain --json >out 2>err || status=$?
 		if ((status)); then
+			# Newer versions of GLib write this themselves, before any handler runs.
+			sed -i '/gprintf.c:.* failed to allocate memory$/d' err
 			assert_equal "$status $(wc -l <err) $(cut -d ';' -f 1 err)" '1 1 perf-c2c: out of memory'
 			((++nr_refused))
 		elif ! grep -q 'could not be mapped' err; then
