@@ -85,6 +85,8 @@ test_java() {
 # A made-up CPU has memory sampling, for which the real perf is given a software event.
 test_beside_perf() {
 	need perf
+	# With many processes on the machine, it is slow to list the threads.
+	for _ in {1..300}; do sleep 5 & done >/dev/null 2>&1
 	mkdir -p bin sys/bus/event_source/devices/cpu/events
 	touch sys/bus/event_source/devices/cpu/events/mem-{loads,stores}
 	cat >bin/perf <<-END
@@ -92,7 +94,8 @@ test_beside_perf() {
 		exec $(command -v perf) "\${@/#cpu\/mem-*/cpu-clock}"
 	END
 	chmod +x bin/perf
-	PERF_CPUID=none SYSFS_PATH=$PWD/sys PATH=$PWD/bin:$PATH record --hardware -u ./locks mutex 800
+	PERF_CPUID=none SYSFS_PATH=$PWD/sys PATH=$PWD/bin:$PATH record --hardware -u sh -c 'sleep 0.1; exec ./locks mutex 1200'
+	jobs -p | xargs -r kill 2>/dev/null || true
 	cp out json
 	run 0 perf report --stdio --header -i perf.data
 	assert_contains out '# hostname'
