@@ -27,3 +27,14 @@
 
 /* Starts a test function. */
 #define TEST(name) static void name(G_GNUC_UNUSED void **state)
+
+/* Fills @bytes from text such as "48 8b 07", and returns their number. */
+static inline G_GNUC_UNUSED size_t bytes_from_hex(const char *hex, u8 *bytes)
+{
+	g_auto(GStrv) words = g_strsplit(hex, " ", 0);
+	size_t size = 0;
+
+	for (; words[size]; size++)
+		bytes[size] = g_ascii_strtoull(words[size], NULL, 16);
+	return size;
+}

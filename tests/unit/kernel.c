@@ -18,12 +18,9 @@
 /* NULL as from kernel_function_new(). */
 static struct decoded_function *assemble(const char *hex)
 {
-	g_auto(GStrv) words = g_strsplit(hex, " ", 0);
 	u8 bytes[64];
-	size_t size = 0;
+	size_t size = bytes_from_hex(hex, bytes);
 
-	for (; words[size]; size++)
-		bytes[size] = g_ascii_strtoull(words[size], NULL, 16);
 	return kernel_function_new(&arch_x86_64,
 				   &(struct code_bytes){ bytes, START, size, .is_function = true });
 }
