@@ -81,6 +81,32 @@ test_jobs_on_which_threads_dwell_are_no_array() {
 		cat - samples | assert_lines 0
 }
 
+# swapped_jobs TURN DRIFT [COUNT]: the threads swap two jobs every TURN nanoseconds. The second one's timer
+# starts 3 microseconds late, and loses DRIFT nanoseconds in each period.
+swapped_jobs() {
+	local i first second
+	printf '%s\n' 'event cpu-clock timer' 'clock at=1' 'load 10 app' 'set ip=bump+4'
+	for ((i = 0; i < ${3:-800}; i++)); do
+		first=$((MILLISECOND + 250000 * i)) second=$((MILLISECOND + 3000 + (250000 + $2) * i))
+		echo "sample $FIRST time=$first regs=di:conf+64*$((first / $1 % 2))"
+		echo "sample $SECOND time=$second regs=di:conf+64*$((1 - second / $1 % 2))"
+	done
+}
+
+test_gaps_between_samples_clear_short_turns_without_traps() {
+	swapped_jobs 230000 700 | assert_lines 0
+	swapped_jobs 90000 700 | assert_lines 0
+	swapped_jobs 230000 0 | assert_lines 0
+	# The line now changes hands within the gap of close samples.
+	swapped_jobs 7001 700 | assert_lines 2
+	swapped_jobs 1301 0 | assert_lines 2
+}
+
+test_a_few_gaps_clear_nothing() {
+	swapped_jobs 230000 1000 200 | assert_lines 2
+	swapped_jobs 230000 400 200 | assert_lines 0
+}
+
 test_one_trading_burst_outweighs_them() {
 	cat <(ticks 0) <(quiet_bursts 0 0 0 0 0 0) <(burst 9 "$FIRST" 0 "$SECOND" 0 2500) | assert_lines 1
 }

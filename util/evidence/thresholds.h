@@ -109,6 +109,20 @@
 /* Log2 of lines: 4 MB. An array that is much larger does not stay in a core's own caches anyway. */
 #define REGION_SHIFT 16
 
+/* ---- Turns that are shorter than a period: timer/turns.c ---- */
+
+/*
+ * Two samples are close within this part of a period, 52 microseconds by default. A narrower gap
+ * would tell shorter turns, but take more samples to do so.
+ */
+#define CLOSE_GAPS_IN_PERIOD 16
+/*
+ * Pairs that are a period apart, for each close one; and so many more. Contention gives as many of
+ * one as of the other, and passes this by chance less than once in 250 times.
+ */
+#define APART_FOR_EACH_CLOSE 4
+#define MIN_PAIRS_APART 8
+
 /* ---- Traps: timer/watched.c and timer/reader.c. MIN_TRANSFERS is in transfers.h. ---- */
 
 /*
@@ -244,10 +258,10 @@
  */
 #define MIN_WAY_TICKS 4
 #define MIN_WAY_SHARE 0.001
-/* Waits. */
 
-/* Times the time that looks at a thread cover. Its unseen end counts as more of the same, so far.
- */
+/* ---- The time that looks at threads stand for: waits.c ---- */
+
+/* Factor on the time that a thread's looks cover. Up to this, its unseen end counts as the same. */
 #define MOST_EXTRAPOLATED 3
 /*
  * Factor on the short sleeps that looks saw, to reach the time that the kernel says. A greater lack
@@ -260,8 +274,7 @@
 #define STEADY_SHARE 0.6
 /* Seconds. A longer sleep is idleness, and no pause in a thread's work. */
 #define LONGEST_PAUSE 0.2
-/* Ticks just after futex calls, and their share of those after any call: see divide_system_time().
- */
+/* Ticks just after futex calls, and their share of those after any call: divide_system_time(). */
 #define MIN_FUTEX_RETURNS 8
 #define FUTEX_RETURN_SHARE 0.8
 /* Ticks' worth of the kernel's time that one such tick can stand for. Page faults leave none. */

@@ -9,7 +9,7 @@
 
 #include "util/base/numbering.h"
 #include "util/base/parallel.h"
-#include "util/evidence/timer/coincidences.h"
+#include "util/evidence/timer/turns.h"
 
 /* A batch judges at least so many samples, and so many times those that it only looks at. */
 #define SAMPLES_IN_BATCH 32768
@@ -23,6 +23,7 @@ struct batch {
 /* What a batch found on one line. */
 struct line_part {
 	struct meetings sum;
+	struct gaps gaps;
 	u32 nr_stalls, first_stall; /* as in struct sampled_line */
 };
 
@@ -43,6 +44,7 @@ struct count {
 	/* Of the batches so far. */
 	struct concurrency concurrency;
 	struct meetings *sums; /* by line */
+	struct gaps *gaps;     /* the same */
 	struct crowd sparse; /* the samples with those of their accesses whose lines were sparse */
 	struct pile origins; /* u32: for each of these accesses, its index among all */
 };
@@ -95,14 +97,14 @@ static struct line_part count_on_line(const struct teller *teller, struct group 
 	const struct crowd *crowd = &teller->crowd;
 	struct line_part part = { 0 };
 	struct sweep sweep;
-	size_t i = 0;
+	size_t first = 0, i;
 
-	while (i < line.count && line.uses[i].sample < teller->first)
-		i++;
-	if (i == line.count)
+	while (first < line.count && line.uses[first].sample < teller->first)
+		first++;
+	if (first == line.count)
 		return part;
-	sweep = sweep_open(crowd, line, i);
-	for (; i < line.count && line.uses[i].sample < teller->end; i++) {
+	sweep = sweep_open(crowd, line, first);
+	for (i = first; i < line.count && line.uses[i].sample < teller->end; i++) {
 		struct timer_access *access = &crowd->ticks.accesses[line.uses[i].access];
 		struct meetings meetings = meetings_of(crowd, &sweep, i);
 
@@ -112,6 +114,7 @@ static struct line_part count_on_line(const struct teller *teller, struct group 
 		access->coincides = meetings.all.now;
 	}
 	sweep_close(&sweep);
+	part.gaps = gaps_count(crowd, line, first, i);
 	return part;
 }
 
@@ -183,6 +186,7 @@ static void add_batch(void *context, unsigned int worker, size_t index G_GNUC_UN
 		struct sampled_line *line = timer_line(count->samples, number);
 
 		add_meetings(&count->sums[number], &parts[i].sum);
+		add_gaps(&count->gaps[number], parts[i].gaps);
 		if (!line->nr_stalls)
 			line->first_stall = parts[i].first_stall;
 		line->nr_stalls += parts[i].nr_stalls;
@@ -220,16 +224,21 @@ static void mark_coinciding(const struct timer_samples *samples, struct ticks *t
 			access->coincides & timer_line(samples, access->line)->side_by_side;
 }
 
-/* Accesses whose lines have since ceased to be sparse are passed over, as if they were private. */
+/* Lines that have since ceased to be sparse, or show turns, are passed over as if private. */
 static void judge_sparse(struct count *count)
 {
 	struct ticks *ticks = &count->sparse.ticks;
 	const u32 *origins = count->origins.items;
 
 	mark_coinciding(count->samples, ticks);
-	for (size_t i = 0; i < ticks->nr_accesses; i++)
-		ticks->accesses[i].is_shared = is_sparse(count, ticks->accesses[i].line);
+	for (size_t i = 0; i < ticks->nr_accesses; i++) {
+		u32 line = ticks->accesses[i].line;
+
+		ticks->accesses[i].is_shared =
+			is_sparse(count, line) && !gaps_show_turns(count->gaps[line]);
+	}
 	g_clear_pointer(&count->sums, g_free);
+	g_clear_pointer(&count->gaps, g_free);
 	pools_judge(count->samples, &count->sparse, count->concurrency.nr_parallel);
 	for (size_t i = 0; i < ticks->nr_accesses; i++) {
 		if (ticks->accesses[i].is_shared)
@@ -242,6 +251,7 @@ void timer_find_conflicts(struct timer_run *timer)
 	struct timer_samples *samples = timer->samples;
 	unsigned int nr_workers = timer->session->nr_workers;
 	struct count count = { samples, .sums = g_new0(struct meetings, samples->lines->len),
+			       .gaps = g_new0(struct gaps, samples->lines->len),
 			       .sparse = crowd_of(samples, timer->period) };
 
 	count_coincidences(&count, timer->period, nr_workers);
@@ -251,7 +261,8 @@ void timer_find_conflicts(struct timer_run *timer)
 		    samples->threads.count - 1.0);
 	for (u32 i = 0; i < samples->lines->len; i++)
 		timer_line(samples, i)->side_by_side =
-			side_by_side(&count.sums[i], MIN_LINE_COINCIDENCES);
+			side_by_side(&count.sums[i], MIN_LINE_COINCIDENCES) &&
+			!gaps_show_turns(count.gaps[i]);
 	judge_sparse(&count);
 	crowd_clear(&count.sparse);
 	g_free(count.origins.items);

@@ -16,6 +16,9 @@
 /* Where the rings are small or fill fast, only the C library's frames are copied. */
 #define SMALL_STACK_SIZE 256
 #define BRIEF_PERIOD (MILLISECOND / 4)
+/* Periods are lengthened by 0 to 4 steps of a 400th, so by 1% at most. */
+#define NR_DETUNINGS 5
+#define STEPS_IN_PERIOD 400
 
 /* A few named threads are cheapest to follow by themselves. */
 bool timer_goes_on_cpus(const struct recorder_options *options)
@@ -210,8 +213,8 @@ void timer_free(struct timer *timer)
 }
 
 /*
- * If CPUs ticked in step, each thread would be sampled just while the others are interrupted, and
- * leave its lines alone. So timers that start together are spread over half a period.
+ * While CPUs tick in step, each thread is sampled just while the others are interrupted, and
+ * leaves its lines alone. So timers that start together are spread over half a period.
  */
 static void start_in_turn(const struct timer *timer, const GArray *fds)
 {
@@ -222,8 +225,25 @@ static void start_in_turn(const struct timer *timer, const GArray *fds)
 	}
 }
 
+/*
+ * The timers of CPUs would keep their distance for ever. Only samples that are very close tell
+ * short turns from contention, so they are made to drift past each other. Those of threads do so
+ * anyway.
+ */
+static void detune(const struct timer *timer)
+{
+	for (guint i = 0; i < timer->fds->len; i++) {
+		u64 period =
+			period_of(timer) + i % NR_DETUNINGS * (period_of(timer) / STEPS_IN_PERIOD);
+
+		ioctl(g_array_index(timer->fds, int, i), PERF_EVENT_IOC_PERIOD, &period);
+	}
+}
+
 void timer_start(struct timer *timer)
 {
+	if (!timer->attr.inherit)
+		detune(timer);
 	if (timer->scouts)
 		scouts_start(timer->scouts);
 	else if (!timer->attr.enable_on_exec)
