@@ -15,7 +15,7 @@
 
 setup() {
 	need patch gcc g++ clang clang++
-	printf '#include <%s.h>\n' stddef stdio stdlib string >prelude
+	printf '%s\n' '#ifndef __ASSEMBLER__' '#include <'{stddef,stdio,stdlib,string}'.h>' '#endif' >prelude
 	# Each variable starts a line, so that its first members share one.
 	echo 'SECTIONS { .apart : SUBALIGN(64) { *(.data.* .bss.*) } } INSERT AFTER .data;' >apart.ld
 }

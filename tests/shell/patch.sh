@@ -114,6 +114,34 @@ test_a_header_of_a_shared_library_is_left_alone() {
 	assert_no_patch 'struct totals is in a header of a shared library'
 }
 
+# assert_allocates CALL PATCHED: two threads each have a block from CALL, and those touch.
+assert_allocates() {
+	cat >src/app.c <<-END
+		#include <stdlib.h>
+		#define SHIFTED 3 << 3
+		#define BYTES SHIFTED
+		#define PLAIN (3 << 3)
+		long *counts;
+		void bump(long i, long *counts) { counts[i]++; }
+		int main(int n, char **words) {
+		    counts = $1;
+		    return n && !words;
+		}
+	END
+	cc -g -O1 -fcf-protection=none -std=gnu99 -o app src/app.c
+	contend app heap+16@bump heap+48@bump
+	c2c explain --patch
+	assert_contains out "+    counts = $2;"
+}
+
+test_a_block_grows_by_one_line() {
+	need_x86_64
+	assert_allocates 'malloc(PLAIN)' 'malloc(PLAIN + 64)'
+	assert_allocates 'malloc(BYTES)' 'malloc((BYTES) + 64)'
+	assert_allocates 'calloc(n, sizeof(long))' 'calloc(n + 8, sizeof(long))'
+	assert_allocates 'calloc(1, n * sizeof(long))' 'calloc(1, n * sizeof(long) + 64)'
+}
+
 test_findings_by_number() {
 	build
 	contend app 'stats@main stats@main slots@slot' 'stats+8@main stats+8@main slots+8@slot'

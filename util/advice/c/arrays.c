@@ -8,9 +8,6 @@
 #include "util/program/symbols/die.h"
 #include "util/program/types/catalog.h"
 
-/* A logging macro may lie three deep; the limit ends macros that name each other. */
-#define MAX_MACRO_DEPTH 4
-
 struct array_edit {
 	struct patch *patch;
 	const struct plan_change *change;
@@ -294,7 +291,8 @@ static bool adapt_use(const struct array_edit *edit, const struct token *use, GE
 		return fail_at(error, use, "makes a string of a use of %s, whose text would change",
 			       edit->name);
 	patch_insert(edit->patch, use->source, token_end(element.last), ".value");
-	return reliance_check_element(edit->reliance, edit->name, element, error);
+	return reliance_check_element(edit->reliance, edit->name, edit->change->array.element,
+				      element, error);
 }
 
 static bool adapt_uses(struct array_edit *edit, const GPtrArray *files, GError **error)
@@ -339,7 +337,8 @@ static bool check_owner(const struct array_edit *edit, GError **error)
 	if (die_flag(&change->array.die, DW_AT_external) &&
 	    strstr(change->array.element->catalog->dso->name, ".so"))
 		return fail(error, "a shared library exports %s", edit->name);
-	return true;
+	return c_check_no_assembly(patch_sources(edit->patch), edit->files, &change->array.die,
+				   error);
 }
 
 bool c_pad_elements(struct patch *patch, const struct plan_change *change, GError **error)

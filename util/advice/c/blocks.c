@@ -35,16 +35,43 @@ static bool has_own_malloc(const GPtrArray *files)
 	return false;
 }
 
+/* Whether a + after the expression at @first would bind to a part of it only, as after `1 << 10`.
+ * Without @last it is the body of a macro. */
+static bool binds_loosely(const GPtrArray *files, const struct token *first,
+			  const struct token *last, int depth)
+{
+	for (const struct token *token = first;
+	     token->kind != TOKEN_EDGE && (!last || token <= last); token = c_skip(token)) {
+		g_autofree char *word = tokens_text(token, token);
+		g_autoptr(GPtrArray) mentions = sources_find(files, word);
+
+		if (token_is(token, "< > <= >= & && | || ^ ? = == !=") || depth > MAX_MACRO_DEPTH)
+			return true;
+		for (guint i = 0; i < mentions->len; i++)
+			if (c_defines_macro(mentions->pdata[i]) &&
+			    binds_loosely(files, c_macro_body(mentions->pdata[i]), NULL, depth + 1))
+				return true;
+	}
+	return false;
+}
+
+/* The patch, and the files whose macros may be in the call. */
+struct call_edit {
+	struct patch *patch;
+	const GPtrArray *files;
+};
+
 /* Adds @term to the expression from @first to @last. */
-static void add_to(struct patch *patch, const struct source *source, const struct token *first,
+static void add_to(const struct call_edit *edit, const struct token *first,
 		   const struct token *last, const char *before, const char *term,
 		   const char *after)
 {
-	bool binds_loosely = token_find(first, "< > <= >= & && | || ^ ? = == !=") <= last;
+	bool needs_brackets = binds_loosely(edit->files, first, last, 0);
 
-	patch_insert(patch, source, first->text, "%s%s", before, binds_loosely ? "(" : "");
-	patch_insert(patch, source, token_end(last), "%s + %s%s", binds_loosely ? ")" : "", term,
-		     after);
+	patch_insert(edit->patch, first->source, first->text, "%s%s", before,
+		     needs_brackets ? "(" : "");
+	patch_insert(edit->patch, first->source, token_end(last), "%s + %s%s",
+		     needs_brackets ? ")" : "", term, after);
 }
 
 /* Older C does not declare it, and clang calls every later standard C99. */
@@ -56,7 +83,7 @@ static bool has_aligned_alloc(const struct touching_blocks *blocks, const struct
 	       code != DW_LANG_C99;
 }
 
-static void edit_malloc(struct patch *patch, const struct token *name, const char *line,
+static void edit_malloc(const struct call_edit *edit, const struct token *name, const char *line,
 			bool aligns)
 {
 	const struct token *last = name[1].partner - 1;
@@ -64,34 +91,35 @@ static void edit_malloc(struct patch *patch, const struct token *name, const cha
 	g_autofree char *after = g_strdup_printf(" - 1) / %s * %s", line, line);
 
 	if (aligns)
-		patch_replace(patch, name->source, name->text, token_end(name), "aligned_alloc");
-	add_to(patch, name->source, name + 2, last, aligns ? before : "", line,
-	       aligns ? after : "");
+		patch_replace(edit->patch, name->source, name->text, token_end(name),
+			      "aligned_alloc");
+	add_to(edit, name + 2, last, aligns ? before : "", line, aligns ? after : "");
 }
 
-/* Either argument may be the count. */
-static bool edit_calloc(struct patch *patch, const struct source *source, const struct token *name,
+/* Either argument may be the count. With a count of 1, the other is the size of the whole. */
+static bool edit_calloc(const struct call_edit *edit, const struct token *name, const char *line,
 			const char *extra)
 {
 	const struct token *comma = token_find(name + 2, ","), *last = name[1].partner - 1;
 
 	if (!token_is(comma, ","))
 		return false;
-	if (token_is(name + 2, "sizeof") && !token_is(comma + 1, "sizeof"))
-		add_to(patch, source, comma + 1, last, "", extra, "");
+	if (token_is(name + 2, "1") && comma == name + 3)
+		add_to(edit, comma + 1, last, "", line, "");
+	else if (token_is(name + 2, "sizeof") && !token_is(comma + 1, "sizeof"))
+		add_to(edit, comma + 1, last, "", extra, "");
 	else
-		add_to(patch, source, name + 2, comma - 1, "", extra, "");
+		add_to(edit, name + 2, comma - 1, "", extra, "");
 	return true;
 }
 
-static bool edit_new(struct patch *patch, const struct source *source, const struct token *keyword,
-		     const char *extra)
+static bool edit_new(const struct call_edit *edit, const struct token *keyword, const char *extra)
 {
 	const struct token *open = token_find(keyword, "[ ( { ; ,");
 
 	if (!token_is(open, "[") || !open->partner || open->partner == open + 1)
 		return false;
-	add_to(patch, source, open + 1, open->partner - 1, "", extra, "");
+	add_to(edit, open + 1, open->partner - 1, "", extra, "");
 	return true;
 }
 
@@ -100,6 +128,7 @@ static bool edit_call(struct patch *patch, const struct plan_change *change,
 		      const struct token *name, const GPtrArray *files)
 {
 	const struct touching_blocks *blocks = &change->blocks;
+	const struct call_edit edit = { patch, files };
 	const struct type *element = blocks->object->type;
 	struct spelling spelling = c_spelling(files, name, blocks->near, change->line_size);
 	g_autofree char *line =
@@ -112,12 +141,12 @@ static bool edit_call(struct patch *patch, const struct plan_change *change,
 	if (blocks->must_align && !aligns)
 		return false;
 	if (token_is(name, "malloc")) {
-		edit_malloc(patch, name, line, aligns);
+		edit_malloc(&edit, name, line, aligns);
 		return true;
 	}
 	return token_is(name, "calloc")
-		       ? edit_calloc(patch, name->source, name, extra)
-		       : element->kind == TYPE_SCALAR && edit_new(patch, name->source, name, extra);
+		       ? edit_calloc(&edit, name, line, extra)
+		       : element->kind == TYPE_SCALAR && edit_new(&edit, name, extra);
 }
 
 bool c_space_blocks(struct patch *patch, const struct plan_change *change, GError **error)

@@ -8,6 +8,9 @@
 #include "util/advice/c/syntax.h"
 #include "util/advice/edit/editor.h"
 
+/* A logging macro may lie three deep; the limit ends macros that name each other. */
+#define MAX_MACRO_DEPTH 4
+
 /* declarations.c */
 
 struct declaration {
@@ -40,9 +43,16 @@ GPtrArray *c_read_files(struct sources *sources, struct catalog *catalog, const 
 /* The one of @files that the directive at @hash includes, or NULL. */
 const struct source *c_included_file(const GPtrArray *files, const struct token *hash);
 
+/* The top of the repository, or else the current folder or the one that holds all @files. */
+char *c_find_project(const GPtrArray *files);
+
 /* Fails if a file of the project that is not among @files includes one, and has one of @names. */
 bool c_check_no_other_users(struct sources *sources, const GPtrArray *files,
 			    const char *const *names, GError **error);
+
+/* assembly.c: fails if assembly in @files, or a file of it in their project, names @variable. */
+bool c_check_no_assembly(struct sources *sources, const GPtrArray *files, const Dwarf_Die *variable,
+			 GError **error);
 
 /* spelling.c */
 

@@ -158,8 +158,7 @@ static bool lies_in(const GPtrArray *files, const char *folder)
 	return true;
 }
 
-/* The top of the repository, or else the current folder or the one that holds all @files. */
-static char *find_project(const GPtrArray *files)
+char *c_find_project(const GPtrArray *files)
 {
 	const char *first = ((const struct source *)files->pdata[0])->path;
 	g_autofree char *current = realpath(".", NULL);
@@ -190,7 +189,7 @@ static const struct token *find_use(const struct source *other, const GPtrArray 
 bool c_check_no_other_users(struct sources *sources, const GPtrArray *files,
 			    const char *const *names, GError **error)
 {
-	g_autofree char *project = find_project(files);
+	g_autofree char *project = c_find_project(files);
 	g_autoptr(GPtrArray) others =
 		sources_read_folder(sources, project, LIST("*.c", "*.cc", "*.cpp", "*.cxx", "*.C"),
 				    names, &c_lexicon, error);

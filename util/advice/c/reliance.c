@@ -9,14 +9,14 @@
 /* A thread's stack has 8 MB by default, and under musl 128 KB. */
 #define MAX_STACK_GROWTH (64 << 10)
 
-#define QUALIFIERS "const volatile restrict __restrict"
-
 struct reliance *reliance_new(struct sources *sources, const GPtrArray *files, bool is_cxx)
 {
 	struct reliance *reliance = g_new(struct reliance, 1);
 
 	*reliance = (struct reliance){ .sources = sources, .files = files, .is_cxx = is_cxx };
 	reliance->doubts = g_array_new(false, false, sizeof(struct doubt_to_settle));
+	reliance->parts = g_ptr_array_new();
+	reliance->part_views = g_array_new(false, false, sizeof(struct expression));
 	for (int cargo = 0; cargo < NR_CARGOS; cargo++)
 		reliance->marked[cargo] = g_hash_table_new(NULL, NULL);
 	return reliance;
@@ -29,6 +29,8 @@ void reliance_free(struct reliance *reliance)
 		g_queue_clear(&reliance->waiting[cargo]);
 	}
 	g_array_unref(reliance->doubts);
+	g_ptr_array_unref(reliance->parts);
+	g_array_unref(reliance->part_views);
 	g_clear_error(&reliance->refusal);
 	g_free(reliance);
 }
@@ -428,6 +430,10 @@ static void examine(struct reliance *reliance, const struct token *name, enum ca
 			examine_declarator(reliance, name);
 		else if (cargo == CARGO_SIZE || cargo == CARGO_PASSED_SIZE)
 			check_size_fits(reliance, c_before(name));
+		/* C turns void * into any pointer without a cast. */
+		else if ((cargo == CARGO_ELEMENT_POINTER || cargo == CARGO_MEMBER_POINTER) &&
+			 !reliance->is_cxx && c_find_local(name) == name)
+			parts_doubt_type(reliance, name);
 	} else if (cargo == CARGO_OBJECT && token_is(c_after(name), "{")) {
 		trail_doubt(reliance, (struct doubt_to_settle){ .token = c_after(name) });
 	} else if (!reliance->is_cxx || !is_initialized_by_constructor(name)) {
@@ -450,6 +456,7 @@ static bool finish_trail(struct reliance *reliance, GError **error)
 	for (guint i = 0; i < reliance->doubts->len && !reliance->refusal; i++)
 		settle_doubt(reliance, &g_array_index(reliance->doubts, struct doubt_to_settle, i));
 	g_array_set_size(reliance->doubts, 0);
+	parts_settle(reliance);
 	return !reliance->refusal || fail(error, "%s", reliance->refusal->message);
 }
 
@@ -468,6 +475,10 @@ static void follow_holder(struct reliance *reliance, const struct holder *holder
 		    MAX_STACK_GROWTH)
 		trail_refuse(reliance, name,
 			     "keeps so many of %s on the stack that they may no longer fit");
+	if (die_tag(&holder->die) == DW_TAG_variable && !holder->scope &&
+	    !die_is_declaration(&holder->die) && !reliance->refusal)
+		c_check_no_assembly(reliance->sources, reliance->files, &holder->die,
+				    &reliance->refusal);
 	if (g_str_has_prefix(holder->name, "operator") &&
 	    die_tag(&holder->die) == DW_TAG_subprogram)
 		return;
@@ -570,10 +581,11 @@ bool reliance_check_struct(struct reliance *reliance, const struct struct_effect
 	       (die_is_units_own(&type->definition) || check_header(reliance, holders, error));
 }
 
-bool reliance_check_element(struct reliance *reliance, const char *name, struct expression element,
-			    GError **error)
+bool reliance_check_element(struct reliance *reliance, const char *name, const struct type *type,
+			    struct expression element, GError **error)
 {
 	reliance->effect.name = name;
+	parts_add(reliance, type);
 	follow_value(reliance, element, CARGO_ELEMENT);
 	return finish_trail(reliance, error);
 }

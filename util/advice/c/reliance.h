@@ -34,6 +34,6 @@ bool reliance_check_struct(struct reliance *reliance, const struct struct_effect
 bool reliance_is_holder(const struct reliance *reliance, const struct token *name);
 bool reliance_is_in_method(const struct reliance *reliance, const struct token *name);
 
-/* Fails unless @element, of the array @name, never serves to reach its neighbours. */
-bool reliance_check_element(struct reliance *reliance, const char *name, struct expression element,
-			    GError **error);
+/* Fails unless @element, a @type of the array @name, never serves to reach its neighbours. */
+bool reliance_check_element(struct reliance *reliance, const char *name, const struct type *type,
+			    struct expression element, GError **error);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The parts of reliance.h. trail.c keeps the mentions that are yet to be examined; values.c
- * examines where a value goes, origins.c where one comes from, and reliance.c what is declared.
+ * examines where a value goes, origins.c where one comes from, parts.c which types a pointer to
+ * a member or an element is given, and reliance.c what is declared.
  */
 #pragma once
 
@@ -10,6 +11,8 @@
 /* Beyond 16 bytes, that takes a lock and libatomic. */
 #define ATOMIC_REFUSAL "makes %s atomic as a whole, which only a small struct can be"
 #define ORDER_REFUSAL "lists the members of %s in order, so padding would take a value"
+
+#define QUALIFIERS "const volatile restrict __restrict"
 
 /* What a name stands for. */
 enum cargo {
@@ -41,7 +44,9 @@ struct reliance {
 	GHashTable *marked[NR_CARGOS]; /* sets of tokens */
 	GQueue waiting[NR_CARGOS];
 	GArray *doubts;
-	GError *refusal; /* the first */
+	GPtrArray *parts; /* const struct type *: of the members or elements that are pointed at */
+	GArray *part_views; /* struct expression: the types that those pointers are given */
+	GError *refusal;    /* the first */
 };
 
 /* Notes "FILE:LINE @format" as the refusal. A %s in it is the name of what is to change. */
@@ -89,6 +94,18 @@ bool gives_contents(const struct token *name);
 
 /* Whether a function of this @name allocates memory. */
 bool is_allocator(const struct token *name);
+
+/* parts.c */
+
+/* Notes that the address of an element of type @part is taken, or that of the member @name. */
+void parts_add(struct reliance *reliance, const struct type *part);
+void parts_add_member(struct reliance *reliance, const struct token *name);
+
+/* Notes that such an address is given the type that stands before @end. */
+void parts_doubt_type(struct reliance *reliance, const struct token *end);
+
+/* Refuses if any of those types may be wider than what it points at. */
+void parts_settle(struct reliance *reliance);
 
 /* origins.c */
 

@@ -195,7 +195,7 @@ static void lose(struct reliance *reliance, const struct token *token, enum carg
 			     "keeps a pointer into %s, which may serve to reach other elements");
 	else if (cargo != CARGO_MEMBER_POINTER)
 		trail_refuse(reliance, token, "hands %s to code that may rely on its layout");
-	else if (token_matches(token, LIST("*_n", "span")))
+	else if (token_matches(token, LIST("*_n", "span", "_mm*", "vld1*", "vst1*")))
 		trail_refuse(reliance, token, "steps from one part of %s to the next");
 }
 
@@ -435,7 +435,10 @@ static bool advance_pointer(struct reliance *reliance, struct expression *value,
 					      : "steps from one part of %s to the next");
 		return is_typed && step_goes_on(reliance, &usage, before);
 	case USAGE_CAST:
-		*cargo = is_whole ? after_cast(reliance, usage.subject) : *cargo;
+		if (is_whole)
+			*cargo = after_cast(reliance, usage.subject);
+		else
+			parts_doubt_type(reliance, usage.subject->partner ?: c_template_close(usage.subject) ?: usage.subject);
 		if (*cargo == NR_CARGOS)
 			trail_refuse(reliance, usage.subject,
 				     "views %s as another type, and so relies on its layout");
@@ -477,14 +480,17 @@ static void follow_part(struct reliance *reliance, struct expression part, enum 
 	struct usage usage = c_usage_of(part);
 
 	if (usage.kind == USAGE_ADDRESS ||
-	    (usage.kind == USAGE_ARGUMENT && token_is(usage.subject, "addressof")))
+	    (usage.kind == USAGE_ARGUMENT && token_is(usage.subject, "addressof"))) {
+		if (cargo == CARGO_MEMBER)
+			parts_add_member(reliance, part.last);
 		follow_value(reliance, usage.whole, pointer);
-	else if (usage.kind == USAGE_ARGUMENT && usage.call)
+	} else if (usage.kind == USAGE_ARGUMENT && usage.call) {
 		trail_follow_parameter(reliance, usage.subject, usage.index, cargo,
 				       !reliance->is_cxx);
-	else if ((usage.kind == USAGE_RETURNED && c_defines_macro(usage.subject)) ||
-		 (usage.kind == USAGE_STORED && token_is(c_before(usage.subject), "&")))
+	} else if ((usage.kind == USAGE_RETURNED && c_defines_macro(usage.subject)) ||
+		   (usage.kind == USAGE_STORED && token_is(c_before(usage.subject), "&"))) {
 		trail_follow(reliance, usage.subject, cargo);
+	}
 }
 
 void follow_value(struct reliance *reliance, struct expression value, enum cargo cargo)

@@ -111,6 +111,24 @@ static bool has_format(const struct token *open)
 	return false;
 }
 
+/* As in `var all any = &stats` and `map[string]any{"stats": stats}`. Its type is lost there. */
+static bool enters_interface(const struct token *value)
+{
+	const struct token *after = after_value(value), *sign = value - 1, *type;
+
+	if (after->line == value->line && !token_is(after, ", } ;"))
+		return false;
+	while (token_is(sign, "& * .") || token_is(sign + 1, "."))
+		sign--;
+	if (token_is(sign, "="))
+		type = sign - 1;
+	else if (token_is(sign, "{ , :") && token_is(value->parent, "{"))
+		type = value->parent - 1;
+	else
+		return false;
+	return token_is(type, "any") || (token_is(type, "}") && token_is(type - 2, "interface"));
+}
+
 static bool check_mention(const struct token *mention, bool is_type, const char *name,
 			  GError **error)
 {
@@ -126,6 +144,9 @@ static bool check_mention(const struct token *mention, bool is_type, const char 
 		return fail_at(error, mention, "lays %s over other memory", name);
 	if (token_is(after, ", )") && call && has_format(call))
 		return fail_at(error, mention, "prints %s, and so would print the padding", name);
+	if (!is_type && enters_interface(mention))
+		return fail_at(error, mention,
+			       "keeps %s in an interface, which may print the padding", name);
 	if (!package || (token_is(after, ".") && !token_is(call - 1, "Offsetof")))
 		return true;
 	/* Its address alone, as in uintptr(unsafe.Pointer(p)) % 64. */
