@@ -149,6 +149,42 @@ test_files_of_a_process_in_a_container() {
 	assert_unnamed "/tmp/perf-$inner.map"
 }
 
+# write_jit_map DATE: for a pid that no process can have.
+write_jit_map() {
+	jit_pid=$((5000000 + $$))
+	trap 'rm -f /tmp/perf-$jit_pid.map' EXIT
+	echo '10000 40 generated' >/tmp/perf-$jit_pid.map
+	touch -d "$1" /tmp/perf-$jit_pid.map
+}
+
+# record_jit MACHINE [LINE...]: the process starts now, and the LINEs follow its samples.
+record_jit() {
+	generate perf.data "$1" "clock at=$(cut -d . -f 1 /proc/uptime)000000000" \
+		"comm $jit_pid node exec" "mmap $jit_pid 0x10000 4096 //anon prot=rwx" \
+		"sample hitm task=$jit_pid ip=0x10010 addr=0x7000 count=5" "${@:2}"
+}
+
+test_jit_map_of_another_process_with_the_pid() {
+	local named
+	write_jit_map now
+	named="generated [JIT] tid $jit_pid generated+16"
+	record_jit "$HERE" "exit $jit_pid"
+	assert_found j "$named"
+	# By then the machine was up, but the process was not.
+	write_jit_map "$((2 + $(cut -d . -f 1 /proc/uptime) / 2)) seconds ago"
+	assert_unnamed 'map (it was written before the recorded process started). If that map'
+	assert_found j "$named" --symfs /
+	write_jit_map '1 minute'
+	assert_unnamed 'map (it was written after the recorded process ended)'
+	# A process that outlives the recording may be asked for its map later.
+	record_jit "$HERE"
+	assert_found j "$named"
+	record_jit 'machine hostname=elsewhere'
+	assert_unnamed 'map (recorded on another machine'
+	mkdir root
+	assert_unnamed 'map (recorded on another machine' --symfs root
+}
+
 build_spinner() {
 	printf '%s\n' '#include <time.h>' 'volatile long count;' \
 		"void $1(void) { for (int i = 0; i < 1000000; i++) count++; }" \

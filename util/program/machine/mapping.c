@@ -174,7 +174,8 @@ struct map mappings_user_map(struct mappings *mappings, const struct map_record 
 		map.file_offset = 0;
 	}
 	set_object(mappings, &map, &origin);
-	dso_add_mapper(map.dso, pid, time);
+	dso_add_mapper(map.dso, pid, time,
+		       mappings->machine ? machine_exec_time(mappings->machine, pid, time) : 0);
 	return map;
 }
 

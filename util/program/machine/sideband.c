@@ -29,6 +29,7 @@ struct sideband {
 struct replay {
 	struct machine *machine;
 	struct mappings *mappings;
+	struct dsos *dsos;
 	bool keep_exited; /* a hardware trace may have samples after a thread's exit record */
 	u64 lost_records, lost_samples;
 	struct losses *losses;
@@ -94,6 +95,8 @@ static void replay_task(struct replay *replay, struct record *record, u64 time)
 	if (record->body.overrun)
 		return;
 	if (record->type == PERF_RECORD_EXIT) {
+		if (pid == tid)
+			dsos_end_process(replay->dsos, pid);
 		if (!replay->keep_exited)
 			machine_end_thread(machine, tid, time);
 		return;
@@ -195,7 +198,9 @@ struct machine *sideband_replay(struct sideband *sideband, struct dsos *dsos, st
 	const struct recording *recording = sideband->recording;
 	AUTO(machine_free) struct machine *machine = machine_new();
 	AUTO(mappings_free) struct mappings *mappings = mappings_new(machine, dsos, recording);
-	struct replay replay = { .machine = machine, .mappings = mappings, .losses = losses };
+	struct replay replay = {
+		.machine = machine, .mappings = mappings, .dsos = dsos, .losses = losses
+	};
 	GArray *records = sideband->gathered[0].records;
 
 	for (unsigned int i = 0; i < sideband->nr_workers; i++) {

@@ -155,6 +155,7 @@ struct dsos *dsos_new(const struct recording *recording, const struct symbol_opt
 	dsos->by_origin = g_hash_table_new(hash_origin, origins_equal);
 	dsos->objects = g_ptr_array_new_with_free_func(free_object);
 	dsos->recorded_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	dsos->ended_processes = g_hash_table_new(NULL, NULL);
 	dsos->strings = g_string_chunk_new(4096);
 	dsos->caches = list_caches(&dsos->options);
 	dsos->debuginfod = debuginfod_new();
@@ -166,6 +167,7 @@ void dsos_free(struct dsos *dsos)
 	g_hash_table_unref(dsos->by_origin);
 	g_ptr_array_unref(dsos->objects);
 	g_hash_table_unref(dsos->recorded_ids);
+	g_hash_table_unref(dsos->ended_processes);
 	g_string_chunk_free(dsos->strings);
 	g_ptr_array_unref(dsos->caches);
 	for (enum kallsyms_place place = 0; place < NR_KALLSYMS_PLACES; place++)
@@ -225,16 +227,23 @@ struct dso *dsos_get(struct dsos *dsos, const struct dso_origin *origin)
 	return &object->dso;
 }
 
-void dso_add_mapper(struct dso *dso, s32 pid, u64 time)
+void dso_add_mapper(struct dso *dso, s32 pid, u64 time, u64 exec_time)
 {
 	struct object *object = object_of(dso);
 	GArray *mappers = object->mappers;
 
 	/* The records that perf makes up have no time, and in old versions a garbage generation. */
 	object->kernel_saw_mapping |= time != 0;
-	if (!mappers)
+	if (!mappers) {
 		mappers = object->mappers = g_array_new(false, false, sizeof(pid));
+		object->process_start = exec_time;
+	}
 	if (!mappers->len ||
 	    (mappers->len < MAX_MAPPERS && g_array_index(mappers, s32, mappers->len - 1) != pid))
 		g_array_append_val(mappers, pid);
+}
+
+void dsos_end_process(struct dsos *dsos, s32 pid)
+{
+	g_hash_table_add(dsos->ended_processes, GINT_TO_POINTER(pid));
 }

@@ -16,8 +16,14 @@ DEFINE_AUTO(struct dsos, dsos_free)
 /* The object for @origin, which is copied. Equal origins give the same object. Opens nothing. */
 struct dso *dsos_get(struct dsos *dsos, const struct dso_origin *origin);
 
-/* Says that process @pid mapped @dso. While it runs, its files are found through /proc. */
-void dso_add_mapper(struct dso *dso, s32 pid, u64 time);
+/*
+ * Says that process @pid mapped @dso. While it runs, its files are found through /proc. Its program
+ * was started at @exec_time, which is 0 if that was before the recording.
+ */
+void dso_add_mapper(struct dso *dso, s32 pid, u64 time, u64 exec_time);
+
+/* Says that @pid exited, and so wrote no JIT map after the recording. */
+void dsos_end_process(struct dsos *dsos, s32 pid);
 
 /* Checks the files that the user named in the options, before any long work. */
 bool dsos_check_options(struct dsos *dsos, GError **error);

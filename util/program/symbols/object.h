@@ -42,6 +42,7 @@ struct dsos {
 	GPtrArray *objects;	  /* in order of creation */
 	GHashTable *recorded_ids; /* path, or name of a module -> its place in the table, from 1 */
 	guint nr_recorded_ids;
+	GHashTable *ended_processes; /* the pids of those that exited during the recording */
 	GStringChunk *strings;
 	GPtrArray *caches; /* the build-id cache directories */
 	struct build_id kernel_id;
@@ -68,6 +69,8 @@ enum refusal {
 	REFUSED_FORBIDDEN, /* the user may not read it */
 	REFUSED_CHANGED,   /* these two: as in enum identity */
 	REFUSED_FOREIGN,
+	REFUSED_EARLIER_PROCESS, /* these two: a JIT map of another process with its pid */
+	REFUSED_LATER_PROCESS,
 };
 
 /* Why a file that is in use may yet be the wrong one. */
@@ -81,6 +84,7 @@ struct object {
 	struct dso dso;
 	struct dsos *dsos;
 	GArray *mappers;	 /* s32: the first processes that mapped it; or NULL */
+	u64 process_start;	 /* see dso_add_mapper() */
 	bool kernel_saw_mapping; /* perf did not make all its records up from /proc */
 
 	struct piece *piece; /* saved-code.c: the generated code that it stands for; or NULL */

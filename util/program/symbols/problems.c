@@ -105,6 +105,7 @@ enum remedy {
 	REMEDY_DEBUG_FILES,
 	REMEDY_KERNEL,
 	REMEDY_JIT,
+	REMEDY_OTHER_JIT_MAP,
 };
 
 static const char *const remedies[] = {
@@ -124,6 +125,8 @@ static const char *const remedies[] = {
 	[REMEDY_JIT] =
 		"Record again, and have the runtime write its map: node --perf-basic-prof, "
 		"java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, python -X perf.",
+	[REMEDY_OTHER_JIT_MAP] =
+		"If that map is the recorded process's after all, vouch for it with '--symfs /'.",
 };
 
 static enum remedy remedy_for(const struct object *object)
@@ -138,7 +141,7 @@ static enum remedy remedy_for(const struct object *object)
 	if (object->refusal == REFUSED_FORBIDDEN)
 		return REMEDY_PERMISSION;
 	if (kind == DSO_JIT)
-		return REMEDY_JIT;
+		return object->refusal ? REMEDY_OTHER_JIT_MAP : REMEDY_JIT;
 	/* An archive holds only files whose build ids are in the recording. */
 	if (recorded_elsewhere(object->dsos))
 		return has_id ? REMEDY_ARCHIVE : REMEDY_SYMFS;
@@ -164,6 +167,8 @@ static char *cause_of(const struct object *object)
 		[REFUSED_FORBIDDEN] = "permission denied",
 		[REFUSED_CHANGED] = "it has changed since the recording",
 		[REFUSED_FOREIGN] = "recorded on another machine, without a build id",
+		[REFUSED_EARLIER_PROCESS] = "it was written before the recorded process started",
+		[REFUSED_LATER_PROCESS] = "it was written after the recorded process ended",
 	};
 	const struct dso_origin *origin = &object->dso.origin;
 	const struct symbol_list *given = object->dsos->kallsyms[KALLSYMS_OPTION];

@@ -1,7 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/symbols/formats/symbol-list.h"
 
+#include "util/base/regular-file.h"
 #include "util/base/text.h"
+#include "util/program/symbols/formats/unpack.h"
+
+char *symbol_list_read(int fd)
+{
+	/* A writer that crashed can leave a hole, which ends the line. */
+	return file_read_text(fd, MAX_SYMBOL_FILE_SIZE, '\n');
+}
 
 static bool is_blank(char c)
 {

@@ -13,6 +13,9 @@ struct symbol_list {
 	GHashTable *modules; /* kallsyms: "[ext4]" -> symtab */
 };
 
+/* The text of the file @fd, which it closes. NULL, with errno set, if that fails or @fd is -1. */
+char *symbol_list_read(int fd);
+
 /* Lines of "ADDRESS TYPE NAME [MODULE]". Addresses that the kernel hid (zeros) are left out. */
 struct symbol_list *kallsyms_parse(char *text);
 

@@ -28,16 +28,28 @@ static s64 time_by(clockid_t clock)
 	return nanoseconds_of(now);
 }
 
-/* One that started after the recording was written has only inherited a recorded pid. */
-static bool is_recorded_process(const struct recording *recording, const char *process)
+s64 live_boot_time(void)
+{
+	return time_by(CLOCK_REALTIME) - time_by(CLOCK_BOOTTIME);
+}
+
+s64 live_start_time(const char *process)
 {
 	/* The 20th field after the name, which may itself hold brackets. */
 	u64 ticks = read_number(process, "stat", "(?s).*\\)(?: \\S+){19} (\\d+)");
-	s64 boot = time_by(CLOCK_REALTIME) - time_by(CLOCK_BOOTTIME);
-	s64 start = boot + (s64)ticks * (NANOSECONDS_PER_SECOND / sysconf(_SC_CLK_TCK));
+
+	return ticks ? live_boot_time() +
+			       (s64)ticks * (NANOSECONDS_PER_SECOND / sysconf(_SC_CLK_TCK))
+		     : 0;
+}
+
+/* One that started after the recording was written has only inherited a recorded pid. */
+static bool is_recorded_process(const struct recording *recording, const char *process)
+{
+	s64 start = live_start_time(process);
 
 	/* A file's times lag by up to a tick of the kernel. */
-	return ticks &&
+	return start &&
 	       (!recording->written || start - NANOSECONDS_PER_SECOND / 100 <= recording->written);
 }
 

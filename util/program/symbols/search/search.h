@@ -27,6 +27,10 @@ struct elf_file *find_shared_debug_file(struct object *object, const struct elf_
 /* The folders "/proc/PID" (char *) of the processes that mapped @object and still run. */
 GPtrArray *live_mappers(const struct object *object);
 
+/* By the wall clock: when this machine booted, and when that @process started; 0 if it is gone. */
+s64 live_boot_time(void);
+s64 live_start_time(const char *process);
+
 /* Where the process of the folder @process writes its JIT map, as we can reach it; or NULL. */
 char *live_jit_map_path(const char *process);
 

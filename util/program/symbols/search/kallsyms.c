@@ -1,17 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where a kallsyms or a JIT map may be. */
-#include <errno.h>
+/* Where the kallsyms of the recorded kernel may be. */
 #include <fcntl.h>
 
 #include "util/base/regular-file.h"
-#include "util/program/symbols/formats/unpack.h"
 #include "util/program/symbols/search/search.h"
-
-static char *read_list(int fd)
-{
-	/* A writer that crashed can leave a hole, which ends the line. */
-	return file_read_text(fd, MAX_SYMBOL_FILE_SIZE, '\n');
-}
 
 bool is_running_kernel(const struct build_id *id)
 {
@@ -66,31 +58,10 @@ static int open_kallsyms(const struct dsos *dsos, enum kallsyms_place place)
 const struct symbol_list *find_kallsyms(struct dsos *dsos, enum kallsyms_place place)
 {
 	if (!dsos->kallsyms_tried[place]) {
-		char *text = read_list(open_kallsyms(dsos, place));
+		char *text = symbol_list_read(open_kallsyms(dsos, place));
 
 		dsos->kallsyms_tried[place] = true;
 		dsos->kallsyms[place] = text ? kallsyms_parse(text) : NULL;
 	}
 	return dsos->kallsyms[place];
-}
-
-static char *read_jit_map(struct object *object, const char *path)
-{
-	char *text = path ? read_list(file_open_regular(path)) : NULL;
-
-	if (path && !text && errno == EACCES)
-		object->refusal = REFUSED_FORBIDDEN;
-	return text;
-}
-
-struct symbol_list *find_jit_map(struct object *object)
-{
-	g_autoptr(GPtrArray) processes = live_mappers(object);
-	g_autofree char *live = processes->len ? live_jit_map_path(processes->pdata[0]) : NULL;
-	g_autofree char *rooted = ROOTED(object->dsos, object->dso.origin.path);
-	char *text = read_jit_map(object, live) ?: read_jit_map(object, rooted);
-
-	if (!text && object->dsos->options.symfs)
-		text = read_jit_map(object, object->dso.origin.path);
-	return text ? jit_map_parse(text) : NULL;
 }
