@@ -2,6 +2,7 @@
 #include "ui/abridge.h"
 
 #include "util/base/text.h"
+#include "util/program/function.h"
 
 /* Two such names and a verdict fit a title in two rows of a terminal. */
 #define FIELD_WIDTH 44
@@ -9,6 +10,7 @@
 #define WORD_WIDTH 72
 
 #define ELLIPSIS ".."
+#define GLIBC_ALIAS "__GI_"
 
 /* Angle brackets that do not pair up, as in operator<, are no template's. */
 static char *without_template_arguments(const char *name)
@@ -98,6 +100,18 @@ char *abridge_name(const char *name, size_t width)
 	if (text_width(name) <= width)
 		return g_strdup(name);
 	return strchr(name, '/') ? without_middle(name, width) : without_parts(name, width);
+}
+
+char *abridge_function(const char *name, size_t width)
+{
+	g_autofree char *stem = function_stem(name);
+	const char *plain = stem;
+
+	if (text_width(name) <= width)
+		return g_strdup(name);
+	if (g_str_has_prefix(plain, GLIBC_ALIAS))
+		plain += strlen(GLIBC_ALIAS) + strspn(plain + strlen(GLIBC_ALIAS), "_");
+	return abridge_name(plain, width);
 }
 
 size_t common_prefix(const char *a, const char *b)

@@ -10,6 +10,9 @@
  */
 char *abridge_name(const char *name, size_t width);
 
+/* The same for a function, which first loses what a compiler or glibc adds to its name. */
+char *abridge_function(const char *name, size_t width);
+
 /* The length of the whole parts, with their dots, that two names start with. */
 size_t common_prefix(const char *a, const char *b);
 

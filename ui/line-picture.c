@@ -5,6 +5,7 @@
 #include "ui/abridge.h"
 #include "ui/column.h"
 #include "util/base/text.h"
+#include "util/program/languages/language.h"
 
 #define TICK_COLUMNS 8
 #define NR_LETTERS 26
@@ -70,6 +71,13 @@ static void draw_bytes(GPtrArray *rows, const struct finding *finding, u64 line_
 static const char *function_of(const struct finding_site *site)
 {
 	return site->caller ?: site->inlined ?: site->function;
+}
+
+/* A line of the C library's lock code tells nobody anything, and takes the function's room. */
+static const char *source_of(const struct finding_field *field, const struct finding_site *site)
+{
+	return field->lock && !site->caller && is_runtime_library(site->object) ? NULL
+										: site->source;
 }
 
 static unsigned int find_need(const struct finding_field *field, size_t index)
@@ -160,7 +168,7 @@ static void fill_cells(struct entry *entry, const struct finding *finding)
 	entry->cells[CELL_NAME] = entry->need ? "" : field->name;
 	entry->cells[CELL_THREADS] = entry->need ? "" : entry->users;
 	entry->cells[CELL_FUNCTION] = function_of(entry->site);
-	entry->cells[CELL_SOURCE] = entry->site->source ?: "";
+	entry->cells[CELL_SOURCE] = source_of(field, entry->site) ?: "";
 }
 
 /* Takes from the widest column until all fit. The threads are shown whole or not at all. */
@@ -190,7 +198,10 @@ static void draw_entry(GPtrArray *rows, const struct entry *entry, const size_t 
 
 	g_string_printf(row, "%c ", entry->need ? ' ' : entry->letter);
 	for (unsigned int i = 0; i < NR_CELLS; i++) {
-		g_autofree char *cell = widths[i] ? abridge_name(entry->cells[i], widths[i]) : NULL;
+		g_autofree char *cell =
+			widths[i] ? (i == CELL_FUNCTION ? abridge_function
+							: abridge_name)(entry->cells[i], widths[i])
+				  : NULL;
 
 		if (i == CELL_FUNCTION)
 			g_string_append(row, entry->site->writes ? "write " : "read  ");

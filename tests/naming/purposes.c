@@ -22,7 +22,7 @@ LINE long bytes, jobs[64], digest, touched, busy, limit;
 LINE _Atomic unsigned long state;
 LINE unsigned long shifted;
 LINE _Atomic(struct node *) spares;
-LINE atomic_int stop;
+LINE atomic_int stop, gate;
 LINE struct {
 	atomic_ulong head;
 	LINE atomic_ulong tail;
@@ -128,6 +128,13 @@ OPAQUE void poll_stop(int value)
 		work();
 }
 
+OPAQUE void pass_gate(void)
+{
+	while (gate || gate++)
+		work();
+	gate--;
+}
+
 OPAQUE void touch(void)
 {
 	touched = 1;
@@ -176,6 +183,7 @@ int main(void)
 	PURPOSE("head of a list", spares, push(nodes));
 	PURPOSE("end of a queue", ring.tail, enqueue());
 	PURPOSE("It is polled", stop, poll_stop(0));
+	PURPOSE("a spin lock or a semaphore", gate, pass_gate());
 	PURPOSE("write it only if it differs", touched, touch());
 	PURPOSE("account.total is a statistic", account.lock, deposit(5));
 	PURPOSE(UNKNOWN, digest, hash(5));

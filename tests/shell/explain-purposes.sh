@@ -34,7 +34,7 @@ check_purposes() {
 	# look like readers. A sum that is left in an argument's register may also be passed on.
 	[[ $(uname -m) != aarch64 ]] || sed -i '/is a statistic/d' wrong
 	assert_empty wrong
-	assert_equal "$(wc -l <expected)" 18
+	assert_equal "$(wc -l <expected)" 19
 }
 
 test_gcc() { check_purposes gcc -O2; }

@@ -66,6 +66,7 @@ test_the_unread_part_of_a_message_goes_with_the_rest() {
 	assert_verdicts true-sharing
 	send_messages 8
 	assert_verdicts mixed
+	assert_contains out 'One thread writes both data+0x0 and data+0x8. Each write to the first'
 }
 
 test_the_same_bytes_are_true_sharing() {

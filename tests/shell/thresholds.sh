@@ -120,6 +120,12 @@ test_one_burst_must_have_many_transfers() {
 	assert_lines 0
 	trade 8
 	assert_lines 1
+	trade 20
+	c2c explain --json
+	assert_value '.findings[0].transfers' 39
+	jq '.findings[0].strength = "fair"' out >fair.json
+	c2c explain -i fair.json
+	assert_matches out 'air evidence: [0-9]+ conflicts?, 39 transfers'
 }
 
 # experiment SAMPLES PROGRESS...: `record --cost` took so many samples alone. Each PROGRESS is a

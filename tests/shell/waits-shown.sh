@@ -61,6 +61,9 @@ test_the_text_opens_with_the_time_and_names_waiters_and_holders() {
 
 		These threads may be idle, or wait for each other: a recording cannot tell.
 		   18.0 s    4 threads  condition  next_job  pool.c:9
+	END
+	c2c explain -i pool.json --full
+	assert_same <(tail -n 2 out) <<-'END'
 		Of threads that hardly ran:
 		   20.0 s    1 thread   condition  reap
 	END

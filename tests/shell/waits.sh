@@ -75,6 +75,13 @@ test_a_holder_of_another_round_is_better_than_none() {
 	assert_value "$PARTIES" '["look_up"] ["rebuild","compute"]'
 }
 
+test_one_sleeper_without_a_holder_may_be_parked() {
+	record 100 "look 10/11 futex word=$MUTEX stack=1"
+	assert_contains out 'to park that thread'
+	record 100 "look 10/11,10/12 futex word=$MUTEX stack=1 count=2"
+	assert_contains out 'To have fewer wait at once'
+}
+
 test_an_owner_that_has_left_its_section_is_not_blamed() {
 	record 50 "look 10/11 futex word=$MUTEX stack=1 owner=13" 'look 10/13 asleep stack=2,13,13'
 	assert_value "$PARTIES" '["count"] ["flush","usleep"]'

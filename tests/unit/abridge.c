@@ -29,6 +29,17 @@ TEST(the_index_and_the_last_member_stay)
 	}
 }
 
+TEST(a_function_loses_its_decorations_first)
+{
+	g_autofree char *clone = abridge_function("background_thread_sleep.constprop.0", 24);
+	g_autofree char *alias = abridge_function("__GI___lll_lock_wait", 16);
+	g_autofree char *whole = abridge_function("sum.part.0", 16);
+
+	assert_string_equal(clone, "background_thread_sleep");
+	assert_string_equal(alias, "lll_lock_wait");
+	assert_string_equal(whole, "sum.part.0");
+}
+
 TEST(a_long_title_says_its_prefix_once)
 {
 	const struct finding finding = {
@@ -44,6 +55,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_index_and_the_last_member_stay),
+		cmocka_unit_test(a_function_loses_its_decorations_first),
 		cmocka_unit_test(a_long_title_says_its_prefix_once),
 	};
 

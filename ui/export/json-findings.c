@@ -241,6 +241,7 @@ static const struct schema finding_schema[] = {
 	VALUE(contended, COUNT),
 	VALUE(remote, COUNT),
 	VALUE(latency, COUNT),
+	VALUE(transfers, COUNT),
 	NAMED("thread_count", nr_threads, COUNT),
 	NAMED("process_count", nr_processes, COUNT),
 	LIST(lines, ADDRESS),

@@ -22,8 +22,9 @@ static const struct level {
 	  " 'gain': null, 'why_no_gain': null, 'detection_limit': null, 'nearest': [], 'unseen':"
 	  " {'kernel': null, 'unreadable_code': null, 'no_address': null, 'lost': null},"
 	  " 'kernel': null, 'thread_time': null, 'other_waits': []}" },
-	{ "findings", "{'time_share': null, 'gain': null, 'padding_gain': null, 'worth': 'unclear',"
-		      " 'patch': null, 'process_count': 0, 'callers': [], 'wait': null}" },
+	{ "findings",
+	  "{'time_share': null, 'gain': null, 'padding_gain': null, 'worth': 'unclear',"
+	  " 'patch': null, 'process_count': 0, 'callers': [], 'wait': null, 'transfers': 0}" },
 	{ "fields", "{'allocated': null, 'owner': 0, 'in_verdict': false}" },
 	{ "sites", "{'caller': null}" },
 };

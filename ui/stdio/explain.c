@@ -64,6 +64,10 @@ static char *describe_evidence(const struct finding *finding, enum evidence evid
 	g_string_printf(text, "%s: %" PRIu64 " %s%s", strength_title(finding->strength),
 			finding->contended, evidence_kind(evidence)->contended_short,
 			plural(finding->contended));
+	/* A few conflicts alone would be a hint. */
+	if (finding->strength == STRENGTH_FAIR && finding->transfers)
+		g_string_append_printf(text, ", %" PRIu64 " transfer%s", finding->transfers,
+				       plural(finding->transfers));
 	if (finding->remote)
 		g_string_append_printf(text, " (%" PRIu64 " remote)", finding->remote);
 	g_string_append_printf(text, ", %" PRIu64 " %s%s", finding->nr_threads,
@@ -95,7 +99,7 @@ static char *spell_chain(const struct page *page, const struct finding_caller *c
 	GString *text = g_string_new(NULL);
 
 	for (size_t i = 0; i < caller->nr_chain; i++) {
-		g_autofree char *name = abridge_name(caller->chain[i], width);
+		g_autofree char *name = abridge_function(caller->chain[i], width);
 
 		if (i > 1 && strlen(INDENT "100% < ") + text_width(text->str) + text_width(name) >
 				     page->picture_width)
@@ -337,9 +341,6 @@ static void print_footer(FILE *out, const struct findings *findings)
 			" more finding%s, with %.1f%% of the contention: see --limit.\n",
 			findings->nr_findings_left_out, plural(findings->nr_findings_left_out),
 			100 * findings_share_left_out(findings));
-	if (evidence_kind(findings->evidence)->caveat && !findings->gain &&
-	    !findings->findings->wait)
-		fprintf(out, "\n%s\n", evidence_kind(findings->evidence)->caveat);
 	if (!findings->conclusive)
 		fputs("\nThe recording is inconclusive: it may not show all contention.\n", out);
 }
@@ -419,5 +420,7 @@ void explain_print(FILE *out, const struct findings *findings, bool whole, bool 
 	} else {
 		print_nothing_found(out, findings);
 	}
-	print_other_waits(out, findings, page.picture_width);
+	/* Threads that hardly ran matter only where the answer is still open. */
+	print_other_waits(out, findings, page.picture_width,
+			  whole || !findings->nr_findings || !findings->conclusive);
 }

@@ -38,7 +38,8 @@ void print_time_spent(FILE *out, const struct findings *findings)
 static void append_call(GString *row, const char *function, const char *source, size_t width)
 {
 	size_t used = text_width(row->str) + (source ? COLUMN_GAP + text_width(source) : 0);
-	g_autofree char *name = abridge_name(function, MAX(width, used + LEAST_NAME_WIDTH) - used);
+	g_autofree char *name =
+		abridge_function(function, MAX(width, used + LEAST_NAME_WIDTH) - used);
 
 	g_string_append_printf(row, "%s%s%s", name, source ? "  " : "", source ?: "");
 }
@@ -76,15 +77,17 @@ GPtrArray *wait_rows(const struct finding_wait *wait, size_t width, size_t max_s
 	return rows;
 }
 
-void print_other_waits(FILE *out, const struct findings *findings, size_t width)
+void print_other_waits(FILE *out, const struct findings *findings, size_t width, bool with_idle)
 {
 	g_autoptr(GString) row = g_string_new(NULL);
 
-	if (findings->nr_other_waits)
-		fputs("\n---- Other waits ----\n\n" OTHER_WAITS_CAVEAT "\n", out);
 	for (size_t i = 0; i < findings->nr_other_waits; i++) {
 		const struct finding_other_wait *wait = &findings->other_waits[i];
 
+		if (starts_idle_waits(findings, i) && !with_idle)
+			break;
+		if (!i)
+			fputs("\n---- Other waits ----\n\n" OTHER_WAITS_CAVEAT "\n", out);
 		if (starts_idle_waits(findings, i))
 			fputs(IDLE_WAITS_TITLE "\n", out);
 		g_string_printf(row, "%9s %4" PRIu64 " thread%-1s  %-9s  ",

@@ -11,5 +11,5 @@ void print_time_spent(FILE *out, const struct findings *findings);
 /* Rows (char *) for the first @max_sites waiters of a lock, and as many holders. */
 GPtrArray *wait_rows(const struct finding_wait *wait, size_t width, size_t max_sites);
 
-/* The waits that are no finding, under a heading; nothing if there are none. */
-void print_other_waits(FILE *out, const struct findings *findings, size_t width);
+/* The waits that are no finding, under a heading; nothing if there are none to show. */
+void print_other_waits(FILE *out, const struct findings *findings, size_t width, bool with_idle);

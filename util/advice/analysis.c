@@ -103,6 +103,7 @@ static void add_locks(struct analysis *analysis, const struct describer *describ
 
 struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsigned int extras)
 {
+	g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) top = NULL;
 	struct describer describer;
 	struct findings *findings;
@@ -111,6 +112,7 @@ struct findings *analysis_findings(struct analysis *analysis, size_t limit, unsi
 		line_sets_study_all(sets_of(analysis));
 	findings = findings_new();
 	describer = describer_of(analysis, analysis->contention, findings);
+	describer.said = said;
 	describer.makes_patches = extras & WITH_PATCHES;
 	describer.keeps_plans = extras & WITH_PLANS;
 	describer.keeps_chains = extras & WITH_CHAINS;

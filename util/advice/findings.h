@@ -75,6 +75,7 @@ struct finding_field {
 	 * samples.
 	 */
 	const struct spot *top_spot;
+	u32 writer; /* nor this: the id of its writing thread, if it has only one; else 0 */
 };
 
 /* @reader waited for a line that @writer, on another thread, had written. */
@@ -203,6 +204,7 @@ struct finding {
 	u64 samples;   /* on its lines */
 	u64 contended; /* of them: HITMs and peer snoops, or conflicts for timer evidence */
 	u64 remote;    /* of those: served by another node */
+	u64 transfers; /* how often watchpoints saw its lines pass between CPUs */
 	u64 latency;   /* cycles, summed over the contended samples; 0 for timer evidence */
 	u64 nr_threads;
 	u64 nr_processes; /* 0 if unknown */
@@ -286,7 +288,8 @@ struct findings {
 	struct finding_other_wait *other_waits; /* by of_workers, and then by seconds */
 	size_t nr_other_waits;
 
-	const struct kernel_time *kernel; /* kernel/time.h; NULL if the recording does not tell */
+	const struct kernel_time
+		*kernel; /* describe/kernel-time.h; NULL if the recording does not tell */
 
 	struct finding *findings; /* the most time first */
 	size_t nr_findings;

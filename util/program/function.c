@@ -117,6 +117,21 @@ const struct function *code_function(const struct code *code)
 	return code->function;
 }
 
+char *function_stem(const char *function)
+{
+	static const char *const marks[] = { " [clone ", ".isra.",     ".constprop.", ".part.",
+					     ".cold",	 ".lto_priv.", ".llvm." };
+	char *stem = g_strdup(function);
+
+	for (size_t i = 0; stem && i < G_N_ELEMENTS(marks); i++) {
+		char *mark = strstr(stem, marks[i]);
+
+		if (mark && mark != stem)
+			*mark = '\0';
+	}
+	return stem;
+}
+
 struct sample_site *kernel_site_new(const struct decoded_function *function, const char *name,
 				    u64 address, const struct skids *skids)
 {

@@ -22,6 +22,12 @@ struct function {
 /* It lasts as long as the session. */
 const struct function *code_function(const struct code *code);
 
+/*
+ * @function less what a compiler adds to name its copies, such as ".isra.0", which changes from
+ * build to build.
+ */
+char *function_stem(const char *function);
+
 /* The functions that have been found, which struct codes owns. */
 struct functions *functions_new(void);
 void functions_free(struct functions *functions);

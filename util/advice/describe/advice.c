@@ -37,7 +37,8 @@ static void add_layout_uses(GArray *uses, const struct study *study, const struc
 }
 
 /* The types of a lock's code or of the C library would not name the data of their caller. */
-static void advise_debug_information(GString *advice, const struct finding_field *field)
+static void advise_debug_information(GString *advice, const struct describer *describer,
+				     const struct finding_field *field)
 {
 	const struct spot *spot = field->top_spot;
 	struct dso *dso = spot->code->dso;
@@ -48,7 +49,8 @@ static void advise_debug_information(GString *advice, const struct finding_field
 	     (spot->function->locks || is_runtime_library(dso->name))))
 		return;
 	remedy = types_remedy(dso, spot->code->offset);
-	if (remedy)
+	if (remedy &&
+	    (!describer->said || g_hash_table_add(describer->said, (void *)intern_string(remedy))))
 		say(advice, "%s", remedy);
 }
 
@@ -250,9 +252,9 @@ static void word_advice(GString *advice, const struct describer *describer,
 		    100 * finding->true_share, subject_name(subject, subject->shared));
 	if (finding->verdict != VERDICT_FALSE_SHARING)
 		advise_sharing_less(advice, describer, line_set_study(set, 0), subject);
-	advise_debug_information(advice, finding->verdict == VERDICT_TRUE_SHARING
-						 ? subject->shared
-						 : subject->culprit);
+	advise_debug_information(advice, describer,
+				 finding->verdict == VERDICT_TRUE_SHARING ? subject->shared
+									  : subject->culprit);
 	if (lacks_takers(line_set_study(set, 0), subject->shared))
 		say(advice, finding_is_in_kernel(finding) ? SEE_TAKERS("-g")
 							  : SEE_TAKERS("--call-graph dwarf"));

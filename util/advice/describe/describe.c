@@ -72,6 +72,7 @@ void describe_finding(const struct describer *describer, const struct line_set *
 		.samples = set->cost.samples,
 		.contended = set->cost.contended,
 		.remote = set->cost.remote,
+		.transfers = set->cost.transfers,
 		.latency = set->cost.latency,
 		.nr_lines = MIN(set->lines->len, MAX_FINDING_LINES),
 	};

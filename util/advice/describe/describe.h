@@ -11,7 +11,9 @@ struct describer {
 	const struct contention *contention;
 	struct naming *naming;
 	struct locator *locator;
-	GHashTable *plans;	      /* by set, for its excerpts: each is chosen once */
+	GHashTable *plans; /* by set, for its excerpts: each is chosen once */
+	GHashTable *said;  /* interned sentences that one finding says for all; NULL if each stands
+			      alone */
 	const GArray *kernel_entries; /* struct kernel_entry */
 	bool makes_patches, keeps_plans, keeps_chains, counts_waits;
 };

@@ -147,6 +147,8 @@ static void count_threads(const struct study *study, const enum field_use *uses,
 	for (u32 i = 0; i < study->nr_spots; i++) {
 		if (uses[i] != USE_NONE)
 			field->owner = (u32)study->spots[i].first->tid;
+		if (uses[i] != USE_NONE && study->spots[i].writes)
+			field->writer = (u32)study->spots[i].first->tid;
 	}
 	for (u32 i = 0; i < study->nr_threads; i++) {
 		field->nr_threads += present[i];
@@ -154,6 +156,8 @@ static void count_threads(const struct study *study, const enum field_use *uses,
 	}
 	if (field->nr_threads > 1)
 		field->owner = 0;
+	if (field->nr_writing_threads > 1)
+		field->writer = 0;
 }
 
 /* A field is judged as its busiest bytes are. */

@@ -227,6 +227,12 @@ static bool advise_on_holder(GString *advice, const struct contended_lock *lock,
 	return true;
 }
 
+/* A server may stop a spare thread by keeping its mutex, far from where it took that. */
+static bool may_be_parked(const struct contended_lock *lock)
+{
+	return lock->nr_threads == 1 && !top_holder(lock) && !lock->waiting->library;
+}
+
 /* @finding may have the words for its line already. Those for false sharing stay. */
 static void describe_lock_in_words(struct findings *owner, const struct contended_lock *lock,
 				   struct finding *finding)
@@ -238,8 +244,12 @@ static void describe_lock_in_words(struct findings *owner, const struct contende
 	bool had_advice = is_mixed || finding->verdict == VERDICT_TRUE_SHARING;
 
 	say_why(reason, lock, finding);
-	if (!(had_advice && lock->waiting->library) && !advise_on_library(advice, lock) &&
-	    !advise_on_holder(advice, lock, finding, line_seconds) && !had_advice)
+	if (!had_advice && may_be_parked(lock))
+		say(advice,
+		    "Only one thread slept on it, and no holder was seen. If the program holds this %s to park that thread, the time is idle and there is nothing to fix. Otherwise hold it for less time.",
+		    finding->wait->kind);
+	else if (!(had_advice && lock->waiting->library) && !advise_on_library(advice, lock) &&
+		 !advise_on_holder(advice, lock, finding, line_seconds) && !had_advice)
 		say(advice, "To have fewer wait at once, %s.", how_to_split(lock));
 	if (is_mixed)
 		say(reason, "%s", finding->reason);

@@ -125,6 +125,10 @@ static void advise_by_purpose(GString *advice, const struct subject *subject, en
 			    ? "give each worker a queue of its own, from which the others take only when theirs is empty"
 			    : "let the other side keep a copy of it, which it renews only when the queue seems full or empty");
 		break;
+	case PURPOSE_GATE:
+		say(advice,
+		    "Threads poll it and count it up and down, as they do with a spin lock or a semaphore. Take it less often, or split what it guards.");
+		break;
 	case PURPOSE_POLLED:
 		say(advice,
 		    "It is polled: its readers only test it. Write it only when it changes, and let them look less often or %s.",

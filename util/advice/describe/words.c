@@ -58,12 +58,21 @@ static void say_why_false(GString *text, const struct subject *subject, bool by_
 	const char *neighbour =
 		subject->neighbour ? subject_name(subject, subject->neighbour) : NULL;
 	bool in_order = subject->neighbour && subject->culprit < subject->neighbour;
+	bool is_read_more =
+		subject->neighbour && subject->culprit->nr_threads > subject->neighbour->nr_threads;
 
 	if (!neighbour)
 		say(text, "Different %s%s use different bytes of one cache line.", owner, ending);
 	else if (!subject->neighbour->writes)
 		say(text, "Each write to %s takes the cache line from the %s%s that only read %s.",
 		    culprit, owner, ending, neighbour);
+	else if (subject->culprit->writer &&
+		 subject->culprit->writer == subject->neighbour->writer &&
+		 strcmp(culprit, neighbour))
+		say(text,
+		    "One %s writes both %s and %s. Each write to the first takes the cache line from those that read the second.",
+		    finding_actor(subject->finding), is_read_more ? neighbour : culprit,
+		    is_read_more ? culprit : neighbour);
 	else if (!strcmp(culprit, neighbour))
 		say(text, "Each %s writes its own %s, but they lie in one cache line.", owner,
 		    culprit);
@@ -79,8 +88,9 @@ static void say_why_true(GString *text, const struct subject *subject)
 	const char *ending = finding_actor_plural(subject->finding, 2);
 
 	if (shared->lock)
-		say(text, "%c%s%s compete for the lock %s and for what it guards.",
-		    g_ascii_toupper(*actor), actor + 1, ending, name);
+		say(text, "%c%s%s compete for %s %s and for what it guards.",
+		    g_ascii_toupper(*actor), actor + 1, ending,
+		    g_strcmp0(name, shared->type) ? "the lock" : "a lock of type", name);
 	else if (shared->nr_writing_threads == 1 && subject->finding->nr_lines == 1)
 		say(text, "One %s writes %s, and others read those very bytes.", actor, name);
 	else

@@ -215,7 +215,9 @@ static enum purpose purpose_by_use(const struct spot *top, bool is_lock, const s
 		return PURPOSE_SEED;
 	if (is_most(usage->only_testing, usage->reads) && usage->reads > SELDOM * usage->updates &&
 	    updating[HANDLING_USES] <= SELDOM * usage->updates)
-		return PURPOSE_POLLED;
+		return updating[HANDLING_ADDS] > 0 && updating[HANDLING_SUBTRACTS] > 0
+			       ? PURPOSE_GATE
+			       : PURPOSE_POLLED;
 	if (is_most(updating[HANDLING_ADDS] + updating[HANDLING_SUBTRACTS], usage->updates))
 		return purpose_of_count(usage);
 	return is_most(updating[HANDLING_MARKS], usage->updates) && !usage->toggles ? PURPOSE_MARK

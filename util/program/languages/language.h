@@ -41,6 +41,7 @@ enum purpose {
 	PURPOSE_COUNTER,   /* one of those two */
 	PURPOSE_LIST_HEAD,
 	PURPOSE_QUEUE_END,
+	PURPOSE_GATE,	/* it is polled, and counted up and down: a spin lock or a semaphore */
 	PURPOSE_POLLED, /* its readers do nothing but test it */
 	PURPOSE_MARK,	/* it is set to the same value again and again */
 };

@@ -2,6 +2,7 @@
 #include "util/views/diff/diff.h"
 
 #include "util/evidence/thresholds.h"
+#include "util/program/function.h"
 
 const char *const side_words[] = { "before", "after" };
 const char *const outcome_words[] = { "pass", "regression", "inconclusive" };

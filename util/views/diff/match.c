@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/views/diff/match.h"
 
+#include "util/program/function.h"
+
 struct member {
 	const struct finding *finding;
 	enum side side;
@@ -10,21 +12,6 @@ struct member {
 	struct member *leader; /* towards the first member of its match */
 	bool matched;
 };
-
-char *function_stem(const char *function)
-{
-	static const char *const marks[] = { " [clone ", ".isra.",     ".constprop.", ".part.",
-					     ".cold",	 ".lto_priv.", ".llvm." };
-	char *stem = g_strdup(function);
-
-	for (size_t i = 0; stem && i < G_N_ELEMENTS(marks); i++) {
-		char *mark = strstr(stem, marks[i]);
-
-		if (mark && mark != stem)
-			*mark = '\0';
-	}
-	return stem;
-}
 
 char *pair_identity(const struct finding_pair *pair)
 {

@@ -19,11 +19,5 @@ GArray *findings_match(const struct series sides[NR_SIDES]);
  */
 bool match_is_padded_away(const struct finding_match *match, enum side side);
 
-/*
- * @function less what a compiler adds to name its copies, such as ".isra.0", which changes from
- * build to build.
- */
-char *function_stem(const char *function);
-
 /* What identifies @pair in any build. */
 char *pair_identity(const struct finding_pair *pair);
