@@ -25,11 +25,11 @@ $(PRELOAD).inc: $(PRELOAD)
 
 # It runs in the user's program, so it takes neither CFLAGS nor the sanitizers. It asks for no version
 # of any symbol, and so loads on an older glibc too.
-$(PRELOAD): preload/alloc.c util/record/alloc/shadow.h | $(SYSROOT)
+$(PRELOAD): $(wildcard preload/*.c) util/record/alloc/shadow.h util/record/alloc/loadable.h | $(SYSROOT)
 	@mkdir -p $(@D)
 	$(CC) -O2 -s -I. -D_GNU_SOURCE $(WARNINGS) -shared -fPIC -fvisibility=hidden -fno-builtin -fexceptions \
 		-fno-stack-protector -nostdlib -fno-tree-vectorize \
-		-Wl,--no-as-needed,--build-id=none,-z,separate-code,-Bsymbolic-functions -l:libdl.so.2 -o $@ $<
+		-Wl,--no-as-needed,--build-id=none,-z,separate-code,-Bsymbolic-functions -l:libdl.so.2 -o $@ $(filter %.c,$^)
 
 $(O)/%.pb-c.c $(O)/%.pb-c.h: %.proto $(O)/flags
 	protoc --c_out=$(O) $<

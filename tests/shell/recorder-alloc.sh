@@ -113,4 +113,68 @@ test_children_that_outlive_the_recorder_or_change_user_are_left_in_peace() {
 	fi
 }
 
+# The program starts `cat` in every way that the C library has.
+test_children_that_cannot_reach_the_library_are_left_in_peace() {
+	local apart=(unshare --user --map-root-user --mount)
+	cc -w -D_GNU_SOURCE -o starter -x c - <<-'END'
+		#include <spawn.h>
+		#include <stdio.h>
+		#include <stdlib.h>
+		#include <sys/mount.h>
+		#include <sys/wait.h>
+		#include <unistd.h>
+		#define IN_CHILD(call) if (!vfork()) call, _exit(1); wait(NULL)
+		int main(int count, char **hidden)
+		{
+			char *words[] = { "cat", "word", NULL };
+			pid_t pid;
+			if (count > 1 && mount("none", hidden[1], "tmpfs", 0, NULL))
+				return 1;
+			IN_CHILD(execv("/bin/cat", words));
+			IN_CHILD(execvp("cat", words));
+			IN_CHILD(execve("/bin/cat", words, environ));
+			IN_CHILD(execvpe("cat", words, environ));
+			IN_CHILD(execl("/bin/cat", "cat", "word", NULL));
+			IN_CHILD(execlp("cat", "cat", "word", NULL));
+			IN_CHILD(execle("/bin/sh", "sh", "-c", "echo $OWN", NULL, (char *[]){ "OWN=word", NULL }));
+			posix_spawn(&pid, "/bin/cat", NULL, NULL, words, environ), wait(NULL);
+			posix_spawnp(&pid, "cat", NULL, NULL, words, environ), wait(NULL);
+			return pclose(popen("cat word", "w")) || system("cat word");
+		}
+	END
+	echo word >word
+	same_as_alone ./starter
+	assert_equal "$(grep -c word out)" 11
+	"${apart[@]}" true || skip 'the kernel refuses user namespaces'
+	c2c record --alloc -q printenv LD_PRELOAD
+	c2c record --alloc -q "${apart[@]}" ./starter "$(dirname "$(<out)")"
+	assert_empty err
+	assert_same out expected
+}
+
+test_a_32_bit_program_is_not_given_the_library() {
+	need_x86_64
+	# It ends with the number of its environment's entries.
+	cc -m32 -nostdlib -static -o narrow -x assembler - <<-'END'
+		.globl _start
+		_start:	mov (%esp), %eax
+			lea 8(%esp,%eax,4), %esi
+			mov $-1, %ebx
+		1:	inc %ebx
+			cmpl $0, (%esi,%ebx,4)
+			jne 1b
+			mov $1, %eax
+			int $0x80
+	END
+	run 1 "$PERF_C2C" record --alloc ./narrow
+	assert_contains err 'which is 32-bit'
+	env -i ./narrow || return 0 # not every kernel runs it
+	printf '#! %s\n' "$PWD/narrow" | install /dev/stdin script
+	# shellcheck disable=SC2016 # for the inner shell
+	c2c record --alloc sh -c 'for program in ./narrow narrow ./script; do
+		env -i PATH=/none:. LD_PRELOAD=$LD_PRELOAD $program; echo $?
+	done'
+	assert_equal "$(xargs <out)" '1 1 1'
+}
+
 run_tests

@@ -4,6 +4,7 @@
 
 #include "util/base/numbering.h"
 #include "util/record/alloc/library.h"
+#include "util/record/alloc/loadable.h"
 #include "util/record/alloc/shadow.h"
 #include "util/record/recorder/live-sites.h"
 #include "util/record/recorder/observer.h"
@@ -43,7 +44,12 @@ static void *create(struct recorder *recorder)
 	tracker = g_new(struct tracker, 1);
 	*tracker = (struct tracker){ recorder, .lines = cleared_array_new(struct line),
 				     .blocks = cleared_array_new(struct noted_block) };
-	alloc_library_preload(&tracker->library, &recorder->environment, &tracker->failure);
+	if (is_foreign_program(recorder->options->command[0], true))
+		fail(&tracker->failure,
+		     "--alloc cannot reach into %s, which is 32-bit or for another CPU; leave it out",
+		     recorder->options->command[0]);
+	else
+		alloc_library_preload(&tracker->library, &recorder->environment, &tracker->failure);
 	return tracker;
 }
 

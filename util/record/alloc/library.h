@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Gets the library of preload/alloc.c, which is compiled into this program, into the command. */
+/* Gets the library of preload/, which is compiled into this program, into the command. */
 #pragma once
 
 #include "util/base/base.h"
