@@ -35,10 +35,9 @@ static void withhold_false_callers(const struct sample *sample, const struct liv
 		const struct map *map =
 			thread ? space_map_at(thread->process->space, *entry) : NULL;
 
-		if (*entry >= PERF_CONTEXT_MAX)
-			in_user_code = *entry == PERF_CONTEXT_USER;
-		else if (in_user_code && !map)
+		if (in_user_code && !map)
 			*entry = 0;
+		in_user_code |= *entry == PERF_CONTEXT_USER;
 	}
 }
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/record/waits/stacks.h"
 
+#include <sys/mman.h>
+
 #include "util/record/recorder/proc.h"
 #include "util/record/runtime/reader.h"
 
@@ -73,15 +75,23 @@ static bool ask_runtime(struct look_stacks *stacks, const struct live_thread *th
 	return true;
 }
 
-/* Beside perf, maps are read from /proc only when one is missed, and the stack is then cut short.
+/*
+ * Unwinding ends at the first address that is in no file. If that is not code at all, it may be the
+ * program's data, and is dropped. Or else its map is new: beside perf, maps are read only when one
+ * is missed. Returns whether the rest of the stack is worth storing.
  */
-static bool has_maps(const struct look_stacks *stacks, struct live_thread *thread,
-		     const struct attached_stack *stack)
+static bool check_last_frame(const struct look_stacks *stacks, struct live_thread *thread,
+			     struct attached_stack *stack)
 {
-	if (!stacks->recorder->take_attachment || !stack->nr_frames)
-		return true;
-	tasks_expect_map(thread, stack->frames[stack->nr_frames - 1].address, recorder_now());
-	return stack->nr_frames > 1;
+	u64 last = stack->nr_frames ? stack->frames[stack->nr_frames - 1].address : 0;
+	const struct map *map = space_map_at(thread->process->space, last);
+	bool is_beside_perf = stacks->recorder->take_attachment;
+
+	if (is_beside_perf && last)
+		tasks_expect_map(thread, last, recorder_now());
+	if (stack->nr_frames > 1 && !(map && map->protection & PROT_EXEC))
+		stack->nr_frames--;
+	return !is_beside_perf || stack->nr_frames > 1;
 }
 
 void look_stacks_add_sleeping(struct look_stacks *stacks, struct live_thread *thread,
@@ -101,7 +111,7 @@ void look_stacks_add_sleeping(struct look_stacks *stacks, struct live_thread *th
 			MIN(STACK_COPY_SIZE, map ? map->end - call->stack_pointer : UINT64_MAX)),
 		false);
 	live_unwind(stacks->unwinder, thread, &frame, &stack);
-	if (has_maps(stacks, thread, &stack))
+	if (check_last_frame(stacks, thread, &stack))
 		look->stack = store(stacks, thread, &stack);
 }
 
@@ -111,6 +121,6 @@ void look_stacks_add_running(struct look_stacks *stacks, struct live_thread *thr
 	struct attached_stack stack = { 0 };
 
 	live_unwind(stacks->unwinder, thread, frame, &stack);
-	if (!ask_runtime(stacks, thread, frame, look) && has_maps(stacks, thread, &stack))
+	if (!ask_runtime(stacks, thread, frame, look) && check_last_frame(stacks, thread, &stack))
 		look->stack = store(stacks, thread, &stack);
 }
