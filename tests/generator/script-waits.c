@@ -72,6 +72,7 @@ void run_look(struct line *line)
 	look.word = take_number(line, "word", 0);
 	look.stack = take_number(line, "stack", 0);
 	look.owner = (s32)take_number(line, "owner", 0);
+	look.stands_for = take_number(line, "stands-for", 0);
 	put_looks(&data, &look, 1);
 	attach(line, (struct attachment){ ATTACHMENT_LOOKS, .pid = -1, .tid = -1 }, &data);
 }

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,6 +28,7 @@ struct store {
 	struct {
 		pthread_mutex_t mutex;
 	} rows[4];
+	mtx_t standard;
 	double waited[NR_WORKERS];
 };
 
@@ -96,6 +98,20 @@ APART void look_up(struct store *self)
 	pthread_rwlock_unlock(&self->rwlock);
 }
 
+APART void archive(struct store *self)
+{
+	TIMED(mtx_lock(&self->standard));
+	usleep(20000);
+	mtx_unlock(&self->standard);
+}
+
+APART void stamp(struct store *self)
+{
+	TIMED(mtx_lock(&self->standard));
+	self->total++;
+	mtx_unlock(&self->standard);
+}
+
 APART void dwell(struct store *self)
 {
 	TIMED(sem_wait(&self->gate));
@@ -142,7 +158,7 @@ static const struct kind {
 } kinds[] = {
 	{ "mutex", flush, count },	{ "twin", flush_outside, count },
 	{ "rwlock", rebuild, look_up }, { "semaphore", dwell, pass },
-	{ "queue", produce, consume },
+	{ "queue", produce, consume }, { "c11", archive, stamp },
 }, *kind = kinds;
 
 static void *work(void *result)
@@ -175,6 +191,7 @@ static void open_store(void)
 	pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
 	pthread_mutex_init(&store->mutex, &shared);
 	sem_init(&store->gate, 1, 1);
+	mtx_init(&store->standard, mtx_plain);
 }
 
 int main(int argc, char **argv)

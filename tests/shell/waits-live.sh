@@ -43,6 +43,21 @@ test_processes_and_frame_pointers() {
 	assert_contains out 'Processes sleep'
 }
 
+test_a_mutex_of_c11() {
+	record --timer ./locks c11 500
+	seek assert_value "$LOCKS" '[["struct store.standard","stamp","archive","usleep"]]'
+}
+
+# The holder is 3 to its mutex, and to the recorder that is `unshare`.
+test_a_holder_in_a_container() {
+	local apart=(unshare --pid --fork)
+	"${apart[@]}" --mount-proc true || skip 'the kernel refuses pid namespaces'
+	as_user=("${apart[@]}" --mount-proc)
+	record --timer "${apart[@]}" sh -c './locks mutex 500; true'
+	assert_value '[.findings[].wait.holders[]?.function] - ["flush", "count"]' '[]'
+	seek assert_value "$LOCKS" '[["struct store.mutex","count","flush","usleep"]]'
+}
+
 test_a_holder_that_runs() {
 	record --timer --no-watch ./locks rwlock 600
 	seek assert_value "$LOCKS" '[["struct store.rwlock","look_up","rebuild","compute"]]'
@@ -78,8 +93,10 @@ test_java() {
 	need java javac
 	javac -J-XX:TieredStopAtLevel=1 -d . "$SOURCE/tests/recorded/Locks.java"
 	record --timer java Locks
-	seek assert_value "$LOCKS" \
-		'[["ReentrantLock","Locks.peek","Locks.settle","Locks.store"],["monitor of Locks","Locks.post","Locks.audit","Locks.store"]]'
+	seek assert_value "$LOCKS | map(.[1])" '["Locks.peek","Locks.find","Locks.check","Locks.post"]'
+	seek assert_value "$LOCKS | map(.[0])" '["ReentrantLock","ReentrantReadWriteLock","StampedLock","monitor of Locks"]'
+	# A StampedLock names no owner, and here four threads have some lock.
+	seek assert_value "$LOCKS | del(.[2]) | map(.[2]), (map(.[3]) | unique)" '["Locks.settle","Locks.rebuild","Locks.audit"] ["Locks.store"]'
 }
 
 # A made-up CPU has memory sampling, for which the real perf is given a software event.

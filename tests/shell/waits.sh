@@ -116,6 +116,28 @@ test_the_kernels_sums_correct_the_looks() {
 	seconds .thread_time.running 0.8
 }
 
+# In each round, one look stands for 1,000 threads.
+test_a_random_draw_speaks_for_threads_that_were_never_seen() {
+	local drawn="stands-for=$((10000 * MS))" idle="futex word=$HEAP+0x800 stack=9"
+	record 100 "look 10/11 futex word=$MUTEX stack=1 $drawn"
+	seconds .findings[0].wait.seconds 1000
+	record 100 "look 10/11 futex word=$ROWS+40*turn stack=11 $drawn" "look 10/12 $idle $drawn"
+	seconds '([.findings[].wait.seconds] | add)' 1000
+	seconds .other_waits[0].seconds 1000
+	# The only waiter among idle threads happens to be drawn once.
+	BEFORE="look 10/11 futex word=$MUTEX stack=1 $drawn" \
+		record 99 "look 10/11 futex word=$MUTEX stack=1" "look 10/12 $idle $drawn"
+	seconds .findings[0].wait.seconds 1
+}
+
+test_a_lock_that_names_its_owner_gets_no_other_suspect() {
+	BEFORE="stack 10 20 language=Java kind=monitor lock=Book Book.post:Book.java:7!
+		stack 10 21 language=Java Book.audit:Book.java:3!
+		stack 10 22 language=Java Shelf.sort:Shelf.java:3!" \
+		record 90 'look 10/11 futex word=0x5000 stack=20 owner=12,12,0' 'look 10/12 asleep stack=21,21,0' 'look 10/13 asleep stack=22'
+	assert_value "$PARTIES" '["Book.post"] ["Book.audit",null]'
+}
+
 test_slight_waits_are_no_finding() {
 	record 100 'look 10/12,10/13 running count=2' "look 10/11 futex word=$MUTEX stack=1 span=500000"
 	assert_value .findings '[]'

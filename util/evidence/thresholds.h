@@ -263,6 +263,9 @@
 
 /* Factor on the time that a thread's looks cover. Up to this, its unseen end counts as the same. */
 #define MOST_EXTRAPOLATED 3
+/* Standard errors by which a random draw of threads must exceed the time that was seen, to count.
+ */
+#define DRAW_SIGNIFICANCE 3
 /*
  * Factor on the short sleeps that looks saw, to reach the time that the kernel says. A greater lack
  * has other causes: a hypervisor that takes the CPU away looks like sleep in those sums.

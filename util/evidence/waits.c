@@ -168,6 +168,7 @@ static void add_look(struct reader *reader, const struct look *look, u64 time)
 		.word = look->word,
 		.stack = g_hash_table_lookup(reader->stacks, GUINT_TO_POINTER(look->stack)),
 		.seconds = weigh(account, look),
+		.stands_for = SECONDS(look->stands_for),
 		.is_steady = look->state == LOOK_RUNNING
 				     ? (double)look->running >= STEADY_SHARE * (double)look->span
 				     : has_slept_through(look),
@@ -196,6 +197,85 @@ static void visit_looks(struct reader *reader, const GArray *rounds,
 	}
 }
 
+/* The seconds that threads slept for one cause. */
+struct cause {
+	double seen;
+	double drawn, drawn_squares; /* the sums of what looks stand for, and of its square */
+};
+
+/* A lock has one word and many callers. A condition for each thread has it the other way round. */
+static struct table_key word_of(const struct thread_look *look)
+{
+	return (struct table_key){ look->word, (u32)look->pid };
+}
+
+static struct table_key stack_of(const struct thread_look *look)
+{
+	return (struct table_key){ (uintptr_t)look->stack, look->stack ? 0 : look->word };
+}
+
+/* The seconds that a draw of @all_drawn in all shows @cause to lack, if that is beyond chance. */
+static double lack_of(const struct cause *cause, double all_drawn)
+{
+	double error = sqrt(cause->drawn_squares * fmax(1 - cause->drawn / all_drawn, 0));
+	double lack = cause->drawn - cause->seen;
+
+	return lack > DRAW_SIGNIFICANCE * error ? lack : 0;
+}
+
+/*
+ * Of thousands of threads, many are seen late or never. Those that were drawn at random tell what
+ * all of them did, so their looks get the time that is missing.
+ */
+static void add_unseen_sleep(struct waits *waits, double *unseen,
+			     struct table_key (*cause_of)(const struct thread_look *look))
+{
+	struct thread_look *looks = (struct thread_look *)waits->looks->data;
+	g_autoptr(GArray) causes = cleared_array_new(struct cause);
+	double all_drawn = 0, all_lacking = 0, granted;
+	SCOPED_TABLE(numbers);
+
+	for (guint i = 0; i < waits->looks->len; i++) {
+		struct cause *cause;
+
+		all_drawn += looks[i].stands_for;
+		if (looks[i].state != LOOK_ON_WORD)
+			continue;
+		cause = numbered_item(causes, struct cause,
+				      table_number(numbers, cause_of(&looks[i])));
+		cause->seen += looks[i].seconds;
+		cause->drawn += looks[i].stands_for;
+		cause->drawn_squares += looks[i].stands_for * looks[i].stands_for;
+	}
+	for (guint i = 0; i < causes->len; i++)
+		all_lacking += lack_of(&g_array_index(causes, struct cause, i), all_drawn);
+	granted = fmin(all_lacking, *unseen);
+	for (guint i = 0; granted > 0 && i < waits->looks->len; i++) {
+		const struct cause *cause;
+
+		if (looks[i].state != LOOK_ON_WORD || !looks[i].stands_for)
+			continue;
+		cause = &g_array_index(causes, struct cause,
+				       table_find(numbers, cause_of(&looks[i])));
+		looks[i].seconds += granted * lack_of(cause, all_drawn) / all_lacking *
+				    looks[i].stands_for / cause->drawn;
+	}
+	waits->asleep += granted;
+	*unseen -= granted;
+}
+
+static void add_unseen_threads(struct waits *waits)
+{
+	double unseen = -(waits->running + fmax(waits->runnable, 0) + waits->asleep);
+
+	for (guint i = 0; i < waits->looks->len; i++)
+		unseen += g_array_index(waits->looks, struct thread_look, i).stands_for;
+	if (unseen <= 0)
+		return;
+	add_unseen_sleep(waits, &unseen, word_of);
+	add_unseen_sleep(waits, &unseen, stack_of);
+}
+
 struct waits *waits_read(const struct session *session)
 {
 	const GArray *rounds = machine_attachments(session->machine, ATTACHMENT_LOOKS);
@@ -217,6 +297,7 @@ struct waits *waits_read(const struct session *session)
 	visit_looks(&reader, rounds, count_look);
 	visit_looks(&reader, rounds, add_look);
 	sum_up(waits, accounts, session->machine);
+	add_unseen_threads(waits);
 	return waits;
 }
 

@@ -24,6 +24,7 @@ struct thread_look {
 	u64 word;
 	const struct wait_stack *stack; /* or NULL */
 	double seconds;			/* asleep, that it stands for; 0 if the thread runs */
+	double stands_for;		/* seconds, as in struct look */
 	bool is_steady; /* since the last look it has slept throughout, or run nearly so */
 	bool is_worker; /* the thread often runs, and has not slept for long */
 };

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/perfdata/looks.h"
 
-#define LOOK_SIZE 56
+#define LOOK_SIZE 64
+/* Without stands_for. */
+#define LEAST_LOOK_SIZE 56
 
 void put_looks(struct bytes *out, const struct look *looks, size_t count)
 {
@@ -17,6 +19,7 @@ void put_looks(struct bytes *out, const struct look *looks, size_t count)
 		put_u64(out, look->word);
 		put_u32(out, look->stack);
 		put_u32(out, look->owner);
+		put_u64(out, look->stands_for);
 	}
 }
 
@@ -24,7 +27,7 @@ void take_looks(struct cursor data, GArray *looks)
 {
 	u64 size = cursor_u64(&data);
 
-	while (size >= LOOK_SIZE && data.left >= size) {
+	while (size >= LEAST_LOOK_SIZE && data.left >= size) {
 		struct cursor fields = cursor_slice(&data, 1, size);
 		struct look look = { .pid = (s32)cursor_u32(&fields) };
 
@@ -37,6 +40,7 @@ void take_looks(struct cursor data, GArray *looks)
 		look.word = cursor_u64(&fields);
 		look.stack = cursor_u32(&fields);
 		look.owner = (s32)cursor_u32(&fields);
+		look.stands_for = cursor_u64(&fields);
 		if (look.state >= NR_LOOK_STATES)
 			look.state = LOOK_UNSEEN;
 		g_array_append_val(looks, look);

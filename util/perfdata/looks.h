@@ -49,6 +49,11 @@ struct look {
 	u64 word;	       /* with LOOK_ON_WORD: the futex, or the lock that a runtime names */
 	u32 stack;	       /* the id of an ATTACHMENT_STACK, or 0 */
 	s32 owner;	       /* the thread that the lock says it is held by, or 0 */
+	/*
+	 * Where threads are too many to keep up with, each round also draws a few at random. Their
+	 * looks divide the time of all threads since the last round, and this is one part. Else 0.
+	 */
+	u64 stands_for;
 };
 
 /* An ATTACHMENT_LOOKS is one round: a u64 with the size of a look, and then the looks. */

@@ -136,10 +136,11 @@ static struct hold hold_of_owner(const struct search *search, const struct threa
 	return hold.fit == FIT_GUESS && !is_long ? (struct hold){ 0 } : hold;
 }
 
-static struct hold find_holder(const struct search *search, guint index)
+static struct hold find_holder(const struct search *search, guint index, bool names_owner)
 {
 	const struct thread_look *waiter = look_at(search, index);
 	guint first = index, end = index;
+	struct hold hold;
 
 	while (first && look_at(search, first - 1)->time == waiter->time)
 		first--;
@@ -151,7 +152,20 @@ static struct hold find_holder(const struct search *search, guint index)
 		if (owner->tid == waiter->owner)
 			return hold_of_owner(search, waiter, owner);
 	}
-	return find_any_holder(search, first, end);
+	hold = find_any_holder(search, first, end);
+	/* A lock that mostly names its owner is now between two, so any suspect has another lock.
+	 */
+	return names_owner && hold.fit != FIT_SURE ? (struct hold){ 0 } : hold;
+}
+
+static bool mostly_names_owner(const struct search *search)
+{
+	const GArray *indexes = search->sleeps->looks;
+	guint count = 0;
+
+	for (guint i = 0; i < indexes->len; i++)
+		count += look_at(search, g_array_index(indexes, guint, i))->owner != 0;
+	return 2 * count > indexes->len;
 }
 
 /*
@@ -165,7 +179,7 @@ static GArray *find_holds(const struct search *search)
 	const struct thread_look *last = NULL;
 	struct hold hold = { 0 };
 	guint nr_rounds[2] = { 0 }, nr_tries = 0;
-	bool takes_guesses;
+	bool names_owner = mostly_names_owner(search), takes_guesses;
 
 	for (guint i = 0; i < indexes->len; i++) {
 		const struct thread_look *waiter =
@@ -173,7 +187,7 @@ static GArray *find_holds(const struct search *search)
 		bool is_new = !last || last->time != waiter->time || last->owner != waiter->owner;
 
 		if (is_new)
-			hold = find_holder(search, g_array_index(indexes, guint, i));
+			hold = find_holder(search, g_array_index(indexes, guint, i), names_owner);
 		nr_tries += is_new;
 		hold.waiter = last = waiter;
 		if (hold.fit) {

@@ -51,6 +51,7 @@ static const struct wait_rule waits[] = {
 	{ "lll_*lock_wait*", .kind = WAIT_MUTEX },
 	{ "pthread_mutex_*lock*", .kind = WAIT_MUTEX },
 	{ "mtx_*lock", .kind = WAIT_MUTEX },
+	{ "flockfile", .kind = WAIT_MUTEX },
 	{ "gomp_mutex_lock*", .kind = WAIT_MUTEX },
 	{ "GOMP_critical_*start", .kind = WAIT_MUTEX },
 	{ "omp_set_*lock*", .kind = WAIT_MUTEX },

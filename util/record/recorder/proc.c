@@ -21,16 +21,22 @@ char *proc_read(const char *format, ...)
 	return g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : NULL;
 }
 
-/* NSpid lists our number in the namespace of /proc, and in each below it down to our own. */
+/* NSpid lists a task's number in the namespace of /proc, and in each below it down to its own. */
+static bool has_only_id(const char *status, s32 id)
+{
+	g_autofree char *line = g_strdup_printf("\nNSpid:\t%d\n", id);
+
+	return status && (!strstr(status, "\nNSpid:") || strstr(status, line));
+}
+
 bool proc_is_ours(void)
 {
 	static int answer = -1;
 
 	if (answer < 0) {
 		g_autofree char *status = proc_read("/proc/self/status");
-		g_autofree char *line = g_strdup_printf("\nNSpid:\t%d\n", getpid());
 
-		answer = status && (!strstr(status, "\nNSpid:") || strstr(status, line));
+		answer = has_only_id(status, getpid());
 	}
 	return answer;
 }
@@ -109,6 +115,13 @@ static u64 status_number(s32 tid, const char *label, unsigned int base)
 s32 proc_process_of(s32 tid)
 {
 	return (s32)status_number(tid, "\nTgid:", 10);
+}
+
+bool proc_shares_our_ids(s32 tid)
+{
+	g_autofree char *status = read_of_task(tid, "status");
+
+	return has_only_id(status, tid);
 }
 
 bool proc_ignores_signal(s32 pid, int number)

@@ -11,6 +11,8 @@
 #define FIRST_RETRY (10 * MILLISECOND)
 #define SLOW_RETRY (30 * MILLISECOND)
 #define LAST_RETRY (1000 * MILLISECOND)
+/* One that cannot be read after this time is not just starting. */
+#define LONGEST_START (1000 * MILLISECOND)
 /* A process that failed for fewer samples than these, as one that ended at once, gets no note. */
 #define NOTEWORTHY_SAMPLES 200
 /* A process without samples needs no quick looks. */
@@ -28,7 +30,7 @@ struct subject {
 
 	GArray *samples; /* struct runtime_sample: not examined yet */
 	u64 nr_samples, last_sample_time;
-	u64 next_try, retry_interval;
+	u64 first_seen, next_try, retry_interval;
 	GError *failure; /* of the last try while the process was there */
 	bool is_refused, is_gone;
 	bool leaves_code; /* to the recorder, which saves it without names */
@@ -150,7 +152,9 @@ bool runtime_describe_thread(struct recorder *recorder, s32 pid, struct runtime_
 	if (!subject->state && recorder_now() >= subject->next_try)
 		try_to_open(subject);
 	/* While it starts, its own threads go to sleep, and their stacks would only mislead. */
-	return !subject->state || subject->reader->describe_thread(subject->state, thread);
+	if (!subject->state)
+		return recorder_now() < subject->first_seen + LONGEST_START;
+	return subject->reader->describe_thread(subject->state, thread);
 }
 
 static const struct runtime_reader *reader_of(const struct map *map)
@@ -186,6 +190,7 @@ static void on_map(void *state, struct live_process *process, const struct map *
 		.pid = process->pid,
 		.tid = process->pid,
 		.samples = g_array_new(false, false, sizeof(struct runtime_sample)),
+		.first_seen = map->time,
 		.retry_interval = FIRST_RETRY,
 	};
 	g_hash_table_insert(runtimes->subjects, GINT_TO_POINTER(process->pid), subject);

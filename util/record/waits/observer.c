@@ -35,6 +35,9 @@
 /* Holders are looked for this long after a thread went to sleep on a word. */
 #define HOLDER_SEARCH (200 * MILLISECOND)
 #define PROBES_IN_A_ROUND 3
+/* With more threads than a round looks at, it also draws so many of them at random. */
+#define CROWD 48
+#define DRAWS_IN_A_ROUND 12
 
 #define LOOKS_IN_AN_ATTACHMENT 1000
 /* Fewer looks than these are refused for a mere helper, such as sudo. */
@@ -54,7 +57,8 @@ struct subject {
 	struct live_thread *thread;
 	struct peek peek;
 	enum pace pace;
-	GList link; /* in the queue of its pace */
+	GList link;  /* in the queue of its pace */
+	guint index; /* in the array of all */
 
 	u64 last_tick;
 	u64 last_look;	  /* 0 before the first */
@@ -62,6 +66,11 @@ struct subject {
 	s64 missed_sleep; /* since a look last found it asleep */
 	struct thread_times times;
 	bool has_times, was_dormant;
+	enum {
+		IDS_UNKNOWN,
+		IDS_OURS,
+		IDS_FOREIGN
+	} ids;		  /* by which its locks name their owners */
 	struct look look; /* the last */
 	u64 round;	  /* of that */
 };
@@ -69,6 +78,7 @@ struct subject {
 struct looker {
 	struct recorder *recorder;
 	GHashTable *subjects; /* by tid */
+	GPtrArray *all;
 	GQueue queues[NR_PACES];
 	guint nr_with_files;
 	struct look_stacks *stacks;
@@ -101,6 +111,7 @@ static void *create(struct recorder *recorder)
 	looker = g_new0(struct looker, 1);
 	looker->recorder = recorder;
 	looker->subjects = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	looker->all = g_ptr_array_new();
 	looker->stacks = look_stacks_new(recorder);
 	looker->probes = probes_new();
 	looker->random = g_rand_new_with_seed(1);
@@ -144,7 +155,8 @@ static void on_thread(void *state, struct live_thread *thread)
 		return;
 	subject = g_new(struct subject, 1);
 	*subject = (struct subject){ thread, PEEK_AT(thread->process->pid, thread->tid), PACE_AWAKE,
-				     .link.data = subject };
+				     .link.data = subject, .index = looker->all->len };
+	g_ptr_array_add(looker->all, subject);
 	g_hash_table_insert(looker->subjects, GINT_TO_POINTER(thread->tid), subject);
 	g_queue_push_tail_link(&looker->queues[PACE_AWAKE], &subject->link);
 }
@@ -174,6 +186,8 @@ static void on_thread_exit(void *state, struct live_thread *thread)
 	probes_forget(looker->probes, thread->tid);
 	close_files(looker, subject);
 	g_queue_unlink(&looker->queues[subject->pace], &subject->link);
+	((struct subject *)looker->all->pdata[looker->all->len - 1])->index = subject->index;
+	g_ptr_array_remove_index_fast(looker->all, subject->index);
 	g_hash_table_remove(looker->subjects, GINT_TO_POINTER(thread->tid));
 }
 
@@ -214,6 +228,16 @@ static void count_refusal(struct looker *looker)
 			"what threads sleep on is not recorded for a process whose memory may not be read; " HOW_TO_READ_MEMORY);
 }
 
+/* In a container, a lock names its owner by a number that here means another thread, or none. */
+static bool knows_owner(const struct looker *looker, struct subject *waiter, s32 owner)
+{
+	if (owner == waiter->peek.tid || !find_subject(looker, owner))
+		return false;
+	if (waiter->ids == IDS_UNKNOWN)
+		waiter->ids = proc_shares_our_ids(waiter->peek.tid) ? IDS_OURS : IDS_FOREIGN;
+	return waiter->ids == IDS_OURS;
+}
+
 /* @is_still: it has not run since the last look, which found it asleep. */
 static void read_state(struct looker *looker, struct subject *subject, bool is_still,
 		       struct look *look)
@@ -235,7 +259,7 @@ static void read_state(struct looker *looker, struct subject *subject, bool is_s
 	if (look->stack ? look->word != subject->look.word
 			: call.state == LOOK_ON_WORD || looker->round_time < looker->search_until)
 		add_stack(looker, subject, &call, look);
-	if (look->owner == look->tid || !find_subject(looker, look->owner))
+	if (!knows_owner(looker, subject, look->owner))
 		look->owner = 0;
 }
 
@@ -373,6 +397,21 @@ static struct look *look_number(const struct looker *looker, guint index)
 	return &g_array_index(looker->looks, struct look, index);
 }
 
+/* The queues favour some threads and may never get to others. Here each has the same chance. */
+static void draw_from_crowd(struct looker *looker)
+{
+	guint count = looker->all->len, first;
+
+	if (count <= CROWD)
+		return;
+	first = g_rand_int(looker->random) % count;
+	for (guint i = 0; i < DRAWS_IN_A_ROUND; i++) {
+		look_at(looker, looker->all->pdata[(first + i * count / DRAWS_IN_A_ROUND) % count]);
+		look_number(looker, looker->looks->len - 1)->stands_for =
+			looker->interval * count / DRAWS_IN_A_ROUND;
+	}
+}
+
 /* Most locks do not say who has them. Then only its stack gives the holder away. */
 static void seek_holders(struct looker *looker)
 {
@@ -440,9 +479,10 @@ static u64 tick(void *state, u64 now)
 	u64 pause = MEAN_INTERVAL;
 
 	store_round(looker);
-	looker->interval = now - looker->round_time;
+	looker->interval = looker->round ? now - looker->round_time : 0;
 	looker->round_time = now;
 	looker->round++;
+	draw_from_crowd(looker);
 	for (enum pace pace = 0; pace < NR_PACES; pace++)
 		serve_queue(looker, pace);
 	seek_holders(looker);
@@ -463,13 +503,10 @@ static u64 tick(void *state, u64 now)
 static void finish(void *state)
 {
 	struct looker *looker = state;
-	struct subject *subject;
-	GHashTableIter all;
 
-	g_hash_table_iter_init(&all, looker->subjects);
-	while (g_hash_table_iter_next(&all, NULL, (void **)&subject)) {
-		add_last_look(looker, subject, recorder_now());
-		close_files(looker, subject);
+	for (guint i = 0; i < looker->all->len; i++) {
+		add_last_look(looker, looker->all->pdata[i], recorder_now());
+		close_files(looker, looker->all->pdata[i]);
 	}
 	store_round(looker);
 	g_clear_pointer(&looker->probes, probes_free);
@@ -481,6 +518,7 @@ static void destroy(void *state)
 
 	g_clear_pointer(&looker->probes, probes_free);
 	look_stacks_free(looker->stacks);
+	g_ptr_array_unref(looker->all);
 	g_hash_table_unref(looker->subjects);
 	g_array_unref(looker->looks);
 	g_rand_free(looker->random);
