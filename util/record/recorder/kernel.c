@@ -10,7 +10,11 @@
 #include "util/record/recorder/binaries.h"
 #include "util/record/recorder/proc.h"
 
-#define ANCHOR "_text"
+/* The symbol by whose address a reader undoes KASLR. */
+struct anchor {
+	const char *name;
+	u64 address; /* 0 if kptr_restrict hides it */
+};
 
 struct build_id kernel_build_id(void)
 {
@@ -29,37 +33,48 @@ struct build_id kernel_vdso_build_id(void)
 	return vdso ? vdso->build_id : (struct build_id){ 0 };
 }
 
-/* 0 if kptr_restrict hides it. It comes early, and the whole list takes long to read. */
-static u64 anchor_address(void)
+/*
+ * Without CONFIG_KALLSYMS_ALL, arm64 lists no _text, and its code starts at _stext. Both come
+ * early, and the whole list takes long to read.
+ */
+static struct anchor find_anchor(void)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "re");
+	struct anchor anchor = { "_text", 0 };
 	char line[1024];
-	u64 address = 0;
 
 	if (!symbols)
-		return 0;
-	while (!address && fgets(line, sizeof(line), symbols)) {
-		if (g_str_has_suffix(line, " " ANCHOR "\n")) {
-			address = g_ascii_strtoull(line, NULL, 16);
+		return anchor;
+	while (fgets(line, sizeof(line), symbols)) {
+		u64 address = g_ascii_strtoull(line, NULL, 16);
+
+		if (g_str_has_suffix(line, " _text\n")) {
+			anchor = (struct anchor){ "_text", address };
 			break;
 		}
+		if (anchor.address && address > anchor.address)
+			break;
+		if (g_str_has_suffix(line, " _stext\n"))
+			anchor = (struct anchor){ "_stext", address };
 	}
 	fclose(symbols);
-	return address;
+	return anchor;
 }
 
 void kernel_visit_maps(void (*visit)(void *context, struct map_record *map), void *context)
 {
 	g_autofree char *modules = proc_read("/proc/modules");
 	g_autoptr(GArray) loaded = ranges_new();
+	struct anchor anchor = find_anchor();
+	g_autofree char *image = g_strconcat(KERNEL_NAME, anchor.name, NULL);
 	struct map_record map = {
-		.name = KERNEL_NAME ANCHOR,
+		.name = image,
 		.prot = PROT_READ | PROT_EXEC,
 		.mode = PERF_RECORD_MISC_KERNEL,
 		.old = true,
 	};
 
-	map.start = map.offset = anchor_address();
+	map.start = map.offset = anchor.address;
 	map.size = map.start ? arch_host()->kernel_image_limit - map.start : 0;
 	visit(context, &map);
 	map.offset = 0;
@@ -104,7 +119,7 @@ bool kernel_cache(bool with_symbols, GError **error)
 		if (!cache_add_bytes("[vdso]", &vdso->build_id, "vdso", image, size, error))
 			return false;
 	}
-	return !with_symbols || !is_wanted(&id, "kallsyms") || !anchor_address() ||
+	return !with_symbols || !is_wanted(&id, "kallsyms") || !find_anchor().address ||
 	       !g_file_get_contents("/proc/kallsyms", &symbols, &size, NULL) ||
 	       cache_add_bytes(KERNEL_NAME, &id, "kallsyms", symbols, size, error);
 }
