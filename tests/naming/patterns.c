@@ -334,7 +334,10 @@ static void members(void)
 	counters = NEW(long, 4);
 	CASE("struct table.counts[]", table->counts[2], count_in(table, 2));
 	CASE("struct table.counts[2]", table->counts[2], (count_in(table, 2), widen(table, range)));
+#if !defined(__aarch64__) || !defined(__OPTIMIZE__)
+	/* There the DWARF describes `miss` anew just after its step, so it is named *miss. */
 	CASE("struct table.misses[]", table->misses[1], count_misses(table, 2));
+#endif
 	CASE("struct worker.sum", table->own[1].sum, count_own(table, 1));
 	CASE("struct table.totals[]", table->totals[3], count_elsewhere(table, 3));
 	CASE("counters[]", counters[3], count_elsewhere(table, 3));

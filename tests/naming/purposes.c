@@ -17,7 +17,7 @@ struct buffer {
 	LINE atomic_int holders;
 };
 
-LINE atomic_long hits, gauge, next_job, pending, golden, bits;
+LINE atomic_long hits, gauge, next_job, pending, golden, bits, serial;
 LINE long bytes, jobs[64], digest, touched, busy, limit;
 LINE _Atomic unsigned long state;
 LINE unsigned long shifted;
@@ -50,6 +50,16 @@ OPAQUE void enter_and_leave(void)
 	gauge++;
 	work();
 	gauge--;
+}
+
+OPAQUE void announce(__attribute__((unused)) long number)
+{
+}
+
+OPAQUE void pass_on(void)
+{
+	announce(serial++);
+	work();
 }
 
 OPAQUE void take_job(void)
@@ -174,6 +184,7 @@ int main(void)
 	PURPOSE(STATISTIC, hits, count(3));
 	PURPOSE(STATISTIC, bytes, count(3));
 	PURPOSE(STATISTIC, gauge, enter_and_leave());
+	PURPOSE("It is a counter", serial, pass_on());
 	PURPOSE(TICKET, next_job, take_job());
 	PURPOSE(TICKET, pending, finish_job());
 	PURPOSE("It counts references", buffer.holders, hold(&buffer));

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The line's page is protected. Each fault notes the access, and steps over it with the page open.
- */
+/* The line's page is protected. A fault notes the access, and steps over it with the page open. */
 #include "watch.h"
 
 #include <execinfo.h>

@@ -6,15 +6,16 @@
 # shellcheck source=tests/lib-explain.sh
 . "$SOURCE/tests/lib-explain.sh"
 
-# explain_twice_over: two threads take turns to make the accesses that ./program has noted.
+# explain_twice_over: two threads take turns to make the accesses that ./program has noted. A store
+# fetches the line itself, unless a load has just done that.
 explain_twice_over() {
 	./program
 	awk '$1 != "sample" { print; next }
 		{ for (i = 0; i < 40; i++) {
 			place = "task=1/" (2 + i % 2) " cpu=" (i % 2) " " $5 " " $6
-			turns[$3, i] = turns[$3, i] "sample hitm " place "\n"
+			if ($2 != "store" || !loaded[$3, $6]) turns[$3, i] = turns[$3, i] "sample hitm " place "\n"
 			if ($2 == "store") turns[$3, i] = turns[$3, i] "sample store " place "\n"
-		} cases[$3] }
+		} cases[$3]; loaded[$3, $6] = $2 != "store" }
 		END { for (c in cases) for (i = 0; i < 40; i++) printf "%s", turns[c, i] }' script >turns
 	generate perf.data <turns
 	c2c explain --json --symfs /
@@ -30,9 +31,6 @@ check_purposes() {
 	while IFS='|' read -r _ name words; do
 		grep -q "^$name|.*$words" advice || echo "$name: no '$words'"
 	done <expected >wrong
-	# On arm64 an update is a load and a store, and the load samples made up for that store
-	# look like readers. A sum that is left in an argument's register may also be passed on.
-	[[ $(uname -m) != aarch64 ]] || sed -i '/is a statistic/d' wrong
 	assert_empty wrong
 	assert_equal "$(wc -l <expected)" 19
 }

@@ -14,27 +14,18 @@ setup() {
 	gcc -D_GNU_SOURCE -c "$PATTERNS/watch.c"
 }
 
-# There a mutex leaves its line no room for the member that tells its struct, and three optimized
-# cases are named by their pointers alone. qemu-user calls the heap anonymous memory.
-leave_out_for_arm64() {
-	local file=$PATTERNS/patterns.c
-	[[ $1 != *++ ]] || file+=c
-	grep -nE 'CASE.*(deposit\(heap|guard\(queue|count_misses|count_through|by_view\()' "$file" |
-		sed 's/:.*/|/; s,.*,/^&/d,' >left-out.sed
-	sed -i -f left-out.sed -e 's/\[anon\]/[heap]/' names expected
-}
-
 # check COMPILER ARGUMENT...: builds and runs a program, then compares the names of its accesses.
 check() {
 	"$@" watch.o -pthread -Wl,-z,now -o program
 	./program
+	# qemu-user lists the heap as anonymous memory.
+	grep -qF '[heap]' script || sed -i 's/\[heap\]/[anon]/' expected
 	generate perf.data <script
 	# Under a root of their own, the libraries have no debug files, whatever is installed.
 	mkdir root
 	grep -o "'/[^/][^']*'" script | sort -u | xargs cp --parents --symbolic-link -t root
 	name_data names "${root:-root}"
 	cut -d '|' -f 1,2 out | sed 's/+0x[0-9a-f]*$//' | uniq >names
-	[[ $(uname -m) != aarch64 ]] || leave_out_for_arm64 "$@"
 	assert_same names expected
 }
 

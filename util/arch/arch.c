@@ -50,8 +50,7 @@ u64 arch_read_cycles(void)
 #endif
 }
 
-/* Three times the measured skids: a sample that lands at random seldom seems to follow an access.
- */
+/* Three times the measured skids, so that a sample at a random place seldom looks stalled. */
 #define STALL_NOPS 24
 #define NOPS ".rept " G_STRINGIFY(STALL_NOPS) "\n nop\n .endr\n"
 
@@ -91,8 +90,7 @@ __attribute__((noinline)) bool arch_stall(u64 *own, const u64 *other, u64 rounds
 	RUN_STALL_LOOP(LOCATE, "lock incq (%[own])", "mov (%[other]), %[loaded]",
 		       "dec %[rounds]\n jnz 1b");
 #else
-	/* Before Armv8.1 an atomic is a loop. A releasing store is the nearest single instruction.
-	 */
+	/* Before Armv8.1 an atomic is a loop, so a releasing store stands in for it. */
 	if (getauxval(AT_HWCAP) & HWCAP_ATOMICS)
 		RUN_STALL_LOOP(LOCATE,
 			       ".arch_extension lse\n ldaddal %[rounds], %[loaded], [%[own]]",

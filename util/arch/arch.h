@@ -46,8 +46,7 @@ struct arch {
 	/* Sampling. */
 	u64 sampled_registers; /* what the recorder asks for in sample_regs_user */
 	u8 sampled_flags;      /* the number there of what condition_holds() takes */
-	/* Where a timer usually lands on the instruction after a stalled access: its largest skid.
-	 */
+	/* The largest skid of a timer that usually lands just after a stalled access. */
 	u8 max_skid;
 	/* A watchpoint reports the instruction after the access, and not the one that made it. */
 	bool traps_late;
@@ -62,6 +61,7 @@ struct arch {
 	u32 variable_relocation;   /* puts the address of another object's variable in the GOT */
 	u32 relative_relocation;   /* the same for its own; 0 if linkers leave those out */
 	u64 kernel_image_limit;	   /* the kernel's own code and data end below this */
+	bool has_long_mutex;	   /* glibc's pthread_mutex_t takes 48 bytes, and not 40 */
 	bool thread_locals_follow; /* they lie above the thread pointer, and not below */
 
 	/* The reader of JVMs knows the code that HotSpot generates for it. */
@@ -72,19 +72,17 @@ struct arch {
 
 	/*
 	 * The pointer of the thread @tid, or 0. Without stopping a thread, the kernel tells only
-	 * where its
-	 * @robust_list of mutexes is, which the C library keeps near that.
+	 * where its @robust_list of mutexes is, which the C library keeps near that.
 	 */
 	u64 (*find_thread_pointer)(s32 tid, u64 robust_list, thread_memory_reader *read);
 
-	const struct kernel_abi
-		*kernel; /* kernel.h; NULL if its calls and its code cannot be read */
+	/* See kernel.h. NULL if the kernel's calls and its code cannot be read. */
+	const struct kernel_abi *kernel;
 
 	/*
 	 * Decodes the first of @size bytes (at least 1), which lie at @address, into up to
-	 * MAX_PARTS
-	 * @parts. Bytes that are no instruction give false, and a FLOW_END of the least length.
-	 * NULL if there is no decoder.
+	 * MAX_PARTS @parts. Bytes that are no instruction give false, and a FLOW_END of the least
+	 * length. NULL if there is no decoder.
 	 */
 	bool (*decode)(const u8 *bytes, size_t size, u64 address, struct instruction *parts);
 

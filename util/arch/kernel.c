@@ -42,8 +42,7 @@ static struct register_source source_written(const struct decoded_function *func
 	return (struct register_source){ SOURCE_UNKNOWN };
 }
 
-/* Adds to @pending each instruction that may run just before @instruction. False if none is known.
- */
+/* Adds to @pending all that may run just before @instruction. False if nothing is known to. */
 static bool add_predecessors(const struct decoded_function *function,
 			     const struct instruction *instruction, GPtrArray *pending)
 {

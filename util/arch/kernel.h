@@ -7,8 +7,7 @@
 struct kernel_abi {
 	u8 call_register;	/* has the number of a system call */
 	const char *call_names; /* by number, each followed by a space; "-" for a gap */
-	/* Variables with the addresses of all struct page, and of all memory; NULL if it has none.
-	 */
+	/* The variables with the addresses of all struct page and of all memory, or NULL. */
 	const char *page_array, *direct_map;
 	/*
 	 * Redoes an @instruction of the kernel, whose @bytes these are, where that means more than
@@ -42,8 +41,7 @@ struct register_source register_source(const struct decoded_function *function,
 struct decoded_function *kernel_function_new(const struct arch *arch,
 					     const struct code_bytes *code);
 
-/* Whether a tick just before @instruction may have been due at any time while interrupts were off.
- */
+/* Whether a tick just before @instruction may have been due while interrupts were off. */
 bool tick_was_held_up(const struct decoded_function *function,
 		      const struct instruction *instruction);
 

@@ -117,8 +117,7 @@ static bool keeps_flags_of_join(const struct builder *builder)
 	return true;
 }
 
-/* The condition of the branches to @join, if they all have the same and nothing else jumps there.
- */
+/* The condition of the branches to @join, if all have the same and nothing else leads there. */
 static u8 condition_of_branches(const struct decoded_function *function,
 				const struct instruction *join)
 {

@@ -65,7 +65,8 @@ static bool is_locking_code(const struct code *code)
 {
 	const char *name = code->symbol->brief + strspn(code->symbol->brief, "_");
 
-	return lock_of_function(code->symbol->brief) || function_has_role(name, FUNCTION_LOCKS) ||
+	return lock_of_function(NULL, code->symbol->brief) ||
+	       function_has_role(name, FUNCTION_LOCKS) ||
 	       (code->mode != PERF_RECORD_MISC_USER &&
 		function_has_role(name, FUNCTION_LOCKS_IN_KERNEL));
 }

@@ -7,7 +7,7 @@
 
 #include "util/naming/flow/cache.h"
 #include "util/naming/flow/calls.h"
-#include "util/program/symbols/debug-info.h"
+#include "util/program/symbols/die.h"
 
 /* Instructions that are followed from one read, and looked at for a constant before a use. */
 #define MAX_FOLLOWED 96
@@ -201,13 +201,43 @@ static bool may_return_value(const struct tracer *tracer, const struct instructi
 	       dwarf_hasattr_integrate(&function, DW_AT_type);
 }
 
+/* Whether the type of @die may take more than one register. */
+static bool is_wide(const Dwarf_Die *die)
+{
+	Dwarf_Word size;
+	Dwarf_Die type;
+
+	return die_reference(die, DW_AT_type, &type) &&
+	       (dwarf_aggregate_size(&type, &size) || size > sizeof(u64));
+}
+
+/*
+ * The most registers that the callee takes. A compiler's copy, such as f.isra.0, need not keep to
+ * its prototype, and a prototype from the kernel's BTF may lack parameters.
+ */
 static int count_arguments(const struct tracer *tracer, const struct instruction *call)
 {
 	const char *name = function_name_at(tracer->dso, call->target);
+	int all = tracer->function->arch->nr_arguments, count;
+	Dwarf_Die callee, origin;
 
-	return lock_of_function(name) && strstr(name, "unlock")
-		       ? 1
-		       : tracer->function->arch->nr_arguments;
+	if (lock_of_function(NULL, name) && strstr(name, "unlock"))
+		return 1;
+	if (!*name || strchr(name, '.') || dso_is_kernel(tracer->dso) ||
+	    !find_prototype(tracer, call->target, &callee) ||
+	    die_number(&callee, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal)
+		return all;
+	if (die_reference(&callee, DW_AT_abstract_origin, &origin))
+		callee = origin;
+	count = is_wide(&callee); /* a pointer to the result may come first */
+	for_each_child(child, &callee) {
+		if (die_tag(&child) == DW_TAG_formal_parameter)
+			count += 1 + is_wide(&child);
+		else if (die_tag(&child) == DW_TAG_unspecified_parameters ||
+			 die_tag(&child) == DW_TAG_GNU_formal_parameter_pack)
+			return all;
+	}
+	return MIN(count, all);
 }
 
 /* A call, or the end of the function. */
@@ -218,7 +248,7 @@ static void take_exit(struct tracer *tracer, const struct marks *marks,
 	bool is_passed = exit->flow == FLOW_END && marks->registers[arch->result] &&
 			 may_return_value(tracer, exit);
 
-	for (int i = 0; exit->flow != FLOW_END && i < count_arguments(tracer, exit); i++)
+	for (int i = exit->flow == FLOW_END ? 0 : count_arguments(tracer, exit); i--;)
 		is_passed |= marks->registers[arch->arguments[i]];
 	if (is_passed)
 		tracer->handlings |= BIT(HANDLING_MAY_USE);

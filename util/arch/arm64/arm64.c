@@ -19,12 +19,25 @@ static size_t find_boundary(const u8 *bytes G_GNUC_UNUSED, size_t size G_GNUC_UN
 	return known % ARM64_LENGTH;
 }
 
-/* Whether an add among @size @bytes puts @offset on the page that is in @reg. */
+/*
+ * Whether an add among @size @bytes puts @offset on the page that the adrp at their start leaves in
+ * @reg. After another adrp into @reg, only a jump can bring the first page back.
+ */
 static bool adds_offset(const u8 *bytes, size_t size, u32 reg, u32 offset)
 {
-	for (size_t at = 0; at + ARM64_LENGTH <= MIN(size, MAX_ADRP_REACH); at += ARM64_LENGTH) {
-		if ((arm64_word(bytes + at) & ~0x1fU) == (0x91000000 | offset << 10 | reg << 5))
+	bool may_have_page = true;
+
+	for (size_t at = ARM64_LENGTH; at + ARM64_LENGTH <= MIN(size, MAX_ADRP_REACH);
+	     at += ARM64_LENGTH) {
+		u32 word = arm64_word(bytes + at);
+
+		if (may_have_page && (word & ~0x1fU) == (0x91000000 | offset << 10 | reg << 5))
 			return true;
+		if ((word & 0x9f00001f) == (0x90000000 | reg)) /* adrp */
+			may_have_page = false;
+		else if (bits(word, 30, 26) == 0x05 ||
+			 bits(word, 31, 25) == 0x6b) /* b, bl, br, ret */
+			may_have_page = true;
 	}
 	return false;
 }
@@ -107,6 +120,7 @@ const struct arch arch_arm64 = {
 	.result = 0,
 	.call_length = ARM64_LENGTH,
 	.has_tagged_pointers = true,
+	.has_long_mutex = true,
 	.user_limit = BIT(48),
 	.variable_relocation = R_AARCH64_GLOB_DAT,
 	.relative_relocation = R_AARCH64_RELATIVE,

@@ -72,7 +72,7 @@ const struct flow *flow_cache_find(struct flow_cache *flows, struct dso *dso,
 	if (flow)
 		return flow;
 	input.catalog = flow_cache_catalog(flows, dso);
-	lock = lock_of_function(function_name_at(dso, function->start));
+	lock = lock_of_function(function->arch, function_name_at(dso, function->start));
 	if (lock)
 		input.first_argument = (struct value){ .type = lock };
 	/* A thread may cast its void * without ever keeping it in a variable. */

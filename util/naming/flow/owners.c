@@ -67,8 +67,8 @@ static bool calls(const struct code *caller, const struct instruction *call,
 		return false;
 	if (caller->dso == callee->dso && call->target == function->start)
 		return true;
-	lock = lock_of_function(function_name_at(caller->dso, call->target));
-	return lock && callee->symbol && lock == lock_of_function(callee->symbol->name);
+	lock = lock_of_function(NULL, function_name_at(caller->dso, call->target));
+	return lock && callee->symbol && lock == lock_of_function(NULL, callee->symbol->name);
 }
 
 static bool find_call_in_chain(const struct step *step, struct reference *call)

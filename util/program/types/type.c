@@ -414,13 +414,14 @@ u64 type_open_end(const struct type *type)
 		.alignment = 4, .purpose = (use)                                              \
 	}
 
-const struct type *lock_of_function(const char *name)
+const struct type *lock_of_function(const struct arch *arch, const char *name)
 {
+	static const struct type short_mutex = LOCK("pthread_mutex_t", 40, PURPOSE_LOCK);
+	static const struct type long_mutex = LOCK("pthread_mutex_t", 48, PURPOSE_LOCK);
 	static const struct {
 		const char *prefix;
 		struct type type;
 	} locks[] = {
-		{ "pthread_mutex_", LOCK("pthread_mutex_t", 40, PURPOSE_LOCK) },
 		{ "pthread_rwlock_", LOCK("pthread_rwlock_t", 56, PURPOSE_READ_WRITE_LOCK) },
 		{ "pthread_spin_", LOCK("pthread_spinlock_t", 4, PURPOSE_LOCK) },
 		{ "pthread_cond_", LOCK("pthread_cond_t", 48, PURPOSE_MEETING) },
@@ -434,6 +435,8 @@ const struct type *lock_of_function(const char *name)
 	if (g_str_has_prefix(name, "__GI_"))
 		name += strlen("__GI_");
 	name += strspn(name, "_");
+	if (g_str_has_prefix(name, "pthread_mutex_"))
+		return arch && arch->has_long_mutex ? &long_mutex : &short_mutex;
 	for (size_t i = 0; i < G_N_ELEMENTS(locks); i++)
 		if (g_str_has_prefix(name, locks[i].prefix))
 			return &locks[i].type;

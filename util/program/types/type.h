@@ -92,8 +92,11 @@ bool type_counts_references(const struct type *type);
 /* Where the array starts that ends @type and may run past it; UINT64_MAX if there is none. */
 u64 type_open_end(const struct type *type);
 
-/* The lock that the function of this name takes as its first argument, or NULL. */
-const struct type *lock_of_function(const char *name);
+/*
+ * The lock that the function of this name takes as its first argument, or NULL. Its size is that on
+ * @arch, which may be NULL if the size is of no use.
+ */
+const struct type *lock_of_function(const struct arch *arch, const char *name);
 
 /* Such as "struct stat[8]", interned. A struct without a name is "struct {...}". */
 const char *type_spelling(const struct type *type);
