@@ -4,7 +4,8 @@
 
 # make_target ARGUMENT...: builds in ./build. The program counts as built, whatever its flags were.
 make_target() {
-	run 0 env -u MAKEFLAGS make -C "$SOURCE" O="$PWD/build" PROGRAM="$PERF_C2C" \
+	local emulated=(${QEMU_LD_PREFIX:+"SYSROOT=$QEMU_LD_PREFIX" "CC=cc --sysroot=$QEMU_LD_PREFIX"})
+	run 0 env -u MAKEFLAGS make -C "$SOURCE" O="$PWD/build" PROGRAM="$PERF_C2C" "${emulated[@]}" \
 		--old-file="$PERF_C2C" MAKE="make --old-file='$PERF_C2C'" "$@"
 }
 

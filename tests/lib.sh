@@ -38,6 +38,11 @@ need_x86_64() {
 	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
 }
 
+# need_no_emulator REASON: skips the test under tests/emulate.
+need_no_emulator() {
+	[[ ! ${QEMU_LD_PREFIX:-} ]] || skip "under qemu-user, $1"
+}
+
 # x86_cc ARGUMENT...: assembles and links for x86-64 on any machine, given no library is needed.
 x86_cc() {
 	if [[ $(uname -m) == x86_64 ]]; then

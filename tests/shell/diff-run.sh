@@ -73,6 +73,7 @@ test_wrong_usage() {
 
 test_what_a_command_leaves_running_is_ended() {
 	local pid
+	need_no_emulator 'a process cannot adopt orphans'
 	# shellcheck disable=SC2016 # for the command's shell
 	c2c diff --run --score . 'setsid sleep 100 & echo $! >>pids; echo 1' 'echo 2'
 	while read -r pid; do
@@ -82,6 +83,7 @@ test_what_a_command_leaves_running_is_ended() {
 
 test_an_interrupt_leaves_nothing_behind() {
 	local status=0
+	need_no_emulator 'a process cannot adopt orphans'
 	# shellcheck disable=SC2016 # for the command's shell
 	TMPDIR=$PWD/tmp "$PERF_C2C" diff --run true 'setsid sleep 100 & echo $! >pid; wait' >out 2>err &
 	wait_until test -s pid

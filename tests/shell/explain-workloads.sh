@@ -28,7 +28,7 @@ check() {
 write_in() {
 	objdump -d --no-show-raw-insn --disassemble="$2" "$BUILD/workloads/$1" | awk -v name="$2" '
 		/>:$/ { start = $1 }
-		!done && !/nop/ && /[ ,](0x[0-9a-f]+)?\(%r..\)$/ {
+		!done && !/nop/ && (/[ ,](0x[0-9a-f]+)?\(%r..\)$/ || /\tst[rp]\t.*\[x/ || /<__aarch64_/) {
 			sub(":", "", $1); print name "+0x" $1 "-0x" start; done = 1
 		}
 		END { if (!done) print "no-write-in-" name }'
@@ -91,7 +91,6 @@ test_call_chains_name_those_who_take_a_lock() {
 }
 
 test_heap_objects() {
-	need_x86_64
 	check processes <<-END
 		sample hitm addr=heap,heap+8 ip=$(write_in processes count_accepted),$(write_in processes count_closed)
 	END
@@ -104,10 +103,10 @@ test_heap_objects() {
 test_one_access_to_two_fields_names_both() {
 	cat >pair.c <<-'END'
 		struct pair { long sum, count; } pairs[4] __attribute__((aligned(64)));
-		void clear(void) { __asm__("movups %xmm0, (%rdi)"); }
+		typedef long both __attribute__((vector_size(16)));
+		void clear(both *pair, both zeros) { *pair = zeros; }
 		int main(void) { return 0; }
 	END
-	need_x86_64
 	cc -g -O1 -fcf-protection=none -o pair pair.c
 	generate perf.data 'load 10 pair' 'set task=10/11,10/12 cpu=0,1 addr=pairs,pairs+16' \
 		'sample store ip=clear count=20' 'sample hitm ip=0x1234 count=20'

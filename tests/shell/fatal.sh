@@ -23,6 +23,7 @@ need_plain_build() {
 test_any_limit_gives_the_whole_result_or_one_line() {
 	local mib status nr_refused=0
 	need_plain_build
+	need_no_emulator 'the emulator runs out of memory first'
 	generate perf.data 'server samples=100000' >/dev/null
 	c2c explain --json
 	mv out whole
@@ -66,6 +67,7 @@ while_reading() {
 		{
 			void *(*real)(void *, int, void *) = dlsym(RTLD_NEXT, __func__);
 
+			unsetenv("LD_PRELOAD");
 			system("$2");
 			return real(elf, command, group);
 		}

@@ -160,8 +160,7 @@ test_loads_without_latency_are_not_ranked() {
 }
 
 test_timer_samples_are_never_called_cycles() {
-	[[ $(uname -m) == x86_64 ]] || skip 'needs an x86-64 assembler'
-	cc -nostdlib -static-pie -Wl,-e,add -o app -x assembler - <<-'END'
+	x86_cc -nostdlib -static-pie -Wl,-e,add -o app -x assembler - <<-'END'
 		.globl add; .type add, @function
 		add: lock incq (%rdi); ret
 		.size add, . - add

@@ -73,9 +73,14 @@ test_variables_that_merely_share_a_line() {
 	END
 }
 
+# Where a program's only thread-local word is, from the thread pointer.
+first_thread_local() {
+	if [[ $(uname -m) == aarch64 ]]; then echo +16; else echo -8; fi
+}
+
 # A shell or `time` has forked and started the program, and their maps were never removed.
 test_maps_from_before_an_exec_name_nothing() {
-	need_x86_64
+	need_decoded_cpu
 	need gcc
 	echo '__thread long shells; long history[64]; int main(void) {}' >shell.c
 	echo '__thread long helpers; int help(void) {}' >library.c
@@ -83,7 +88,8 @@ test_maps_from_before_an_exec_name_nothing() {
 	gcc -g shell.c -o shell
 	gcc -g -shared -fPIC library.c -o library.so
 	gcc -g -fPIE -pie app.c -o app
-	describe names <<-'END'
+	describe names <<-END
+		machine arch=$(uname -m)
 		load 1 shell base=0x100000000
 		fork 2 1
 		comm 2 app exec
@@ -93,7 +99,7 @@ test_maps_from_before_an_exec_name_nothing() {
 		mmap 3 0x400000000 0x2000 //anon prot=rw
 		# The thread pointer of 3, as an attachment.
 		record 78 u64:0x6332632000000003,u64:0,u32:3,u32:3,u64:0,u64:8,u64:0x400001000
-		sample hitm period=1 task=3 cpu=1 ip=main addr=0x400001000-8
+		sample hitm period=1 task=3 cpu=1 ip=main addr=0x400001000$(first_thread_local)
 		sample hitm period=2 task=3 cpu=1 ip=main addr=history
 	END
 	assert_equal "$(cut -d '|' -f 2 described)" $'ours\n[unknown]'
@@ -101,11 +107,12 @@ test_maps_from_before_an_exec_name_nothing() {
 
 # At the first sample, the loader still has its cache where the thread's block will be.
 test_a_thread_pointer_holds_until_its_thread_ends() {
-	need_x86_64
+	need_decoded_cpu
 	need gcc
 	echo '__thread long ours; int main(void) {}' >app.c
 	gcc -g -fPIE -pie app.c -o app
-	describe names <<-'END'
+	describe names <<-END
+		machine arch=$(uname -m)
 		clock at=1000
 		comm 1 app exec
 		load 1 app base=0x300000000
@@ -114,16 +121,14 @@ test_a_thread_pointer_holds_until_its_thread_ends() {
 		# The thread pointer of 1, as an attachment.
 		record 78 u64:0x6332632000000003,u64:0,u32:1,u32:1,u64:200000,u64:8,u64:0x400001000
 		mmap 1 0x400000000 0x2000 //anon prot=rw time=300000
-		sample hitm period=1 task=1/2 cpu=1 ip=main addr=0x400001000-8 time=400000
+		sample hitm period=1 task=1/2 cpu=1 ip=main addr=0x400001000$(first_thread_local) time=400000
 		exit 1 time=500000
-		sample hitm period=2 task=1/2 cpu=1 ip=main addr=0x400001000-8 time=600000
+		sample hitm period=2 task=1/2 cpu=1 ip=main addr=0x400001000$(first_thread_local) time=600000
 	END
-	assert_equal "$(cut -d '|' -f 1 described)" $'ours\n[anon]+0xff8'
+	assert_equal "$(cut -d '|' -f 1 described)" "$(printf 'ours\n[anon]+%#x' $((0x1000 + $(first_thread_local))))"
 }
 
 test_what_the_instruction_tells() {
-	need_x86_64
-	need gcc
 	cat >code.s <<-'END'
 		.globl main, data
 		.type main, @function
@@ -141,7 +146,7 @@ test_what_the_instruction_tells() {
 		data: .zero 64
 		.section .note.GNU-stack
 	END
-	gcc code.s -o code
+	x86_cc -nostdlib -pie -Wl,-e,main code.s -o code
 	describe names <<-'END'
 		load 1 code
 		mmap 1 0x10000000 0x1000 //anon prot=rw
@@ -160,7 +165,6 @@ test_what_the_instruction_tells() {
 }
 
 test_functions_that_the_linker_folded_name_nothing() {
-	need_x86_64
 	need gcc ld.lld
 	cat >fold.c <<-'END'
 		struct apple { long weight; };
@@ -176,8 +180,8 @@ test_functions_that_the_linker_folded_name_nothing() {
 	describe names <<-'END'
 		load 1 fold
 		mmap 1 0x10000 0x1000 [heap] prot=rw
-		sample store task=1 cpu=1 period=1 ip=sell addr=0x10010
-		sample store task=1 cpu=1 period=2 ip=ripen addr=0x10080
+		sample hitm task=1 cpu=1 period=1 ip=sell addr=0x10010
+		sample hitm task=1 cpu=1 period=2 ip=ripen addr=0x10080
 	END
 	assert_equal "$(cut -d '|' -f 1 described | xargs)" '[heap]+0x10 struct plum.ripe'
 }
@@ -243,14 +247,12 @@ test_kernel_symbols() {
 }
 
 test_kernel_variables_and_types_under_kaslr() {
-	need_x86_64
-	need gcc
 	cat >kernel.c <<-'END'
 		typedef struct { struct { int value; } raw; } spinlock_t;
 		struct rq { long clock; spinlock_t lock; int running; } runqueues[2], *current_rq;
 		void _text(void) { current_rq->running = 1; }
 	END
-	gcc -g -O2 -fcf-protection=none -mcmodel=kernel -fno-pie -static -nostdlib kernel.c -o vmlinux \
+	x86_cc -g -O2 -fcf-protection=none -mcmodel=kernel -fno-pie -static -nostdlib kernel.c -o vmlinux \
 		-Wl,-e,_text,-Ttext=0xffffffff81000000,--build-id=0x1234567890abcdef1234567890abcdef12345678
 	mkdir -p .debug/.build-id/12/34567890abcdef1234567890abcdef12345678
 	cp vmlinux .debug/.build-id/12/34567890abcdef1234567890abcdef12345678/elf
@@ -327,7 +329,6 @@ test_a_variable_of_another_unit_in_large_dwarf() {
 
 test_a_class_in_an_anonymous_namespace_defines_no_other() {
 	need g++
-	need_x86_64
 	echo 'namespace { struct queue { long wrong[4]; }; } queue other; void *keep = &other;' >first.cc
 	echo 'struct queue; struct owner { queue *inner; };
 		void *fetch(queue *q) { return ((void **)q)[1]; } int main() {}' >main.cc

@@ -166,7 +166,6 @@ test_stray_samples_move_nothing() {
 }
 
 test_a_reader_stays_if_the_written_data_has_no_name() {
-	need_x86_64
 	build scale <<<'struct table { long factor; }; long look(struct table *table) { return table->factor; }'
 	advise scale heap+16@look? heap+32@main
 	assert_contains out 'Move [heap]+0x20 to a cache line of its own'
@@ -174,7 +173,6 @@ test_a_reader_stays_if_the_written_data_has_no_name() {
 }
 
 test_two_declarations_of_one_object_change_alike() {
-	need_x86_64
 	build box <<-'END'
 		struct outbox { long posted, served; };
 		struct inbox { long sent, taken; };
@@ -225,7 +223,6 @@ test_a_struct_that_the_compiler_has_split() {
 }
 
 test_heap_objects() {
-	need_x86_64
 	cat >heap.c <<-'END'
 		struct worker { long sum; };
 		void add(struct worker *worker) { worker->sum++; }

@@ -13,14 +13,13 @@
 readonly BUILD_ID=0123456789abcdef0123456789abcdef01234567
 
 setup() {
-	need_x86_64
 	need jq xz
 	cp "$SOURCE"/tests/released/* .
 	xz --decompress ./*.xz
 	mkdir -p root/opt/sample
-	cc -nostdlib -static -Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x$BUILD_ID \
+	x86_cc -nostdlib -static -Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x$BUILD_ID \
 		-o root/opt/sample/counters counters.s
-	sed 's/ROUNDS, 10000000/&0/' counters.s | cc -nostdlib -static -o root/opt/sample/longer \
+	sed 's/ROUNDS, 10000000/&0/' counters.s | x86_cc -nostdlib -static -o root/opt/sample/longer \
 		-Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x${BUILD_ID/0/f} -x assembler -
 }
 

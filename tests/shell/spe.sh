@@ -3,6 +3,8 @@
 # Arm SPE traces. perf 7.3 gives the same reports for these recordings.
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
+# shellcheck source=tests/lib-explain.sh
+. "$SOURCE/tests/lib-explain.sh"
 
 readonly NEOVERSE_V1=0x411fd401 AMPERE_ONE=0xc00fac40 HISILICON=0x481fd060 UNKNOWN=0x410fd070
 readonly LOAD=0 STORE=1 USER_LEVEL=0x8000000000000000 KERNEL_LEVEL=0xa000000000000000
@@ -103,6 +105,25 @@ test_rows_have_threads_symbols_and_latencies() {
 	squeeze out >table
 	assert_matches table '^0.00% 100.00% .* 0x0 N/A 0 10 10:app 0x[0-9a-f]+ 0 109 0 3 1 \[.\] reader app app.c:101 0$'
 	assert_matches table ' 100.00% 0x8 N/A 0 10 11:app .* 2 1 \[.\] writer app app.c:200 1$'
+}
+
+# The pointer has a tag, which SPE passes on.
+test_heap_data_gets_its_names() {
+	local heap=0x0b00000010000000 packets
+	need aarch64-linux-gnu-gcc jq
+	aarch64-linux-gnu-gcc -O2 -g -o app -x c - <<-'END'
+		struct conf { long limit, hits; };
+		long reader(struct conf *conf) { return conf->limit; }
+		void writer(struct conf *conf, long hits) { conf->hits = hits; }
+		int main(void) { return 0; }
+	END
+	packets=$(operation $LOAD reader $heap 9 2 10)
+	generate perf.data "$(header $NEOVERSE_V1 | grep -v '^program')" 'mmap 10 0x10000000 0x1000 time=1025' \
+		'repeat 50' 'let stamp 1000+turn' "auxtrace ${packets}00 cpu=0" \
+		"auxtrace $(operation $STORE writer $heap+8 0 6 11)00 cpu=1" end
+	c2c explain --json
+	assert_value '.findings[] | .verdict, (.fields[] | .name, .readers, .writers)' \
+		'false-sharing struct conf.limit ["reader"] [] struct conf.hits [] ["writer"]'
 }
 
 test_kernel_addresses_get_their_top_byte() {

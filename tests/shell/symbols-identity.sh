@@ -103,7 +103,7 @@ start() {
 build_waiting() {
 	printf '%s\n' '#include <unistd.h>' 'int main(void) { write(1, "", 1); pause(); }' >waits.c
 	gcc -g -c -Dmain=unused app.c
-	gcc app.o waits.c -o "$1"
+	gcc app.o waits.c "${@:2}" -o "$1"
 }
 
 # record_waiter IP LINE...
@@ -113,6 +113,7 @@ record_waiter() {
 
 test_running_program_outlives_a_rebuild() {
 	local option
+	need_no_emulator '/proc/PID/exe is the emulator'
 	build_waiting whole
 	for option in '' no-build-id; do
 		install whole app
@@ -132,7 +133,8 @@ test_running_program_outlives_a_rebuild() {
 test_files_of_a_process_in_a_container() {
 	local inner
 	unshare -Urmpf true 2>/dev/null || skip 'the kernel refuses user namespaces'
-	build_waiting waits
+	# The mount hides /tmp, and with it the libraries of an emulator that is run from there.
+	build_waiting waits -static
 	objcopy --only-keep-debug whole app.debug
 	objcopy --strip-all --add-gnu-debuglink=app.debug whole app
 	start unshare -Urmpf --kill-child sh -ec 'mount -t tmpfs none /tmp

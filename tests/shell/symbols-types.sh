@@ -143,6 +143,7 @@ test_rust_without_types() {
 test_a_stripped_program_of_a_package() {
 	local entry
 	need dpkg readelf
+	need_no_emulator "the packages are the sysroot's"
 	entry=$(readelf -h /usr/bin/tr | awk '/Entry point/ { print $NF }')
 	generate perf.data "machine hostname=$HOSTNAME" 'load 10 /usr/bin/tr base=0x10000000' 'fork 10/11 10' \
 		'mmap 10 0x7000000 4096' \

@@ -10,7 +10,6 @@ readonly HEAP=0x10000000 MUTEX=0x10000008 RWLOCK=0x10000030 GATE=0x10000068 ROWS
 readonly MS=1000000 PARTIES='.findings[0].wait | [.waiters[].function], [.holders[] | .function, .doing]'
 
 setup() {
-	need_x86_64
 	need objdump
 	cc -O2 -g -pthread -no-pie -o locks "$SOURCE/tests/recorded/locks.c"
 	objdump -d --no-show-raw-insn locks >code
@@ -20,7 +19,7 @@ setup() {
 after() {
 	awk -v start="<$1>:" -v callee="<$2[@>]" '$2 == start { inside = 1 }
 		found { print "0x" substr($1, 1, length($1) - 1); exit }
-		inside && $2 == "call" && $4 ~ callee { found = 1 }' code
+		inside && $2 ~ /^(call|bl)$/ && $4 ~ callee { found = 1 }' code
 }
 
 # record ROUNDS LINE...: so many rounds of these lines. Stacks 1 to 19 are set up, and the first frame
