@@ -64,6 +64,7 @@ static void add_lock_cost(GString *text, const struct findings *findings,
 char *describe_cost(const struct findings *findings, const struct finding *finding)
 {
 	const struct gain *gain = finding->gain;
+	int digits = gain && gain->estimate < WORTHWHILE_GAIN ? 2 : 1;
 	GString *text;
 
 	if (!finding->wait && isnan(finding->time_share))
@@ -79,9 +80,9 @@ char *describe_cost(const struct findings *findings, const struct finding *findi
 		g_string_append_printf(text, "; removing it gains %.1fx or more in CPU time",
 				       gain->estimate);
 	else if (gain)
-		g_string_append_printf(text, "; removing it gains %.*fx (%.1f to %.1f)%s",
-				       gain->estimate < 1.25 ? 2 : 1, gain->estimate, gain->low,
-				       gain->high, finding->wait ? " in CPU time" : "");
+		g_string_append_printf(text, "; removing it gains %.*fx (%.*f to %.*f)%s", digits,
+				       gain->estimate, digits, gain->low, digits, gain->high,
+				       finding->wait ? " in CPU time" : "");
 	if (gain && finding->verdict == VERDICT_MIXED)
 		g_string_append_printf(text, ", padding %.1fx", finding->padding_gain);
 	return g_string_free(text, false);

@@ -56,7 +56,7 @@ test_two_members() {
 
 test_a_better_order_is_only_suggested() {
 	advise_c 'ring ring+16' 'ring+8 ring+24'
-	assert_contains out 'at tail, pushed, popped: it goes from 32 to 256 bytes. In the order head, pushed, tail, popped, 128 would do.'
+	assert_contains out 'at tail, pushed, popped: it goes from 32 to 256 bytes. In the order head, pushed, tail, popped, it would need only 128.'
 	holds 'LINE(struct ring, tail) == 1' 'sizeof(struct ring) == 256'
 }
 

@@ -108,6 +108,38 @@ test_the_locks_of_an_array_are_one_finding() {
 	assert_contains out '(3 of them)'
 }
 
+test_one_hot_lock_of_an_array_gets_other_advice() {
+	local hot=$ROWS,$ROWS,$ROWS
+	record 100 "look 10/11,10/12 futex word=$hot,$hot,$ROWS+40,$ROWS+80 stack=11 count=2"
+	assert_contains out 'spread the keys that meet on this one'
+	record 100 "look 10/11,10/12 futex word=$hot,$ROWS+40,$ROWS+80 stack=11 count=2"
+	assert_contains out 'use more of these locks'
+}
+
+test_strong_evidence_takes_many_rounds() {
+	record 25 "look 10/11 futex word=$MUTEX stack=1"
+	assert_value '.findings[0].strength' fair
+	record 35 "look 10/11 futex word=$MUTEX stack=1"
+	assert_value '.findings[0].strength' strong
+}
+
+test_a_holder_takes_three_rounds() {
+	local held=("look 10/11 futex word=$MUTEX stack=1 owner=13" 'look 10/13 asleep stack=2')
+	local unseen=(end 'repeat 20' "clock skip=$((10 * MS))" "look 10/11 futex word=$MUTEX stack=1")
+	record 2 "${held[@]}" "${unseen[@]}"
+	assert_value "$PARTIES" '["count"] []'
+	record 3 "${held[@]}" "${unseen[@]}"
+	assert_value "$PARTIES" '["count"] ["flush","usleep"]'
+}
+
+test_another_wait_is_listed_only_if_it_is_long_beside_the_work() {
+	local work='look 10/12,10/13,10/15,10/16 running count=4'
+	record 100 "$work" "look 10/14 futex word=$HEAP+0x800 stack=9 span=1600000"
+	assert_value '[.other_waits[]?.function]' '[]'
+	record 100 "$work" "look 10/14 futex word=$HEAP+0x800 stack=9 span=2400000"
+	assert_value '[.other_waits[]?.function]' '["idle"]'
+}
+
 test_the_kernels_sums_correct_the_looks() {
 	# Looks find it asleep half of the time, but it ran for four fifths.
 	record 100 "look 10/11 futex,running word=$MUTEX stack=1 running=$((8 * MS))"

@@ -235,6 +235,12 @@ TEST(a_finding_is_new_only_if_the_other_run_could_have_seen_it)
 			 OUTCOME_REGRESSION);
 	after.finding.nr_lines = 100;
 	assert_int_equal(outcome_of(&before.findings, &after.findings), OUTCOME_PASS);
+	/* However thinly it is spread, no run overlooks a quarter of its time. */
+	make_run(&after, "lock", 2500, 0.005);
+	after.finding.nr_lines = 10000;
+	assert_int_equal(outcome_of(&before.findings, &after.findings), OUTCOME_REGRESSION);
+	after.finding.time_share = 0.15;
+	assert_int_equal(outcome_of(&before.findings, &after.findings), OUTCOME_PASS);
 }
 
 TEST(a_lock_is_the_same_under_a_better_name)

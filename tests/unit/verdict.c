@@ -31,6 +31,28 @@ TEST(a_verdict_needs_the_causes_of_enough_samples)
 			 VERDICT_FALSE_SHARING);
 }
 
+static enum verdict verdict_of(double true_percent)
+{
+	return causes_verdict(
+		&(struct causes){ .same_data = true_percent, .other_data = 100 - true_percent });
+}
+
+TEST(a_verdict_is_mixed_once_the_lesser_kind_matters)
+{
+	assert_int_equal(verdict_of(12), VERDICT_FALSE_SHARING);
+	assert_int_equal(verdict_of(18), VERDICT_MIXED);
+	assert_int_equal(verdict_of(82), VERDICT_MIXED);
+	assert_int_equal(verdict_of(88), VERDICT_TRUE_SHARING);
+}
+
+TEST(strength_grows_with_the_conflicts)
+{
+	assert_int_equal(judge((struct cost){ .contended = 8 }, 100, 100).strength, STRENGTH_HINT);
+	assert_int_equal(judge((struct cost){ .contended = 24 }, 100, 100).strength, STRENGTH_FAIR);
+	assert_int_equal(strength_of(1000, 80, 0), STRENGTH_FAIR);
+	assert_int_equal(strength_of(1000, 120, 0), STRENGTH_STRONG);
+}
+
 TEST(a_long_run_needs_more_conflicts)
 {
 	const struct cost cost = { .samples = 1000, .contended = 30 };
@@ -99,6 +121,13 @@ TEST(a_loose_measurement_is_no_trifle)
 	assert_int_equal(measure(1, 2, 0, false).worth, WORTH_UNCLEAR);
 }
 
+TEST(a_gain_is_worthwhile_if_it_stands_out_from_noise)
+{
+	assert_true(gain_is_worthwhile(&(struct gain){ .estimate = 1.3, .low = 1.15 }));
+	assert_false(gain_is_worthwhile(&(struct gain){ .estimate = 1.2, .low = 1.15 }));
+	assert_false(gain_is_worthwhile(&(struct gain){ .estimate = 1.3, .low = 1.05 }));
+}
+
 TEST(even_an_exact_counter_leaves_an_interval)
 {
 	struct gain gain = measure(3, 3, 0, false).gain;
@@ -119,12 +148,15 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_verdict_needs_the_causes_of_enough_samples),
+		cmocka_unit_test(a_verdict_is_mixed_once_the_lesser_kind_matters),
+		cmocka_unit_test(strength_grows_with_the_conflicts),
 		cmocka_unit_test(a_long_run_needs_more_conflicts),
 		cmocka_unit_test(transfers_confirm_a_line_unless_it_is_mostly_its_owners),
 		cmocka_unit_test(strong_evidence_has_seen_the_writer),
 		cmocka_unit_test(plain_stores_cost_more_than_their_samples_show),
 		cmocka_unit_test(a_rare_visitor_is_not_charged_with_the_owners_time),
 		cmocka_unit_test(a_loose_measurement_is_no_trifle),
+		cmocka_unit_test(a_gain_is_worthwhile_if_it_stands_out_from_noise),
 		cmocka_unit_test(even_an_exact_counter_leaves_an_interval),
 		cmocka_unit_test(a_spoilt_measure_gives_no_gain),
 	};

@@ -215,9 +215,13 @@
 #define MIN_LOCK_ROUNDS 2
 /* Rounds that found its holder. With fewer, the shares of holders would be chance. */
 #define MIN_HOLDER_ROUNDS 3
-/* Share of the rounds in which a lock's owner was outside any section. See find_holds(). */
+/*
+ * Rounds that found the owner between a call that takes the lock and one that releases it, for each
+ * round that found it elsewhere. With fewer, the lock is released far from where it is taken, and
+ * the owner is blamed wherever it is...
+ */
 #define SECTIONS_SEEN 0.05
-/* Share of all its rounds that those must be. An owner that was preempted gives a few by chance. */
+/* ...if it was elsewhere in this share of all rounds. A preempted owner gives a few by chance. */
 #define GUESSED_ROUNDS 0.25
 /*
  * Time on a mutex, for each second on the condition after which it is taken again. Below this, it

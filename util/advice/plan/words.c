@@ -41,7 +41,7 @@ static void say_struct(GString *text, const struct plan_change *change)
 		g_string_append_printf(text, ": it goes from %" PRIu64 " to %" PRIu64 " bytes.",
 				       change->old_size, change->new_size);
 	if (layout->new_order)
-		say(text, "In the order %s, %" PRIu64 " would do.", layout->new_order,
+		say(text, "In the order %s, it would need only %" PRIu64 ".", layout->new_order,
 		    layout->reordered_size);
 	if (layout->fills_a_line)
 		say(text,

@@ -36,7 +36,7 @@
  */
 #define REST_MARGIN 0.05
 
-/* ---- What timer samples need beyond that: diff.c and series.c ---- */
+/* ---- What timer samples need beyond that: diff.c ---- */
 
 /*
  * Powers of the threshold's factor. A host puts its guest's CPUs near each other or far apart, and
@@ -75,6 +75,5 @@
  * costs so much in one run, and nothing in the next.
  */
 #define SLEEP_MARGIN 0.2
-/* Seconds. A program that is awake for less is nearly idle, and one brief wait would dwarf its
- * work. */
+/* Seconds. A program that is awake for less is nearly idle: one brief wait dwarfs its work. */
 #define LEAST_AWAKE 0.25
