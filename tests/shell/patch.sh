@@ -99,6 +99,16 @@ test_what_is_not_certain_gets_words() {
 	assert_no_patch "$PWD/src/app.c was not found"
 }
 
+test_the_age_of_the_program_counts_and_not_that_of_its_cached_copy() {
+	write_both stats stats+8 'app cache'
+	touch -d yesterday .debug/.build-id/*/*/elf
+	c2c explain --patch
+	assert_contains out '_Alignas(64) long hits'
+	touch -d tomorrow .debug/.build-id/*/*/elf
+	touch -d yesterday app
+	assert_no_patch 'app.c has changed since the program was built'
+}
+
 test_a_struct_that_a_union_pads_to_a_line_is_not_grown() {
 	echo 'union { struct desc { long id, state; } desc; } __attribute__((aligned(64))) descs[4];' >>src/app.c
 	write_both descs descs+8

@@ -299,10 +299,9 @@ bool fail_at(GError **error, const struct token *token, const char *format, ...)
 
 bool source_check_age(const struct source *source, struct catalog *catalog, GError **error)
 {
-	const char *binary = dso_elf_path(catalog->dso);
-	struct stat status;
+	s64 built = dso_build_time(catalog->dso);
 
-	if (binary && !stat(binary, &status) && source->modified > nanoseconds_of(status.st_mtim))
+	if (built && source->modified > built)
 		return fail(error, "%s has changed since the program was built", source->name);
 	return true;
 }

@@ -340,6 +340,20 @@ const char *dso_elf_path(struct dso *dso)
 	return code ? code->path : NULL;
 }
 
+s64 dso_build_time(struct dso *dso)
+{
+	const struct elf_file *code = object_load(dso)->code;
+	AUTO(elf_file_close) struct elf_file *original = elf_file_open(dso->origin.path, false);
+
+	if (!code)
+		return 0;
+	/* A copy in the cache has the time of its copying, or of an earlier build of this code. */
+	if (original && code->build_id.size &&
+	    build_id_matches(&code->build_id, &original->build_id))
+		return original->stamp.modified;
+	return code->stamp.modified;
+}
+
 bool dso_code_is_absolute(struct dso *dso)
 {
 	struct object *object = object_load(dso);

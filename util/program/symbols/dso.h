@@ -116,10 +116,13 @@ bool dso_code_map_address(struct dso *dso, u64 offset, u64 *address);
 
 /* The file with the object's code, and its path; NULL if not found. */
 Elf *dso_elf(struct dso *dso);
+const char *dso_elf_path(struct dso *dso);
+
+/* When that file was written, as nanoseconds_of() gives it; 0 if unknown. */
+s64 dso_build_time(struct dso *dso);
 
 /* The file with its .symtab, which may be a debug file; or NULL. */
 Elf *dso_symtab_elf(struct dso *dso);
-const char *dso_elf_path(struct dso *dso);
 
 /* The Debian package on this machine that its file belongs to, escaped; or NULL. */
 const char *dso_package(struct dso *dso);
