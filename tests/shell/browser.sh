@@ -130,7 +130,7 @@ test_help() {
 
 test_the_manual_lists_every_key() {
 	# shellcheck disable=SC2016 # AsciiDoc's backticks
-	sed -nE 's/^`(.*)`:: /\1 /p' "$SOURCE/Documentation/browser-keys.adoc" | sort -u >manual
+	sed -nE 's/^`(.*)`:: /\1 /p' "$SOURCE/Documentation/perf-c2c-report.adoc" | sort -u >manual
 	sed -nE '/^.Help$/,/^.q close/ s/^[|>] //p' "$SOURCE"/tests/screens/browser-{help*,annotate}.txt >help
 	# A view's help leaves out the keys that the view has another use for.
 	squeeze help | sed -e 's/^- Fold/c &/' -e 's/^^N /n &/' | sort -u | assert_same manual

@@ -8,7 +8,7 @@ G_STATIC_ASSERT(NR_REQUESTS < 64);
 
 #define HELP_KEYS_WIDTH 16
 
-/* Documentation/browser-keys.adoc lists the same. */
+/* Documentation/perf-c2c-report.adoc lists the same. */
 static const struct binding {
 	int keys[6];	  /* a 0 ends them */
 	const char *hint; /* for the status line; or NULL */
