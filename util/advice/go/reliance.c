@@ -111,24 +111,6 @@ static bool has_format(const struct token *open)
 	return false;
 }
 
-/* As in `var all any = &stats` and `map[string]any{"stats": stats}`. Its type is lost there. */
-static bool enters_interface(const struct token *value)
-{
-	const struct token *after = after_value(value), *sign = value - 1, *type;
-
-	if (after->line == value->line && !token_is(after, ", } ;"))
-		return false;
-	while (token_is(sign, "& * .") || token_is(sign + 1, "."))
-		sign--;
-	if (token_is(sign, "="))
-		type = sign - 1;
-	else if (token_is(sign, "{ , :") && token_is(value->parent, "{"))
-		type = value->parent - 1;
-	else
-		return false;
-	return token_is(type, "any") || (token_is(type, "}") && token_is(type - 2, "interface"));
-}
-
 static bool check_mention(const struct token *mention, bool is_type, const char *name,
 			  GError **error)
 {
@@ -144,9 +126,6 @@ static bool check_mention(const struct token *mention, bool is_type, const char 
 		return fail_at(error, mention, "lays %s over other memory", name);
 	if (token_is(after, ", )") && call && has_format(call))
 		return fail_at(error, mention, "prints %s, and so would print the padding", name);
-	if (!is_type && enters_interface(mention))
-		return fail_at(error, mention,
-			       "keeps %s in an interface, which may print the padding", name);
 	if (!package || (token_is(after, ".") && !token_is(call - 1, "Offsetof")))
 		return true;
 	/* Its address alone, as in uintptr(unsafe.Pointer(p)) % 64. */
@@ -168,59 +147,6 @@ static bool check_mentions(const GPtrArray *mentions, bool are_types, const char
 	return true;
 }
 
-/* Whether @name starts the definition of a function that takes a value of any type. */
-static bool takes_anything(const struct token *name)
-{
-	const struct token *end = token_after(token_find(name + 1, "("));
-
-	if (!token_is(token_first_of_line(name), "func") || name->parent ||
-	    !token_is(name + 1, "( ["))
-		return false;
-	for (const struct token *token = name; token < end; token++)
-		if (token_is(token, "any interface"))
-			return true;
-	return false;
-}
-
-/* Inside such a function the value has no type that could be followed, and may be printed. */
-static bool check_callee(struct sources *sources, const char *folder, const struct token *value,
-			 const char *callee, const char *name, GError **error)
-{
-	g_autofree char *function = g_strconcat("func ", callee, NULL);
-	g_autofree char *method = g_strconcat(") ", callee, "(", NULL);
-	g_autoptr(GPtrArray) files = sources_read_folder(
-		sources, folder, language_go.suffixes, LIST(function, method), &go_lexicon, error);
-	g_autoptr(GPtrArray) mentions = files ? sources_find(files, callee) : NULL;
-
-	for (guint i = 0; mentions && i < mentions->len; i++)
-		if (takes_anything(mentions->pdata[i]))
-			return fail_at(error, value,
-				       "hands %s to %s(), which may print the padding", name,
-				       callee);
-	return files;
-}
-
-static bool check_callees(struct sources *sources, const char *folder, const GPtrArray *values,
-			  const char *name, GError **error)
-{
-	g_autoptr(GHashTable) checked =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-	for (guint i = 0; i < values->len; i++) {
-		const struct token *value = values->pdata[i], *call = value->parent;
-		char *callee;
-
-		if (!token_is(after_value(value), ", )") || !token_is(call, "(") ||
-		    call[-1].kind != TOKEN_WORD)
-			continue;
-		callee = tokens_text(call - 1, call - 1);
-		if (g_hash_table_add(checked, callee) &&
-		    !check_callee(sources, folder, value, callee, name, error))
-			return false;
-	}
-	return true;
-}
-
 bool go_check_reliance(struct sources *sources, const struct type *type, const char *name,
 		       const struct token *body, GError **error)
 {
@@ -236,5 +162,5 @@ bool go_check_reliance(struct sources *sources, const struct type *type, const c
 	       check_literals(mentions.files, name, 0, 0, error) &&
 	       check_mentions(mentions.types, true, name, error) &&
 	       check_mentions(mentions.values, false, name, error) &&
-	       check_callees(sources, query.folder, mentions.values, name, error);
+	       go_check_interfaces(sources, query.folder, mentions.values, name, error);
 }

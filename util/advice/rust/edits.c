@@ -263,8 +263,9 @@ static bool pad_fields(struct members *members, const struct token *open, GPtrAr
 }
 
 /* Tests, examples and the other crates of a workspace may all use a public struct. */
-static char *find_workspace(const char *crate)
+static char *find_workspace(const struct source *source)
 {
+	g_autofree char *crate = find_folder_with(source->path, "lib.rs") ?: find_folder_with(source->path, "main.rs") ?: g_path_get_dirname(source->path);
 	g_autofree char *file = g_build_filename(crate, "lib.rs", NULL);
 	char *folder = NULL;
 
@@ -295,7 +296,7 @@ static bool lay_out_struct(struct patch *patch, const struct plan_change *change
 		sources_read_folder(patch_sources(patch), type_home(layout->type, change->subject),
 				    language_rust.suffixes, LIST(name), &lexicon, error);
 	AUTO_TYPE_MENTIONS struct type_mentions mentions = { 0 };
-	g_autofree char *folder = NULL, *workspace = NULL;
+	g_autofree char *workspace = NULL;
 	struct definition found = { 0 };
 	const struct token *item;
 
@@ -303,8 +304,7 @@ static bool lay_out_struct(struct patch *patch, const struct plan_change *change
 	    !source_check_age(members.source, layout->type->catalog, error))
 		return false;
 	item = rust_with_visibility(found.keyword);
-	folder = find_folder_with(members.source->path, "lib.rs") ?: find_folder_with(members.source->path, "main.rs") ?: g_path_get_dirname(members.source->path);
-	workspace = find_workspace(folder);
+	workspace = find_workspace(members.source);
 	if (!type_mentions_find(&mentions, patch_sources(patch),
 				&(struct mentions_query){ layout->type, name, workspace,
 							  language_rust.suffixes, &lexicon, "fn" },
@@ -320,6 +320,18 @@ static bool lay_out_struct(struct patch *patch, const struct plan_change *change
 					  error) &&
 	       pad_fields(&members, found.open, values, error) &&
 	       extend_literals(&members, mentions.files, name, values, error);
+}
+
+/* As in `use crate::counts::{HITS, MISSES};`. After `as` it could not be followed. */
+static bool is_imported(const struct token *name)
+{
+	const struct token *token = name;
+
+	while (token_is(token->parent, "{") && token_is(token->parent - 1, "::"))
+		token = token->parent;
+	while (token_is(token - 1, "::"))
+		token -= 1 + !token_is(token - 2, "use");
+	return token_is(token - 1, "use") && token_is(name + 1, "; , }");
 }
 
 /* The wrapper derefs to the static, which serves for calls of methods and for references. */
@@ -345,12 +357,27 @@ static bool check_uses(const GPtrArray *files, const struct token *own, const ch
 			if (token_is(token, WRAPPER))
 				return fail(error, "%s has a " WRAPPER " already", source->name);
 			if (token != own && token_is(token, name) && !calls_method &&
-			    !(token_is(token - 1, ":: { ,") && token_is(token + 1, "; , }")))
+			    !is_imported(token))
 				return fail(error, "%s:%u uses %s other than by its methods",
 					    source->name, token->line, name);
 		}
 	}
 	return true;
+}
+
+/* A private static is seen only in its module's folder, and a public one anywhere. */
+static bool check_public_uses(struct patch *patch, const struct token *own, const char *name,
+			      GError **error)
+{
+	g_autofree char *workspace = NULL;
+	g_autoptr(GPtrArray) files = NULL;
+
+	if (rust_with_visibility(own - 1) == own - 1)
+		return true;
+	workspace = find_workspace(own->source);
+	files = sources_read_folder(patch_sources(patch), workspace, language_rust.suffixes,
+				    LIST(name), &lexicon, error);
+	return files && check_uses(files, own, name, error);
 }
 
 static void define_wrapper(struct patch *patch, const struct source *source,
@@ -410,7 +437,8 @@ static bool align_variables(struct patch *patch, const struct plan_change *chang
 		if (!name || die_declared(die).path != path ||
 		    (first && first->parent != name->parent))
 			return fail(error, "they are not plain statics of one module");
-		if (!check_uses(files, name, die_string(die, DW_AT_name), error))
+		if (!check_uses(files, name, die_string(die, DW_AT_name), error) ||
+		    !check_public_uses(patch, name, die_string(die, DW_AT_name), error))
 			return false;
 		first = first && first < name ? first : name;
 		equals = token_find(name, "=");
