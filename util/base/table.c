@@ -27,7 +27,7 @@ static void grow(struct table *table)
 		return;
 	memcpy(table->keys, old.keys, old.count * sizeof(*old.keys));
 	for (size_t i = 0; i <= old.mask; i++) {
-		size_t at = old.slots[i].hash;
+		size_t at = table_start(table, old.slots[i].hash);
 
 		if (!old.slots[i].number)
 			continue;

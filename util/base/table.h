@@ -37,16 +37,23 @@ static inline u64 hash_bits(u64 value, unsigned int bits)
 	return hash_quickly(value ^ value >> 29, bits);
 }
 
+/* Its top bits spread consecutive numbers, such as those of threads, with hardly a collision. */
 static inline u32 table_hash(struct table_key key)
 {
-	return hash_bits(key.a ^ hash_bits(key.b, 64), 32);
+	return (key.a * UINT64_C(0x9e3779b97f4a7c15) + key.b * UINT64_C(0x6a09e667f3bcc909)) >> 32;
+}
+
+/* Where the search for a key with @hash begins. */
+static inline size_t table_start(const struct table *table, u32 hash)
+{
+	return (u64)hash * (table->mask + 1) >> 32;
 }
 
 static inline struct table_slot *table_slot(const struct table *table, struct table_key key)
 {
 	u32 hash = table_hash(key);
 
-	for (size_t at = hash;; at++) {
+	for (size_t at = table_start(table, hash);; at++) {
 		struct table_slot *slot = &table->slots[at & table->mask];
 
 		if (!slot->number ||
@@ -77,14 +84,15 @@ static inline u32 table_number(struct table *table, struct table_key key)
 static inline void table_prefetch(const struct table *table, struct table_key key)
 {
 	if (table->count)
-		prefetch(&table->slots[table_hash(key) & table->mask]);
+		prefetch(&table->slots[table_start(table, table_hash(key))]);
 }
 
 /* The step after that. Returns the index that @key most likely has, or TABLE_NONE. */
 static inline u32 table_prefetch_key(const struct table *table, struct table_key key)
 {
 	u32 hash = table_hash(key);
-	const struct table_slot *slot = table->count ? &table->slots[hash & table->mask] : NULL;
+	const struct table_slot *slot =
+		table->count ? &table->slots[table_start(table, hash)] : NULL;
 
 	if (!slot || !slot->number || slot->hash != hash)
 		return TABLE_NONE;

@@ -40,8 +40,9 @@ static u32 place(u32 *size, u64 type, u64 field)
 	return *size - (u32)sizeof(u64);
 }
 
-static void lay_out(struct sample_layout *layout, u64 type)
+static void lay_out(struct sample_layout *layout, const struct event_attr *attr)
 {
+	u64 type = attr->sample_type;
 	u32 *head = &layout->head_size, *tail = &layout->tail_size;
 
 	place(head, type, PERF_SAMPLE_IDENTIFIER);
@@ -60,6 +61,8 @@ static void lay_out(struct sample_layout *layout, u64 type)
 	/* The registers at the interrupt vary in size, and would come before it. */
 	layout->physical =
 		type & PERF_SAMPLE_REGS_INTR ? NO_FIELD : place(tail, type, PERF_SAMPLE_PHYS_ADDR);
+	layout->user_regs_size = sizeof(u64) * count_bits(attr->sample_regs_user);
+	layout->kernel_regs_size = sizeof(u64) * count_bits(attr->sample_regs_intr);
 }
 
 struct event *event_add(struct recording *recording, struct cursor *cursor, GError **error)
@@ -87,7 +90,7 @@ struct event *event_add(struct recording *recording, struct cursor *cursor, GErr
 		.nr_members = 1,
 	};
 	parse_attr(&event->attr, fields, recording->big_endian);
-	lay_out(&event->layout, event->attr.sample_type);
+	lay_out(&event->layout, &event->attr);
 
 	g_ptr_array_add(events, event);
 	recording->events = (struct event **)events->pdata;

@@ -27,6 +27,7 @@ struct event_attr {
 struct sample_layout {
 	u32 ip, thread, time, addr, cpu, period, head_size;
 	u32 weight, data_source, physical, tail_size;
+	u32 user_regs_size, kernel_regs_size; /* where a sample has them at all */
 };
 
 struct event {

@@ -32,7 +32,7 @@ static u64 count_words(u64 format)
 	       count_bits(format & (format & PERF_FORMAT_GROUP ? fields : fields | TIME_FORMATS));
 }
 
-static struct cursor take_counts(struct cursor *body, u64 format)
+static ALWAYS_INLINE struct cursor take_counts(struct cursor *body, u64 format)
 {
 	u64 count = take_if(body, format & PERF_FORMAT_GROUP, 1);
 
@@ -41,7 +41,7 @@ static struct cursor take_counts(struct cursor *body, u64 format)
 	return cursor_slice(body, count, count_words(format) * sizeof(u64));
 }
 
-static void take_branches(struct cursor *body, u64 kinds, struct sample *sample)
+static ALWAYS_INLINE void take_branches(struct cursor *body, u64 kinds, struct sample *sample)
 {
 	u64 count = cursor_u64(body);
 
@@ -51,13 +51,13 @@ static void take_branches(struct cursor *body, u64 kinds, struct sample *sample)
 		cursor_slice(body, count, sizeof(u64));
 }
 
-static struct cursor take_registers(struct cursor *body, u64 mask, u64 *abi)
+static ALWAYS_INLINE struct cursor take_registers(struct cursor *body, u32 size, u64 *abi)
 {
 	*abi = cursor_u64(body);
-	return cursor_slice(body, *abi ? count_bits(mask) : 0, sizeof(u64));
+	return cursor_slice(body, 1, *abi ? size : 0);
 }
 
-static struct cursor take_stack(struct cursor *body)
+static ALWAYS_INLINE struct cursor take_stack(struct cursor *body)
 {
 	u64 size = cursor_u64(body);
 	struct cursor stack = cursor_slice(body, 1, size);
@@ -67,7 +67,7 @@ static struct cursor take_stack(struct cursor *body)
 	return stack;
 }
 
-static void take_variable_fields(struct cursor *body, struct sample *sample)
+static ALWAYS_INLINE void take_variable_fields(struct cursor *body, struct sample *sample)
 {
 	const struct event_attr *attr = &sample->event->attr;
 
@@ -80,8 +80,8 @@ static void take_variable_fields(struct cursor *body, struct sample *sample)
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		take_branches(body, attr->branch_sample_type, sample);
 	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
-		sample->user_regs =
-			take_registers(body, attr->sample_regs_user, &sample->user_regs_abi);
+		sample->user_regs = take_registers(body, sample->event->layout.user_regs_size,
+						   &sample->user_regs_abi);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 		sample->user_stack = take_stack(body);
 }
@@ -114,17 +114,17 @@ static ALWAYS_INLINE void read_tail(const struct cursor *tail, struct sample *sa
 }
 
 /* All that follows the head, for a sample with fields of varying size. */
-static bool read_varying(const u8 *start, size_t size, bool swap, struct sample *sample)
+static ALWAYS_INLINE bool read_varying(struct cursor body, struct sample *sample)
 {
 	const struct event_attr *attr = &sample->event->attr;
-	struct cursor body = cursor_over(start, size, swap);
 	u64 abi;
 
 	take_variable_fields(&body, sample);
 	read_tail(&body, sample);
 	cursor_take(&body, sample->event->layout.tail_size);
 	if (attr->sample_type & PERF_SAMPLE_REGS_INTR) {
-		sample->kernel_regs = take_registers(&body, attr->sample_regs_intr, &abi);
+		sample->kernel_regs =
+			take_registers(&body, sample->event->layout.kernel_regs_size, &abi);
 		sample->physical = take_if(&body, attr->sample_type & PERF_SAMPLE_PHYS_ADDR, 0);
 	}
 	return !body.overrun;
@@ -157,7 +157,7 @@ static ALWAYS_INLINE bool parse(const struct recording *recording, struct cursor
 	if (body.overrun)
 		return false;
 	if (event->attr.sample_type & VARIABLE_FIELDS)
-		return read_varying(body.at, body.left, body.swap, sample);
+		return read_varying(body, sample);
 	read_tail(&body, sample);
 	return body.left >= event->layout.tail_size;
 }

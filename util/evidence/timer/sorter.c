@@ -45,7 +45,7 @@ struct sorter {
 	bool has_stacks;
 	u64 first_time;
 	size_t nr_slices, nr_eras;
-	double slices_a_nanosecond;
+	u64 slice_time;
 };
 
 struct sorter *sorter_new(unsigned int nr_workers, size_t count, u64 first_time, u64 last_time,
@@ -61,7 +61,7 @@ struct sorter *sorter_new(unsigned int nr_workers, size_t count, u64 first_time,
 		first_time,
 		nr_slices,
 		.nr_eras = MIN(count / nr_workers / SAMPLES_IN_ERA + 1, MAX_ERAS),
-		.slices_a_nanosecond = (double)nr_slices / ((double)(last_time - first_time) + 1),
+		.slice_time = MIN((last_time - first_time) / nr_slices, INT64_MAX) + 1,
 	};
 	for (struct shelver *shelver = sorter->shelvers; shelver < sorter->shelvers + nr_workers;
 	     shelver++) {
@@ -130,8 +130,10 @@ void sorter_add(struct sorter *sorter, unsigned int worker, u32 block, const str
 {
 	struct shelver *shelver = &sorter->shelvers[worker];
 	u64 time = MAX(shelver->room->sample.time, sorter->first_time) - sorter->first_time;
-	size_t slice = (u32)MIN((double)time * sorter->slices_a_nanosecond,
-				(double)((u32)sorter->nr_slices - 1));
+	size_t slice =
+		G_LIKELY(time - shelver->open_slice * sorter->slice_time < sorter->slice_time)
+			? shelver->open_slice
+			: MIN(time / sorter->slice_time, sorter->nr_slices - 1);
 
 	if (shelver->open_slice != slice || shelver->open_block != block ||
 	    shelver->open.count == SAMPLES_IN_STRETCH ||
