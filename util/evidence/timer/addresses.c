@@ -22,7 +22,7 @@ struct found_trap {
 
 struct finder {
 	const struct decoder *decoder;
-	struct map_cache maps;
+	struct place_cache cache;
 	struct observation observation;
 	GArray *traps;	 /* struct found_trap */
 	u64 *nr_lacking; /* by place: the samples that lack an address */
@@ -111,12 +111,11 @@ static void narrow_trap(struct trap *trap, const struct observation *observation
 	}
 }
 
-static u32 place_of(const struct decoder *decoder, struct finder *finder,
-		    const struct sample *sample)
+static ALWAYS_INLINE u32 place_of(const struct decoder *decoder, struct finder *finder,
+				  const struct sample *sample)
 {
 	const struct place_list *known = &decoder->samples->places->known;
-	u32 place = table_find(&known->keys,
-			       place_key(code_map(decoder, &finder->maps, sample), sample->ip));
+	u32 place = place_cache_find(decoder, &finder->cache, known, sample);
 
 	if (place == TABLE_NONE || (!registers_of(sample).left && place_at(known, place)->site))
 		return NO_PLACE;
@@ -133,14 +132,15 @@ static const struct sample_site *site_of(void *context, const struct sample *sam
 }
 
 /* It first moves a @sample that is in a helper to the call. */
-static u32 find_place(const struct decoder *decoder, struct finder *finder, struct sample *sample)
+static ALWAYS_INLINE u32 find_place(const struct decoder *decoder, struct finder *finder,
+				    struct sample *sample)
 {
 	u32 place = place_of(decoder, finder, sample);
-	const struct sample_site *site = place_at(&decoder->samples->places->known, place)->site;
+	const struct timer_place *found = place_at(&decoder->samples->places->known, place);
 
-	if (!sample_site_is_in_helper(site))
+	if (!found->is_in_helper)
 		return place;
-	sample_leave_helper(sample, site, site_of, finder);
+	sample_leave_helper(sample, found->site, site_of, finder);
 	return place_of(decoder, finder, sample);
 }
 

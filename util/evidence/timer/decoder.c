@@ -22,6 +22,22 @@ static void place_registers(struct decoder *decoder)
 	decoder->registers_size = sizeof(u64) * count_bits(mask);
 }
 
+u32 place_cache_fill(const struct decoder *decoder, struct place_cache *cache,
+		     struct recent_place *recent, const struct place_list *list,
+		     const struct sample *sample)
+{
+	u64 owner = map_cache_owner(sample->mode, sample->pid);
+	const struct map *map = code_map(decoder, &cache->maps, sample);
+	const struct map_extent *extent =
+		&cache->maps.slots[map_cache_index(owner, sample->ip)].extent;
+	u32 place = table_find(&list->keys, place_key(map, sample->ip));
+
+	if (place != TABLE_NONE)
+		*recent = (struct recent_place){ sample->ip, owner, extent->first_time,
+						 extent->last_time, place };
+	return place;
+}
+
 static u64 thread_pointer_of(const struct decoder *decoder, const struct sample *sample)
 {
 	const GArray *offsets = decoder->cpu_offsets;

@@ -65,6 +65,37 @@ static inline const struct map *code_map(const struct decoder *decoder, struct m
 			      sample->time, sample->ip);
 }
 
+#define PLACE_CACHE_BITS 10
+
+/* One thread's recent answers. A zeroed cache is empty. */
+struct place_cache {
+	struct map_cache maps;
+	struct recent_place {
+		u64 ip, owner; /* see map_cache_owner() */
+		u64 first_time, last_time;
+		u32 place;
+	} recent[1 << PLACE_CACHE_BITS];
+};
+
+/* Looks for the place of @sample in @list, and keeps it in @recent if it is there. */
+u32 place_cache_fill(const struct decoder *decoder, struct place_cache *cache,
+		     struct recent_place *recent, const struct place_list *list,
+		     const struct sample *sample);
+
+/* The index of the place of @sample in @list, or TABLE_NONE. */
+static inline u32 place_cache_find(const struct decoder *decoder, struct place_cache *cache,
+				   const struct place_list *list, const struct sample *sample)
+{
+	u64 owner = map_cache_owner(sample->mode, sample->pid);
+	struct recent_place *recent =
+		&cache->recent[hash_quickly(sample->ip + owner, PLACE_CACHE_BITS)];
+
+	if (G_LIKELY(recent->ip == sample->ip && recent->owner == owner &&
+		     sample->time >= recent->first_time && sample->time <= recent->last_time))
+		return recent->place;
+	return place_cache_fill(decoder, cache, recent, list, sample);
+}
+
 /* Whether @sample is a tick in the kernel that may show accesses, if its place has a site. */
 static inline bool may_see_in_kernel(const struct decoder *decoder, const struct sample *sample)
 {

@@ -26,16 +26,6 @@ struct observation {
 	u64 values[MAX_SITE_VALUES];
 };
 
-/* Whether a sample at @site teaches more than that it was there, and so needs its values. */
-static inline bool hints_need_values(const struct sample_site *site)
-{
-	bool has_join = false;
-
-	for (unsigned int i = 0; i < site->nr_accesses; i++)
-		has_join |= site->accesses[i].join;
-	return has_join || site->nr_sightings;
-}
-
 struct pointers *pointers_new(void);
 void pointers_free(struct pointers *pointers);
 DEFINE_AUTO(struct pointers, pointers_free)

@@ -10,7 +10,7 @@
 #include "util/program/function.h"
 
 struct learner {
-	struct map_cache maps;
+	struct place_cache cache;
 	struct observation observation;
 	/* What this worker knows already. It counts the ticks in its copy of the places. */
 	struct place_list places;
@@ -37,13 +37,13 @@ static void see_kernel(const struct decoder *decoder, struct learner *learner,
 	if (is_within(decoder->alone_edges, sample->time))
 		learner->nr_alone_in_kernel++;
 	else
-		*pile_add(&learner->in_kernel, struct table_key) =
-			(struct table_key){ sample->ip,
-					    (uintptr_t)code_map(decoder, &learner->maps, sample) };
+		*pile_add(&learner->in_kernel, struct table_key) = (struct table_key){
+			sample->ip, (uintptr_t)code_map(decoder, &learner->cache.maps, sample)
+		};
 }
 
-static void learn_from(const struct decoder *decoder, struct learner *learner,
-		       const struct sample *sample, struct timer_place *place)
+static ALWAYS_INLINE void learn_from(const struct decoder *decoder, struct learner *learner,
+				     const struct sample *sample, struct timer_place *place)
 {
 	struct observation *observation = &learner->observation;
 
@@ -59,7 +59,7 @@ static void learn_from(const struct decoder *decoder, struct learner *learner,
 	}
 	if (!observe(decoder, sample, place, observation))
 		return;
-	if (hints_need_values(place->site)) {
+	if (place->teaches) {
 		if (!decoder_read_state(decoder, sample, place, observation))
 			return;
 		observation->failed_recalls = solution_apply(
@@ -78,18 +78,24 @@ struct lookup {
 	bool adds; /* a place that is new, which only one worker at a time may do */
 };
 
-static u32 find_place(const struct lookup *lookup, const struct sample *sample)
+static u32 add_place(const struct decoder *decoder, struct learner *learner,
+		     const struct sample *sample)
 {
-	struct timer_places *places = lookup->decoder->samples->places;
-	struct learner *learner = lookup->learner;
-	const struct map *map = code_map(lookup->decoder, &learner->maps, sample);
-	u32 place;
+	struct timer_places *places = decoder->samples->places;
+	u32 place = timer_places_add(places, code_map(decoder, &learner->cache.maps, sample),
+				     sample->ip);
 
-	if (!lookup->adds)
-		return table_find(&learner->places.keys, place_key(map, sample->ip));
-	place = timer_places_add(places, map, sample->ip);
 	place_list_update(&learner->places, &places->known);
 	return place;
+}
+
+static ALWAYS_INLINE u32 find_place(const struct lookup *lookup, const struct sample *sample)
+{
+	struct learner *learner = lookup->learner;
+
+	return lookup->adds ? add_place(lookup->decoder, learner, sample)
+			    : place_cache_find(lookup->decoder, &learner->cache, &learner->places,
+					       sample);
 }
 
 static const struct sample_site *find_site(void *context, const struct sample *sample)
@@ -101,7 +107,7 @@ static const struct sample_site *find_site(void *context, const struct sample *s
 }
 
 /* False if the sample must be put off, as its place or that of its call may be new. */
-static bool learn_at_place(struct lookup *lookup, const struct sample *sample)
+static ALWAYS_INLINE bool learn_at_place(struct lookup *lookup, const struct sample *sample)
 {
 	struct place_list *places = &lookup->learner->places;
 	u32 place = find_place(lookup, sample);
@@ -109,7 +115,7 @@ static bool learn_at_place(struct lookup *lookup, const struct sample *sample)
 
 	if (place == TABLE_NONE)
 		return false;
-	if (sample_site_is_in_helper(place_at(places, place)->site)) {
+	if (place_at(places, place)->is_in_helper) {
 		moved = *sample;
 		sample_leave_helper(&moved, place_at(places, place)->site, find_site, lookup);
 		if (!moved.left_helper && !lookup->adds)

@@ -52,6 +52,15 @@ static const struct sample_site *find_site(struct timer_places *places, struct d
 	return places->sites->pdata[index];
 }
 
+static bool teaches(const struct sample_site *site)
+{
+	bool has_join = false;
+
+	for (unsigned int i = 0; i < site->nr_accesses; i++)
+		has_join |= site->accesses[i].join;
+	return has_join || site->nr_sightings;
+}
+
 u32 timer_places_add(struct timer_places *places, const struct map *map, u64 ip)
 {
 	u32 index = table_number(&places->known.keys, place_key(map, ip));
@@ -63,6 +72,8 @@ u32 timer_places_add(struct timer_places *places, const struct map *map, u64 ip)
 	if (map && dso_link_address(map->dso, map_offset(map, ip), &link_address)) {
 		place.site = find_site(places, map->dso, link_address);
 		place.bias = ip - link_address;
+		place.is_in_helper = sample_site_is_in_helper(place.site);
+		place.teaches = place.site && teaches(place.site);
 	}
 	g_array_append_val(places->known.all, place);
 	return index;

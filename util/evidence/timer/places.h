@@ -16,6 +16,8 @@
 struct timer_place {
 	const struct sample_site *site; /* NULL if the code cannot be read */
 	u64 bias;			/* its address, less the one in the ELF file */
+	bool is_in_helper;		/* as its site says */
+	bool teaches;			/* a sample tells more than that it was here: see hints.h */
 	struct dso *dso;
 	u64 nr_samples;
 	u64 nr_lacking; /* of those: they waited for memory, but do not show where */
