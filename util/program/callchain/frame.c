@@ -138,7 +138,7 @@ static struct frame make_frame(struct frames *frames, const struct code *code, c
 }
 
 /* The struct inline_frame at @code: at least one. */
-static GArray *list_levels(const struct code *code)
+static GArray *list_levels(const struct code *code, enum callchain_key key)
 {
 	GArray *levels = code->symbol ? dso_inline_frames(code->dso, code->offset)
 				      : g_array_new(false, false, sizeof(struct inline_frame));
@@ -146,14 +146,14 @@ static GArray *list_levels(const struct code *code)
 
 	if (levels->len)
 		return levels;
-	if (code->dso)
+	if (code->dso && key != CALLCHAIN_BY_FUNCTION)
 		dso_source_line(code->dso, code->offset, &only.source);
 	return g_array_append_val(levels, only);
 }
 
 static struct named_hop *name_code(struct frames *frames, const struct code *code)
 {
-	g_autoptr(GArray) levels = list_levels(code);
+	g_autoptr(GArray) levels = list_levels(code, frames->options->key);
 	struct named_hop *named = g_malloc(sizeof(*named) + levels->len * sizeof(struct frame));
 	size_t last = levels->len - 1;
 

@@ -7,8 +7,7 @@
 
 /* The addresses of a chain. A worker keeps each path once, however many samples took it. */
 struct path {
-	struct stack *stacks; /* a list, the newest first */
-	guint hash;
+	struct stack *latest; /* of those that have it */
 	u16 worker, nr_hops;
 	u32 hops[]; /* as that worker numbers them */
 };
@@ -24,7 +23,6 @@ struct branch_note {
 
 struct stack {
 	const struct path *path;
-	struct stack *next;
 	u64 period;
 	u32 number;
 

@@ -25,6 +25,13 @@ struct path_slot {
 	struct path *path; /* or NULL */
 } __attribute__((packed, aligned(4)));
 
+/* A sample's chain, before it is known whether that is new. It points into the capturer's piles. */
+struct draft {
+	size_t first_hop, first_note;
+	guint hash;
+	u16 nr_hops, first_branch, nr_branches;
+};
+
 struct capturer {
 	struct walk *walk;
 	struct table hop_numbers;
@@ -32,9 +39,13 @@ struct capturer {
 	struct pile names;	 /* const struct named_hop *, by hop: NULL until it is asked for */
 	struct path_slot *paths; /* a set, at most half full */
 	size_t nr_paths, path_mask;
-	struct path *wanted;
 	struct arena arena; /* of paths and stacks */
 	u32 nr_stacks;
+
+	/* Of the drafts at hand. */
+	struct pile drafted_hops; /* struct hop */
+	struct pile numbers;	  /* u32: those of the same */
+	struct pile notes;	  /* struct branch_note */
 } WORKER_LOCAL;
 
 struct stacks {
@@ -44,9 +55,16 @@ struct stacks {
 	struct capturer *workers;
 };
 
-static bool same_path(const struct path *a, const struct path *b)
+static const u32 *numbers_of(const struct capturer *capturer, const struct draft *draft)
 {
-	return a->nr_hops == b->nr_hops && !memcmp(a->hops, b->hops, a->nr_hops * sizeof(*a->hops));
+	return (const u32 *)capturer->numbers.items + draft->first_hop;
+}
+
+static bool is_path_of(const struct capturer *capturer, const struct path *path,
+		       const struct draft *draft)
+{
+	return path->nr_hops == draft->nr_hops &&
+	       !memcmp(path->hops, numbers_of(capturer, draft), path->nr_hops * sizeof(u32));
 }
 
 static void grow_paths(struct capturer *capturer)
@@ -68,15 +86,14 @@ static void grow_paths(struct capturer *capturer)
 	free(old);
 }
 
-/* The slot that has @path, or is for it. */
-static struct path_slot *slot_for(struct capturer *capturer, const struct path *path)
+/* The slot that has the path of @draft, or is for it. */
+static struct path_slot *slot_for(struct capturer *capturer, const struct draft *draft)
 {
-	if (2 * capturer->nr_paths >= capturer->path_mask)
-		grow_paths(capturer);
-	for (size_t at = path->hash;; at++) {
+	for (size_t at = draft->hash;; at++) {
 		struct path_slot *slot = &capturer->paths[at & capturer->path_mask];
 
-		if (!slot->path || (slot->hash == path->hash && same_path(slot->path, path)))
+		if (!slot->path ||
+		    (slot->hash == draft->hash && is_path_of(capturer, slot->path, draft)))
 			return slot;
 	}
 }
@@ -127,11 +144,8 @@ struct stacks *stacks_new(struct session *session, const struct callchain_option
 	stacks->sources.unwinder = start_unwinder(session);
 	stacks->frames = frames_new(session, &stacks->sources.options);
 	stacks->workers = workers_new(struct capturer, session->nr_workers);
-	for (unsigned int i = 0; i < session->nr_workers; i++) {
+	for (unsigned int i = 0; i < session->nr_workers; i++)
 		stacks->workers[i].walk = walk_new(&stacks->sources, i);
-		stacks->workers[i].wanted =
-			g_malloc(sizeof(struct path) + UINT16_MAX * sizeof(u32));
-	}
 	return stacks;
 }
 
@@ -143,7 +157,9 @@ void stacks_free(struct stacks *stacks)
 		table_clear(&stacks->workers[i].hop_numbers);
 		g_free(stacks->workers[i].hops.items);
 		g_free(stacks->workers[i].names.items);
-		g_free(stacks->workers[i].wanted);
+		g_free(stacks->workers[i].drafted_hops.items);
+		g_free(stacks->workers[i].numbers.items);
+		g_free(stacks->workers[i].notes.items);
 		arena_clear(&stacks->workers[i].arena);
 	}
 	free(stacks->workers);
@@ -177,47 +193,6 @@ bool stacks_prepare(struct stacks *stacks, GError **error)
 	return sources->deferred != NULL;
 }
 
-static u32 number_hop(struct capturer *capturer, struct hop hop)
-{
-	const struct sample *sample = capturer->walk->sample;
-	u32 number = number_of(&capturer->hop_numbers, hop.ip, (uintptr_t)hop.map);
-
-	if (number == capturer->hops.count) {
-		*pile_add(&capturer->hops, struct known_hop) =
-			(struct known_hop){ hop, sample->pid, sample->time };
-		*pile_add(&capturer->names, const struct named_hop *) = NULL;
-	}
-	return number;
-}
-
-static struct path *intern_path(struct capturer *capturer)
-{
-	const GArray *hops = capturer->walk->hops;
-	struct path *wanted = capturer->wanted;
-	struct path_slot *slot;
-
-	*wanted = (struct path){ .worker = capturer->walk->worker,
-				 .nr_hops = MIN(hops->len, UINT16_MAX) };
-	for (u32 i = 0; i < wanted->nr_hops; i++) {
-		struct hop hop = g_array_index(hops, struct hop, i);
-
-		table_prefetch(&capturer->hop_numbers,
-			       (struct table_key){ hop.ip, (uintptr_t)hop.map });
-	}
-	for (u32 i = 0; i < wanted->nr_hops; i++) {
-		wanted->hops[i] = number_hop(capturer, g_array_index(hops, struct hop, i));
-		wanted->hash = hash_bits((u64)wanted->hash << 32 | (wanted->hops[i] + 1), 32);
-	}
-	slot = slot_for(capturer, wanted);
-	if (!slot->path) {
-		slot->hash = wanted->hash;
-		slot->path = arena_copy(&capturer->arena, wanted,
-					sizeof(*wanted) + wanted->nr_hops * sizeof(u32));
-		capturer->nr_paths++;
-	}
-	return slot->path;
-}
-
 static struct branch_note note_branch(const struct history_branch *entry)
 {
 	return (struct branch_note){
@@ -231,33 +206,124 @@ static struct branch_note note_branch(const struct history_branch *entry)
 	};
 }
 
+static struct table_key hop_key(struct hop hop)
+{
+	return (struct table_key){ hop.ip, (uintptr_t)hop.map };
+}
+
+static struct draft draft_of(struct capturer *capturer, const struct sample *sample)
+{
+	struct walk *walk = capturer->walk;
+	struct draft draft = { capturer->drafted_hops.count, .first_note = capturer->notes.count };
+
+	walk_sample(walk, sample);
+	draft.nr_hops = MIN(walk->hops.count, UINT16_MAX);
+	draft.first_branch = walk->first_branch;
+	draft.nr_branches = walk->sources->options.branch_counts ? walk->nr_branches : 0;
+	for (size_t i = 0; i < draft.nr_hops; i++) {
+		struct hop hop = ((const struct hop *)walk->hops.items)[i];
+
+		*pile_add(&capturer->drafted_hops, struct hop) = hop;
+		table_prefetch(&capturer->hop_numbers, hop_key(hop));
+	}
+	for (size_t i = 0; i < draft.nr_branches; i++)
+		*pile_add(&capturer->notes, struct branch_note) = note_branch(&walk->branches[i]);
+	return draft;
+}
+
+static void number_hops(struct capturer *capturer, struct draft *draft, const struct sample *sample)
+{
+	const struct hop *hops = capturer->drafted_hops.items;
+	u32 *numbers = capturer->numbers.items;
+	guint hash = 0;
+
+	for (size_t i = draft->first_hop; i < draft->first_hop + draft->nr_hops; i++) {
+		u32 number = numbers[i] = table_number(&capturer->hop_numbers, hop_key(hops[i]));
+
+		hash = hash_bits((u64)hash << 32 | (number + 1), 32);
+		if (number < capturer->hops.count)
+			continue;
+		*pile_add(&capturer->hops, struct known_hop) =
+			(struct known_hop){ hops[i], sample->pid, sample->time };
+		*pile_add(&capturer->names, const struct named_hop *) = NULL;
+	}
+	draft->hash = hash;
+}
+
+static struct path *intern_path(struct capturer *capturer, const struct draft *draft)
+{
+	struct path_slot *slot = slot_for(capturer, draft);
+	size_t size = draft->nr_hops * sizeof(u32);
+	struct path *path = slot->path;
+
+	if (path)
+		return path;
+	path = arena_allocate(&capturer->arena, sizeof(*path) + size);
+	*path = (struct path){ .worker = capturer->walk->worker, .nr_hops = draft->nr_hops };
+	memcpy(path->hops, numbers_of(capturer, draft), size);
+	*slot = (struct path_slot){ draft->hash, path };
+	capturer->nr_paths++;
+	return path;
+}
+
+static const struct stack *intern_stack(struct capturer *capturer, const struct draft *draft,
+					u64 period)
+{
+	const struct branch_note *notes = capturer->notes.items;
+	struct path *path = intern_path(capturer, draft);
+	struct stack *stack = path->latest;
+
+	if (stack && stack->period == period && !stack->nr_branches && !draft->nr_branches)
+		return stack;
+	stack = arena_allocate(&capturer->arena,
+			       sizeof(*stack) + draft->nr_branches * sizeof(*notes));
+	*stack = (struct stack){ path, period, capturer->nr_stacks++, draft->first_branch,
+				 draft->nr_branches };
+	for (size_t i = 0; i < draft->nr_branches; i++)
+		stack->branches[i] = notes[draft->first_note + i];
+	return path->latest = stack;
+}
+
+/* Each step misses the cache, so it is taken for all samples before the next. */
+void stacks_capture_all(struct stacks *stacks, unsigned int worker, const struct sample *samples,
+			size_t count, const struct stack **captured)
+{
+	struct capturer *capturer = &stacks->workers[worker];
+	struct draft drafts[MAX_CAPTURES];
+
+	while (2 * (capturer->nr_paths + count) >= capturer->path_mask)
+		grow_paths(capturer);
+	capturer->drafted_hops.count = capturer->notes.count = 0;
+	for (size_t i = 0; i < count; i++)
+		drafts[i] = draft_of(capturer, &samples[i]);
+	for (size_t i = 0; i < capturer->drafted_hops.count; i++)
+		table_prefetch_key(&capturer->hop_numbers,
+				   hop_key(((const struct hop *)capturer->drafted_hops.items)[i]));
+	pile_reserve(&capturer->numbers, capturer->drafted_hops.count + 1, u32);
+	for (size_t i = 0; i < count; i++) {
+		number_hops(capturer, &drafts[i], &samples[i]);
+		prefetch(&capturer->paths[drafts[i].hash & capturer->path_mask]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct path_slot *slot =
+			&capturer->paths[drafts[i].hash & capturer->path_mask];
+
+		if (slot->hash == drafts[i].hash && slot->path) {
+			prefetch(slot->path);
+			prefetch((const u8 *)slot->path + CLOSE_PATH_SIZE + sizeof(struct stack) -
+				 1);
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		captured[i] = intern_stack(capturer, &drafts[i], samples[i].period);
+}
+
 const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
 				   const struct sample *sample)
 {
-	struct capturer *capturer = &stacks->workers[worker];
-	struct walk *walk = capturer->walk;
-	struct stack *stack;
-	struct path *path;
-	size_t nr_branches;
+	const struct stack *stack;
 
-	walk_sample(walk, sample);
-	path = intern_path(capturer);
-	nr_branches = stacks->sources.options.branch_counts ? walk->nr_branches : 0;
-	stack = path->stacks;
-	if (stack && stack->period == sample->period && !stack->nr_branches && !nr_branches)
-		return stack;
-
-	stack = arena_allocate(&capturer->arena,
-			       sizeof(*stack) + nr_branches * sizeof(*stack->branches));
-	stack->path = path;
-	stack->next = path->stacks;
-	stack->period = sample->period;
-	stack->number = capturer->nr_stacks++;
-	stack->first_branch = walk->first_branch;
-	stack->nr_branches = nr_branches;
-	for (size_t i = 0; i < nr_branches; i++)
-		stack->branches[i] = note_branch(&walk->branches[i]);
-	path->stacks = stack;
+	stacks_capture_all(stacks, worker, sample, 1, &stack);
 	return stack;
 }
 

@@ -31,6 +31,11 @@ bool stacks_prepare(struct stacks *stacks, GError **error);
 const struct stack *stacks_capture(struct stacks *stacks, unsigned int worker,
 				   const struct sample *sample);
 
+/* The same for up to MAX_CAPTURES @samples, which takes less time than one by one. */
+#define MAX_CAPTURES 32
+void stacks_capture_all(struct stacks *stacks, unsigned int worker, const struct sample *samples,
+			size_t count, const struct stack **captured);
+
 /* After the last capture: frees what it takes to tell whether a chain is new. */
 void stacks_finish(struct stacks *stacks);
 

@@ -4,6 +4,7 @@
 #include "util/program/callchain/path.h"
 
 #define PREFETCH_DISTANCE ((size_t)8)
+#define MAX_BUCKET_BITS 12
 
 /* GLib's tables give their functions no context, so a node carries the key that it goes by. */
 struct keyed_node {
@@ -16,7 +17,20 @@ struct chain {
 	const struct stack *stack;
 	struct call_weight weight;
 	struct call_node *node;
-	u32 hop, frame; /* the next one */
+	u16 hop, frame; /* the next one */
+
+	/* Of the step to that. */
+	u32 bucket;
+	const struct named_hop *named;
+};
+
+/*
+ * The steps of one level whose nodes have one hash. Most nodes are too light to be shown, and their
+ * bucket's weight tells so without a search.
+ */
+struct bucket {
+	u64 period;
+	struct call_node *latest; /* or NULL */
 };
 
 static guint hash_node(gconstpointer key)
@@ -39,6 +53,7 @@ struct call_tree *call_tree_new(struct stacks *stacks)
 	struct call_tree *tree = g_new0(struct call_tree, 1);
 
 	tree->stacks = stacks;
+	tree->counts_branches = stacks_options(stacks)->branch_counts;
 	tree->ends = g_ptr_array_new();
 	tree->nodes = g_hash_table_new(hash_node, same_node);
 	return tree;
@@ -50,6 +65,7 @@ void call_tree_free(struct call_tree *tree)
 	g_hash_table_unref(tree->nodes);
 	arena_clear(&tree->arena);
 	g_free(tree->chains.items);
+	g_free(tree->buckets.items);
 	table_clear(&tree->added);
 	g_free(tree);
 }
@@ -108,59 +124,83 @@ static void add_weight(struct call_weight *sum, struct call_weight more)
 	sum->count += more.count;
 }
 
-/* Takes @chain one node down; false if it ends where it is. */
-static bool descend(struct call_tree *tree, struct chain *chain)
+static void prefetch_chains(const struct call_tree *tree, const struct chain *chains, size_t count)
 {
-	const struct call_node *newest = chain->node->children;
-	const struct path *path = chain->stack->path;
-	const struct named_hop *hop;
+	const struct chain *near = &chains[MIN(PREFETCH_DISTANCE, count - 1)];
 
-	if (chain->hop == path->nr_hops)
-		return false;
-	hop = stacks_name(tree->stacks, path, chain->hop);
-	chain->node = get_child(tree, chain->node, &hop->frames[chain->frame]);
-	if (!chain->frame)
-		tally_branch(tree, chain->node, chain->node->parent->children != newest,
-			     chain->stack, chain->hop);
-	if (++chain->frame == hop->nr_frames) {
+	stack_prefetch(chains[MIN(2 * PREFETCH_DISTANCE, count - 1)].stack);
+	stacks_prefetch_name(tree->stacks, near->stack->path, near->hop);
+}
+
+/* Keeps the chains that go on, and adds the next step of each to one of BIT(@bits) @buckets. */
+static void weigh_steps(struct call_tree *tree, u64 least_period, struct bucket *buckets,
+			unsigned int bits)
+{
+	struct chain *chains = tree->chains.items;
+	size_t count = tree->chains.count, nr_kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct chain chain = chains[i];
+
+		prefetch_chains(tree, chains + i, count - i);
+		if (chain.node->total.period < least_period)
+			continue;
+		if (chain.hop == chain.stack->path->nr_hops) {
+			add_weight(&chain.node->self, chain.weight);
+			continue;
+		}
+		chain.named = stacks_name(tree->stacks, chain.stack->path, chain.hop);
+		chain.bucket = (u32)hash_quickly(
+			(uintptr_t)chain.node + ((u64)chain.named->frames[chain.frame].hash << 16),
+			bits);
+		buckets[chain.bucket].period += chain.weight.period;
+		chains[nr_kept++] = chain;
+	}
+	tree->chains.count = nr_kept;
+}
+
+static void descend(struct call_tree *tree, struct chain *chain, struct bucket *bucket)
+{
+	const struct frame *frame = &chain->named->frames[chain->frame];
+	struct call_node *parent = chain->node, *newest = parent->children, *node = bucket->latest;
+
+	if (!node || node->parent != parent ||
+	    !frames_are_one(node->frame, frame, ((struct keyed_node *)node)->key))
+		node = bucket->latest = get_child(tree, parent, frame);
+	if (!chain->frame && tree->counts_branches)
+		tally_branch(tree, node, parent->children != newest, chain->stack, chain->hop);
+	add_weight(&node->total, chain->weight);
+	chain->node = node;
+	if (++chain->frame == chain->named->nr_frames) {
 		chain->hop++;
 		chain->frame = 0;
 	}
-	return true;
 }
 
-static void prefetch_chains(const struct call_tree *tree, const struct chain *chains, size_t count,
-			    u64 least_period)
+static bool forks(const struct call_node *node)
 {
-	const struct chain *far = &chains[MIN(2 * PREFETCH_DISTANCE, count - 1)];
-	const struct chain *near = &chains[MIN(PREFETCH_DISTANCE, count - 1)];
-
-	if (far->node->total.period >= least_period)
-		stack_prefetch(far->stack);
-	if (near->node->total.period >= least_period)
-		stacks_prefetch_name(tree->stacks, near->stack->path, near->hop);
+	return node->children && node->children->next;
 }
 
 /* Level by level, so that a node's total is known before its children are made. */
 static void grow_level(struct call_tree *tree, u64 least_period)
 {
+	unsigned int bits = MIN(g_bit_storage(tree->chains.count), MAX_BUCKET_BITS);
+	struct bucket *buckets = pile_reserve(&tree->buckets, BIT(bits), struct bucket);
 	struct chain *chains = tree->chains.items;
-	size_t count = tree->chains.count;
+	size_t nr_kept = 0;
 
-	tree->chains.count = 0;
-	for (size_t i = 0; i < count; i++) {
+	memset(buckets, 0, BIT(bits) * sizeof(*buckets));
+	weigh_steps(tree, least_period, buckets, bits);
+	for (size_t i = 0; i < tree->chains.count; i++) {
 		struct chain chain = chains[i];
 
-		prefetch_chains(tree, chains + i, count - i, least_period);
-		if (chain.node->total.period < least_period)
+		if (buckets[chain.bucket].period < least_period && forks(chain.node))
 			continue;
-		if (descend(tree, &chain)) {
-			add_weight(&chain.node->total, chain.weight);
-			chains[tree->chains.count++] = chain;
-		} else {
-			add_weight(&chain.node->self, chain.weight);
-		}
+		descend(tree, &chain, &buckets[chain.bucket]);
+		chains[nr_kept++] = chain;
 	}
+	tree->chains.count = nr_kept;
 }
 
 void call_tree_add_part(struct call_tree *tree, const struct stack *stack, u32 hop, u32 frame,
@@ -169,7 +209,7 @@ void call_tree_add_part(struct call_tree *tree, const struct stack *stack, u32 h
 	struct call_weight weight = { times * stack->period, times };
 
 	*pile_add(&tree->chains, struct chain) =
-		(struct chain){ stack, weight, &tree->root, hop, frame };
+		(struct chain){ stack, weight, &tree->root, .hop = (u16)hop, .frame = (u16)frame };
 	add_weight(&tree->root.total, weight);
 }
 
@@ -259,7 +299,7 @@ void call_tree_grow(struct call_tree *tree, u64 least_period)
 
 const struct call_node *call_node_run_end(const struct call_node *node)
 {
-	while (!node->self.count && node->children && !node->children->next)
+	while (!node->self.count && node->children && !forks(node))
 		node = node->children;
 	return node;
 }

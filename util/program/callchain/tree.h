@@ -44,6 +44,8 @@ struct call_tree {
 	GHashTable *nodes; /* a set, found by parent and frame: all but each one's newest child */
 	struct arena arena;
 	struct pile chains; /* those still to be followed */
+	struct pile buckets;
+	bool counts_branches;
 	struct table added; /* the stacks of call_tree_add() -> index in the chains */
 };
 
@@ -60,8 +62,8 @@ void call_tree_add_part(struct call_tree *tree, const struct stack *stack, u32 h
 
 /*
  * Makes the nodes, with their children in perf's order. Call it once, after the last
- * call_tree_add(). A node whose total is less than @least_period gets no children, no `self` and
- * no certain place after the others.
+ * call_tree_add(). A node whose total is less than @least_period gets no children, no certain
+ * weights and no certain place after the others. It may be missing, if it has two siblings.
  */
 void call_tree_grow(struct call_tree *tree, u64 least_period);
 

@@ -14,15 +14,13 @@ struct walk *walk_new(const struct chain_sources *sources, unsigned int worker)
 
 	walk->sources = sources;
 	walk->worker = worker;
-	walk->hops = g_array_sized_new(false, false, sizeof(struct hop), MAX_CHAIN_DEPTH);
-	walk->recorded = g_array_sized_new(false, false, sizeof(u64), MAX_CHAIN_DEPTH);
 	return walk;
 }
 
 void walk_free(struct walk *walk)
 {
-	g_array_unref(walk->hops);
-	g_array_unref(walk->recorded);
+	pile_clear(&walk->hops);
+	pile_clear(&walk->recorded);
 	g_free(walk);
 }
 
@@ -33,7 +31,7 @@ static bool callers_first(const struct walk *walk)
 
 static u64 recorded_at(const struct walk *walk, size_t index)
 {
-	return g_array_index(walk->recorded, u64, index);
+	return ((const u64 *)walk->recorded.items)[index];
 }
 
 static bool is_mark(u64 entry)
@@ -41,31 +39,31 @@ static bool is_mark(u64 entry)
 	return entry >= (u64)PERF_CONTEXT_MAX;
 }
 
-static void append_entries(GArray *recorded, struct cursor entries)
+static void append_entries(struct pile *recorded, struct cursor entries)
 {
-	guint at = recorded->len;
-
-	g_array_set_size(recorded, at + entries.left / sizeof(u64));
-	for (; at < recorded->len; at++)
-		g_array_index(recorded, u64, at) = cursor_u64(&entries);
+	while (entries.left >= sizeof(u64))
+		*pile_add(recorded, u64) = cursor_u64(&entries);
 }
 
 static void read_recorded(struct walk *walk)
 {
 	const struct deferred_chains *deferred = walk->sources->deferred;
 	const struct cursor *rest;
-	guint count;
+	size_t count;
 
-	append_entries(g_array_set_size(walk->recorded, 0), walk->sample->callchain);
-	count = walk->recorded->len;
+	walk->recorded.count = 0;
+	append_entries(&walk->recorded, walk->sample->callchain);
+	count = walk->recorded.count;
 	if (walk->sample->left_helper && count > 1 &&
 	    recorded_at(walk, 0) == (u64)PERF_CONTEXT_USER)
-		g_array_index(walk->recorded, u64, 1) = walk->sample->ip;
+		((u64 *)walk->recorded.items)[1] = walk->sample->ip;
 	if (!deferred || count < 2 || recorded_at(walk, count - 2) != CONTEXT_USER_DEFERRED)
 		return;
 	rest = deferred_chains_find(deferred, walk->sample->tid, recorded_at(walk, count - 1));
-	if (rest)
-		append_entries(g_array_set_size(walk->recorded, count - 1), *rest);
+	if (!rest)
+		return;
+	walk->recorded.count--;
+	append_entries(&walk->recorded, *rest);
 }
 
 static void add_hop(struct walk *walk, u8 mode, u64 ip)
@@ -73,17 +71,17 @@ static void add_hop(struct walk *walk, u8 mode, u64 ip)
 	struct hop hop = { ip, map_cache_find(&walk->maps, walk->sources->session->machine, mode,
 					      walk->sample->pid, walk->sample->time, ip) };
 
-	g_array_append_val(walk->hops, hop);
+	*pile_add(&walk->hops, struct hop) = hop;
 }
 
 /* The hops from @start on were added innermost first: puts them in the options' order. */
-static void turn_part(struct walk *walk, guint start)
+static void turn_part(struct walk *walk, size_t start)
 {
-	struct hop *hops = &g_array_index(walk->hops, struct hop, 0);
+	struct hop *hops = walk->hops.items;
 
 	if (!callers_first(walk))
 		return;
-	for (guint end = walk->hops->len; start + 1 < end; start++, end--) {
+	for (size_t end = walk->hops.count; start + 1 < end; start++, end--) {
 		struct hop inner = hops[start];
 
 		hops[start] = hops[end - 1];
@@ -117,20 +115,20 @@ static void add_leaf_caller(struct walk *walk, size_t index)
 		return;
 	if (unwind_leaf(sources->unwinder, walk->worker, walk->sample, recorded_at(walk, index),
 			&caller))
-		g_array_append_val(walk->hops, caller);
+		*pile_add(&walk->hops, struct hop) = caller;
 }
 
 /* Adds the recorded entries from @begin up to @end, heeding the marks from @heed on. */
 static void add_recorded(struct walk *walk, size_t heed, size_t begin, size_t end)
 {
 	u8 mode = PERF_RECORD_MISC_USER;
-	guint start = walk->hops->len;
+	size_t start = walk->hops.count;
 
 	for (size_t i = heed; i < end; i++) {
 		u64 entry = recorded_at(walk, i);
 
 		if (is_mark(entry) && !enter_context(entry, &mode)) {
-			g_array_set_size(walk->hops, 0);
+			walk->hops.count = 0;
 			walk->nr_branches = 0;
 			return;
 		}
@@ -140,7 +138,7 @@ static void add_recorded(struct walk *walk, size_t heed, size_t begin, size_t en
 		}
 	}
 	turn_part(walk, start);
-	g_array_set_size(walk->hops, MIN(walk->hops->len, start + MAX_CHAIN_DEPTH));
+	walk->hops.count = MIN(walk->hops.count, start + MAX_CHAIN_DEPTH);
 }
 
 /* The kernel's part comes from frame pointers. False if there is no user part for the LBR to be. */
@@ -150,13 +148,13 @@ static bool add_lbr_calls(struct walk *walk)
 	const struct lost_call *lost = stitches ? stitches_find(stitches, walk->sample) : NULL;
 	struct sample rest = *walk->sample;
 	u8 mode = PERF_RECORD_MISC_USER;
-	guint start = walk->hops->len;
+	size_t start = walk->hops.count;
 	struct branch call;
 	size_t user = 0;
 
-	while (user < walk->recorded->len && recorded_at(walk, user) != (u64)PERF_CONTEXT_USER)
+	while (user < walk->recorded.count && recorded_at(walk, user) != (u64)PERF_CONTEXT_USER)
 		user++;
-	if (user == walk->recorded->len || user >= MAX_CHAIN_DEPTH)
+	if (user == walk->recorded.count || user >= MAX_CHAIN_DEPTH)
 		return false;
 
 	for (size_t i = 0; i < user; i++) {
@@ -183,7 +181,7 @@ static void add_branch_end(struct walk *walk, u64 ip)
 
 	if (!hop.map)
 		hop = hop_at(session, walk->sample, PERF_RECORD_MISC_KERNEL, ip);
-	g_array_append_val(walk->hops, hop);
+	*pile_add(&walk->hops, struct hop) = hop;
 }
 
 /* How many of the innermost recorded entries the branches stand for. */
@@ -193,7 +191,7 @@ static size_t count_covered(const struct walk *walk)
 	struct branch branch;
 	size_t count = 0;
 
-	while (count < walk->recorded->len && sample_next_branch(&rest, &branch)) {
+	while (count < walk->recorded.count && sample_next_branch(&rest, &branch)) {
 		u64 entry = recorded_at(walk, count);
 
 		if (is_mark(entry) || (branch.from < entry && entry - branch.from <= MAX_CALL_SIZE))
@@ -205,9 +203,9 @@ static size_t count_covered(const struct walk *walk)
 /* The branches come first in either order, and each takes the place of one recorded entry. */
 static void add_history(struct walk *walk)
 {
-	size_t count = walk->recorded->len, replaced, covered;
+	size_t count = walk->recorded.count, replaced, covered;
 
-	walk->first_branch = walk->hops->len;
+	walk->first_branch = walk->hops.count;
 	walk->nr_branches = branch_history(walk->sample, callers_first(walk), walk->branches);
 	for (size_t i = 0; i < walk->nr_branches; i++) {
 		add_branch_end(walk, walk->branches[i].branch.to);
@@ -230,19 +228,20 @@ static void add_sampled(struct walk *walk)
 	if (walk->sources->options.branches)
 		add_history(walk);
 	else
-		add_recorded(walk, 0, 0, walk->recorded->len);
+		add_recorded(walk, 0, 0, walk->recorded.count);
 }
 
 static void add_unwound(struct walk *walk)
 {
 	struct hop hops[MAX_CHAIN_DEPTH];
-	guint start = walk->hops->len;
+	size_t start = walk->hops.count;
 	size_t count;
 
 	if (!walk->sources->unwinder || !walk->sample->user_stack.left)
 		return;
 	count = unwind_stack(walk->sources->unwinder, walk->worker, walk->sample, hops);
-	g_array_append_vals(walk->hops, hops, count);
+	for (size_t i = 0; i < count; i++)
+		*pile_add(&walk->hops, struct hop) = hops[i];
 	turn_part(walk, start);
 }
 
@@ -250,7 +249,7 @@ void walk_sample(struct walk *walk, const struct sample *sample)
 {
 	walk->sample = sample;
 	walk->nr_branches = 0;
-	g_array_set_size(walk->hops, 0);
+	walk->hops.count = 0;
 	if (!(sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) &&
 	    !walk->sources->options.branch_counts)
 		return;

@@ -2,6 +2,7 @@
 /* Puts a sample's chain together from frame pointers, the LBR, branches and its unwound stack. */
 #pragma once
 
+#include "util/base/memory.h"
 #include "util/program/callchain/hop.h"
 #include "util/program/callchain/options.h"
 
@@ -90,7 +91,7 @@ struct chain_sources {
 struct walk {
 	const struct chain_sources *sources;
 	unsigned int worker;
-	GArray *hops; /* struct hop, in the options' order */
+	struct pile hops; /* struct hop, in the options' order */
 
 	/* From hops[first_branch] on, each of these has two hops: its target, then its source. */
 	struct history_branch branches[MAX_BRANCHES];
@@ -98,7 +99,7 @@ struct walk {
 
 	const struct sample *sample;
 	struct map_cache maps;
-	GArray *recorded; /* u64: the addresses and context marks of the sample's chain */
+	struct pile recorded; /* u64: the addresses and context marks of the sample's chain */
 };
 
 struct walk *walk_new(const struct chain_sources *sources, unsigned int worker);

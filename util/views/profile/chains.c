@@ -24,7 +24,7 @@ struct row_chain {
 /* A piece of a list. Thousands of arrays that grow side by side would be copied too often. */
 struct piece {
 	struct piece *next;
-	u32 count, room;
+	size_t count;
 	struct row_chain items[];
 };
 
@@ -32,7 +32,7 @@ struct piece {
 struct row_chains {
 	struct row_chains *next; /* another worker's */
 	const struct tally *tallies;
-	struct piece *first, *last;
+	struct piece *first;
 };
 
 /* What one worker adds to one member of a row. */
@@ -43,7 +43,8 @@ struct sum {
 	bool wants_chains;
 	u32 longest_chain;
 	u64 chain_period;
-	struct row_chains *chains;
+	struct piece *first, *last;
+	struct row_chain *next, *end; /* the room that the last piece has left */
 };
 
 struct step {
@@ -157,6 +158,7 @@ static void list_steps(void *context, unsigned int worker G_GNUC_UNUSED, size_t 
 		prefetch(&tally_ahead(adder, i + 2 * AHEAD)->context);
 		stack_prefetch(tally_ahead(adder, i + AHEAD)->stack);
 		table_prefetch(&adder->own_steps, own_key(tally_ahead(adder, i + AHEAD)));
+		table_prefetch_key(&adder->own_steps, own_key(tally_ahead(adder, i + AHEAD / 2)));
 		*pile_add(&adder->trails, u32) = (u32)nr_hops + 1;
 		*pile_add(&adder->trails, u32) = number_step(adder, own_key(step.tally), step);
 		list_hop_steps(adder, step, hops, nr_hops);
@@ -224,24 +226,18 @@ static void find_all_rows(const struct chain_sums *sums, struct fillers *fillers
 	}
 }
 
-static struct row_chain *room_for_chain(struct adder *adder, struct sum *sum)
+/* It counts as full until the sum is finished. */
+static void add_piece(struct adder *adder, struct sum *sum)
 {
-	struct piece *last;
+	size_t room = sum->last ? MIN(2 * sum->last->count, MOST_CHAINS) : FEWEST_CHAINS;
+	struct piece *piece =
+		arena_allocate(&adder->chains, sizeof(*piece) + room * sizeof(*piece->items));
 
-	if (!sum->chains)
-		sum->chains = arena_copy(&adder->chains,
-					 &(struct row_chains){ .tallies = first_tally(adder) },
-					 sizeof(*sum->chains));
-	last = sum->chains->last;
-	if (G_UNLIKELY(!last || last->count == last->room)) {
-		u32 room = last ? MIN(2 * last->room, MOST_CHAINS) : FEWEST_CHAINS;
-		struct piece **link = last ? &last->next : &sum->chains->first;
-
-		last = arena_allocate(&adder->chains, sizeof(*last) + room * sizeof(*last->items));
-		*last = (struct piece){ .room = room };
-		sum->chains->last = *link = last;
-	}
-	return &last->items[last->count++];
+	*piece = (struct piece){ .count = room };
+	*(sum->last ? &sum->last->next : &sum->first) = piece;
+	sum->last = piece;
+	sum->next = piece->items;
+	sum->end = piece->items + room;
 }
 
 /* Counts a tally among the children of the sum @leaf and of those above, once however often. */
@@ -260,7 +256,9 @@ static inline void add_chain(struct adder *adder, u32 leaf, struct row_chain cha
 	}
 	if (!own->wants_chains)
 		return;
-	*room_for_chain(adder, own) = chain;
+	if (G_UNLIKELY(own->next == own->end))
+		add_piece(adder, own);
+	*own->next++ = chain;
 	own->chain_period += period;
 	own->longest_chain = MAX(own->longest_chain, length);
 }
@@ -309,10 +307,13 @@ static void finish_adder(struct adder *adder)
 		const struct sum *sum = sum_at(adder, i);
 
 		profile_row_add(row, (unsigned int)adder->rows.keys[i].b, sum->weight);
-		if (!sum->chains)
+		if (!sum->last)
 			continue;
-		sum->chains->next = row->chains;
-		row->chains = sum->chains;
+		sum->last->count = (size_t)(sum->next - sum->last->items);
+		row->chains = arena_copy(
+			&adder->chains,
+			&(struct row_chains){ row->chains, first_tally(adder), sum->first },
+			sizeof(*row->chains));
 		row->chain_period += sum->chain_period;
 		row->longest_chain = MAX(row->longest_chain, sum->longest_chain);
 	}
@@ -359,10 +360,10 @@ void chain_sums_free(struct chain_sums *sums)
 struct chain_cursor {
 	const struct tally *tallies;
 	const struct piece *piece;
-	u32 index;
+	size_t index;
 };
 
-static const struct tally *tally_at(const struct chain_cursor *cursor, u32 ahead)
+static const struct tally *tally_at(const struct chain_cursor *cursor, size_t ahead)
 {
 	const struct piece *piece = cursor->piece;
 

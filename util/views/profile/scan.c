@@ -16,7 +16,8 @@ struct worker {
 	struct map_cache maps;
 
 	/* The sample at hand. */
-	struct sample sample;
+	struct sample *sample;
+	const struct stack *stack; /* or NULL */
 	u64 position;
 	u32 task;
 } WORKER_LOCAL;
@@ -55,7 +56,7 @@ struct hit {
 static inline struct located locate(const struct scan *scan, struct worker *worker, u8 mode, u64 ip)
 {
 	const struct map *map = map_cache_find(&worker->maps, scan->machine, mode,
-					       worker->sample.pid, worker->sample.time, ip);
+					       worker->sample->pid, worker->sample->time, ip);
 
 	return (struct located){ { ip, mode }, map ? (uintptr_t)map : mode };
 }
@@ -78,7 +79,7 @@ static struct located locate_branch_end(const struct scan *scan, struct worker *
 static u32 number_task(const struct scan *scan, struct worker *worker)
 {
 	unsigned int inputs = scan->profile->order.inputs;
-	const struct sample *sample = &worker->sample;
+	const struct sample *sample = worker->sample;
 	const char *comm = NULL;
 	u64 ids = 0;
 	u32 task;
@@ -110,7 +111,7 @@ static inline struct table_key key_of(const struct scan *scan, struct worker *wo
 	bool by_code = inputs & READS_CODE || hit->is_block;
 	struct table_key context = { by_code ? hit->at.space : 0,
 				     (u64)worker->task << 33 | (u64)hit->is_block << 32 |
-					     (u64)worker->sample.event->index << 20 };
+					     (u64)worker->sample->event->index << 20 };
 	u64 detail = TABLE_NONE;
 
 	if (hit->branch && inputs & READS_FLAGS)
@@ -134,7 +135,7 @@ static struct branch_traits traits_of(const struct branch *branch)
 
 static inline void add_hit(const struct scan *scan, struct worker *worker, const struct hit *hit)
 {
-	const struct sample *sample = &worker->sample;
+	const struct sample *sample = worker->sample;
 	struct table_key key = key_of(scan, worker, hit);
 	struct tally *tally = tallier_add(&worker->tallier, key);
 
@@ -166,7 +167,7 @@ static inline void add_hit(const struct scan *scan, struct worker *worker, const
 /* A branch's cycles are those of the block that it ends, which starts at the next one's target. */
 static void add_blocks(const struct scan *scan, struct worker *worker)
 {
-	struct sample rest = worker->sample;
+	struct sample rest = *worker->sample;
 	struct branch branch, earlier = { 0 };
 	/* As in perf, a stack whose newest entry has no cycles has none to trust. */
 	bool more = sample_next_branch(&rest, &branch) && branch.cycles;
@@ -186,7 +187,7 @@ static void add_blocks(const struct scan *scan, struct worker *worker)
 
 static void add_branches(const struct scan *scan, struct worker *worker)
 {
-	struct sample rest = worker->sample;
+	struct sample rest = *worker->sample;
 	struct branch branch;
 
 	while (sample_next_branch(&rest, &branch)) {
@@ -201,18 +202,15 @@ static void add_branches(const struct scan *scan, struct worker *worker)
 		add_blocks(scan, worker);
 }
 
-static void add_sample(const struct scan *scan, unsigned int number)
+static void add_sample(const struct scan *scan, struct worker *worker)
 {
-	struct worker *worker = &scan->workers[number];
-	const struct sample *sample = &worker->sample;
-	struct stacks *stacks = scan->profile->stacks;
+	const struct sample *sample = worker->sample;
 
 	if (scan->profile->view == PROFILE_SAMPLES)
 		add_hit(scan, worker,
 			&(struct hit){ .at = locate(scan, worker, sample->mode, sample->ip),
 				       .period = sample->period,
-				       .stack = stacks ? stacks_capture(stacks, number, sample)
-						       : NULL });
+				       .stack = worker->stack });
 	else if (sample->branches.left)
 		add_branches(scan, worker);
 	else
@@ -234,17 +232,50 @@ static u64 take_gain(struct scan *scan, const struct sample *sample, struct even
 	return gain;
 }
 
+static void add_alone(const struct scan *scan, unsigned int number)
+{
+	struct worker *worker = &scan->workers[number];
+
+	if (scan->profile->stacks)
+		worker->stack = stacks_capture(scan->profile->stacks, number, worker->sample);
+	add_sample(scan, worker);
+}
+
 /* With `:S`, one record is a sample of each counter that has moved since its last record. */
 static void add_counts(struct scan *scan, unsigned int number)
 {
-	struct sample *sample = &scan->workers[number].sample, rest = *sample;
+	struct sample *sample = scan->workers[number].sample, rest = *sample;
 	struct event_count count;
 
+	if (!sample->counts.left || !(sample->event->attr.read_format & PERF_FORMAT_ID)) {
+		add_alone(scan, number);
+		return;
+	}
 	while (rest.counts.left && sample_next_count(&rest, &count)) {
 		sample->event = recording_find_event(scan->profile->session->recording, count.id);
 		sample->period = sample->event ? take_gain(scan, &rest, count) : 0;
 		if (sample->period)
-			add_sample(scan, number);
+			add_alone(scan, number);
+	}
+}
+
+static void add_samples(struct scan *scan, unsigned int number, struct sample *samples,
+			size_t count)
+{
+	bool has_counts = scan->profile->session->recording->sample_types & PERF_SAMPLE_READ;
+	const struct stack *stacks[MAX_CAPTURES] = { 0 };
+	struct worker *worker = &scan->workers[number];
+
+	if (scan->profile->stacks && !has_counts)
+		stacks_capture_all(scan->profile->stacks, number, samples, count, stacks);
+	for (size_t i = 0; i < count; i++) {
+		worker->sample = &samples[i];
+		worker->stack = stacks[i];
+		worker->task = number_task(scan, worker);
+		if (has_counts)
+			add_counts(scan, number);
+		else
+			add_sample(scan, worker);
 	}
 }
 
@@ -263,16 +294,16 @@ static void visit_block(void *context, unsigned int number, struct block *block)
 {
 	struct scan *scan = context;
 	struct worker *worker = &scan->workers[number];
-	struct sample *sample = &worker->sample;
+	struct sample samples[MAX_CAPTURES];
 
 	worker->saw_trace = worker->saw_trace || has_trace(*block);
 	worker->position = (u64)block->index << 32;
-	while (block_next_sample(block, sample)) {
-		worker->task = number_task(scan, worker);
-		if (sample->counts.left && sample->event->attr.read_format & PERF_FORMAT_ID)
-			add_counts(scan, number);
-		else
-			add_sample(scan, number);
+	while (block->records.left) {
+		size_t count = 0;
+
+		while (count < MAX_CAPTURES && block_next_sample(block, &samples[count]))
+			count++;
+		add_samples(scan, number, samples, count);
 	}
 }
 

@@ -54,8 +54,13 @@ void tallier_flush(struct tallier *tallier)
 	bool has_stacks = tallier->has_stacks;
 	u32 indexes[TALLY_BATCH];
 
-	for (size_t i = 0; !has_stacks && i < tallier->nr_batched; i++)
+	for (size_t i = 0; i < tallier->nr_batched; i++) {
+		u32 stack = (u32)(tallier->batch_keys[i].b >> 32);
+
+		if (has_stacks && stack < tallier->firsts.count)
+			prefetch(first_of(tallier, stack));
 		table_prefetch(&tallier->keys, tallier->batch_keys[i]);
+	}
 	for (size_t i = 0; i < tallier->nr_batched; i++)
 		indexes[i] = find_tally(tallier, tallier->batch_keys[i], has_stacks);
 	if (tallier->tallies->len < tallier->nr_tallies)
