@@ -74,8 +74,9 @@ const struct language language_c = {
 	.suffixes = LIST("*.c"),
 	.types = types,
 	.waits = waits,
-	.library_sources =
-		LIST("/usr/include/*", "/usr/lib/*", "*include/asm*", "*include/linux/atomic*"),
+	/* A cross compiler has its headers in a sysroot, or in a folder named for the target. */
+	.library_sources = LIST("*/usr/include/*", "/usr/*-linux-*/include/*", "/usr/lib/*",
+				"*include/asm*", "*include/linux/atomic*"),
 	.runtime_libraries =
 		LIST("libc.so*", "libc-2*", "libm.so*", "libpthread*", "ld-linux*", "libgcc_s*",
 		     "libgomp*", "libomp*", "libjemalloc*", "libtcmalloc*"),
