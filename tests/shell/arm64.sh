@@ -126,6 +126,16 @@ test_hardware_samples_get_the_names_of_the_heap() {
 		'["struct stats.far","struct stats.sum","struct stats.count"]'
 }
 
+# The program lies higher than any library on x86-64, and its last map ends with a page of 64 KB.
+test_the_first_stretch_of_the_heap_is_no_anonymous_memory() {
+	local base=0xaaaa00000000 heap=0xaaaa10000000
+	generate perf.data 'machine arch=aarch64' "load 10 lse base=$base" \
+		"mmap 10 $base+0x21000 0xf000 //anon prot=rw" "mmap 10 $heap 0x30000 //anon prot=rw" 'repeat 50' \
+		"sample peer $FIRST ip=main addr=$heap" "sample store $SECOND ip=main addr=$heap+8" end
+	c2c explain --json
+	assert_value '.findings[].title' '[heap]+0x0, [heap]+0x8'
+}
+
 test_thread_local_variables_have_names_without_a_location() {
 	local pointer=$((HEAP + 0x1000))
 	side_by_side lse "ip=$(place lse hit ldaddal)+4 regs=x0:$pointer+16" \

@@ -13,7 +13,7 @@
 #define MAX_STEPS_TO_CODE 256 /* edges of maps between an object's data and its code */
 /* Linux puts the heap up to this far past the program, at random, and libraries above that. */
 #define MAX_HEAP_DISTANCE BIT(30)
-#define LIBRARIES_START UINT64_C(0x700000000000)
+#define LARGEST_PAGE (64 << 10)
 
 /* A loaded executable, library, module or kernel. */
 struct image {
@@ -125,6 +125,14 @@ static u64 image_end(struct dso *dso)
 	return end;
 }
 
+/* They take the top eighth of the address space, or less. */
+static u64 libraries_start(const struct session *session)
+{
+	const struct arch *arch = arch_of_elf_machine(recording_elf_machine(session->recording));
+
+	return (arch_decodes(arch) ? arch->user_limit : BIT(47)) / 8 * 7;
+}
+
 /*
  * The kernel reports the heap's first stretch before it moves the break, and so as anonymous. The
  * heap is the first map after the program, which lies far below the libraries.
@@ -134,13 +142,14 @@ static bool is_heap(struct places *places, const struct access *access, const st
 	u64 start = region->map->start, end;
 	struct map_extent gap;
 
-	if (!region->image.dso || !image_end(region->image.dso) || start >= LIBRARIES_START)
+	if (!region->image.dso || !image_end(region->image.dso) ||
+	    start >= libraries_start(places->session))
 		return false;
 	end = image_end(region->image.dso) + region->image.bias;
 	gap = machine_find_live_extent(places->session->machine, PERF_RECORD_MISC_USER, access->pid,
 				       access->time, start - 1);
 	return start >= end && start - end <= MAX_HEAP_DISTANCE &&
-	       (gap.map ? start : gap.first_address) < end + SMALLEST_PAGE;
+	       (gap.map ? start : gap.first_address) < end + LARGEST_PAGE;
 }
 
 /* The kernel backs shared memory that has no name with a file of its own. */

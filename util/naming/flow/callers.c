@@ -23,6 +23,21 @@ const struct instruction *instruction_before(const struct decoded_function *func
 	return before;
 }
 
+/* An address may also be made in two steps: its page, and then an add of the rest. */
+static bool refers_to(const struct reference *found, u64 target)
+{
+	const struct instruction *first = found->instruction, *all = found->function->instructions;
+	u64 named = first->memory[0].displacement, rest = target % SMALLEST_PAGE;
+
+	if (first->target == target || named == target || (u64)first->immediate == target)
+		return true;
+	for (size_t i = 0; named == target - rest && i < found->function->nr_instructions; i++)
+		if (all[i].operation == OP_ADD && all[i].left.reg == first->destination.reg &&
+		    (u64)all[i].immediate == rest)
+			return true;
+	return false;
+}
+
 static void search_segment(const struct arch *arch, struct dso *dso, u64 start, u64 target,
 			   GArray *references)
 {
@@ -39,12 +54,7 @@ static void search_segment(const struct arch *arch, struct dso *dso, u64 start, 
 		if (found.function && found.function->is_excerpt)
 			continue;
 		found.instruction = instruction_before(found.function, at + 1);
-		if (found.instruction &&
-		    (found.instruction->target == target ||
-		     (u64)found.instruction->memory[0].displacement == target ||
-		     (u64)found.instruction->memory[0].displacement ==
-			     target - target % SMALLEST_PAGE ||
-		     (u64)found.instruction->immediate == target))
+		if (found.instruction && refers_to(&found, target))
 			g_array_append_val(references, found);
 	}
 }
