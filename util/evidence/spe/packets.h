@@ -6,8 +6,7 @@
 
 enum spe_operation {
 	SPE_OTHER,
-	SPE_VECTOR, /* vector arithmetic: perf counts it among the records, as neither load nor
-		       store */
+	SPE_VECTOR, /* arithmetic, which perf counts as a record that is neither load nor store */
 	SPE_LOAD,
 	SPE_STORE,
 };

@@ -93,7 +93,7 @@ static void stall_under_timer(struct side *side)
 
 	if (fd < 0)
 		return;
-	if (ring_map(&ring, fd, MAX(RING_SIZE, getpagesize()))) {
+	if (ring_map(&ring, fd, RING_SIZE)) {
 		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 		stall(side, &ring);
 		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);

@@ -66,8 +66,12 @@ static void add_system(struct sheet *sheet, const struct record_host *host)
 	uname(&system);
 	sheet_add(sheet, "perf-c2c", VERSION);
 	sheet_add(sheet, "perf", "%s", perf ?: host->perf ? "it does not run" : "not on PATH");
-	sheet_add(sheet, "System", "%s, Linux %s, %s", distribution ?: "unknown", system.release,
-		  system.machine);
+	/* Without an os-release file, GLib gives the kernel's name and release. */
+	if (distribution && !strstr(distribution, system.release))
+		sheet_add(sheet, "System", "%s, Linux %s, %s", distribution, system.release,
+			  system.machine);
+	else
+		sheet_add(sheet, "System", "Linux %s, %s", system.release, system.machine);
 	if (maker && product)
 		sheet_add(sheet, "Model", "%s %s", maker, product);
 	sheet_add(sheet, "CPUs", "%u usable of %ld: %s", cpus->len, sysconf(_SC_NPROCESSORS_ONLN),
@@ -123,12 +127,17 @@ static void add_kernel_code(struct sheet *sheet)
 	g_autoptr(GError) refusal = NULL;
 	AUTO(kernel_image_free) struct kernel_image *image = kernel_image_of_running(&refusal);
 
-	if (!image)
+	if (!image) {
 		sheet_add(sheet, "Kernel's code", "no: %s", refusal->message);
-	else if (kernel_types(image, image->parts->pdata[0]))
+		return;
+	}
+	if (kernel_types(image, image->parts->pdata[0]))
 		sheet_add(sheet, "Kernel's code", "yes, with its types");
 	else
 		sheet_add(sheet, "Kernel's code", "yes, but it has no BTF to name fields with");
+	if (!symtab_find_name(image->symtab, "init_task"))
+		sheet_add(sheet, "",
+			  "its variables have no names, for lack of CONFIG_KALLSYMS_ALL");
 }
 
 void sheet_add_machine(struct sheet *sheet, const struct record_host *host)
