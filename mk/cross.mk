@@ -25,7 +25,7 @@ PKG_CONFIG := env PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_PATH= \
 	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(TRIPLET)/pkgconfig:$(SYSROOT)/usr/share/pkgconfig pkg-config
 
 CROSS_DEBS = g++-$(subst _,-,$(TRIPLET)) pkg-config protobuf-c-compiler protobuf-compiler debian-archive-keyring
-SYSROOT_DEBS = $(filter lib%,$(BUILD_DEBS)) libdebuginfod1 libcmocka-dev libstdc++6 libgomp1 libgfortran5 libatomic1
+SYSROOT_DEBS = $(filter lib%,$(BUILD_DEBS)) libdebuginfod1 libcmocka-dev libstdc++6 libgomp1 libgfortran5 libatomic1 libubsan1
 
 # Rust's library is for the tests alone, and brings all of LLVM with it.
 RUST_ROOT := $(abspath $(O))/root-rust

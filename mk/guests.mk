@@ -19,7 +19,8 @@ arm64_workloads = $(for_arm64) workloads WORKLOAD_DIR=$(ARM64)/$(1) WORKLOAD_CFL
 .PHONY: arm64-guest-programs
 arm64-guest-programs:
 	$(call install_debs,qemu-system-arm golang-go rustc)
-	+@$(for_arm64) dist $(ARM64)/tests/unit/trace $(ARM64)/tests/unit/breakpoints
+	+@$(for_arm64) $(ARM64)/tests/unit/trace $(ARM64)/tests/unit/breakpoints
+	+@$(for_arm64) dist
 	+@$(call arm64_workloads,outline,-moutline-atomics,+outline-atomics)
 	+@$(call arm64_workloads,lse,-march=armv8.1-a,+lse)
 	+@$(call arm64_workloads,exclusives,-mno-outline-atomics,-outline-atomics)

@@ -4,8 +4,7 @@
 
 # make_target ARGUMENT...: builds in ./build. The program counts as built, whatever its flags were.
 make_target() {
-	local emulated=(${QEMU_LD_PREFIX:+"SYSROOT=$QEMU_LD_PREFIX" "CC=cc --sysroot=$QEMU_LD_PREFIX"})
-	run 0 env -u MAKEFLAGS make -C "$SOURCE" O="$PWD/build" PROGRAM="$PERF_C2C" "${emulated[@]}" \
+	run 0 env -u MAKEFLAGS make -C "$SOURCE" O="$PWD/build" PROGRAM="$PERF_C2C" \
 		--old-file="$PERF_C2C" MAKE="make --old-file='$PERF_C2C'" "$@"
 }
 

@@ -18,7 +18,7 @@ readonly WITH_ATOMICS=(atomics{,-padded} shared journal{,-padded} accounts{,-pad
 
 setup() {
 	need jq aarch64-linux-gnu-gcc
-	mkdir -p root/usr
+	mkdir -p root/{usr,opt}
 	ln -s "$("${GUEST[@]}" --sysroot)/usr/lib" root/usr/
 	tar xf "$BUILD"/perf-c2c-*-aarch64.tar.gz -C root --strip-components=1
 }
@@ -40,10 +40,14 @@ explain() {
 	c2c explain --json --symfs root -i "$1.data"
 }
 
+# build NAME: compiles that program of tests/recorded for the guest.
+build() {
+	aarch64-linux-gnu-gcc -O2 -g -D_GNU_SOURCE -pthread -o "root/opt/$1" "$SOURCE/tests/recorded/$1.c"
+}
+
 # check_workloads FORM NAME...: each is what truth.tsv says.
 check_workloads() {
 	local name expected
-	mkdir -p root/opt
 	(cd "$ARM64/$1" && cp "${@:2}" "$OLDPWD/root/opt")
 	on_arm64 <<<"for name in ${*:2}; do record \$name env ${SETTING-} ./\$name 0.3; done"
 	for name in "${@:2}"; do
@@ -79,11 +83,10 @@ test_plain_accesses() {
 }
 
 test_thread_locals_locks_allocations_and_callers() {
-	mkdir root/opt
-	aarch64-linux-gnu-gcc -O2 -g -D_GNU_SOURCE -o root/opt/places "$SOURCE/tests/recorded/places.c"
+	build places
 	on_arm64 <<-'END'
 		record local ./places local 0.3
-		record lock -g ./places lock 0.3
+		record lock -g ./places lock 1
 		record block --alloc ./places block 0.3
 		record unwound --call-graph dwarf ./places local 0.3
 	END
@@ -97,21 +100,58 @@ test_thread_locals_locks_allocations_and_callers() {
 	seek assert_matches out '^ +run_rounds$'
 }
 
+test_waits() {
+	local locks='[.findings[] | select(.wait) | .title, .wait.waiters[0].function, .wait.holders[0].function]'
+	build locks
+	on_arm64 <<-'END'
+		for kind in twin mutex rwlock; do record $kind ./locks $kind 600; done
+		record semaphore ./locks semaphore 600 processes
+	END
+	explain twin
+	assert_value "$locks" '[]'
+	explain mutex
+	seek assert_value "$locks, [.other_waits[].function]" '["struct store.mutex","count","flush"] ["idle"]'
+	explain rwlock
+	seek assert_value "$locks" '["struct store.rwlock","look_up","rebuild"]'
+	explain semaphore
+	seek assert_value "$locks" '["struct store.gate","pass","dwell"]'
+}
+
+# Debian's kernel for arm64 lists neither _text nor its variables.
 test_the_kernel() {
-	mkdir root/opt
-	aarch64-linux-gnu-gcc -O2 -g -pthread -o root/opt/calls "$SOURCE/tests/recorded/kernel-calls.c"
+	build kernel-calls
 	on_arm64 <<-'END'
 		echo a >/dev/shm/a
-		bin/perf-c2c record -qN -o "$host/reads.data" ./calls 1 read /dev/shm/a
+		bin/perf-c2c record -qN -o "$host/reads.data" ./kernel-calls 1 read /dev/shm/a
+		bin/perf-c2c check || echo "status $?"
 	END
+	squeeze guest.out | paste -sd ' ' >sheet
+	assert_contains sheet 'its variables have no names'
+	assert_matches sheet 'can miss any contention on this machine.* status 1$'
 	explain reads
+	assert_lacks err 'Record as root'
 	assert_value '.kernel.calls[0] | .name, .callers[0].function' 'read reread'
 	seek assert_matches out '"name": "struct file\.f_(count|pos_lock)'
+	seek assert_contains sheet 'Timer samples found: false sharing'
+}
+
+# No access stalls in an emulator, so the right gain is none. A library of that name makes a JVM.
+test_the_cost_and_the_note_on_java() {
+	cp "$ARM64/exclusives/atomics" root/opt
+	aarch64-linux-gnu-gcc -shared -x c /dev/null -o root/opt/libjvm.so
+	on_arm64 <<-'END'
+		record cost --cost ./atomics 1
+		record java env LD_PRELOAD=./libjvm.so ./atomics 0.3
+	END
+	explain java
+	assert_contains err 'on aarch64 its fields, locks and methods get no names'
+	explain cost
+	assert_value '[.findings[].gain.low // 1 | select(. > 1.25)]' '[]'
+	seek assert_value '.findings[0].gain != null' true
 }
 
 # A watched loop of exclusives ends, and inferred addresses are those of a single-stepped run.
 test_what_needs_a_kernel() {
-	mkdir root/opt
 	cp "$ARM64"/tests/unit/{breakpoints,trace} "$ARM64"/root-arm64/usr/lib/*/libcmocka.so.0 root/opt
 	on_arm64 <<<'export CMOCKA_MESSAGE_OUTPUT=TAP LD_LIBRARY_PATH=/opt:/opt/lib/perf-c2c; ./breakpoints; ./trace'
 	assert_lacks guest.out SKIP

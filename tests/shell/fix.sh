@@ -119,6 +119,7 @@ test_a_run_that_shows_nothing_gives_no_patch() {
 
 test_an_interrupt_leaves_nothing_behind() {
 	local status=0
+	need_no_emulator 'a process cannot adopt orphans'
 	mkdir tmp
 	list_project >listing
 	TMPDIR=$PWD/tmp env -C project "$PERF_C2C" fix \

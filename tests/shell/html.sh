@@ -130,8 +130,8 @@ test_permissions_and_links_stay() {
 		c2c explain --html link.html
 		assert_equal "$(stat -c %a page.html) $(readlink link.html)" "$mode page.html"
 	done
-	((EUID == 0)) || return 0
-	chown 12345:54321 page.html
+	# That takes root, and not just that of a user namespace.
+	chown 12345:54321 page.html 2>/dev/null || return 0
 	c2c explain --html page.html
 	assert_equal "$(stat -c %u:%g page.html)" 12345:54321
 }

@@ -82,6 +82,7 @@ test_completion() {
 test_the_package_shares_no_file_with_perf() {
 	need dpkg-deb dpkg-shlibdeps
 	need_usual_build
+	need_no_emulator "dpkg knows none of the program's libraries"
 	make_target deb
 	dpkg-deb --fsys-tarfile build/perf-c2c_*.deb | tar t | grep -v '/$' >files
 	assert_contains files ./usr/libexec/perf-c2c/perf
