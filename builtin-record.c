@@ -2,7 +2,7 @@
 /* `record`: runs our own recorder, or `perf record` for the hardware's samples. */
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +13,7 @@
 #include "util/record/calibration/calibration.h"
 #include "util/record/plan.h"
 #include "util/record/recorder/recorder.h"
+#include "util/record/signals.h"
 #include "util/record/waits/beside-perf.h"
 
 /* As from perf: it tells a command that could not be run from one that failed. */
@@ -108,19 +109,11 @@ static void keep_notes(G_GNUC_UNUSED struct notes *notes)
 {
 }
 
-/* A shell then knows what happened, and a loop of recordings ends with Ctrl-C. */
-static void die_of(int number)
-{
-	prctl(PR_SET_DUMPABLE, 0);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
 static int end_like(const struct recorder_outcome *outcome)
 {
 	if (!outcome->signal)
 		return outcome->status;
-	die_of(outcome->signal);
+	signals_die_of(outcome->signal);
 	return 128 + outcome->signal;
 }
 
@@ -163,6 +156,9 @@ static int run_perf(const struct record_request *request, char **words, struct n
 	struct recorder_outcome outcome;
 
 	if (!options || !waits_can_join_perf(request, options)) {
+		if (!request->no_waits && !request->quiet)
+			cli_message(
+				"waits for locks are not recorded: that takes a file to write to, no -C, and no option that only perf has");
 		perf_exec(words[0], words, &error);
 		return cli_fail(error);
 	}

@@ -48,6 +48,14 @@ test_ctrl_c_is_left_to_the_programs_handler() {
 	assert_same out <<<terminated
 }
 
+test_the_quit_key_is_left_to_the_program() {
+	set -m
+	"$PERF_C2C" record --timer -q bash -c 'trap "echo threads" QUIT; kill -QUIT 0; ./spin 100' >out 2>err &
+	wait $!
+	assert_contains out threads
+	has_samples_in in_main
+}
+
 test_other_processes_are_not_recorded() {
 	cp spin bystander
 	./bystander 60000 >/dev/null &

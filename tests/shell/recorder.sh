@@ -158,4 +158,17 @@ test_losses_are_recorded() {
 	assert_matches err '[0-9]{3} samples .* lost while recording'
 }
 
+# At 10 samples a second, no run of this test could lose thousands.
+test_lost_maps_are_not_counted_as_samples() {
+	cc -o mapper -x c - <<-'END'
+		#include <sys/mman.h>
+		int main(void) { for (int i = 0; i < 50000; i++) munmap(mmap(0, 1, 1, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1); }
+	END
+	# shellcheck disable=SC2016 # for that shell
+	c2c record --timer -m 1 -F 10 sh -c 'kill -STOP $PPID; ./mapper; kill -CONT $PPID; sleep 0.1; ./spin 20'
+	assert_matches err '[0-9]{5} records were lost'
+	run 0 "$PERF_C2C" profile --stdio
+	assert_equal "$(grep -cE '[0-9]{5} samples .* lost' err)" 0
+}
+
 run_tests

@@ -234,7 +234,7 @@ TEST(perf_records_if_it_alone_has_the_privilege)
 		"record -F 9 app",
 		"this machine offers no memory sampling: recording timer samples instead | "
 		"only perf has the privilege to record, and it records without watchpoints, "
-		"generated code, thread-local data and the kernel's time | "
+		"generated code, thread-local data and the kernel's time, and stores all registers with whatever data they hold | "
 		"perf record -e cpu-clock:u -d --sample-cpu --no-bpf-event --user-regs -F 9 app");
 }
 

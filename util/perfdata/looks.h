@@ -39,7 +39,7 @@ static inline bool wait_is_for_lock(enum wait_kind kind)
 #define NO_CALL (-1)
 #define UNKNOWN_TIME UINT64_MAX
 
-/* In this order. Times are in nanoseconds. */
+/* In this order. Times are in nanoseconds. The id 0 stands for all threads that ended unseen. */
 struct look {
 	s32 pid, tid;
 	u64 span;	       /* since the last look at the thread, or its start */
@@ -50,8 +50,8 @@ struct look {
 	u32 stack;	       /* the id of an ATTACHMENT_STACK, or 0 */
 	s32 owner;	       /* the thread that the lock says it is held by, or 0 */
 	/*
-	 * Where threads are too many to keep up with, each round also draws a few at random. Their
-	 * looks divide the time of all threads since the last round, and this is one part. Else 0.
+	 * Threads may be too many or too short-lived for all to be seen, so some looks are a random
+	 * draw of them. This is the time of all threads that such a look stands for; else 0.
 	 */
 	u64 stands_for;
 };

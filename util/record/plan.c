@@ -10,7 +10,7 @@
 #define LOADS_OR_BOTH (BIT(MEMORY_LOADS) | BIT(MEMORY_BOTH))
 
 #define LOST_WITH_PERF \
-	"records without watchpoints, generated code, thread-local data and the kernel's time"
+	"records without watchpoints, generated code, thread-local data and the kernel's time, and stores all registers with whatever data they hold"
 
 struct planner {
 	const struct record_request *request;

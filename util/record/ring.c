@@ -34,6 +34,24 @@ void ring_unmap(struct ring *ring)
 		munmap(g_steal_pointer(&ring->control), getpagesize() + ring->size);
 }
 
+bool ring_open(struct ring *ring, struct perf_event_attr *attr, s32 tid, s32 cpu, size_t size)
+{
+	int fd = event_open(attr, tid, cpu, -1);
+
+	if (fd < 0)
+		return false;
+	if (ring_map(ring, fd, size))
+		return true;
+	close(fd);
+	return false;
+}
+
+void ring_close(struct ring *ring)
+{
+	ring_unmap(ring);
+	close(ring->fd);
+}
+
 void ring_drain(const struct ring *ring, struct bytes *records)
 {
 	const u8 *data = (const u8 *)ring->control + getpagesize();

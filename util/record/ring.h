@@ -22,6 +22,9 @@ struct ring {
 /* Gives the event @fd a ring of @size bytes, a power of two. False with errno. */
 bool ring_map(struct ring *ring, int fd, size_t size);
 void ring_unmap(struct ring *ring);
+/* Both steps: an event as from event_open(), in no group, with its ring. False with errno. */
+bool ring_open(struct ring *ring, struct perf_event_attr *attr, s32 tid, s32 cpu, size_t size);
+void ring_close(struct ring *ring);
 
 /* Moves all its records to the end of @records. */
 void ring_drain(const struct ring *ring, struct bytes *records);

@@ -10,7 +10,7 @@
 
 #define USUAL_LATENCY 30
 
-/* Some hundred samples in a few milliseconds. A third of them should be on the memory. */
+/* These give some hundred samples in a few milliseconds, a third of them of loads and stores. */
 #define TRIAL_PERIOD 0x10000
 #define TRIAL_ROUNDS 4000000
 #define LEAST_TRIAL_SAMPLES 20
@@ -145,19 +145,15 @@ static void take_trial_samples(const struct sampler *sampler, struct bytes *reco
 	struct perf_event_attr attr = { .type = sampler->type,
 					.sample_period = TRIAL_PERIOD,
 					.sample_type = PERF_SAMPLE_DATA_SRC };
-	int fd = sampler->type ? event_open(&attr, -1, sched_getcpu(), -1) : -1;
 	struct ring ring;
 
-	if (fd < 0)
+	if (!sampler->type || !ring_open(&ring, &attr, -1, sched_getcpu(), 4 * SMALLEST_PAGE))
 		return;
-	if (ring_map(&ring, fd, 4 * SMALLEST_PAGE)) {
-		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-		for (volatile int round = 0; round < TRIAL_ROUNDS;)
-			round++;
-		ring_drain(&ring, records);
-		ring_unmap(&ring);
-	}
-	close(fd);
+	ioctl(ring.fd, PERF_EVENT_IOC_ENABLE, 0);
+	for (volatile int round = 0; round < TRIAL_ROUNDS;)
+		round++;
+	ring_drain(&ring, records);
+	ring_close(&ring);
 }
 
 bool sampler_lacks_sources(const struct sampler *sampler)

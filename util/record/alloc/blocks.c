@@ -10,7 +10,7 @@
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/proc.h"
 
-/* A block that makes way for another between two looks lends it its name for at most this long. */
+/* A line is looked up again this often. Until then, a new block there has the old one's name. */
 #define LOOK_INTERVAL (100 * MILLISECOND)
 /* One look takes five reads, so lines that one thread has to itself get none. */
 #define LINE_SIZE 64

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "util/record/recorder/observer.h"
+#include "util/record/clock.h"
 #include "util/record/ring.h"
 
 /* The fastest of so many trials is one that nothing interrupted. */

@@ -14,8 +14,7 @@
 #define MAX_PASTS 65536
 
 struct user {
-	/* The lines that it keeps coming back to. A line that finds no room takes one from each
-	 * count. */
+	/* Its most frequent lines. When a new one finds no room, all counts drop by one. */
 	u64 lines[MAX_LINES];
 	u32 counts[MAX_LINES];
 	u64 last_store;

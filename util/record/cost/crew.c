@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
+#include "util/record/clock.h"
 #include "util/record/cost/brake.h"
-#include "util/record/recorder/observer.h"
 
 /* The most time that one hold can take from a thread, if the recorder never wakes to end it. */
 #define MOST_HELD_TIME (15 * MILLISECOND)
@@ -15,8 +15,7 @@
 
 /* A brake goes where the thread had most of its latest samples. */
 #define NR_RECENT 32
-/* The threads have not stopped if more than this share of their samples are away from the brakes.
- */
+/* The held threads have stopped if at most this share of their samples miss the brakes. */
 #define MOST_ESCAPED 0.25
 /* Each hold that failed with a brake at some instruction halves its score. */
 #define MAX_FAULTS 24
@@ -101,8 +100,7 @@ void crew_remove(struct crew *crew, s32 tid)
 	g_hash_table_remove(crew->members, GINT_TO_POINTER(tid));
 }
 
-/* Just after an exchange, a thread may have taken a lock. So the brake may have to come before it.
- */
+/* A thread that is held just after an exchange may have a lock, so the exchange is a choice too. */
 static void add_code(struct recent *recent, u64 ip, const struct sample_site *site)
 {
 	recent->addresses[recent->count++ % NR_RECENT] = ip;
@@ -135,7 +133,8 @@ static u32 faults_at(const struct crew *crew, u64 address)
 	return GPOINTER_TO_UINT(g_hash_table_lookup(crew->faults, GSIZE_TO_POINTER(address)));
 }
 
-/* Counts one for the instruction of each brake that a thread escaped, or @of_all. */
+/* Counts a fault against each instruction whose brake a thread escaped; with @of_all, against all.
+ */
 static void count_faults(struct crew *crew, bool of_all)
 {
 	g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);

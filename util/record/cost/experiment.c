@@ -19,7 +19,7 @@
 /* For the threads to reach their brakes. */
 #define SETTLING_TIME 30000
 /*
- * The time to the next trial, for the time that the last one took; the hold is half of that. Even
+ * The pause after a trial is so many times as long as the trial, half of which is the hold. So even
  * if all threads wait for the held ones, the program loses only a tenth.
  */
 #define LEAST_PAUSE 3.5
@@ -27,7 +27,10 @@
 /* The kernel has ended a hold by then, if we could not. */
 #define LONGEST_HOLD (30 * MILLISECOND)
 
-/* Each time that a held thread gets past its brake, it may take a line from the free one. */
+/*
+ * Each time that a held thread gets past its brake, it may take a line from the free one, which
+ * costs that so many nanoseconds. The range allows for this, up to a share of the stretch.
+ */
 #define TRANSFER_TIME 100
 #define MOST_DISTURBED 0.9
 /* With more blocked trials than this for each good one, the good ones may not be typical. */
@@ -48,8 +51,7 @@ struct experimenter {
 
 	u64 cpu_time;	    /* side by side, since the last result: the next one stands for it */
 	u64 nr_parallel;    /* the recorder's, after the last trial */
-	s32 latest_tids[2]; /* of the last samples in user code, if they were of different threads
-			     */
+	s32 latest_tids[2]; /* the last two threads that were sampled in user code */
 
 	/* Of the latest trial. */
 	s32 free_tid;
@@ -158,8 +160,7 @@ static void store_progress(struct experimenter *experimenter, struct attached_pr
 	recorder_attach(experimenter->recorder, ATTACHMENT_PROGRESS, -1, -1, recorder_now(), &data);
 }
 
-/* The reader passes over the rest of the hold as over a burst: nobody was alone and working then.
- */
+/* From @alone_until on, no thread worked alone. Readers skip that part, as they do a burst. */
 static void store_hold(struct experimenter *experimenter, u64 alone_until)
 {
 	u64 rest = MAX(alone_until, experimenter->hold_start);
@@ -185,7 +186,7 @@ static struct reading take_reading(struct experimenter *experimenter)
 	return reading;
 }
 
-/* Or behind a register that a callee has saved. */
+/* A counter may also lie behind a pointer that a callee has saved on the stack. */
 static void add_saved_places(struct experimenter *experimenter, const struct live_thread *thread,
 			     const struct lap *lap)
 {

@@ -19,7 +19,7 @@
 #define IDLE_SHARE 0.9
 /* A counter that keeps less of its speed alone counts work that depends on the held threads. */
 #define LEAST_SPEEDUP 0.5
-/* No line is so much faster at home. Such a number only happened to move one way. */
+/* No contention costs this much. A number that shows it only happened to move one way. */
 #define MOST_SPEEDUP 200
 
 /* A counter must make so many steps in each stretch, and move so far. */
@@ -33,11 +33,10 @@
  */
 #define MOST_SPREAD 0.3
 
-/* A copy of a clock is known by its rate, to within this much; more if it is renewed only at times.
- */
+/* A copy of a clock is known by its rate, to within this share. One in memory may lag. */
 #define CLOCK_TOLERANCE 0.03
 #define STALE_TOLERANCE 0.12
-/* It seems to run this much faster or slower alone. */
+/* A counter whose speed alone differs by no more than this share may be such a copy. */
 #define UNCHANGED 0.25
 
 /* The laps of a stretch in which the thread worked. */

@@ -22,15 +22,10 @@ bool stopwatch_start(struct ring *stopwatch, s32 tid, u32 most_laps)
 		.exclude_kernel = true,
 		.exclude_hv = true,
 	};
-	int fd = event_open(&attr, tid, -1, -1);
 
-	if (fd < 0)
+	if (!ring_open(stopwatch, &attr, tid, -1, RING_SIZE))
 		return false;
-	if (!ring_map(stopwatch, fd, RING_SIZE)) {
-		close(fd);
-		return false;
-	}
-	ioctl(fd, PERF_EVENT_IOC_REFRESH, most_laps);
+	ioctl(stopwatch->fd, PERF_EVENT_IOC_REFRESH, most_laps);
 	return true;
 }
 
@@ -74,8 +69,7 @@ GArray *stopwatch_stop(struct ring *stopwatch)
 
 	ioctl(stopwatch->fd, PERF_EVENT_IOC_DISABLE, 0);
 	ring_drain(stopwatch, &records);
-	ring_unmap(stopwatch);
-	close(stopwatch->fd);
+	ring_close(stopwatch);
 	for (size_t at = 0; at < records.size; at += record_size_at(&records, at)) {
 		const struct perf_event_header *header = (const void *)(records.data + at);
 

@@ -8,8 +8,7 @@
 #include "util/advice/analysis.h"
 #include "util/record/fix/outputs.h"
 
-/* An edit may hang the program. One that takes this many times as long, and more, counts as hung.
- */
+/* A run counts as hung after so many times its usual time, plus the margin. */
 #define HUNG_FACTOR 10
 #define HUNG_MARGIN 30 /* seconds */
 /* Two runs may agree by chance, so before an edit is blamed the old build gets so many more. */

@@ -32,8 +32,7 @@ enum edit_effect {
 	EDIT_UNJUDGED,	  /* something else failed */
 };
 
-/* Builds and tests @original, which is on the stage, and learns how its program ends and what it
- * prints. */
+/* Builds and tests @original, which is on the stage, and learns its program's status and output. */
 struct bench *bench_new(const struct bench_setup *setup, struct copy *original, GError **error);
 void bench_free(struct bench *bench);
 DEFINE_AUTO(struct bench, bench_free)

@@ -8,7 +8,7 @@
 #define MAX_STEPS 10
 /* Findings that get trials of their own in a round. The others are tried as one. */
 #define MAX_LARGE 6
-/* Share of the CPU time. Plain stores can cost a few times their share, but no trial shows less. */
+/* Share of the CPU time. A smaller finding cannot gain enough for a trial to show. */
 #define MIN_SHARE 0.01
 #define RECORDING_TRIES 2
 

@@ -20,7 +20,7 @@
 struct line {
 	u64 number;
 	s32 first_tid;
-	u32 nr_misses; /* searches for its object that failed, or were saved, since one did not */
+	u32 nr_misses; /* samples since its object was last found; searches get rarer with them */
 	bool has_other_thread, is_written;
 };
 

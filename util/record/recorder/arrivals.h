@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Puts the records of all rings in time order: a sample must follow the map that another CPU saw.
- */
+/* Puts the records of all rings in time order, since a sample may need a map from another CPU. */
 #pragma once
 
 #include "util/perfdata/live.h"

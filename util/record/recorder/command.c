@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "util/record/recorder/proc.h"
+#include "util/record/signals.h"
 
 #define NOT_RUN 127
 
@@ -29,25 +30,14 @@ static G_NORETURN void run_child(const struct command *command, int socket, char
 
 static bool take_over_signals(struct command *command)
 {
-	struct sigaction hangup;
 	sigset_t signals;
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGCHLD);
-	/* These two become errors of write(). */
-	sigaddset(&signals, SIGPIPE);
-	sigaddset(&signals, SIGXFSZ);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* not under nohup */
-		sigaddset(&signals, SIGHUP);
-	signal(SIGCHLD, SIG_DFL); /* if it is ignored, the status is thrown away */
-	sigprocmask(SIG_BLOCK, &signals, &command->old_mask);
+	signals_block(&signals, &command->old_mask);
 	command->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	return command->signal_fd >= 0;
 }
 
-/* It has our blocked signals, and answers the number of one with whether that is pending. */
+/* It blocks the same signals as we do. Asked about one, it answers whether that is pending. */
 static G_NORETURN void run_witness(int socket)
 {
 	sigset_t pending;
@@ -111,9 +101,11 @@ bool command_exec(struct command *command, GError **error)
 	       fail(error, "cannot run %s: %s", command->name, g_strerror(cause));
 }
 
-static bool is_interrupt(u32 number)
+/* Ctrl-\ is for the command to answer: a JVM prints its threads, and goes on. */
+static bool is_interrupt(const struct command *command, u32 number)
 {
-	return number == SIGINT || number == SIGTERM || number == SIGHUP;
+	return number == SIGINT || number == SIGTERM || number == SIGHUP ||
+	       (number == SIGQUIT && !command->pid);
 }
 
 void command_take_signals(struct command *command)
@@ -121,7 +113,7 @@ void command_take_signals(struct command *command)
 	struct signalfd_siginfo info;
 
 	while (read(command->signal_fd, &info, sizeof(info)) == sizeof(info)) {
-		if (is_interrupt(info.ssi_signo))
+		if (is_interrupt(command, info.ssi_signo))
 			command->interrupt = (int)info.ssi_signo;
 	}
 	if (command->pid && !command->ended)
@@ -185,6 +177,18 @@ void command_end(struct command *command)
 	if (command_is_running(command))
 		pass_on_interrupt(command);
 	command_wait(command);
+}
+
+int command_status(const struct command *command)
+{
+	return WIFEXITED(command->wait_status) ? WEXITSTATUS(command->wait_status) : 0;
+}
+
+int command_signal(const struct command *command)
+{
+	return !command->terminated && WIFSIGNALED(command->wait_status)
+		       ? WTERMSIG(command->wait_status)
+		       : command->interrupt;
 }
 
 void command_clear(struct command *command)

@@ -14,11 +14,11 @@ struct command {
 	s32 pid;      /* 0 if there is none */
 	bool not_run; /* its exec failed */
 	bool ended;
-	bool terminated; /* by command_end() */
-	int wait_status;
 	struct rusage usage;
 
 	/* Private. */
+	bool terminated; /* by command_end() */
+	int wait_status;
 	const char *name;
 	bool was_started;
 	int socket;
@@ -52,4 +52,8 @@ void command_wait(struct command *command);
  */
 void command_end(struct command *command);
 
+/* Its exit status; 0 if it has none. */
+int command_status(const struct command *command);
+/* The signal that ended it, unless we sent that; else the one that interrupted us, or 0. */
+int command_signal(const struct command *command);
 void command_clear(struct command *command);

@@ -148,13 +148,9 @@ static u64 tick(void *state, u64 now)
 	return now + INTERVAL;
 }
 
-static u64 nanoseconds(struct timeval time)
-{
-	return ((u64)time.tv_sec * G_USEC_PER_SEC + (u64)time.tv_usec) * 1000;
-}
-
 /*
- * Readings miss the end of each process. The command's usage misses children it did not wait for.
+ * /proc misses the last moments of each process, and the command's rusage misses the children that
+ * it did not wait for. So the larger counts.
  */
 static void finish(void *state)
 {
@@ -164,8 +160,8 @@ static void finish(void *state)
 	update(keeper);
 	if (usage && !recorder_attaches(keeper->recorder->options) &&
 	    !recorder_takes_cpus(keeper->recorder->options)) {
-		keeper->total.user = MAX(keeper->total.user, nanoseconds(usage->ru_utime));
-		keeper->total.system = MAX(keeper->total.system, nanoseconds(usage->ru_stime));
+		keeper->total.user = MAX(keeper->total.user, timeval_to_time(usage->ru_utime));
+		keeper->total.system = MAX(keeper->total.system, timeval_to_time(usage->ru_stime));
 	}
 	store(keeper);
 }

@@ -15,14 +15,6 @@
 #define GRANTED_RING_PAGES 128
 #define MIN_RING_PAGES 8
 
-static void close_ring(void *element)
-{
-	struct ring *ring = element;
-
-	ring_unmap(ring);
-	close(ring->fd);
-}
-
 /* It belongs to an idle event of our own process, and so outlasts any recorded thread. */
 static bool add_ring(struct events *events, s32 cpu, size_t size)
 {
@@ -34,15 +26,10 @@ static bool add_ring(struct events *events, s32 cpu, size_t size)
 		.watermark = true,
 		.wakeup_watermark = size / 4,
 	};
-	int fd = event_open(&attr, 0, cpu, -1);
 	struct ring ring;
 
-	if (fd < 0)
+	if (!ring_open(&ring, &attr, 0, cpu, size))
 		return false;
-	if (!ring_map(&ring, fd, size)) {
-		close(fd);
-		return false;
-	}
 	g_array_append_val(events->rings, ring);
 	return true;
 }
@@ -100,7 +87,7 @@ struct events *events_new(GArray *cpus, const struct recorder_options *options, 
 	events->written = g_array_new(false, false, sizeof(struct written_event));
 	g_array_set_clear_func(events->written, clear_written);
 	events->rings = g_array_new(false, false, sizeof(struct ring));
-	g_array_set_clear_func(events->rings, close_ring);
+	g_array_set_clear_func(events->rings, (GDestroyNotify)ring_close);
 	if (!map_rings(events, options, error))
 		g_clear_pointer(&events, events_free);
 	return events;

@@ -2,8 +2,8 @@
 #include "util/record/recorder/live-sites.h"
 
 #include "util/base/numbering.h"
+#include "util/record/clock.h"
 #include "util/record/recorder/live-code.h"
-#include "util/record/recorder/observer.h"
 
 /* A block takes some tens of kilobytes. When there are this many, all is forgotten. */
 #define MAX_BLOCKS 2048

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Code that a loader has copied from its file to anonymous memory, as it does for huge pages. */
-/* The rest of the file stays mapped beside the copy, and so tells where each segment belongs. */
+/*
+ * Finds the file of code that a loader has copied to anonymous memory, as it does for huge pages.
+ * The rest of the file stays mapped beside the copy, and so tells where each segment belongs.
+ */
 
 #include <gelf.h>
 

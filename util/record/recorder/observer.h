@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Observers work beside the recorded program: they see its samples as they come, may read its
- * memory and open more events, and store what they learn in the recording. observers.c lists them.
+ * memory and open more events, and store what they learn in the recording. recorder.c lists them.
  * All hooks run on the one thread that drains the kernel's buffers, so none may block for long.
  */
 #pragma once
@@ -10,11 +10,10 @@
 
 #include "util/perfdata/attachments.h"
 #include "util/perfdata/sample.h"
+#include "util/record/clock.h"
 #include "util/record/recorder/recorder.h"
 #include "util/record/recorder/tasks.h"
 #include "util/record/recorder/timer.h"
-
-#define NEVER UINT64_MAX
 
 struct runtime_thread;
 
@@ -40,8 +39,7 @@ struct recorder {
 	bool is_trapping;
 	u64 held_time; /* the CPU time of all threads while --cost held some back */
 
-	/* Where perf writes the recording: gets the attachments. There are no events or timer then.
-	 */
+	/* Set if perf writes the recording. There are no events and no timer then. */
 	void (*take_attachment)(struct recorder *recorder, const struct attachment *attachment);
 
 	/* Private. */
@@ -90,9 +88,6 @@ extern const struct observer kernel_entry_observer, kernel_snapshot_observer;
 /* Whether the wait observer will take part. */
 bool waits_are_recorded(const struct record_request *request,
 			const struct recorder_options *options);
-
-/* Nanoseconds on the samples' clock, CLOCK_MONOTONIC. */
-u64 recorder_now(void);
 
 #define HOW_TO_READ_MEMORY \
 	"let record start it, record as root, or set kernel.yama.ptrace_scope to 0"

@@ -56,7 +56,10 @@ static u64 size_of_frames(struct live_thread *thread, u64 pointer)
 	return thread->tid == process->pid ? 0 : UINT64_MAX;
 }
 
-/* The copy lies between its room and its length. The rest of the room holds older records. */
+/*
+ * A sample has the size of the room for the stack, that room, and how much of it was copied. The
+ * kernel does not clear the rest of the room, so bytes of older records are still there.
+ */
 static void cut_stack(const struct sample *sample, struct live_thread *thread)
 {
 	u64 *copy = (u64 *)sample->user_stack.at, pointer = 0, length;
@@ -77,14 +80,14 @@ void sample_withhold_data(struct recorder *recorder, const struct sample *sample
 	cut_stack(sample, thread);
 }
 
-/* The stack follows the user's registers, and only the kernel's registers can follow that. */
+/* A record ends in the user's registers, the copy of the stack, and the kernel's registers. */
 size_t sample_shorten(const struct recorder *recorder, const struct sample *sample, u8 *record,
 		      size_t size)
 {
 	u8 *stack = (u8 *)sample->user_regs.at + sample->user_regs.left, *rest;
 	u64 room;
 
-	/* In user code they are the user's again. The word before them says that there are none. */
+	/* In user code, the kernel's registers only repeat the user's. Their ABI comes first. */
 	if (sample->kernel_regs.left && sample->mode != PERF_RECORD_MISC_KERNEL) {
 		((u64 *)sample->kernel_regs.at)[-1] = PERF_SAMPLE_REGS_ABI_NONE;
 		size -= sample->kernel_regs.left;

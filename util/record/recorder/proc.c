@@ -117,6 +117,13 @@ s32 proc_process_of(s32 tid)
 	return (s32)status_number(tid, "\nTgid:", 10);
 }
 
+char *proc_executable(s32 pid)
+{
+	g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+
+	return proc_is_ours() ? g_file_read_link(link, NULL) : NULL;
+}
+
 bool proc_shares_our_ids(s32 tid)
 {
 	g_autofree char *status = read_of_task(tid, "status");

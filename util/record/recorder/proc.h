@@ -33,6 +33,8 @@ bool proc_status(s32 pid, s32 tid, struct task_status *status);
 /* The process that @tid belongs to, or 0. */
 s32 proc_process_of(s32 tid);
 
+/* The path of the program that @pid runs, or NULL. */
+char *proc_executable(s32 pid);
 /* Whether @tid is in our pid namespace, and so knows threads by the same numbers. */
 bool proc_shares_our_ids(s32 tid);
 bool proc_ignores_signal(s32 pid, int number);

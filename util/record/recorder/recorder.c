@@ -12,6 +12,7 @@
 #include "util/record/recorder/live-sites.h"
 #include "util/record/recorder/observer.h"
 #include "util/record/recorder/output.h"
+#include "util/record/recorder/overflows.h"
 #include "util/record/recorder/proc.h"
 #include "util/record/recorder/targets.h"
 
@@ -20,12 +21,12 @@
 /* At most this much is lost if the recorder is killed. */
 #define COMMIT_INTERVAL (250 * MILLISECOND)
 #define COMMIT_SIZE (4 << 20)
-/* Some kernels count a few records as lost while there is room, and no option would mend that. */
-#define STRAY_LOSSES 50
 /* After lost records, /proc is read again at most this often. */
 #define CATCH_UP_INTERVAL (1000 * MILLISECOND)
+/* The time slice that we ask the scheduler for. */
 #define SHORT_TURN MILLISECOND
 
+/* An observer that takes part in this recording. */
 struct seat {
 	const struct observer *observer;
 	void *state;
@@ -50,11 +51,12 @@ struct run {
 	struct recording *decoder;
 	struct arrivals arrivals;
 	u64 next_commit, round_end;
-	u64 nr_samples, nr_lost;
+	u64 nr_samples;
+	struct overflows overflows;
 	u64 nr_lost_at_catch_up, next_catch_up;
 	u64 last_tick_time;
 	u32 last_tick_cpu;
-	bool sampled_kernel, throttled;
+	bool sampled_kernel;
 };
 
 #define for_each_seat(seat, run) \
@@ -65,14 +67,6 @@ struct run {
 		if (seat->observer->hook)                               \
 			seat->observer->hook(seat->state, __VA_ARGS__); \
 	}
-
-u64 recorder_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (u64)now.tv_sec * 1000 * MILLISECOND + (u64)now.tv_nsec;
-}
 
 void recorder_attach(struct recorder *recorder, enum attachment_kind kind, s32 pid, s32 tid,
 		     u64 time, const struct bytes *data)
@@ -140,6 +134,7 @@ static bool take_sample(struct run *run, const struct sample *sample)
 	struct recorder *recorder = &run->recorder;
 	struct live_thread *thread;
 
+	overflows_see(&run->overflows, sample->cpu, sample->time);
 	if (recorder->timer->sees_others && !tasks_find_process(recorder->tasks, sample->pid))
 		return false;
 	if (is_timer_sample(sample) && !timer_take_tick(recorder->timer, sample))
@@ -161,9 +156,7 @@ static bool take_other(struct run *run, struct record *record, u64 time)
 {
 	struct record_origin origin = record_take_origin(run->decoder, record);
 
-	if (record->type == PERF_RECORD_LOST)
-		run->nr_lost += cursor_peek_u64(&record->body, sizeof(u64));
-	run->throttled |= record->type == PERF_RECORD_THROTTLE;
+	overflows_take_record(&run->overflows, record, origin);
 	if (!tasks_take_record(run->recorder.tasks, record, time))
 		return false;
 	if (record->type == PERF_RECORD_MMAP2)
@@ -202,9 +195,9 @@ static void drain(struct run *run)
 
 	events_drain(recorder->events, &run->arrivals.records);
 	arrivals_take(&run->arrivals, now, take_record, run);
-	if (run->nr_lost > run->nr_lost_at_catch_up && now >= run->next_catch_up) {
+	if (run->overflows.nr_records > run->nr_lost_at_catch_up && now >= run->next_catch_up) {
 		tasks_catch_up(recorder->tasks, now);
-		run->nr_lost_at_catch_up = run->nr_lost;
+		run->nr_lost_at_catch_up = run->overflows.nr_records;
 		run->next_catch_up = now + CATCH_UP_INTERVAL;
 	}
 	timer_follow_target(recorder->timer, now);
@@ -381,7 +374,14 @@ static bool start(struct run *run, GError **error)
 	if (!recorder->output)
 		return false;
 	store_calibration(run);
+	overflows_init(&run->overflows, recorder->timer);
 	add_first_tasks(run);
+	if (!recorder->request->no_waits && !waits_are_recorded(recorder->request, options))
+		recorder_note(
+			recorder,
+			proc_is_ours()
+				? "waits for locks are not recorded with -C"
+				: "waits for locks are not recorded, as /proc is not that of this pid namespace");
 	run->setup->show_notes(recorder->notes);
 	return command_exec(&run->command, error) && output_begin(recorder->output, error);
 }
@@ -459,28 +459,16 @@ static bool follow(struct run *run, GError **error)
 	return true;
 }
 
-/* The kernel reports a loss with the next record that fits, and at the end there may be none. */
 static void report_losses(struct run *run)
 {
 	struct recorder *recorder = &run->recorder;
-	u64 lost = timer_count_lost(recorder->timer);
+	u64 lost = overflows_finish(&run->overflows, recorder->events->cpus, recorder->notes);
 	NATIVE_BYTES(body);
 
-	if (lost > run->nr_lost + STRAY_LOSSES) {
-		put_u64(&body, events_first_id(recorder->events));
-		put_u64(&body, lost - run->nr_lost);
+	put_u64(&body, events_first_id(recorder->events));
+	put_u64(&body, lost);
+	if (lost)
 		add_record(run, PERF_RECORD_LOST, 0, &body, -1, -1, recorder_now());
-		run->nr_lost = lost;
-	}
-	if (run->nr_lost)
-		notes_add(recorder->notes,
-			  "%" PRIu64
-			  " records were lost to full buffers; give a larger -m or a lower -F",
-			  run->nr_lost);
-	if (run->throttled)
-		notes_add(
-			recorder->notes,
-			"the kernel throttled the samples; give a lower -F, or raise kernel.perf_event_max_sample_rate");
 }
 
 static void finish_observers(struct run *run)
@@ -548,6 +536,7 @@ static void clear_run(struct run *run)
 	command_clear(&run->command);
 	g_array_unref(run->seats);
 	arrivals_clear(&run->arrivals);
+	overflows_clear(&run->overflows);
 }
 
 bool recorder_run(const struct recorder_setup *setup, struct recorder_outcome *outcome,
@@ -564,21 +553,15 @@ bool recorder_run(const struct recorder_setup *setup, struct recorder_outcome *o
 		.setup = setup,
 		.seats = g_array_new(true, true, sizeof(struct seat)),
 	};
-	bool done, by_itself;
-	int status;
+	bool done = record(&run, error);
 
-	done = record(&run, error);
-	status = run.command.wait_status;
-	/* The SIGTERM that we send when the recorded tasks are gone is no failure. */
-	by_itself = !run.command.terminated;
 	*outcome = (struct recorder_outcome){
 		.output = output_name(setup->options),
 		.size = done ? output_written(run.recorder.output) : 0,
 		.nr_samples = run.nr_samples,
 		.not_run = run.command.not_run,
-		.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-		.signal =
-			by_itself && WIFSIGNALED(status) ? WTERMSIG(status) : run.command.interrupt,
+		.status = command_status(&run.command),
+		.signal = command_signal(&run.command),
 	};
 	clear_run(&run);
 	return done;

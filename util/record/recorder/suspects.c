@@ -5,7 +5,7 @@
 
 #include "util/base/numbering.h"
 
-/* When there are this many, the lines with a single sample go, and the others count half. */
+/* When there are this many, all counts of stalls are halved, and lines with a single one go. */
 #define MAX_SUSPECTS 8192
 #define MIN_STALLS 2
 

@@ -5,7 +5,7 @@
 
 #include "util/arch/arch.h"
 #include "util/program/machine/mapping.h"
-#include "util/record/recorder/observer.h"
+#include "util/record/clock.h"
 #include "util/record/recorder/proc.h"
 
 /* Where mmap() and mremap() put memory unless told otherwise. Few plain numbers lie there. */
@@ -21,6 +21,7 @@ static void process_free(void *element)
 	struct live_process *process = element;
 
 	space_free(process->space);
+	g_free(process->executable);
 	g_free(process);
 }
 
@@ -249,17 +250,48 @@ void tasks_catch_up(struct tasks *tasks, u64 time)
 	}
 }
 
+static bool is_thread_of(const struct live_thread *thread, s32 pid)
+{
+	return thread->process->pid == pid;
+}
+
+/* Without the kernel's records, only the path of its program shows that a process has exec'd. */
+static void end_replaced_processes(struct tasks *tasks)
+{
+	g_autoptr(GList) processes = g_hash_table_get_values(tasks->processes);
+
+	for (const GList *at = processes; at; at = at->next) {
+		const struct live_process *process = at->data;
+		g_autofree char *path = proc_executable(process->pid);
+
+		if (path && g_strcmp0(path, process->executable) != 0)
+			end_threads(tasks, is_thread_of, process->pid);
+	}
+}
+
+/* The path is read before the maps, so that an exec between the two is noticed the next time. */
+static void add_with_executable(struct tasks *tasks, s32 tid, u64 time)
+{
+	s32 pid = proc_process_of(tid);
+	g_autofree char *path = tasks_find_process(tasks, pid) ? NULL : proc_executable(pid);
+
+	add_from_proc(tasks, pid, tid, time);
+	if (path && tasks_find_process(tasks, pid))
+		tasks_find_process(tasks, pid)->executable = g_steal_pointer(&path);
+}
+
 void tasks_set_running(struct tasks *tasks, const GArray *tids, u64 time)
 {
 	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GList) known = g_hash_table_get_keys(tasks->threads);
 
+	end_replaced_processes(tasks);
 	for (guint i = 0; i < tids->len; i++) {
 		s32 tid = g_array_index(tids, s32, i);
 
 		g_hash_table_add(listed, GINT_TO_POINTER(tid));
 		if (!tasks_find_thread(tasks, tid))
-			add_from_proc(tasks, proc_process_of(tid), tid, time);
+			add_with_executable(tasks, tid, time);
 	}
 	for (const GList *at = known; at; at = at->next) {
 		if (!g_hash_table_contains(listed, at->data))
@@ -381,7 +413,7 @@ static void use_program(const struct live_process *process, s32 tid)
 	}
 }
 
-/* Registers stand in for the addresses that the sample touched: those would need decoding. */
+/* Whether a register points to no known map. That is cheaper than decoding what was touched. */
 static bool points_outside(const struct live_process *process, const struct sample *sample)
 {
 	const struct arch *arch = arch_host();

@@ -17,6 +17,7 @@ struct live_process {
 	/* Private. */
 	u64 stray_time; /* of the first sample since the last look that pointed outside the maps */
 	u64 next_look, look_interval;
+	char *executable; /* its path, when tasks_set_running() added it; else NULL */
 	s32 stray_tid;
 	bool sampled, has_maps;
 };
@@ -32,7 +33,7 @@ struct live_thread {
 	u64 pointer_program, next_pointer_search;
 };
 
-/* Those that are in observer.h, and a place for the records that are made up from /proc. */
+/* The first four are as in observer.h. The last stores a record that was made up from /proc. */
 struct task_hooks {
 	void *context;
 	void (*thread)(void *context, struct live_thread *thread);
@@ -86,7 +87,10 @@ void tasks_await_command(struct tasks *tasks, s32 pid);
 /* Records come of all processes, but only the known ones and their new children are recorded. */
 void tasks_keep_to_family(struct tasks *tasks);
 
-/* Without the kernel's records: @tids (s32) are the threads that there are at @time. */
+/*
+ * Without the kernel's records: @tids (s32) are the threads that there are at @time. A process that
+ * now runs another program ends, and starts anew.
+ */
 void tasks_set_running(struct tasks *tasks, const GArray *tids, u64 time);
 
 /* After records were lost: learns from /proc which of that family have gone or come by @time. */
@@ -110,5 +114,5 @@ struct live_thread *tasks_take_sample(struct tasks *tasks, const struct sample *
  */
 void tasks_look_for_maps(struct tasks *tasks);
 
-/* Whether that may yet make a record which is dated back to before @time. */
+/* Whether tasks_look_for_maps() may yet make a record that is dated back to before @time. */
 bool tasks_may_predate(const struct tasks *tasks, u64 time);

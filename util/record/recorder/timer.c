@@ -7,12 +7,12 @@
 
 #include "util/arch/arch.h"
 #include "util/perfdata/kernel-facts.h"
+#include "util/record/clock.h"
 #include "util/record/perf.h"
 #include "util/record/recorder/proc.h"
 #include "util/record/recorder/scouts.h"
 #include "util/record/recorder/targets.h"
 
-#define SECOND (1000 * MILLISECOND)
 /* Where the rings are small or fill fast, only the C library's frames are copied. */
 #define SMALL_STACK_SIZE 256
 #define BRIEF_PERIOD (MILLISECOND / 4)
@@ -70,7 +70,7 @@ static u64 allowed_rate(u64 rate, struct notes *notes)
 	return MIN(rate, limit);
 }
 
-static u64 period_of(const struct timer *timer)
+u64 timer_period(const struct timer *timer)
 {
 	return timer->attr.freq ? SECOND / timer->attr.sample_freq : timer->attr.sample_period;
 }
@@ -107,7 +107,7 @@ static bool add_scouts(struct timer *timer, struct events *events, struct bytes 
 
 static bool try_to_open(struct timer *timer, struct events *events, const GArray *targets)
 {
-	bool has_scouts = timer->sees_others && scouts_pay(events->cpus->len, period_of(timer));
+	bool has_scouts = timer->sees_others && scouts_pay(events->cpus->len, timer_period(timer));
 	struct perf_event_attr declared;
 	NATIVE_BYTES(ids);
 
@@ -139,7 +139,7 @@ static bool open_for_mode(struct timer *timer, struct events *events, const GArr
 	timer->attr.sample_type |= timer->attr.sample_regs_intr ? PERF_SAMPLE_REGS_INTR : 0;
 	if (!options->stack_size) {
 		timer->attr.sample_type |= PERF_SAMPLE_STACK_USER;
-		timer->attr.sample_stack_user = user_only || period_of(timer) < BRIEF_PERIOD
+		timer->attr.sample_stack_user = user_only || timer_period(timer) < BRIEF_PERIOD
 							? SMALL_STACK_SIZE
 							: ENTRY_STACK_SIZE;
 	}
@@ -220,7 +220,7 @@ static void start_in_turn(const struct timer *timer, const GArray *fds)
 {
 	for (guint i = 0; i < fds->len; i++) {
 		if (i && !timer->attr.inherit)
-			g_usleep(MIN(period_of(timer), MILLISECOND) / 2 / fds->len / 1000);
+			g_usleep(MIN(timer_period(timer), MILLISECOND) / 2 / fds->len / 1000);
 		ioctl(g_array_index(fds, int, i), PERF_EVENT_IOC_ENABLE, 0);
 	}
 }
@@ -233,8 +233,8 @@ static void start_in_turn(const struct timer *timer, const GArray *fds)
 static void detune(const struct timer *timer)
 {
 	for (guint i = 0; i < timer->fds->len; i++) {
-		u64 period =
-			period_of(timer) + i % NR_DETUNINGS * (period_of(timer) / STEPS_IN_PERIOD);
+		u64 period = timer_period(timer) +
+			     i % NR_DETUNINGS * (timer_period(timer) / STEPS_IN_PERIOD);
 
 		ioctl(g_array_index(timer->fds, int, i), PERF_EVENT_IOC_PERIOD, &period);
 	}
@@ -261,7 +261,7 @@ bool timer_take_tick(struct timer *timer, const struct sample *sample)
 {
 	if (timer->scouts)
 		scouts_see_target(timer->scouts, sample);
-	return sample->period != SCOUT_PERIOD || period_of(timer) == SCOUT_PERIOD;
+	return sample->period != SCOUT_PERIOD || timer_period(timer) == SCOUT_PERIOD;
 }
 
 void timer_take_map(struct timer *timer, struct record_origin origin)

@@ -34,6 +34,8 @@ struct timer *timer_open(struct events *events, const struct recorder_options *o
 			 struct notes *notes, GError **error);
 void timer_free(struct timer *timer);
 
+/* In nanoseconds. */
+u64 timer_period(const struct timer *timer);
 /* A command's own timer needs no start: it waits for the exec. */
 void timer_start(struct timer *timer);
 void timer_stop(struct timer *timer);

@@ -20,7 +20,10 @@
 #define TRAP_TIME 13000
 /* Timer samples in a burst are of no use, so bursts take at most a twentieth of the time. */
 #define MIN_PAUSE (15 * MILLISECOND)
-/* Traps and arming may take this share of the CPU time, and at first this much more. */
+/*
+ * Traps and arming may take this share of the program's CPU time. They start with an advance, so
+ * that a brief run gets some bursts, and can save up only so much.
+ */
 #define BUDGET 0.01
 #define ADVANCE (2.0 * MILLISECOND)
 #define MAX_SAVINGS (20.0 * MILLISECOND)
@@ -39,7 +42,7 @@
 struct watched_thread {
 	struct line_user user;
 	struct watchpoints points;
-	u32 nr_traps, nr_certain;
+	u32 nr_traps, nr_certain; /* after so many, a watchpoint may have been disarmed */
 	bool loops; /* its last trap was in a loop of exclusives, which then starts again */
 };
 
@@ -86,7 +89,7 @@ static void *create(struct recorder *recorder)
 	return watcher;
 }
 
-/* One that we open on ourselves shows whether there are any, and lends the file its id. */
+/* A watchpoint on ourselves shows whether the kernel has any. All traps are stored under its id. */
 static bool start(void *state, G_GNUC_UNUSED GError **error)
 {
 	struct watcher *watcher = state;
@@ -319,14 +322,6 @@ static void end_burst(struct watcher *watcher)
 	store_burst(watcher, disarmed);
 	burst->nr_threads = 0;
 	watcher->recorder->is_trapping = false;
-}
-
-static u64 own_cpu_time(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (u64)used.tv_sec * 1000 * MILLISECOND + (u64)used.tv_nsec;
 }
 
 static u64 tick(void *state, u64 now)

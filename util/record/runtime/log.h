@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writes the facts about a process as attachments. Documentation/recordings.md has the format. */
+/* Writes the facts about a process as attachments. attachments.h has their format. */
 #pragma once
 
 #include "util/perfdata/attachments.h"

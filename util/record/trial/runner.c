@@ -11,7 +11,9 @@
 #include <unistd.h>
 
 #include "util/base/text.h"
+#include "util/record/clock.h"
 #include "util/record/recorder/proc.h"
+#include "util/record/signals.h"
 #include "util/record/trial/tree.h"
 
 #define NOT_RUN 127 /* as from a shell */
@@ -54,20 +56,6 @@ static GArray *list_children(void)
 	return pids;
 }
 
-static void block_signals(struct runner *runner)
-{
-	static const int always[] = { SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGCHLD };
-	struct sigaction hangup;
-
-	sigemptyset(&runner->signals);
-	for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
-		sigaddset(&runner->signals, always[i]);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* not under nohup */
-		sigaddset(&runner->signals, SIGHUP);
-	signal(SIGCHLD, SIG_DFL); /* if it is ignored, the status is thrown away */
-	sigprocmask(SIG_BLOCK, &runner->signals, &runner->old_mask);
-}
-
 struct runner *runner_new(int (*record)(int argc, char **argv), const char *avoided, GError **error)
 {
 	AUTO(runner_free) struct runner *runner = g_new0(struct runner, 1);
@@ -75,7 +63,7 @@ struct runner *runner_new(int (*record)(int argc, char **argv), const char *avoi
 	runner->record = record;
 	runner->evidence = g_ptr_array_new_with_free_func(g_free);
 	runner->strangers = list_children();
-	block_signals(runner);
+	signals_block(&runner->signals, &runner->old_mask);
 	/* What a command leaves running, even as a daemon, then becomes our child. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	runner->folder = make_folder(avoided, error);
@@ -106,11 +94,8 @@ void runner_free(struct runner *runner)
 {
 	if (runner->folder)
 		tree_remove(runner->folder);
-	if (!runner_may_go_on(runner, NULL)) {
-		prctl(PR_SET_DUMPABLE, 0);
-		signal(runner->interrupt, SIG_DFL);
-		raise(runner->interrupt);
-	}
+	if (!runner_may_go_on(runner, NULL))
+		signals_die_of(runner->interrupt);
 	sigprocmask(SIG_SETMASK, &runner->old_mask, NULL);
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	g_ptr_array_unref(runner->evidence);
@@ -122,11 +107,6 @@ void runner_free(struct runner *runner)
 static double now(void)
 {
 	return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
-}
-
-static double seconds_of(struct timeval time)
-{
-	return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
 }
 
 /* With @function, the child calls that instead of a program. */
@@ -217,7 +197,8 @@ static void see_through(struct runner *runner, pid_t pid, double start, double l
 	kill(pid, SIGKILL);
 	kill(-pid, SIGKILL);
 	wait4(pid, &run->status, 0, &usage);
-	run->cpu = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+	run->cpu = (double)(timeval_to_time(usage.ru_utime) + timeval_to_time(usage.ru_stime)) /
+		   SECOND;
 	end_children(runner);
 }
 

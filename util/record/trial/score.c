@@ -42,8 +42,7 @@ void scorer_free(struct scorer *scorer)
 	g_free(scorer);
 }
 
-/* The line with the last match of @pattern, or NULL. The match, or its first group, is at *@column.
- */
+/* The line with the last match, or NULL. Sets @column to where that or its first group starts. */
 static char *find_last_match(const GRegex *pattern, GBytes *output, int *column)
 {
 	g_autoptr(GMatchInfo) match = NULL;

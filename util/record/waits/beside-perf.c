@@ -17,10 +17,10 @@
 #include "util/record/recorder/proc.h"
 #include "util/record/recorder/targets.h"
 
-/* Threads are listed this often, but in at most one part in so many of the time. */
+/* Threads are listed this often, unless that would take over 1/150 of the time. */
 #define LIST_INTERVAL (20 * MILLISECOND)
 #define LIST_COST_FACTOR 150
-/* A program starts its threads early, so a list is never older than this part of the run. */
+/* But programs start their threads early, so no pause is over an eighth of the run so far. */
 #define LIST_AGE_DIVISOR 8
 /* Perf's clock cannot be read from here. Looks that are later than all else get the last maps. */
 #define AFTER_ALL_SAMPLES BIT(62)
@@ -30,7 +30,6 @@ struct companion {
 	struct command perf;
 	void *runtimes, *looker; /* the observers' states */
 	struct bytes records;
-	GHashTable *programs; /* by thread: the path of what it ran when it was last listed */
 	u64 first_list, next_list;
 };
 
@@ -104,40 +103,6 @@ static GArray *list_threads(const struct companion *companion)
 	return threads;
 }
 
-/* An exec replaces the maps, and only the program's path tells of it. Such a process starts anew.
- */
-static void forget_replaced(struct companion *companion, const GArray *threads, u64 now)
-{
-	struct tasks *tasks = companion->recorder.tasks;
-	GHashTable *programs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
-	g_autoptr(GArray) kept = g_array_new(false, false, sizeof(s32));
-
-	for (guint i = 0; i < threads->len; i++) {
-		s32 tid = g_array_index(threads, s32, i);
-		struct live_thread *thread = tasks_find_thread(tasks, tid);
-		g_autofree char *link = g_strdup_printf("/proc/%d/exe", tid);
-		char *path = !thread || thread->process->pid == tid ? g_file_read_link(link, NULL)
-								    : NULL;
-
-		if (thread && path &&
-		    g_strcmp0(path,
-			      g_hash_table_lookup(companion->programs, GINT_TO_POINTER(tid))) != 0)
-			g_hash_table_add(replaced, thread->process);
-		g_hash_table_insert(programs, GINT_TO_POINTER(tid), path);
-	}
-	for (guint i = 0; i < threads->len; i++) {
-		struct live_thread *thread =
-			tasks_find_thread(tasks, g_array_index(threads, s32, i));
-
-		if (thread && !g_hash_table_contains(replaced, thread->process))
-			g_array_append_val(kept, thread->tid);
-	}
-	tasks_set_running(tasks, kept, now);
-	g_hash_table_unref(companion->programs);
-	companion->programs = programs;
-}
-
 static void list_if_due(struct companion *companion)
 {
 	g_autoptr(GArray) threads = NULL;
@@ -151,7 +116,6 @@ static void list_if_due(struct companion *companion)
 	pause = MIN(LIST_COST_FACTOR * (now - start),
 		    (now - companion->first_list) / LIST_AGE_DIVISOR);
 	companion->next_list = now + MAX(LIST_INTERVAL, pause);
-	forget_replaced(companion, threads, now);
 	tasks_set_running(companion->recorder.tasks, threads, now);
 }
 
@@ -190,9 +154,7 @@ static void observe(struct companion *companion, const struct recording *recordi
 	companion->runtimes = runtime_observer.create(recorder);
 	companion->looker = wait_observer.create(recorder);
 	recorder->tasks = tasks_new(&hooks, recording);
-	companion->programs = g_hash_table_new(NULL, NULL);
 	follow(companion);
-	g_hash_table_unref(companion->programs);
 	wait_observer.finish(companion->looker);
 	runtime_observer.finish(companion->runtimes);
 	wait_observer.destroy(companion->looker);
@@ -241,10 +203,8 @@ bool waits_run_perf(const struct recorder_setup *setup, char **words,
 	    !recording_amend(path, &companion.records, &failure))
 		notes_add(setup->notes, "%s; it has no waits", failure->message);
 	*outcome = (struct recorder_outcome){
-		.status = WIFEXITED(perf->wait_status) ? WEXITSTATUS(perf->wait_status) : 0,
-		.signal = !perf->terminated && WIFSIGNALED(perf->wait_status)
-				  ? WTERMSIG(perf->wait_status)
-				  : perf->interrupt,
+		.status = command_status(perf),
+		.signal = command_signal(perf),
 	};
 	bytes_clear(&companion.records);
 	command_clear(perf);

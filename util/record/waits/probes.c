@@ -32,8 +32,7 @@ struct probes {
 static void close_probe(struct probe *probe)
 {
 	if (probe && probe->tid) {
-		ring_unmap(&probe->ring);
-		close(probe->ring.fd);
+		ring_close(&probe->ring);
 		*probe = (struct probe){ 0 };
 	}
 }
@@ -50,14 +49,9 @@ static bool open_probe(struct probe *probe, s32 tid)
 		.exclude_kernel = true,
 		.exclude_hv = true,
 	};
-	int fd = event_open(&attr, tid, -1, -1);
 
-	if (fd < 0)
+	if (!ring_open(&probe->ring, &attr, tid, -1, RING_SIZE))
 		return false;
-	if (!ring_map(&probe->ring, fd, MAX(RING_SIZE, getpagesize()))) {
-		close(fd);
-		return false;
-	}
 	probe->tid = tid;
 	return true;
 }
