@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What version 0.1.0 wrote must open whole in every later version, so tests/released never changes.
-# timer.data is from its `record`, hardware.data from the generator, and the JSON from its `explain`.
-# timer.data went through perf. own.data is from our own recorder, with traps and with --cost.
+# What a release wrote must open whole in every later version, so no file in tests/released changes.
+# Of 0.1.0: timer.data is from its `record` through perf, own.data from its own recorder with traps and
+# --cost, and hardware.data from the generator. Of 0.2.0: waits.data, which also has system calls.
+# Each JSON is from that version's `explain`.
 # shellcheck source=tests/lib.sh
 . "$SOURCE/tests/lib.sh"
 # shellcheck source=tests/lib-report.sh
@@ -21,6 +22,8 @@ setup() {
 		-o root/opt/sample/counters counters.s
 	sed 's/ROUNDS, 10000000/&0/' counters.s | x86_cc -nostdlib -static -o root/opt/sample/longer \
 		-Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x${BUILD_ID/0/f} -x assembler -
+	cc -nostdlib -static -Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x${BUILD_ID/0/1} \
+		-o root/opt/sample/turnstile turnstile.s
 }
 
 # keys FILE: prints the path of each key in that JSON, without the indices of arrays.
@@ -66,6 +69,19 @@ test_a_recording_of_our_own_recorder() {
 	explains_as_before own "$(jq .samples own.json)"
 	before=$(query -c '[.findings[] | .contended, .strength, .worth, .gain.estimate]' own.json)
 	assert_value '[.findings[] | .contended, .strength, .worth, .gain.estimate]' "$before"
+}
+
+test_a_recording_with_waits() {
+	c2c explain --json --symfs root -i waits.data
+	assert_value '.findings[].wait | .kind, .waiters[].function, (.holders[] | .function, .doing), (.seconds * 1000 | round)' \
+		'mutex count flush rest 73'
+	assert_value '.kernel.calls[] | .name, .callers[].function' 'getppid ask_parent'
+	# The mutex's address is still in the first argument's register during those calls.
+	assert_value '.findings[].wait.kernel_seconds' null
+	comm -23 <(keys waits.json) <(keys out) >lost-keys
+	assert_empty lost-keys
+	c2c explain --json -i waits.json
+	assert_value '.findings[].wait.holders[].function' flush
 }
 
 test_saved_findings() {

@@ -161,6 +161,14 @@ test_a_random_draw_speaks_for_threads_that_were_never_seen() {
 	seconds .findings[0].wait.seconds 1
 }
 
+test_a_draw_adds_no_more_than_went_unseen() {
+	local young="futex word=$MUTEX stack=1 span=$MS stands-for=$((10 * MS))" idle="futex word=$HEAP+0x800 stack=9"
+	record 100 "look 10/11+turn $young" "look 10/10 $idle"
+	seconds .findings[0].wait.seconds 0.1
+	record 100 "look 10/11+turn $young" "look 10/10 $idle" "look 0/0 unseen span=$((4 * MS)) running=0-1"
+	seconds .findings[0].wait.seconds 0.5
+}
+
 test_a_lock_that_names_its_owner_gets_no_other_suspect() {
 	BEFORE="stack 10 20 language=Java kind=monitor lock=Book Book.post:Book.java:7!
 		stack 10 21 language=Java Book.audit:Book.java:3!

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "util/arch/kernel.h"
 #include "util/base/numbering.h"
 #include "util/base/sort.h"
 #include "util/evidence/kernel/entries.h"
@@ -224,8 +225,8 @@ static double lack_of(const struct cause *cause, double all_drawn)
 }
 
 /*
- * Of thousands of threads, many are seen late or never. Those that were drawn at random tell what
- * all of them did, so their looks get the time that is missing.
+ * Short-lived threads, or thousands, are often seen late or never. Those that were drawn at random
+ * tell what all of them did, so their looks get the time that is missing.
  */
 static void add_unseen_sleep(struct waits *waits, double *unseen,
 			     struct table_key (*cause_of)(const struct thread_look *look))
@@ -264,12 +265,14 @@ static void add_unseen_sleep(struct waits *waits, double *unseen,
 	*unseen -= granted;
 }
 
-static void add_unseen_threads(struct waits *waits)
+/* A look takes a CPU, and so finds too many waiters. Draws can add no more than went unseen. */
+static void add_unseen_threads(struct waits *waits, double missed_lives)
 {
 	double unseen = -(waits->running + fmax(waits->runnable, 0) + waits->asleep);
 
 	for (guint i = 0; i < waits->looks->len; i++)
 		unseen += g_array_index(waits->looks, struct thread_look, i).stands_for;
+	unseen = fmax(unseen, missed_lives);
 	if (unseen <= 0)
 		return;
 	add_unseen_sleep(waits, &unseen, word_of);
@@ -297,7 +300,7 @@ struct waits *waits_read(const struct session *session)
 	visit_looks(&reader, rounds, count_look);
 	visit_looks(&reader, rounds, add_look);
 	sum_up(waits, accounts, session->machine);
-	add_unseen_threads(waits);
+	add_unseen_threads(waits, account_of(&reader, &(struct look){ 0 })->unseen_end);
 	return waits;
 }
 
@@ -313,24 +316,44 @@ struct kernel_tally {
 	const struct arch *arch;
 	const struct table *words;
 	const GArray *burst_edges;
+	GHashTable *futex_calls;   /* struct code -> whether it is just after one */
 	double *seconds, *returns; /* by word: of ticks in the kernel, and of those just after it */
 	bool has_ticks;		   /* in the kernel, with the registers that it was entered with */
 	u64 nr_returns;
 };
 
-static bool follows_system_call(struct session *session, const struct sample *sample)
+/* Whether @code is just after a system call that is futex(), or whose number its caller chose. */
+static bool find_futex_call(const struct arch *arch, const struct code *code)
 {
-	const struct code *code =
-		session_code(session, sample->mode, sample->pid, sample->time, sample->ip);
 	const struct decoded_function *function = NULL;
 	const struct instruction *at = NULL;
+	struct register_source number;
 	u64 address;
 
 	if (code->dso && dso_link_address(code->dso, code->offset, &address))
 		function = dso_decode(code->dso, address);
 	if (function)
 		at = instruction_at(function, address);
-	return at && at > function->instructions && at[-1].operation == OP_SYSTEM_CALL;
+	if (!at || at == function->instructions || at[-1].operation != OP_SYSTEM_CALL)
+		return false;
+	number = register_source(function, at - 1, arch->kernel->call_register);
+	return number.kind != SOURCE_CONSTANT ||
+	       !g_strcmp0(system_call_name(arch, number.constant), "futex");
+}
+
+/* A lock's address may also just linger in the register, during a fault or any other call. */
+static bool is_of_futex_call(struct kernel_tally *tally, const struct sample *sample)
+{
+	u64 pc = 0;
+	struct code *code;
+
+	sample_user_register(sample, arch_sampled_pc(tally->arch), &pc);
+	code = (struct code *)session_code(tally->session, PERF_RECORD_MISC_USER, sample->pid,
+					   sample->time, pc);
+	if (!g_hash_table_contains(tally->futex_calls, code))
+		g_hash_table_insert(tally->futex_calls, code,
+				    GINT_TO_POINTER(find_futex_call(tally->arch, code)));
+	return g_hash_table_lookup(tally->futex_calls, code);
 }
 
 /* A futex is the first argument of its call, and x86 leaves that register alone. */
@@ -354,11 +377,12 @@ static void tally_block(void *context, G_GNUC_UNUSED unsigned int worker, struct
 				  machine_memory_key(tally->session->machine, sample.pid,
 						     sample.time, address));
 		if (word == TABLE_NONE ||
-		    count_up_to((const u64 *)edges->data, edges->len, sample.time) % 2)
+		    count_up_to((const u64 *)edges->data, edges->len, sample.time) % 2 ||
+		    !is_of_futex_call(tally, &sample))
 			continue;
 		if (in_kernel) {
 			tally->seconds[word] += SECONDS(sample.period);
-		} else if (follows_system_call(tally->session, &sample)) {
+		} else {
 			tally->returns[word] += SECONDS(sample.period);
 			tally->nr_returns++;
 		}
@@ -395,17 +419,19 @@ bool waits_find_kernel_time(struct session *session, const struct table *words, 
 {
 	g_autoptr(GArray) edges = burst_edges_read(session->machine);
 	g_autofree double *returns = g_new0(double, words->count);
+	g_autoptr(GHashTable) futex_calls = g_hash_table_new(NULL, NULL);
 	struct kernel_tally tally = {
 		.session = session,
 		.arch = arch_of_elf_machine(recording_elf_machine(session->recording)),
 		.words = words,
 		.burst_edges = edges,
+		.futex_calls = futex_calls,
 		.seconds = seconds,
 		.returns = returns,
 	};
 
 	/* Only our own timer, which also stores the CPU time, has the registers for it. */
-	return arch_decodes(tally.arch) &&
+	return arch_decodes(tally.arch) && tally.arch->kernel &&
 	       machine_attachments(session->machine, ATTACHMENT_CPU_TIME)->len &&
 	       session_scan_serial(session, tally_block, &tally, NULL) &&
 	       (tally.has_ticks || divide_system_time(&tally));
