@@ -15,20 +15,21 @@
 #include "util/record/waits/stacks.h"
 
 #define MEAN_INTERVAL (10 * MILLISECOND)
-/* Rounds get one part in this many of a CPU. They may save up this much, or owe this much. */
+/* Rounds get 1/80 of a CPU. They may save up time, or overdraw it and then pause, within limits. */
 #define TIME_SHARE 80
 #define MAX_CREDIT ((s64)(30 * MILLISECOND))
 #define MAX_DEBT ((s64)(3 * MILLISECOND))
 
-/* A thread that has slept on and on is looked at again after this part of that time. */
+/* A thread that has slept for 16 s is next looked at after 1 s, and so on. */
 #define PATIENCE_DIVISOR 16
-/* Times that a thread gets a CPU, in waking up and going about its first work. */
+/* A thread that got a CPU no more often than this since the last look has only just woken. */
 #define TURNS_OF_WAKING 3
 /* A thread counts as busy for this long after a timer sample. */
 #define BUSY_TIME (1000 * MILLISECOND)
+/* For so many threads that are not dormant, the files in /proc stay open. */
 #define MAX_THREADS_WITH_FILES 48
 
-/* Brief sleeps of one thread that add up to this, with no look on any, are not missed by chance. */
+/* If a thread has slept this long in all and no look caught it asleep, see leave_this_cpu(). */
 #define MAX_MISSED_SLEEP (20 * MILLISECOND)
 #define MIN_STAY_ON_A_CPU (50 * MILLISECOND)
 
@@ -38,16 +39,18 @@
 /* With more threads than a round looks at, it also draws so many of them at random. */
 #define CROWD 48
 #define DRAWS_IN_A_ROUND 12
+/* A thread that ends before this age may never be seen, or only for a part of its life. */
+#define YOUTH (3 * MEAN_INTERVAL)
 
 #define LOOKS_IN_AN_ATTACHMENT 1000
-/* Fewer looks than these are refused for a mere helper, such as sudo. */
+/* A few looks are refused for a mere helper, such as sudo. So many deserve a note. */
 #define NOTEWORTHY_REFUSALS 200
 
 /* Each queue has its quota, so thousands of sleeping threads cannot crowd out the few that work. */
 enum pace {
-	PACE_BUSY,
-	PACE_AWAKE, /* it is new, or has run since the look before */
-	PACE_DORMANT,
+	PACE_BUSY,    /* it has had a timer sample lately */
+	PACE_AWAKE,   /* it is new, or has run since the look before */
+	PACE_DORMANT, /* it slept from one look to the next */
 	NR_PACES
 };
 
@@ -89,6 +92,7 @@ struct looker {
 	u64 round, round_time, interval;
 	s64 credit;
 	u64 search_until; /* for holders */
+	u64 missed_lives; /* the time of the threads that have ended unseen since the last round */
 	u64 nr_refusals;
 	u64 next_move; /* to another CPU */
 	bool misses_sleeps;
@@ -173,6 +177,8 @@ static void add_last_look(struct looker *looker, const struct subject *subject, 
 
 	if (subject->last_look)
 		g_array_append_val(looker->looks, look);
+	else if (subject->thread->born)
+		looker->missed_lives += end - MIN(end, subject->thread->born);
 }
 
 static void on_thread_exit(void *state, struct live_thread *thread)
@@ -397,18 +403,30 @@ static struct look *look_number(const struct looker *looker, guint index)
 	return &g_array_index(looker->looks, struct look, index);
 }
 
+static void draw(struct looker *looker, struct subject *subject, u64 stands_for)
+{
+	look_at(looker, subject);
+	look_number(looker, looker->looks->len - 1)->stands_for = stands_for;
+}
+
 /* The queues favour some threads and may never get to others. Here each has the same chance. */
 static void draw_from_crowd(struct looker *looker)
 {
-	guint count = looker->all->len, first;
+	guint count = looker->all->len, first = g_rand_int(looker->random) % count;
 
-	if (count <= CROWD)
-		return;
-	first = g_rand_int(looker->random) % count;
-	for (guint i = 0; i < DRAWS_IN_A_ROUND; i++) {
-		look_at(looker, looker->all->pdata[(first + i * count / DRAWS_IN_A_ROUND) % count]);
-		look_number(looker, looker->looks->len - 1)->stands_for =
-			looker->interval * count / DRAWS_IN_A_ROUND;
+	for (guint i = 0; i < DRAWS_IN_A_ROUND; i++)
+		draw(looker, looker->all->pdata[(first + i * count / DRAWS_IN_A_ROUND) % count],
+		     looker->interval * count / DRAWS_IN_A_ROUND);
+}
+
+/* The young threads that this moment happens to have speak for those that come and go unseen. */
+static void draw_the_young(struct looker *looker)
+{
+	for (guint i = 0; i < looker->all->len; i++) {
+		struct subject *subject = looker->all->pdata[i];
+
+		if (subject->thread->born + YOUTH > looker->round_time)
+			draw(looker, subject, looker->interval);
 	}
 }
 
@@ -444,6 +462,13 @@ static void seek_holders(struct looker *looker)
 
 static void store_round(struct looker *looker)
 {
+	struct look missed = {
+		0, 0, looker->missed_lives, UNKNOWN_TIME, UNKNOWN_TIME, .call = NO_CALL
+	};
+
+	if (missed.span)
+		g_array_append_val(looker->looks, missed);
+	looker->missed_lives = 0;
 	for (guint i = 0; i < looker->looks->len; i++) {
 		struct look *look = look_number(looker, i);
 		struct subject *subject =
@@ -464,25 +489,19 @@ static void store_round(struct looker *looker)
 	g_array_set_size(looker->looks, 0);
 }
 
-static s64 own_cpu_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * 1000 * (s64)MILLISECOND + time.tv_nsec;
-}
-
 static u64 tick(void *state, u64 now)
 {
 	struct looker *looker = state;
-	s64 start = own_cpu_time();
-	u64 pause = MEAN_INTERVAL;
+	u64 start = own_cpu_time(), pause = MEAN_INTERVAL;
 
 	store_round(looker);
 	looker->interval = looker->round ? now - looker->round_time : 0;
 	looker->round_time = now;
 	looker->round++;
-	draw_from_crowd(looker);
+	if (looker->all->len > CROWD)
+		draw_from_crowd(looker);
+	else
+		draw_the_young(looker);
 	for (enum pace pace = 0; pace < NR_PACES; pace++)
 		serve_queue(looker, pace);
 	seek_holders(looker);
@@ -493,7 +512,7 @@ static u64 tick(void *state, u64 now)
 	}
 	looker->misses_sleeps = false;
 
-	looker->credit += (s64)(looker->interval / TIME_SHARE) - (own_cpu_time() - start);
+	looker->credit += (s64)(looker->interval / TIME_SHARE) - (s64)(own_cpu_time() - start);
 	looker->credit = CLAMP(looker->credit, -MAX_DEBT, MAX_CREDIT);
 	if (looker->credit < 0)
 		pause = MAX(pause, (u64)-looker->credit * TIME_SHARE);
