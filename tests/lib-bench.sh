@@ -66,6 +66,12 @@ against_perf() {
 	fi
 }
 
+# against_big_2m LABEL: perf cannot do the same, so its time for the case big-2m stands in, if that ran.
+against_big_2m() {
+	[[ ! -e ../perf-on-big-2m ]] ||
+		row "perf on big-2m / $1" "$(printf %11s "$(ratio "$(<../perf-on-big-2m)" "${seconds[$1]}")")"
+}
+
 # size_ratio FILE OTHER
 size_ratio() {
 	ratio "$(stat -c %s "$1")" "$(stat -c %s "$2")"

@@ -12,6 +12,7 @@ bench_big_2m_timer() {
 	timer_on_512_cpus "$(size 2000000)" >/dev/null
 	measure_read perf.data
 	measure explain "$PERF_C2C" explain
+	against_big_2m explain
 }
 
 # The larger is one minute of 512 busy CPUs.
@@ -34,6 +35,12 @@ scattered() {
 			sample hitm,store task=10/11+cpu cpu=cpu ip=bump addr=0x10000000+8*word
 		end
 	END
+}
+
+bench_big_2m_scattered() {
+	scattered "$(size 2000000)" >/dev/null
+	measure explain "$PERF_C2C" explain
+	against_big_2m explain
 }
 
 bench_growth_scattered() {

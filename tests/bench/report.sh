@@ -10,6 +10,8 @@ report_against_perf() {
 bench_big_2m() {
 	big_server "$(size 2000000)"
 	report_against_perf
+	# shellcheck disable=SC2154 # against_perf sets it
+	echo "${seconds[perf]}" >../perf-on-big-2m
 }
 
 bench_big_2m_zstd() {
