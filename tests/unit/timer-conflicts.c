@@ -42,7 +42,7 @@ struct simulation {
 static struct simulation *simulation_new(size_t most, unsigned int nr_workers, bool locked)
 {
 	struct simulation *run = g_new0(struct simulation, 1);
-	struct timer_samples *samples = timer_samples_new();
+	struct timer_samples *samples = timer_samples_new(nr_workers);
 
 	run->session = (struct session){ .machine = machine_new(), .nr_workers = nr_workers };
 	machine_index(run->session.machine, 1);
@@ -108,19 +108,20 @@ static void sort_ticks(struct simulation *run)
 	assert_true(sorter_finish(sorter, run->timer.samples));
 }
 
+static void append_ticks(void *all, struct ticks *pack)
+{
+	for (size_t i = 0; i < pack->count; i++)
+		ticks_add(all, &pack->all[i], timer_access_at(pack, &pack->all[i], 0), NULL);
+}
+
 static size_t count_conflicts(struct simulation *run)
 {
-	SCOPED_TICKS(pack);
 	size_t count = 0;
 
 	sort_ticks(run);
 	timer_infer_conflicts(&run->timer);
 	ticks_empty(&run->ticks);
-	while (ticks_next(pack, run->timer.samples)) {
-		for (size_t i = 0; i < pack->count; i++)
-			ticks_add(&run->ticks, &pack->all[i],
-				  timer_access_at(pack, &pack->all[i], 0), NULL);
-	}
+	timer_samples_visit_in_order(run->timer.samples, append_ticks, &run->ticks);
 	for (size_t i = 0; i < run->ticks.nr_accesses; i++)
 		count += run->ticks.accesses[i].conflict;
 	return count;

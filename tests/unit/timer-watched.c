@@ -29,7 +29,7 @@ static void add_burst(struct timer_samples *samples, u32 nr_threads)
 	}
 }
 
-static void mark_parallel(const struct timer_samples *samples G_GNUC_UNUSED, struct ticks *ticks)
+static void mark_parallel(void *context G_GNUC_UNUSED, struct ticks *ticks)
 {
 	for (size_t i = 0; i < ticks->count; i++)
 		ticks->all[i].parallel = true;
@@ -47,15 +47,20 @@ static void add_stalls(struct timer_samples *samples)
 	timer_samples_add_packs(samples, ticks_make_packs(ticks, &packer));
 	packer_clear(&packer);
 	timer_samples_seal(samples);
-	timer_samples_change(samples, 1, mark_parallel);
+	timer_samples_visit(samples, mark_parallel, NULL);
+}
+
+static void add_conflicts(void *count, struct ticks *ticks)
+{
+	for (size_t i = 0; i < ticks->nr_accesses; i++)
+		*(unsigned int *)count += ticks->accesses[i].conflict;
 }
 
 /* Every sample stalls on the line, and none coincides with another. */
 static unsigned int count_conflicts(unsigned int nr_trading, unsigned int nr_quiet)
 {
-	AUTO(timer_samples_free) struct timer_samples *samples = timer_samples_new();
+	AUTO(timer_samples_free) struct timer_samples *samples = timer_samples_new(1);
 	unsigned int count = 0;
-	SCOPED_TICKS(ticks);
 
 	samples->trap_time = 2 * TRAP_TIME;
 	g_array_set_size(samples->lines, LINE + 1);
@@ -64,10 +69,7 @@ static unsigned int count_conflicts(unsigned int nr_trading, unsigned int nr_qui
 	for (unsigned int i = 0; i < nr_trading + nr_quiet; i++)
 		add_burst(samples, i < nr_trading ? 2 : 1);
 	watched_lines_judge(samples, 4 * (u64)NR_STALLS);
-	while (ticks_next(ticks, samples)) {
-		for (size_t i = 0; i < ticks->nr_accesses; i++)
-			count += ticks->accesses[i].conflict;
-	}
+	timer_samples_visit_in_order(samples, add_conflicts, &count);
 	return count;
 }
 

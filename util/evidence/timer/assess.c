@@ -14,6 +14,10 @@ struct thread_count {
 };
 
 struct survey {
+	const struct timer_run *run;
+	struct coverage *coverage;
+	struct thread_count *threads; /* while the samples are counted */
+
 	u64 nr_together;     /* not of a thread that ran alone */
 	u64 nr_lacking;	     /* an address */
 	double worst_thread; /* the largest unseen share of a busy thread */
@@ -35,36 +39,44 @@ static double ticks_missed_in(u64 gap, u64 period)
 				      : -2 * TICK_JITTER / (1 - 2 * TICK_JITTER));
 }
 
+static void survey_ticks(void *context, struct ticks *ticks)
+{
+	struct survey *survey = context;
+	u64 period = survey->run->period, nr_alone = 0, nr_addressed = 0, nr_undecoded = 0;
+
+	for (const struct timer_sample *sample = ticks->all; sample < ticks->all + ticks->count;
+	     sample++) {
+		struct thread_count *thread = &survey->threads[sample->thread];
+		bool is_undecoded = !timer_sample_site(survey->run->samples, sample);
+
+		nr_alone += sample->is_alone;
+		nr_addressed += !!sample->nr_accesses;
+		nr_undecoded += is_undecoded;
+		survey->nr_lacking += sample->lacks_address;
+		if (thread->nr_samples++ && sample->time - thread->last_time > period * 3 / 2)
+			survey->missed_ticks +=
+				ticks_missed_in(sample->time - thread->last_time, period);
+		thread->nr_unseen += is_undecoded | sample->lacks_address;
+		thread->last_time = sample->time;
+	}
+	survey->coverage->nr_alone += nr_alone;
+	survey->coverage->nr_addressed += nr_addressed;
+	survey->coverage->nr_undecoded += nr_undecoded;
+}
+
 static struct survey survey_samples(const struct timer_run *run, struct coverage *coverage)
 {
 	const struct timer_samples *samples = run->samples;
 	g_autofree struct thread_count *threads =
 		g_new0(struct thread_count, samples->threads.count);
 	double busy = MAX(BUSY_THREAD_SHARE * (double)samples->count, BUSY_THREAD_SAMPLES);
-	struct survey survey = { 0 };
-	SCOPED_TICKS(ticks);
+	struct survey survey = { run, coverage, .threads = threads };
 
-	while (ticks_next(ticks, samples)) {
-		for (size_t i = 0; i < ticks->count; i++) {
-			const struct timer_sample *sample = &ticks->all[i];
-			struct thread_count *thread = &threads[sample->thread];
-
-			coverage->nr_alone += sample->is_alone;
-			coverage->nr_addressed += !!sample->nr_accesses;
-			coverage->nr_undecoded += !timer_sample_site(samples, sample);
-			coverage->nr_threads += !thread->nr_samples;
-			survey.nr_lacking += sample->lacks_address;
-			if (thread->nr_samples++ &&
-			    sample->time - thread->last_time > run->period * 3 / 2)
-				survey.missed_ticks += ticks_missed_in(
-					sample->time - thread->last_time, run->period);
-			thread->nr_unseen +=
-				!timer_sample_site(samples, sample) || sample->lacks_address;
-			thread->last_time = sample->time;
-		}
-	}
+	timer_samples_visit_in_order(samples, survey_ticks, &survey);
+	survey.threads = NULL;
 	survey.nr_together = samples->count - coverage->nr_alone;
 	for (u32 i = 0; i < samples->threads.count; i++) {
+		coverage->nr_threads += !!threads[i].nr_samples;
 		if ((double)threads[i].nr_samples >= busy)
 			survey.worst_thread =
 				MAX(survey.worst_thread,

@@ -216,7 +216,7 @@ static void count_coincidences(struct count *count, u64 period, unsigned int nr_
 	}
 }
 
-static void mark_coinciding(const struct timer_samples *samples, struct ticks *ticks)
+static void mark_coinciding(void *samples, struct ticks *ticks)
 {
 	for (struct timer_access *access = ticks->accesses;
 	     access < ticks->accesses + ticks->nr_accesses; access++)
@@ -249,12 +249,11 @@ static void judge_sparse(struct count *count)
 void timer_find_conflicts(struct timer_run *timer)
 {
 	struct timer_samples *samples = timer->samples;
-	unsigned int nr_workers = timer->session->nr_workers;
 	struct count count = { samples, .sums = g_new0(struct meetings, samples->lines->len),
 			       .gaps = g_new0(struct gaps, samples->lines->len),
 			       .sparse = crowd_of(samples, timer->period) };
 
-	count_coincidences(&count, timer->period, nr_workers);
+	count_coincidences(&count, timer->period, samples->nr_workers);
 	timer->nr_parallel = count.concurrency.nr_parallel;
 	timer->others_running =
 		MIN((double)count.concurrency.nr_others / (double)MAX(timer->nr_parallel, 1),
@@ -266,5 +265,5 @@ void timer_find_conflicts(struct timer_run *timer)
 	judge_sparse(&count);
 	crowd_clear(&count.sparse);
 	g_free(count.origins.items);
-	timer_samples_change(samples, nr_workers, mark_coinciding);
+	timer_samples_visit(samples, mark_coinciding, samples);
 }

@@ -109,7 +109,8 @@ static void read_times_alone(struct decoder *decoder)
 struct timer_samples *timer_samples_decode(struct session *session, const struct event *event,
 					   struct stacks *stacks, GError **error)
 {
-	AUTO(timer_samples_free) struct timer_samples *samples = timer_samples_new();
+	AUTO(timer_samples_free)
+	struct timer_samples *samples = timer_samples_new(session->nr_workers);
 	AUTO(pointers_free) struct pointers *pointers = pointers_new();
 	AUTO(paths_free) struct thread_paths *paths = paths_new();
 	g_autoptr(GArray) burst_edges = cleared_array_new(u64);

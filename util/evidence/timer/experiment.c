@@ -64,27 +64,24 @@ static bool is_at_store(const struct sample_site *site)
 }
 
 struct stall_counts {
+	const struct timer_samples *samples;
 	u64 nr_storing; /* samples that are not alone, at a store */
 	u64 nr_pausing; /* samples alone, in a spin loop */
 };
 
-static struct stall_counts count_stalls(const struct timer_samples *samples)
+static void count_stalls(void *context, struct ticks *ticks)
 {
-	struct stall_counts counts = { 0 };
-	SCOPED_TICKS(ticks);
+	struct stall_counts *counts = context;
 
-	while (ticks_next(ticks, samples)) {
-		for (size_t i = 0; i < ticks->count; i++) {
-			const struct sample_site *site = timer_sample_site(samples, &ticks->all[i]);
+	for (size_t i = 0; i < ticks->count; i++) {
+		const struct sample_site *site = timer_sample_site(counts->samples, &ticks->all[i]);
 
-			if (ticks->all[i].is_alone)
-				counts.nr_pausing +=
-					site && site->above && site->above->operation == OP_PAUSE;
-			else
-				counts.nr_storing += is_at_store(site);
-		}
+		if (ticks->all[i].is_alone)
+			counts->nr_pausing +=
+				site && site->above && site->above->operation == OP_PAUSE;
+		else
+			counts->nr_storing += is_at_store(site);
 	}
-	return counts;
 }
 
 /*
@@ -120,7 +117,7 @@ void timer_assess_experiment(const struct timer_run *run, struct coverage *cover
 	guint nr_windows = machine_attachments(machine, ATTACHMENT_ALONE)->len;
 	struct experiment *experiment = &coverage->experiment;
 	struct sums sums = add_up(progress);
-	struct stall_counts stalls;
+	struct stall_counts stalls = { .samples = run->samples };
 	double in_user, nr_together = (double)(coverage->nr_samples - coverage->nr_alone);
 
 	*experiment = (struct experiment){
@@ -133,7 +130,7 @@ void timer_assess_experiment(const struct timer_run *run, struct coverage *cover
 	in_user = sums.all / (double)run->period * nr_together /
 		  MAX(nr_together + (double)run->samples->nr_in_kernel, 1);
 	experiment->nr_together = (u64)MIN(MAX(in_user, (double)run->nr_parallel), nr_together);
-	stalls = count_stalls(run->samples);
+	timer_samples_visit_in_order(run->samples, count_stalls, &stalls);
 	experiment->nr_storing = stalls.nr_storing;
 	if (has_measure(run, &sums, coverage)) {
 		experiment->speedup = undisturbed(run, &sums, sums.measured / sums.alone);

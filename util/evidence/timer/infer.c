@@ -48,8 +48,10 @@ static void mark_spinning(const struct timer_samples *samples, const struct tick
 		access->conflict = true;
 }
 
-static void settle(const struct timer_samples *samples, struct ticks *ticks)
+static void settle(void *context, struct ticks *ticks)
 {
+	const struct timer_samples *samples = context;
+
 	for (size_t i = 0; i < ticks->count; i++) {
 		mark_spinning(samples, ticks, &ticks->all[i]);
 		keep_one_conflict(ticks, i);
@@ -69,5 +71,5 @@ void timer_infer_conflicts(struct timer_run *timer)
 	timer_samples_find_lines(timer->samples, timer->session);
 	timer_find_conflicts(timer);
 	timer->nr_unsettled = watched_lines_judge(timer->samples, timer->nr_parallel);
-	timer_samples_change(timer->samples, timer->session->nr_workers, settle);
+	timer_samples_visit(timer->samples, settle, timer->samples);
 }

@@ -29,8 +29,7 @@ struct surveyor {
 	struct map_cache maps;
 	struct packer packer;
 
-	/* Of the slice at hand. An access's `line` is for a while an index in these lines, plus 1.
-	 */
+	/* Of the slice at hand. For a while, an access's `line` is its index here plus 1. */
 	struct ticks ticks;
 	struct table keys;
 	struct pile lines;   /* struct sampled_line, by keys */

@@ -10,10 +10,11 @@
 #define SAMPLES_IN_PACK 4096
 #define ACCESSES_IN_PACK (4 * SAMPLES_IN_PACK)
 
-struct timer_samples *timer_samples_new(void)
+struct timer_samples *timer_samples_new(unsigned int nr_workers)
 {
 	struct timer_samples *samples = g_new0(struct timer_samples, 1);
 
+	samples->nr_workers = nr_workers;
 	samples->lines = g_array_set_size(cleared_array_new(struct sampled_line), PRIVATE_LINE + 1);
 	samples->packs = cleared_array_new(struct pack);
 	g_array_set_clear_func(samples->packs, (GDestroyNotify)pack_discard);
@@ -66,32 +67,61 @@ void timer_samples_seal(struct timer_samples *samples)
 	samples->access_marks = g_malloc0(samples->nr_accesses + 1);
 }
 
-struct change {
+struct visit {
 	const struct timer_samples *samples;
-	void (*change)(const struct timer_samples *samples, struct ticks *ticks);
-	struct ticks *ticks; /* by worker */
+	ticks_visitor *visit;
+	void *context;
+	struct unpacked {
+		struct ticks ticks;
+	} WORKER_LOCAL *packs; /* by worker */
 };
 
-static void change_pack(void *context, unsigned int worker, size_t index)
+static void load_pack(void *context, unsigned int worker, size_t index)
 {
-	const struct change *change = context;
-	struct ticks ticks = change->ticks[worker];
+	const struct visit *visit = context;
 
-	ticks_load(&ticks, change->samples, index);
-	change->change(change->samples, &ticks);
-	ticks_save_marks(&ticks, change->samples, timer_pack(change->samples, index));
-	change->ticks[worker] = ticks;
+	ticks_load(&visit->packs[worker].ticks, visit->samples, index);
 }
 
-void timer_samples_change(const struct timer_samples *samples, unsigned int nr_workers,
-			  void (*change)(const struct timer_samples *samples, struct ticks *ticks))
+static void visit_loaded(void *context, unsigned int worker, size_t index)
 {
-	g_autofree struct ticks *ticks = g_new0(struct ticks, nr_workers);
+	const struct visit *visit = context;
+	struct ticks *ticks = &visit->packs[worker].ticks;
 
-	parallel_for(nr_workers, samples->packs->len, change_pack,
-		     &(struct change){ samples, change, ticks });
+	visit->visit(visit->context, ticks);
+	ticks_save_marks(ticks, visit->samples, timer_pack(visit->samples, index));
+}
+
+static void load_and_visit(void *context, unsigned int worker, size_t index)
+{
+	load_pack(context, worker, index);
+	visit_loaded(context, worker, index);
+}
+
+static void visit_packs(struct visit visit, bool in_order)
+{
+	unsigned int nr_workers = visit.samples->nr_workers;
+	size_t count = visit.samples->packs->len;
+
+	visit.packs = workers_new(struct unpacked, nr_workers);
+	if (in_order)
+		parallel_for_in_order(nr_workers, count, load_pack, visit_loaded, &visit);
+	else
+		parallel_for(nr_workers, count, load_and_visit, &visit);
 	for (unsigned int i = 0; i < nr_workers; i++)
-		ticks_clear(&ticks[i]);
+		ticks_clear(&visit.packs[i].ticks);
+	free(visit.packs);
+}
+
+void timer_samples_visit(const struct timer_samples *samples, ticks_visitor *visit, void *context)
+{
+	visit_packs((struct visit){ samples, visit, .context = context }, false);
+}
+
+void timer_samples_visit_in_order(const struct timer_samples *samples, ticks_visitor *visit,
+				  void *context)
+{
+	visit_packs((struct visit){ samples, visit, .context = context }, true);
 }
 
 void ticks_clear(struct ticks *ticks)
@@ -196,7 +226,6 @@ void ticks_load_unmarked(struct ticks *ticks, const struct timer_samples *sample
 	ticks->first_access = timer_pack(samples, first)->first_access;
 	for (size_t i = first; i < end; i++)
 		ticks_unpack(ticks, timer_pack(samples, i)->piece);
-	ticks->next_pack = end;
 }
 
 void ticks_load(struct ticks *ticks, const struct timer_samples *samples, size_t index)
@@ -212,14 +241,6 @@ void ticks_load(struct ticks *ticks, const struct timer_samples *samples, size_t
 		loaded.all[i].marks = sample_marks[i];
 	for (size_t i = 0; i < pack.nr_accesses; i++)
 		loaded.accesses[i].marks = access_marks[i];
-}
-
-bool ticks_next(struct ticks *ticks, const struct timer_samples *samples)
-{
-	if (ticks->next_pack == samples->packs->len)
-		return false;
-	ticks_load(ticks, samples, ticks->next_pack);
-	return true;
 }
 
 void ticks_save_marks(const struct ticks *ticks, const struct timer_samples *samples,

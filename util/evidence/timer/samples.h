@@ -59,11 +59,9 @@ struct timer_sample {
 		u8 marks; /* as in an access */
 		struct {
 			bool is_alone : 1;	/* as in struct access */
-			bool lacks_address : 1; /* it most likely waited for memory, but it is not
-						   known where */
+			bool lacks_address : 1; /* it likely waited for memory, at no known place */
 			bool parallel : 1;	/* another thread was running on another CPU */
-			bool steady : 1; /* and just before and after it too, so it is not the edge
-					    of a turn */
+			bool steady : 1;	/* and also just before and after it */
 		};
 	};
 };
@@ -79,7 +77,7 @@ struct ticks {
 	size_t first_sample, first_access; /* their indexes among those of the recording */
 
 	/* Private. */
-	size_t room, access_room, next_pack;
+	size_t room, access_room;
 };
 
 /* Samples that follow each other in time. */
@@ -110,6 +108,7 @@ struct burst {
 };
 
 struct timer_samples {
+	unsigned int nr_workers;
 	size_t count, nr_accesses; /* of every sample in user code, or in the kernel with a site */
 	struct sorter *sorter;	   /* has them until their lines are found; then the packs do */
 	GArray *packs;		   /* in time order */
@@ -126,11 +125,10 @@ struct timer_samples {
 	GArray *traps, *bursts;
 	double trap_time; /* nanoseconds: the shortest common gap between a thread's traps */
 	u64 nr_in_kernel, nr_alone_in_kernel;
-	GHashTable *kernel_functions; /* const struct function * -> the number of kernel samples in
-					 it */
+	GHashTable *kernel_functions; /* const struct function * -> how many of those it has */
 };
 
-struct timer_samples *timer_samples_new(void);
+struct timer_samples *timer_samples_new(unsigned int nr_workers);
 void timer_samples_free(struct timer_samples *samples);
 DEFINE_AUTO(struct timer_samples, timer_samples_free)
 
@@ -145,9 +143,15 @@ void timer_samples_find_lines(struct timer_samples *samples, const struct sessio
 void timer_samples_add_packs(struct timer_samples *samples, GArray *packs);
 void timer_samples_seal(struct timer_samples *samples);
 
-/* Calls @change for the ticks of each pack, on several threads, and saves their marks. */
-void timer_samples_change(const struct timer_samples *samples, unsigned int nr_workers,
-			  void (*change)(const struct timer_samples *samples, struct ticks *ticks));
+/* Gets the ticks of one pack. Of what it changes, the marks are kept. */
+typedef void ticks_visitor(void *context, struct ticks *ticks);
+
+/* Visits each pack, on several threads. */
+void timer_samples_visit(const struct timer_samples *samples, ticks_visitor *visit, void *context);
+
+/* The same one at a time, in time order. Only the unpacking is done side by side. */
+void timer_samples_visit_in_order(const struct timer_samples *samples, ticks_visitor *visit,
+				  void *context);
 
 void pack_discard(struct pack *pack);
 
@@ -166,17 +170,13 @@ DEFINE_AUTO(struct ticks, ticks_clear)
 		0                                              \
 	}
 
-/* Moves @ticks on to the next pack of @samples, or to the first. False after the last. */
-bool ticks_next(struct ticks *ticks, const struct timer_samples *samples);
-
 /* Sets @ticks to the packs from @first up to @end, as they were before any marks were saved. */
 void ticks_load_unmarked(struct ticks *ticks, const struct timer_samples *samples, size_t first,
 			 size_t end);
 /* To the pack @index, with its marks. */
 void ticks_load(struct ticks *ticks, const struct timer_samples *samples, size_t index);
 
-/* Keeps for later loads the marks of the samples of @pack, which @ticks has, and of their accesses.
- */
+/* Keeps for later loads the marks of @pack, whose samples and accesses are among the @ticks. */
 void ticks_save_marks(const struct ticks *ticks, const struct timer_samples *samples,
 		      const struct pack *pack);
 

@@ -68,12 +68,11 @@ struct watch {
 	u64 nr_parallel;
 	struct table lines; /* index in the samples' lines -> index in all */
 	GArray *all;
-	GPtrArray *quiet; /* struct haul *, in time order */
-	struct table
-		coinciding;  /* each watched line with each place at which a use of it coincides */
-	GArray *records;     /* struct place_record, by place */
-	struct votes *votes; /* by line */
-	bool withholds;	     /* the conflicts of unsettled lines */
+	GPtrArray *quiet;	 /* struct haul *, in time order */
+	struct table coinciding; /* each watched line, with each place where a use coincides */
+	GArray *records;	 /* struct place_record, by place */
+	struct votes *votes;	 /* by line */
+	bool withholds;		 /* the conflicts of unsettled lines */
 };
 
 static struct watched_line *watched_line(struct watch *watch, u32 line)
@@ -214,24 +213,32 @@ static void judge_bursts(struct watch *watch)
 typedef void access_handler(struct watch *watch, const struct timer_sample *sample,
 			    struct timer_access *access);
 
-/* In time order. It leaves out the accesses to lines that are neither shared nor watched. */
-static ALWAYS_INLINE void for_each_access(struct watch *watch, access_handler *handle)
+struct access_walk {
+	struct watch *watch;
+	access_handler *handle;
+};
+
+static void handle_ticks(void *context, struct ticks *ticks)
 {
-	const struct timer_samples *samples = watch->samples;
-	SCOPED_TICKS(ticks);
+	const struct access_walk walk = *(const struct access_walk *)context;
 
-	for (size_t pack = 0; ticks_next(ticks, samples); pack++) {
-		for (size_t i = 0; i < ticks->count; i++) {
-			const struct timer_sample *sample = &ticks->all[i];
-			struct timer_access *access = timer_access_at(ticks, sample, 0);
+	for (size_t i = 0; i < ticks->count; i++) {
+		const struct timer_sample *sample = &ticks->all[i];
+		struct timer_access *access = timer_access_at(ticks, sample, 0);
 
-			for (unsigned int left = sample->nr_accesses; left; left--, access++) {
-				if (access->is_shared || timer_line(samples, access->line)->trapped)
-					handle(watch, sample, access);
-			}
+		for (unsigned int left = sample->nr_accesses; left; left--, access++) {
+			if (access->is_shared ||
+			    timer_line(walk.watch->samples, access->line)->trapped)
+				walk.handle(walk.watch, sample, access);
 		}
-		ticks_save_marks(ticks, samples, timer_pack(samples, pack));
 	}
+}
+
+/* In time order. It leaves out the accesses to lines that are neither shared nor watched. */
+static void for_each_access(struct watch *watch, access_handler *handle)
+{
+	timer_samples_visit_in_order(watch->samples, handle_ticks,
+				     &(struct access_walk){ watch, handle });
 }
 
 /* NULL unless a watchpoint caught an access to it. */
@@ -297,8 +304,7 @@ static bool is_disproved(const struct quietness *quietness)
 	return quietness->saw_both_sides && quietness->surprise >= -log(MAX_QUIET_ODDS);
 }
 
-/* Many bursts that all caught one thread were blind to the other. A few may have missed its turns.
- */
+/* Many bursts that all caught one thread were blind to the other. A few may just have missed it. */
 static bool casts_doubt(const struct quietness *quietness)
 {
 	return quietness->surprise >= -log(MAX_DOUBTFUL_ODDS) &&
