@@ -46,7 +46,7 @@ struct c2c_function_view_args {
 
 	/* Shows the details of @line until the user leaves them. */
 	struct c2c_jump (*browse_line)(void *context, const struct c2c_line *line);
-	/* The same for the profile of the whole run, at the function of @code. */
+	/* The same for the profile of the whole run, at the function of @code, if any. */
 	void (*browse_profile)(void *context, const struct code *code);
 	void *context;
 };

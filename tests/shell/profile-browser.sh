@@ -29,6 +29,14 @@ test_an_empty_table_says_why() {
 	close_browser
 }
 
+test_an_empty_function_view_leads_to_the_profile() {
+	generate perf.data 'program app reader' 'load 10 app' 'sample l1 task=10 ip=reader addr=0x1000'
+	open_browser 80x10 report
+	press Tab p
+	wait_for_text 'reader  app'
+	close_browser
+}
+
 test_hierarchy() {
 	record_group perf.data
 	play profile-hierarchy

@@ -197,8 +197,8 @@ static void show_profile(struct c2c_function_view *view)
 	const struct hist_node *node = hist_browser_selected(view->table);
 	const struct c2c_function_entry *entry = node ? node->row : NULL;
 
-	if (entry)
-		view->args.browse_profile(view->args.context, entry->code ?: entry->parent->code);
+	view->args.browse_profile(view->args.context,
+				  entry ? entry->code ?: entry->parent->code : NULL);
 }
 
 static bool handle(void *context, enum request request)

@@ -345,11 +345,11 @@ void profile_link_open(struct profile_link *link, const struct code *code)
 	if (!link->pages)
 		link->pages = pages_new(link->profile, (struct profile_figures){ 0 }, REQUEST_BACK);
 	first = count = link->pages->pages->len;
-	for (guint i = count; i--;) {
+	for (guint i = count; code && i--;) {
 		if (select_function(page_at(link->pages, i), code))
 			first = i;
 	}
-	if (first == count)
+	if (code && first == count)
 		hist_browser_say(page_at(link->pages, 0)->browser,
 				 "No sample fell in that function");
 	pages_run(link->pages, first == count ? 0 : first);

@@ -11,5 +11,5 @@ bool profile_browse(const struct profile *profile, struct profile_figures figure
 struct profile_link *profile_link_new(struct session *session);
 void profile_link_free(struct profile_link *link);
 
-/* Shows it, at @code's function, until the user goes back. The terminal must be open. */
+/* Shows it until the user goes back, at the function of @code if any. The terminal is open. */
 void profile_link_open(struct profile_link *link, const struct code *code);
