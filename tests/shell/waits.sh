@@ -81,6 +81,14 @@ test_one_sleeper_without_a_holder_may_be_parked() {
 	assert_contains out 'To have fewer wait at once'
 }
 
+test_an_owner_that_is_all_over_its_code_gets_no_advice_for_one_place() {
+	BEFORE=$(printf 'stack 10 %s\n' '20 compute+4' '21 take+4' '22 main+4') record 60 \
+		"look 10/11 futex word=$MUTEX stack=1 owner=13" "look 10/13 running stack=20,21,22 running=$((10 * MS))"
+	assert_value '.findings[0].wait.holders | length' 3
+	assert_value '.findings[0].reason | test("holds")' false
+	assert_contains out 'to park that thread'
+}
+
 test_an_owner_that_has_left_its_section_is_not_blamed() {
 	record 50 "look 10/11 futex word=$MUTEX stack=1 owner=13" 'look 10/13 asleep stack=2,13,13'
 	assert_value "$PARTIES" '["count"] ["flush","usleep"]'

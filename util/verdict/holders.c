@@ -387,8 +387,10 @@ void lock_find_parties(const struct lock_study *study, const struct lock_sleeps 
 	}
 	for (guint i = 0; i < holds->len; i++) {
 		const struct hold *hold = &g_array_index(holds, struct hold, i);
+		struct lock_site *site = find_site(lock->holders, &hold->holding->call);
 
-		find_site(lock->holders, &hold->holding->call)->share += hold->waiter->seconds;
+		site->share += hold->waiter->seconds;
+		site->is_guess = hold->fit == FIT_GUESS;
 	}
 	for (guint i = 0; i < lock->holders->len; i++)
 		find_doing(holds, &g_array_index(lock->holders, struct lock_site, i));

@@ -14,6 +14,7 @@ struct lock_site {
 	/* Only of a holder. */
 	const char *doing; /* the deepest of its callees that has most of that; or NULL */
 	bool sleeps;	   /* mostly, while it has the lock */
+	bool is_guess;	   /* the owner was here, but no call here takes the lock */
 };
 
 struct lock_pair {

@@ -138,9 +138,12 @@ static struct finding_field *find_field(GArray *findings, const struct contended
 	return NULL;
 }
 
+/* NULL also if the owner was seen all over its code, none of which takes the lock. */
 static const struct lock_site *top_holder(const struct contended_lock *lock)
 {
-	return lock->holders->len ? &g_array_index(lock->holders, struct lock_site, 0) : NULL;
+	const struct lock_site *top = (const struct lock_site *)lock->holders->data;
+
+	return lock->holders->len && !(top->is_guess && top->share < HOLDER_MAJORITY) ? top : NULL;
 }
 
 static void say_why(GString *text, const struct contended_lock *lock, const struct finding *finding)
@@ -246,7 +249,7 @@ static void describe_lock_in_words(struct findings *owner, const struct contende
 	say_why(reason, lock, finding);
 	if (!had_advice && may_be_parked(lock))
 		say(advice,
-		    "Only one thread slept on it, and no holder was seen. If the program holds this %s to park that thread, the time is idle and there is nothing to fix. Otherwise hold it for less time.",
+		    "Only one thread slept on it, and no one function was seen to hold it. If the program holds this %s to park that thread, the time is idle and there is nothing to fix. Otherwise hold it for less time.",
 		    finding->wait->kind);
 	else if (!(had_advice && lock->waiting->library) && !advise_on_library(advice, lock) &&
 		 !advise_on_holder(advice, lock, finding, line_seconds) && !had_advice)
