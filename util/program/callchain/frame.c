@@ -140,13 +140,16 @@ static struct frame make_frame(struct frames *frames, const struct code *code, c
 /* The struct inline_frame at @code: at least one. */
 static GArray *list_levels(const struct code *code, enum callchain_key key)
 {
-	GArray *levels = code->symbol ? dso_inline_frames(code->dso, code->offset)
-				      : g_array_new(false, false, sizeof(struct inline_frame));
+	bool shows_sources = key != CALLCHAIN_BY_FUNCTION;
+	GArray *levels =
+		code->symbol && (shows_sources || dso_may_be_inlined(code->dso, code->offset))
+			? dso_inline_frames(code->dso, code->offset)
+			: g_array_new(false, false, sizeof(struct inline_frame));
 	struct inline_frame only = { 0 };
 
 	if (levels->len)
 		return levels;
-	if (code->dso && key != CALLCHAIN_BY_FUNCTION)
+	if (code->dso && shows_sources)
 		dso_source_line(code->dso, code->offset, &only.source);
 	return g_array_append_val(levels, only);
 }

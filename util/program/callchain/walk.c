@@ -66,7 +66,7 @@ static void read_recorded(struct walk *walk)
 	append_entries(&walk->recorded, *rest);
 }
 
-static void add_hop(struct walk *walk, u8 mode, u64 ip)
+static ALWAYS_INLINE void add_hop(struct walk *walk, u8 mode, u64 ip)
 {
 	struct hop hop = { ip, map_cache_find(&walk->maps, walk->sources->session->machine, mode,
 					      walk->sample->pid, walk->sample->time, ip) };

@@ -355,6 +355,16 @@ static GArray *dwarf_frames(struct dso *dso, u64 offset)
 	return frames;
 }
 
+bool dso_may_be_inlined(struct dso *dso, u64 offset)
+{
+	Dwarf_Die function;
+	u64 address;
+
+	return object_of(dso)->piece ||
+	       (dso_dwarf(dso) && dso_link_address(dso, offset, &address) &&
+		find_function(dso, address, &function) && enter_scope(&function, address));
+}
+
 GArray *dso_inline_frames(struct dso *dso, u64 offset)
 {
 	return object_of(dso)->piece ? saved_code_frames(object_of(dso), offset)

@@ -39,6 +39,9 @@ char *dso_source_label(struct dso *dso, u64 offset);
  */
 GArray *dso_inline_frames(struct dso *dso, u64 offset);
 
+/* False if those are one at most. It reads no table of lines. */
+bool dso_may_be_inlined(struct dso *dso, u64 offset);
+
 /* The object's DWARF, or NULL. */
 Dwarf *dso_dwarf(struct dso *dso);
 

@@ -58,17 +58,11 @@ struct step_frames {
 	u32 first, count;
 };
 
-struct latest_step {
-	u64 context;
-	u32 step; /* plus 1 */
-};
-
 struct adder {
 	GPtrArray *by_time;
 
 	struct table own_steps, hop_steps; /* -> index in the next two */
 	struct pile own_numbers, hop_numbers;
-	GArray *latest_steps; /* by hop: it mostly has one context */
 	struct pile steps;
 	struct pile trails; /* u32: for each tally, how many steps it has, and then those */
 
@@ -102,7 +96,7 @@ static struct sum *sum_at(const struct adder *adder, u32 index)
 	return (struct sum *)adder->sums.items + index;
 }
 
-static u32 number_step(struct adder *adder, struct table_key key, struct step step)
+static ALWAYS_INLINE u32 number_step(struct adder *adder, struct table_key key, struct step step)
 {
 	struct table *keys = step.hop == OWN_CODE ? &adder->own_steps : &adder->hop_steps;
 	struct pile *numbers = step.hop == OWN_CODE ? &adder->own_numbers : &adder->hop_numbers;
@@ -115,22 +109,24 @@ static u32 number_step(struct adder *adder, struct table_key key, struct step st
 	return *u32_at(numbers, index);
 }
 
+static struct table_key hop_key(const struct tally *tally, u32 hop)
+{
+	return (struct table_key){ hop, (u64)tally->task << 16 | tally->event };
+}
+
 static void list_hop_steps(struct adder *adder, struct step step, const u32 *hops, size_t count)
 {
-	u64 context = (u64)step.tally->task << 16 | step.tally->event;
+	for (step.hop = 0; step.hop < count; step.hop++)
+		*pile_add(&adder->trails, u32) =
+			number_step(adder, hop_key(step.tally, hops[step.hop]), step);
+}
 
-	for (step.hop = 0; step.hop < count; step.hop++) {
-		u32 hop = hops[step.hop];
-		struct latest_step *latest =
-			numbered_item(adder->latest_steps, struct latest_step, hop);
+static void prefetch_hop_steps(const struct adder *adder, const struct tally *tally)
+{
+	const u32 *hops;
 
-		if (!latest->step || latest->context != context)
-			*latest = (struct latest_step){
-				context,
-				number_step(adder, (struct table_key){ hop, context }, step) + 1
-			};
-		*pile_add(&adder->trails, u32) = latest->step - 1;
-	}
+	for (size_t i = 0, count = stack_hops(tally->stack, &hops); i < count; i++)
+		table_prefetch(&adder->hop_steps, hop_key(tally, hops[i]));
 }
 
 static const struct tally *tally_ahead(const struct adder *adder, guint index)
@@ -159,6 +155,7 @@ static void list_steps(void *context, unsigned int worker G_GNUC_UNUSED, size_t 
 		stack_prefetch(tally_ahead(adder, i + AHEAD)->stack);
 		table_prefetch(&adder->own_steps, own_key(tally_ahead(adder, i + AHEAD)));
 		table_prefetch_key(&adder->own_steps, own_key(tally_ahead(adder, i + AHEAD / 2)));
+		prefetch_hop_steps(adder, tally_ahead(adder, i + AHEAD / 2));
 		*pile_add(&adder->trails, u32) = (u32)nr_hops + 1;
 		*pile_add(&adder->trails, u32) = number_step(adder, own_key(step.tally), step);
 		list_hop_steps(adder, step, hops, nr_hops);
@@ -167,7 +164,6 @@ static void list_steps(void *context, unsigned int worker G_GNUC_UNUSED, size_t 
 	table_clear(&adder->hop_steps);
 	g_free(adder->own_numbers.items);
 	g_free(adder->hop_numbers.items);
-	g_array_unref(adder->latest_steps);
 	adder->frames = g_new(struct step_frames, adder->steps.count);
 }
 
@@ -336,8 +332,7 @@ struct chain_sums *chain_sums_new(const struct profile *profile, struct fillers 
 	for (unsigned int i = 0; i < count; i++)
 		sums->adders[i] =
 			(struct adder){ g_ptr_array_new(),
-					.tallies = g_array_ref(tallies->arrays->pdata[i]),
-					.latest_steps = cleared_array_new(struct latest_step) };
+					.tallies = g_array_ref(tallies->arrays->pdata[i]) };
 	parallel_for(count, count, list_steps, sums);
 	find_all_rows(sums, fillers);
 	parallel_for(count, count, add_tallies, sums);
