@@ -209,17 +209,6 @@ TEST(references_are_found_without_decoding)
 			 START + 8);
 }
 
-TEST(an_add_completes_the_last_adrp_of_its_register)
-{
-	/* adrp x1, 3000; adrp x1, 5000; add x2, x1, #0x10; ret; add x2, x1, #0x20 */
-	static const u8 code[] = { 0x01, 0x00, 0x00, 0xd0, 0x21, 0x00, 0x00, 0x90, 0x22, 0x40,
-				   0x00, 0x91, 0xc0, 0x03, 0x5f, 0xd6, 0x22, 0x80, 0x00, 0x91 };
-
-	assert_int_equal(arch_arm64.find_reference(code, sizeof(code), START, 0x3010), 0);
-	assert_int_equal(arch_arm64.find_reference(code, sizeof(code), START, 0x5010), START + 4);
-	assert_int_equal(arch_arm64.find_reference(code, sizeof(code), START, 0x3020), START);
-}
-
 TEST(code_that_is_cut_anywhere_decodes_without_gaps)
 {
 	/* ldp x0, x1, [x2], #16, twice */
@@ -249,7 +238,6 @@ int main(void)
 		cmocka_unit_test(a_sample_in_a_helper_goes_to_one_side_of_the_call),
 		cmocka_unit_test(system_calls_have_names_and_unmasking_shows),
 		cmocka_unit_test(references_are_found_without_decoding),
-		cmocka_unit_test(an_add_completes_the_last_adrp_of_its_register),
 		cmocka_unit_test(code_that_is_cut_anywhere_decodes_without_gaps),
 	};
 

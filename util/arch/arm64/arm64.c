@@ -19,25 +19,12 @@ static size_t find_boundary(const u8 *bytes G_GNUC_UNUSED, size_t size G_GNUC_UN
 	return known % ARM64_LENGTH;
 }
 
-/*
- * Whether an add among @size @bytes puts @offset on the page that the adrp at their start leaves in
- * @reg. After another adrp into @reg, only a jump can bring the first page back.
- */
+/* Whether an add among @size @bytes may put @offset on the page that is in @reg. */
 static bool adds_offset(const u8 *bytes, size_t size, u32 reg, u32 offset)
 {
-	bool may_have_page = true;
-
-	for (size_t at = ARM64_LENGTH; at + ARM64_LENGTH <= MIN(size, MAX_ADRP_REACH);
-	     at += ARM64_LENGTH) {
-		u32 word = arm64_word(bytes + at);
-
-		if (may_have_page && (word & ~0x1fU) == (0x91000000 | offset << 10 | reg << 5))
+	for (size_t at = 0; at + ARM64_LENGTH <= MIN(size, MAX_ADRP_REACH); at += ARM64_LENGTH) {
+		if ((arm64_word(bytes + at) & ~0x1fU) == (0x91000000 | offset << 10 | reg << 5))
 			return true;
-		if ((word & 0x9f00001f) == (0x90000000 | reg)) /* adrp */
-			may_have_page = false;
-		else if (bits(word, 30, 26) == 0x05 ||
-			 bits(word, 31, 25) == 0x6b) /* b, bl, br, ret */
-			may_have_page = true;
 	}
 	return false;
 }

@@ -23,19 +23,44 @@ const struct instruction *instruction_before(const struct decoded_function *func
 	return before;
 }
 
+/* Whether the register that @first sets may get to an instruction that adds @offset to it. */
+static bool gets_offset(const struct decoded_function *function, const struct instruction *first,
+			u64 offset)
+{
+	g_autofree bool *seen = g_new0(bool, function->nr_instructions);
+	g_autoptr(GPtrArray) pending = g_ptr_array_new();
+	u8 reg = first->destination.reg;
+
+	g_ptr_array_add(pending, (void *)(first + 1));
+	while (pending->len) {
+		const struct instruction *at = g_ptr_array_steal_index(pending, pending->len - 1);
+		size_t index = at - function->instructions;
+
+		if (index == function->nr_instructions || seen[index])
+			continue;
+		seen[index] = true;
+		if ((at->operation == OP_ADD && at->left.reg == reg &&
+		     (u64)at->immediate == offset) ||
+		    (at->flow == FLOW_JUMP && !at->target))
+			return true;
+		if (at->changes & BIT(reg))
+			continue;
+		if (at->flow != FLOW_CALL && instruction_target(function, at))
+			g_ptr_array_add(pending, (void *)instruction_target(function, at));
+		if (instruction_falls_through(at))
+			g_ptr_array_add(pending, (void *)(at + 1));
+	}
+	return false;
+}
+
 /* An address may also be made in two steps: its page, and then an add of the rest. */
 static bool refers_to(const struct reference *found, u64 target)
 {
-	const struct instruction *first = found->instruction, *all = found->function->instructions;
+	const struct instruction *first = found->instruction;
 	u64 named = first->memory[0].displacement, rest = target % SMALLEST_PAGE;
 
-	if (first->target == target || named == target || (u64)first->immediate == target)
-		return true;
-	for (size_t i = 0; named == target - rest && i < found->function->nr_instructions; i++)
-		if (all[i].operation == OP_ADD && all[i].left.reg == first->destination.reg &&
-		    (u64)all[i].immediate == rest)
-			return true;
-	return false;
+	return first->target == target || named == target || (u64)first->immediate == target ||
+	       (named == target - rest && gets_offset(found->function, first, rest));
 }
 
 static void search_segment(const struct arch *arch, struct dso *dso, u64 start, u64 target,
