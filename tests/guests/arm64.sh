@@ -49,7 +49,7 @@ build() {
 check_workloads() {
 	local name expected
 	(cd "$ARM64/$1" && cp "${@:2}" "$OLDPWD/root/opt")
-	on_arm64 <<<"for name in ${*:2}; do record \$name env ${SETTING-} ./\$name 0.3; done"
+	on_arm64 <<<"for name in ${*:2}; do record \$name env ${SETTING-} ./\$name ${SECONDS_EACH-0.3}; done"
 	for name in "${@:2}"; do
 		explain "$name"
 		expected=$(awk -v name="$name" '$1 == name { print $2 }' "$SOURCE/tests/workloads/truth.tsv")
@@ -70,12 +70,13 @@ test_lse() {
 	check_workloads lse "${WITH_ATOMICS[@]}"
 }
 
+# A burst on a loop of exclusives spends all its traps, so it takes longer to get a second one.
 test_exclusives() {
-	SETTING=GODEBUG=cpu.atomics=off check_workloads exclusives "${WITH_ATOMICS[@]}"
+	SECONDS_EACH=1 SETTING=GODEBUG=cpu.atomics=off check_workloads exclusives "${WITH_ATOMICS[@]}"
 }
 
 test_outline_atomics_on_a_cpu_without_lse() {
-	GUEST_QEMU='-cpu cortex-a72,pmu=off' check_workloads outline atomics{,-padded} shared accounts striped turns
+	SECONDS_EACH=1 GUEST_QEMU='-cpu cortex-a72,pmu=off' check_workloads outline atomics{,-padded} shared accounts striped turns
 }
 
 test_plain_accesses() {

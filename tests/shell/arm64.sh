@@ -164,4 +164,24 @@ test_a_loop_that_traps_hold_up_is_one_access() {
 	assert_value .findings '[]'
 }
 
+# held_twice SECOND_START: one burst catches the first thread alone, and another both.
+held_twice() {
+	local trap
+	trap="event=1 count=30 ip=$(place exclusives hit ldaxr) addr=$HEAP regs=x0:$HEAP"
+	attachment $BURST 20000000 20900000 0 15 900000 0
+	echo "sample $trap $FIRST time=20000001+10000*turn"
+	attachment $BURST 50000000 50900000 0 15 900000 0
+	echo "sample $trap $FIRST time=50000001+10000*turn"
+	echo "sample $trap $SECOND time=$1+10000*turn"
+}
+
+test_a_quiet_burst_casts_no_doubt_if_two_loops_were_held_at_once() {
+	local sample
+	sample="ip=$(place exclusives hit ldaxr)+4 regs=x0:$HEAP"
+	side_by_side exclusives "$sample" "$sample" "$(held_twice 50005000)"
+	assert_value '.findings[].verdict' true-sharing
+	side_by_side exclusives "$sample" "$sample" "$(held_twice 50400000)"
+	assert_value '.conclusive, .findings' 'false []'
+}
+
 run_tests

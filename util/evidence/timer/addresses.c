@@ -242,7 +242,11 @@ static void add_trap(const struct decoder *decoder, const struct found_trap *fou
 				found->trap.time);
 
 	if (found->is_exclusive && looper->trap && looper->burst == burst) {
-		g_array_index(traps, struct trap, looper->trap - 1).was_held = true;
+		struct trap *held = &g_array_index(traps, struct trap, looper->trap - 1);
+		const struct trap *last = &g_array_index(traps, struct trap, traps->len - 1);
+
+		held->was_held = true;
+		held->was_joined |= last != held && last->line == held->line;
 		return;
 	}
 	g_array_append_val(traps, found->trap);

@@ -96,7 +96,8 @@ struct trap {
 	u16 cpu;
 	u8 size;
 	bool writes;
-	bool was_held; /* its thread got no further until the watchpoint was spent */
+	bool was_held;	 /* its thread got no further until the watchpoint was spent */
+	bool was_joined; /* of those: another thread came to the line meanwhile */
 };
 
 /* A stretch of time in which watchpoints were armed. */

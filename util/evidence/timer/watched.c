@@ -45,6 +45,9 @@ struct watched_line {
 	 */
 	double time;
 
+	/* Loops of exclusives cannot trade while watched. But two were held on it at once. */
+	bool saw_meeting;
+
 	const struct trap *first_quiet;
 	struct quietness quietness;
 
@@ -173,6 +176,7 @@ static void judge_burst(struct watch *watch, const struct burst *burst, guint fi
 		haul.last = trap;
 		by_cpu[trap->cpu % MODEL_CPUS]++;
 		was_held |= trap->was_held;
+		watched_line(watch, trap->line)->saw_meeting |= trap->was_joined;
 		haul.nr_transfers += transfers_add(&transfers, trap->cpu, trap->writes);
 	}
 	for (size_t cpu = 0; cpu < MODEL_CPUS; cpu++) {
@@ -400,9 +404,10 @@ static bool is_cleared(struct watch *watch, u32 line)
  */
 static bool is_unsettled(struct watch *watch, u32 line)
 {
+	const struct watched_line *watched = if_watched(watch, line);
 	const struct votes *votes = &watch->votes[line];
 
-	return votes->unsettled > 0 &&
+	return votes->unsettled > 0 && !(watched && watched->saw_meeting) &&
 	       votes->bytes_of_first & votes->bytes_of_others & votes->bytes_written &&
 	       timer_line(watch->samples, line)->side_by_side && !is_cleared(watch, line);
 }
