@@ -32,7 +32,7 @@ check_purposes() {
 		grep -q "^$name|.*$words" advice || echo "$name: no '$words'"
 	done <expected >wrong
 	assert_empty wrong
-	assert_equal "$(wc -l <expected)" 19
+	assert_equal "$(wc -l <expected)" 20
 }
 
 test_gcc() { check_purposes gcc -O2; }
