@@ -38,4 +38,14 @@ check_purposes() {
 test_gcc() { check_purposes gcc -O2; }
 test_clang() { check_purposes clang -O2; }
 
+# With -g1 the debug information lists no parameters.
+test_a_count_that_is_passed_on_is_no_statistic_without_types() {
+	need_decoded_cpu
+	need gcc jq
+	gcc -O2 -g1 -D_GNU_SOURCE "$SOURCE"/tests/naming/{purposes,watch}.c -pthread -Wl,-z,now -o program
+	explain_twice_over
+	jq -r '.findings[] | select(.title == "serial") | .advice' out >advice
+	assert_contains advice 'It is a counter'
+}
+
 run_tests

@@ -29,14 +29,6 @@ static bool was_stripped(const struct elf_file *file)
 	return link || !names_source_files(file);
 }
 
-static bool is_type(const Dwarf_Die *die)
-{
-	int tag = die_tag(die);
-
-	return tag == DW_TAG_base_type || tag == DW_TAG_pointer_type || tag == DW_TAG_typedef ||
-	       die_is_record(die);
-}
-
 /* How to build the code of @unit, if it has only lines; else NULL. */
 static const char *find_better_flag(Dwarf_Die *unit)
 {
@@ -48,11 +40,8 @@ static const char *find_better_flag(Dwarf_Die *unit)
 		return "-g2 in place of -g1";
 	/* Rust's standard library comes with lines alone, whatever the user asks for. */
 	if (!strstr(producer, "clang") || is_library_source(dwarf_diename(unit)) ||
-	    g_str_has_prefix(dwarf_diename(unit) ?: "", "library/"))
+	    g_str_has_prefix(dwarf_diename(unit) ?: "", "library/") || die_unit_has_types(unit))
 		return NULL;
-	for_each_child(child, unit)
-		if (is_type(&child) || die_tag(&child) == DW_TAG_imported_unit)
-			return NULL;
 	if (language != &language_c && language != &language_cxx)
 		return advice_for(language)->keeps_types;
 	return "-g in place of -gline-tables-only";

@@ -181,15 +181,21 @@ static void take_store(struct tracer *tracer, const struct marks *marks,
 	}
 }
 
-/* The function that holds @address, if its DWARF says what the ABI's registers pass. */
+/*
+ * The function that holds @address, if its DWARF says what the ABI's registers pass. Without types,
+ * every function would seem to take and return nothing.
+ */
 static bool find_prototype(const struct tracer *tracer, u64 address, Dwarf_Die *function)
 {
 	g_autoptr(GArray) scopes = address ? dso_find_scopes(tracer->dso, address) : NULL;
+	Dwarf_Die origin;
 
 	if (!scopes || !scopes->len || dso_is_folded(tracer->dso, address))
 		return false;
 	*function = g_array_index(scopes, Dwarf_Die, 0);
-	return !language_of(function)->own_convention;
+	if (!die_reference(function, DW_AT_abstract_origin, &origin))
+		origin = *function;
+	return !language_of(function)->own_convention && die_unit_has_types(&origin);
 }
 
 /* Compilers also compute in the registers that pass values, and leave there what nobody takes. */

@@ -109,3 +109,23 @@ bool die_location(const Dwarf_Die *die, unsigned int name, Dwarf_Attribute *loca
 		location->form = DW_FORM_exprloc;
 	return true;
 }
+
+static bool is_type(const Dwarf_Die *die)
+{
+	int tag = die_tag(die);
+
+	return tag == DW_TAG_base_type || tag == DW_TAG_pointer_type || tag == DW_TAG_typedef ||
+	       die_is_record(die);
+}
+
+bool die_unit_has_types(const Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	if (!dwarf_diecu((Dwarf_Die *)die, &unit, NULL, NULL))
+		return false;
+	for_each_child(child, &unit)
+		if (is_type(&child) || die_tag(&child) == DW_TAG_imported_unit)
+			return true;
+	return false;
+}

@@ -34,5 +34,8 @@ struct source_line die_declared(const Dwarf_Die *die);
 /* The DW_LANG_* of its unit, or -1. */
 int die_language_code(const Dwarf_Die *die);
 
+/* False for assembly, and for a unit with lines alone, as from -g1. */
+bool die_unit_has_types(const Dwarf_Die *die);
+
 /* Interns @text and frees it. */
 const char *intern_take(char *text);
