@@ -87,11 +87,10 @@ test_the_flags_tell_whether_a_branch_skipped_an_access() {
 }
 
 test_time_in_the_kernel_is_unseen_and_its_functions_are_named() {
-	EVENT=flags=sample-id-all explain_timer 'kernel fget fput' 'repeat 400' "${OWN[@]}" \
-		"$FIRST ip=fget count=5" "$SECOND ip=fput count=3" end
+	EVENT=flags=sample-id-all explain_timer 'kernel fget fput fdget' 'repeat 400' "${OWN[@]}" "${OWN[@]}" \
+		"$FIRST ip=fget count=10" "$SECOND ip=fput count=5" "$SECOND ip=fdget" end
 	assert_value '.conclusive, .doubt_cause, .unseen.kernel' 'false kernel 0.8'
-	assert_contains err '80% of the CPU time is in the kernel'
-	assert_contains err 'its busiest functions are fget (50%), fput (30%)'
+	assert_contains err 'most of the CPU time is in the kernel (fget 50%, fput 25%), where'
 	assert_lacks err 'hardly ran'
 }
 

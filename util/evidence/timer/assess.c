@@ -7,6 +7,8 @@
 #include "util/program/function.h"
 
 #define NAMED_KERNEL_FUNCTIONS 3
+/* Share of the CPU time. A function with less does not tell where the time goes. */
+#define NAMED_KERNEL_SHARE 0.1
 
 struct thread_count {
 	u64 nr_samples, nr_unseen;
@@ -214,20 +216,17 @@ static void doubt_kernel(const struct timer_run *run, struct coverage *coverage)
 
 	for (const GList *at = busiest; at && nr_named < NAMED_KERNEL_FUNCTIONS; at = at->next) {
 		const struct function *function = at->data;
+		double share =
+			(double)GPOINTER_TO_SIZE(g_hash_table_lookup(counts, function)) / all;
 
-		if (function->symbol)
-			g_string_append_printf(named, "%s%s (%.0f%%)", nr_named++ ? ", " : "",
-					       function->stable_name,
-					       100 *
-						       (double)GPOINTER_TO_SIZE(g_hash_table_lookup(
-							       counts, function)) /
-						       all);
+		if (function->symbol && share >= NAMED_KERNEL_SHARE)
+			g_string_append_printf(named, "%s%s %.0f%%", nr_named++ ? ", " : " (",
+					       function->stable_name, 100 * share);
 	}
 	coverage_doubt(
 		coverage, DOUBT_KERNEL,
-		"%.0f%% of the CPU time is in the kernel, where these samples show no contention%s%s; %s",
-		100 * coverage->unseen.kernel, nr_named ? "; its busiest functions are " : "",
-		named->str,
+		"most of the CPU time is in the kernel%s%s, where contention does not show: %s",
+		named->str, nr_named ? ")" : "",
 		coverage->kernel_limit
 			?: seen_in_kernel(run->samples)
 			   ? "a timer sees nothing while interrupts are off"

@@ -50,8 +50,7 @@ static bool explain_refusal(int cause, GError **error)
 		return fail(error, "this container hides the kernel's code (" KCORE
 				   "); record on the host, or in a privileged container");
 	if (cause == ENOENT)
-		return fail(error, "this kernel does not show its code, as it has no " KCORE
-				   "; one with CONFIG_PROC_KCORE would");
+		return fail(error, "this kernel has no " KCORE "; boot one with CONFIG_PROC_KCORE");
 	if (geteuid())
 		return fail(error,
 			    "only root may read the kernel's code (" KCORE "); record with sudo");
