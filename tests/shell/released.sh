@@ -22,7 +22,7 @@ setup() {
 		-o root/opt/sample/counters counters.s
 	sed 's/ROUNDS, 10000000/&0/' counters.s | x86_cc -nostdlib -static -o root/opt/sample/longer \
 		-Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x${BUILD_ID/0/f} -x assembler -
-	cc -nostdlib -static -Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x${BUILD_ID/0/1} \
+	x86_cc -nostdlib -static -Wl,-Ttext=0x401000,-Tbss=0x403000,--build-id=0x${BUILD_ID/0/1} \
 		-o root/opt/sample/turnstile turnstile.s
 }
 

@@ -171,6 +171,7 @@ test_jit_map_of_another_process_with_the_pid() {
 	write_jit_map now
 	named="generated [JIT] tid $jit_pid generated+16"
 	record_jit "$HERE" "exit $jit_pid"
+	touch -r perf.data /tmp/perf-$jit_pid.map
 	assert_found j "$named"
 	# By then the machine was up, but the process was not.
 	write_jit_map "$((2 + $(cut -d . -f 1 /proc/uptime) / 2)) seconds ago"
