@@ -82,6 +82,14 @@ void recorder_attach(struct recorder *recorder, enum attachment_kind kind, s32 p
 		output_add(recorder->output, record.data, record.size);
 }
 
+/* With -C, only a part of each thread's time would be recorded. */
+bool waits_are_recorded(const struct record_request *request,
+			const struct recorder_options *options)
+{
+	return !request->no_waits && proc_is_ours() &&
+	       !(recorder_takes_cpus(options) && options->cpus);
+}
+
 void recorder_note(struct recorder *recorder, const char *text)
 {
 	guint count = recorder->notes->lines->len;

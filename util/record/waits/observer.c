@@ -98,14 +98,6 @@ struct looker {
 	bool misses_sleeps;
 };
 
-/* With -C, only a part of each thread's time would be recorded. */
-bool waits_are_recorded(const struct record_request *request,
-			const struct recorder_options *options)
-{
-	return !request->no_waits && proc_is_ours() &&
-	       !(recorder_takes_cpus(options) && options->cpus);
-}
-
 static void *create(struct recorder *recorder)
 {
 	struct looker *looker;
