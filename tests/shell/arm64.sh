@@ -8,7 +8,7 @@
 # shellcheck source=tests/lib-timer.sh
 . "$SOURCE/tests/lib-timer.sh"
 
-readonly REGISTERS=regs=0x1ffffffff HEAP=0x10000000 BURST=5 THREAD_POINTER=3
+readonly REGISTERS=regs=0x1ffffffff HEAP=0x10000000 BURST=5 THREAD_POINTER=3 CALIBRATION=19
 readonly FIRST='task=10/10 cpu=0' SECOND='task=10/11 cpu=1'
 readonly FINDING='.findings[] | .verdict, .title, ([.fields[].writers[]] | unique)'
 
@@ -24,6 +24,10 @@ setup() {
 		void miss(struct stats *stats) { stats->misses++; __asm__(""); }
 		void reach(struct stats *stats) { stats->far++; __asm__(""); }
 		void add(int i, long n) { all[i].sum += n; all[i].count++; }
+		void note(struct stats *stats, volatile long *own) {
+			stats->hits++;
+			own[0] = own[1] = own[2] = own[3] = own[4] = 0;
+		}
 		int main(void) { return 0; }
 	END
 	echo 'struct stats *all;' >all.c
@@ -98,6 +102,22 @@ test_a_helper_that_was_not_called_keeps_its_samples() {
 	side_by_side outline "$sample" "$sample"
 	assert_value '.findings[] | .verdict, .fields[].writers' 'true-sharing ["__aarch64_ldadd8_acq_rel"]'
 	assert_contains err 'outline atomics, which hide their functions'
+}
+
+# Stores to each thread's own memory follow the update, and must not get its samples.
+test_samples_that_land_zero_to_four_late_give_the_same_findings() {
+	local form at skid landed
+	for form in lse exclusives; do
+		at=$(place $form note 'ldaddal|ldaxr')
+		for skid in 0 1 2 3 4; do
+			landed=(0 0 0 0 0 0 0 0)
+			landed[skid]=120
+			side_by_side $form "ip=$at+4*$skid regs=x0:$HEAP,x1:$HEAP+0x100" \
+				"ip=$at+4*$skid regs=x0:$HEAP+8,x1:$HEAP+0x200" \
+				"$(attachment $CALIBRATION 0 1 300 0 "${landed[@]}" "${landed[@]}")"
+			assert_value '.findings[] | .verdict, .title, .time_share' 'false-sharing struct stats.hits 1'
+		done
+	done
 }
 
 test_tags_are_no_part_of_an_address() {
