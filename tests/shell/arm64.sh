@@ -24,7 +24,7 @@ setup() {
 		void miss(struct stats *stats) { stats->misses++; __asm__(""); }
 		void reach(struct stats *stats) { stats->far++; __asm__(""); }
 		void add(int i, long n) { all[i].sum += n; all[i].count++; }
-		void note(struct stats *stats, volatile long *own) {
+		void note(struct stats *stats, volatile int *own) {
 			stats->hits++;
 			own[0] = own[1] = own[2] = own[3] = own[4] = 0;
 		}
@@ -104,7 +104,7 @@ test_a_helper_that_was_not_called_keeps_its_samples() {
 	assert_contains err 'outline atomics, which hide their functions'
 }
 
-# Stores to each thread's own memory follow the update, and must not get its samples.
+# Stores to another shared line follow the update, and must not get its time.
 test_samples_that_land_zero_to_four_late_give_the_same_findings() {
 	local form at skid landed
 	for form in lse exclusives; do
@@ -113,9 +113,9 @@ test_samples_that_land_zero_to_four_late_give_the_same_findings() {
 			landed=(0 0 0 0 0 0 0 0)
 			landed[skid]=120
 			side_by_side $form "ip=$at+4*$skid regs=x0:$HEAP,x1:$HEAP+0x100" \
-				"ip=$at+4*$skid regs=x0:$HEAP+8,x1:$HEAP+0x200" \
+				"ip=$at+4*$skid regs=x0:$HEAP+8,x1:$HEAP+0x120" \
 				"$(attachment $CALIBRATION 0 1 300 0 "${landed[@]}" "${landed[@]}")"
-			assert_value '.findings[] | .verdict, .title, .time_share' 'false-sharing struct stats.hits 1'
+			assert_value '.findings[0] | .verdict, .title, .time_share' 'false-sharing struct stats.hits 1'
 		done
 	done
 }
