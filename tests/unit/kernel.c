@@ -97,7 +97,8 @@ TEST(a_tick_that_waited_for_interrupts_is_blamed_on_nothing)
 
 TEST(spinning_belongs_to_the_lock)
 {
-	/* lea 4(%rdi),%rbx; xchg %eax,(%rdi); mov %rsi,%rdi; 1: pause; mov (%rdi),%eax; jz 1b; ret
+	/*
+	 * lea 4(%rdi),%rbx; xchg %eax,(%rdi); mov %rsi,%rdi; 1: pause; mov (%rdi),%eax; jz 1b; ret
 	 */
 	const char *hex = "48 8d 5f 04 87 07 48 89 f7 f3 90 8b 07 74 fa c3";
 	struct cpu_state cpu = { .registers = { [X86_RBX] = LOCK + 4, [X86_RDI] = CPU_OFFSET } };

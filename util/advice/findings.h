@@ -236,8 +236,10 @@ struct finding {
 	const char *code;	   /* only in an old file: C to paste; else NULL */
 	const char *patch;	   /* a unified diff that makes the whole change; or NULL */
 	const struct patch *edits; /* not saved: the same with the source's exact bytes */
-	/* Not saved, and only on request: those edits, and then each part of them that stands
-	 * alone. */
+	/*
+	 * Not saved, and only on request: those edits, and then each part of them that stands
+	 * alone.
+	 */
 	struct finding_plan *plans;
 	size_t nr_plans;
 };

@@ -7,8 +7,10 @@
 /* For what a library has allocated: if that failed, the program ends as it does in g_malloc(). */
 void *allocated(void *memory);
 
-/* Call it first. From then on free() gives large blocks back to the system, and does not hoard
- * them. */
+/*
+ * Call it first. From then on free() gives large blocks back to the system, and does not hoard
+ * them.
+ */
 void memory_tune(void);
 
 #define HUGE_PAGE_SIZE (2 << 20)

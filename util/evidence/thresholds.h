@@ -263,7 +263,8 @@
 
 /* Factor on the time that a thread's looks cover. Up to this, its unseen end counts as the same. */
 #define MOST_EXTRAPOLATED 3
-/* Standard errors by which a random draw of threads must exceed the time that was seen, to count.
+/*
+ * Standard errors by which a random draw of threads must exceed the time that was seen, to count.
  */
 #define DRAW_SIGNIFICANCE 3
 /*

@@ -37,7 +37,8 @@ enum attachment_kind {
 	ATTACHMENT_RUNTIME_OBJECTS = 12, /* any number */
 	ATTACHMENT_RUNTIME_HABIT = 13,
 	ATTACHMENT_RUNTIME_AREA = 14,
-	/* These two are in looks.h: what threads were doing at @time, and a stack of process @pid.
+	/*
+	 * These two are in looks.h: what threads were doing at @time, and a stack of process @pid.
 	 */
 	ATTACHMENT_LOOKS = 15,
 	ATTACHMENT_STACK = 16,

@@ -28,7 +28,8 @@ struct writer_options {
 	bool big_endian;
 	int zstd_level;	  /* 0: records are not compressed */
 	bool zstd_padded; /* in COMPRESSED2 records, which perf reads since 6.16 */
-	/* Each is a whole frame with a checksum, and not a piece of one stream as perf writes it.
+	/*
+	 * Each is a whole frame with a checksum, and not a piece of one stream as perf writes it.
 	 */
 	bool zstd_checked;
 

@@ -25,8 +25,10 @@ bool perf_can_skip_bpf(const char *perf);
 /* Whether `perf record` takes the events of @options, which end in NULL. The error is perf's. */
 bool perf_try_events(const char *perf, const char *const *options, GError **error);
 
-/* What perf is to be called when it is run. Given a path, it puts its folder on the workload's
- * PATH. */
+/*
+ * What perf is to be called when it is run. Given a path, it puts its folder on the workload's
+ * PATH.
+ */
 #define PERF_NAME "perf"
 
 /* Becomes @perf, with the words of @argv after the first. Returns only if that fails. */

@@ -80,7 +80,8 @@ static struct hold best_hold(const struct search *search, const struct thread_lo
 	return best;
 }
 
-/* A thread that waits for a condition has let go of its mutex, though its code is in the section.
+/*
+ * A thread that waits for a condition has let go of its mutex, though its code is in the section.
  */
 static bool cannot_hold(const struct search *search, const struct thread_look *look)
 {
@@ -153,7 +154,8 @@ static struct hold find_holder(const struct search *search, guint index, bool na
 			return hold_of_owner(search, waiter, owner);
 	}
 	hold = find_any_holder(search, first, end);
-	/* A lock that mostly names its owner is now between two, so any suspect has another lock.
+	/*
+	 * A lock that mostly names its owner is now between two, so any suspect has another lock.
 	 */
 	return names_owner && hold.fit != FIT_SURE ? (struct hold){ 0 } : hold;
 }

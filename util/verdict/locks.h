@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The locks on which threads slept: which they are, who waited for whom, and which of them matter.
+/*
+ * The locks on which threads slept: which they are, who waited for whom, and which of them matter.
  */
 #pragma once
 

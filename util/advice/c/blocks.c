@@ -35,8 +35,10 @@ static bool has_own_malloc(const GPtrArray *files)
 	return false;
 }
 
-/* Whether a + after the expression at @first would bind to a part of it only, as after `1 << 10`.
- * Without @last it is the body of a macro. */
+/*
+ * Whether a + after the expression at @first would bind to a part of it only, as after `1 << 10`.
+ * Without @last it is the body of a macro.
+ */
 static bool binds_loosely(const GPtrArray *files, const struct token *first,
 			  const struct token *last, int depth)
 {

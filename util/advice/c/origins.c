@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where an object's memory and its first value come from. Both may have been made for its layout.
+/*
+ * Where an object's memory and its first value come from. Both may have been made for its layout.
  */
 #include "util/advice/c/trail.h"
 

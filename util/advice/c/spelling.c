@@ -19,7 +19,8 @@ static const char *find_keyword(const Dwarf_Die *die)
 	/* Compilers give C++98 this code, and later standards theirs. */
 	if (die_is_cxx(die))
 		return code == DW_LANG_C_plus_plus ? NULL : "alignas";
-	/* clang before 16 calls every standard C99. C++ may include a header, and has no _Alignas.
+	/*
+	 * clang before 16 calls every standard C99. C++ may include a header, and has no _Alignas.
 	 */
 	if (code == DW_LANG_C || code == DW_LANG_C89 || code == DW_LANG_C99 ||
 	    !matches_any(language_c.suffixes, die_declared(die).path))

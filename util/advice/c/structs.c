@@ -62,7 +62,8 @@ static const struct token *find_in_body(const struct struct_edit *editor, const 
 	return token_is(token, words) ? token : NULL;
 }
 
-/* Whether braces can set its members one by one. A constructor or a private member rules that out.
+/*
+ * Whether braces can set its members one by one. A constructor or a private member rules that out.
  */
 static bool is_aggregate(const struct struct_edit *editor)
 {

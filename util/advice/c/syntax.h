@@ -49,7 +49,8 @@ const struct token *c_function_body(const struct token *open);
 bool c_defines_macro(const struct token *name);
 const struct token *c_macro_body(const struct token *name);
 
-/* The bracket before the parameters of the function, lambda or macro that @name defines; or NULL.
+/*
+ * The bracket before the parameters of the function, lambda or macro that @name defines; or NULL.
  */
 const struct token *c_parameters(const struct token *name);
 

@@ -47,6 +47,7 @@ const struct kernel_time *describe_kernel_time(struct findings *owner, const GAr
 /* A paragraph on it; empty if the kernel takes little of the time. Free it. */
 char *kernel_time_words(const struct findings *findings);
 
-/* The calls that have most of some @entries, and their callers; empty if there are none. Free it.
+/*
+ * The calls that have most of some @entries, and their callers; empty if there are none. Free it.
  */
 char *kernel_calls_words(struct findings *owner, const GArray *entries);

@@ -205,7 +205,8 @@ static bool advise_on_library(GString *advice, const struct contended_lock *lock
 	return true;
 }
 
-/* Returns false if what the holder does is not the trouble, but how often the lock changes hands.
+/*
+ * Returns false if what the holder does is not the trouble, but how often the lock changes hands.
  */
 static bool advise_on_holder(GString *advice, const struct contended_lock *lock,
 			     const struct finding *finding, double line_seconds)

@@ -86,7 +86,8 @@ static bool outranks(const struct findings *findings, const struct finding *lock
 		       : cost > finding_cost_share(findings, other);
 }
 
-/* @ranks has BIT(rank) for some findings. Returns it for when the one at @upper and the next swap.
+/*
+ * @ranks has BIT(rank) for some findings. Returns it for when the one at @upper and the next swap.
  */
 static u64 swap_ranks(u64 ranks, size_t upper)
 {

@@ -207,7 +207,8 @@ void advise_sharing_less(GString *advice, const struct describer *describer,
 		    finding_actor(subject->finding));
 	else
 		advise_by_purpose(advice, subject, purpose, &language->remedies);
-	/* In the kernel, those who look at a count may be other processes, or have interrupts off.
+	/*
+	 * In the kernel, those who look at a count may be other processes, or have interrupts off.
 	 */
 	if (purpose == PURPOSE_LOCK && !finding_is_in_kernel(subject->finding))
 		advise_on_guarded(advice, study, subject, &language->remedies);

@@ -24,7 +24,8 @@ const struct language_advice kernel_advice = {
 
 const char *kernel_remedy_for(const char *name)
 {
-	/* The first that matches decides. Only functions that serve one kind of object are listed.
+	/*
+	 * The first that matches decides. Only functions that serve one kind of object are listed.
 	 */
 	const struct library_remedy from_outside[] = {
 		{ LIST("struct file.*", "slab(filp,*", "fget*", "fdget*", "fput", "fput_many"),

@@ -305,7 +305,8 @@ static bool is_busy(const struct meeting *meeting)
 	return meeting->uses[0]->is_busy || meeting->uses[1]->is_busy;
 }
 
-/* Room that is added to each element of an array costs misses, which stray samples do not pay for.
+/*
+ * Room that is added to each element of an array costs misses, which stray samples do not pay for.
  */
 static bool is_worth_growing(const struct advisor *advisor, const struct meeting *meeting)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The kernel's time, by the system call or the fault that led there and by the code that made it.
+/*
+ * The kernel's time, by the system call or the fault that led there and by the code that made it.
  */
 #pragma once
 
@@ -21,7 +22,8 @@ struct kernel_entry {
 /* All struct kernel_entry of a recording by our own recorder. Needs session->machine. */
 GArray *kernel_entries_read(struct session *session);
 
-/* The start and the end (u64) of each burst, in which the kernel's time is that of our own traps.
+/*
+ * The start and the end (u64) of each burst, in which the kernel's time is that of our own traps.
  */
 GArray *burst_edges_read(const struct machine *machine);
 

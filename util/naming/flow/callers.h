@@ -16,7 +16,8 @@ struct reference {
 };
 
 struct callers {
-	/* The code that calls a function or takes its address; some twice. It ends past MAX_CALLS.
+	/*
+	 * The code that calls a function or takes its address; some twice. It ends past MAX_CALLS.
 	 */
 	GArray *references;
 	bool has_others; /* data has its address, or other objects may call it */

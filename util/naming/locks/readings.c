@@ -381,7 +381,8 @@ static void add_holding(struct readings *readings, const struct wait_stack *stac
 
 	if (!taker.call.function)
 		return;
-	/* If the taker was inlined, the thread may be in code of its caller that was moved there.
+	/*
+	 * If the taker was inlined, the thread may be in code of its caller that was moved there.
 	 */
 	for (guint i = levels->len; i-- && level_at(levels, i)->frame == taker.frame;) {
 		if (own == levels->len || level_at(levels, i)->call.function == taker.call.function)
@@ -401,7 +402,8 @@ static void add_holding(struct readings *readings, const struct wait_stack *stac
 		if (level->is_library)
 			break;
 	}
-	/* No section tells that a runtime's thread is only about to get the lock, or to leave it.
+	/*
+	 * No section tells that a runtime's thread is only about to get the lock, or to leave it.
 	 */
 	if (stack->language && holding.nr_callees &&
 	    (wait_rule_of(*holding.callees)->kind || function_unlocks(*holding.callees)))

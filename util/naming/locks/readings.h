@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a thread's stack says of locks: which one it waits for, and which it has. Not thread-safe.
+/*
+ * What a thread's stack says of locks: which one it waits for, and which it has. Not thread-safe.
  */
 #pragma once
 
@@ -18,7 +19,8 @@ struct waiting {
 	enum wait_kind kind;
 	const struct wait_rule *rule; /* where in its lock the word lies */
 	struct user_call call;
-	/* The library's function that the program called there, and the lock is a part of; or NULL.
+	/*
+	 * The library's function that the program called there, and the lock is a part of; or NULL.
 	 */
 	const char *library;
 	const struct language *language; /* of the call */

@@ -22,7 +22,8 @@ enum action {
 struct effect {
 	enum action action;
 	enum wait_kind kind; /* of the lock, if known */
-	/* The call in the callee that does it; its instruction is NULL if the callee is no wrapper.
+	/*
+	 * The call in the callee that does it; its instruction is NULL if the callee is no wrapper.
 	 */
 	struct code_point inner;
 };

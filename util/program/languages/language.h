@@ -109,7 +109,8 @@ struct language {
 	const char *const *content_methods;  /* those of containers that return the contents */
 	const char *const *closure_types; /* patterns, where the structs of captures have names */
 
-	/* Its calls ignore the ABI: they may pass an argument in any register, and change them all.
+	/*
+	 * Its calls ignore the ABI: they may pass an argument in any register, and change them all.
 	 */
 	bool own_convention;
 

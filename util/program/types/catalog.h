@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What has been read of the DWARF of one object, and what it says of scopes, functions and owners.
+/*
+ * What has been read of the DWARF of one object, and what it says of scopes, functions and owners.
  */
 #pragma once
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What `check` has found out, in words. It names neither the host nor the user, so it can be
- * shared. */
+/*
+ * What `check` has found out, in words. It names neither the host nor the user, so it can be
+ * shared.
+ */
 #pragma once
 
 #include "util/perfdata/attachments.h"

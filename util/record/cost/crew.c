@@ -133,7 +133,8 @@ static u32 faults_at(const struct crew *crew, u64 address)
 	return GPOINTER_TO_UINT(g_hash_table_lookup(crew->faults, GSIZE_TO_POINTER(address)));
 }
 
-/* Counts a fault against each instruction whose brake a thread escaped; with @of_all, against all.
+/*
+ * Counts a fault against each instruction whose brake a thread escaped; with @of_all, against all.
  */
 static void count_faults(struct crew *crew, bool of_all)
 {

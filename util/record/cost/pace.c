@@ -12,7 +12,8 @@
 #define CODE_SHIFT 8
 #define ANY_CODE UINT64_MAX
 
-/* A thread that is not seen working for this much CPU time is waiting, in the kernel or in a loop.
+/*
+ * A thread that is not seen working for this much CPU time is waiting, in the kernel or in a loop.
  */
 #define LONGEST_BREAK (4 * LAP_TIME)
 /* A thread that spins for this share of its time beside the others is idle, and gains nothing. */
@@ -29,7 +30,8 @@
 #define CERTAIN_STEPS 10
 /* Else it may be that of an inner loop, which starts again in at most this share of the steps... */
 #define MOST_RESTARTS 0.3
-/* ...if alone it is steady: the standard deviation of its speed is at most this share of the mean.
+/*
+ * ...if alone it is steady: the standard deviation of its speed is at most this share of the mean.
  */
 #define MOST_SPREAD 0.3
 

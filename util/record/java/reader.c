@@ -3,7 +3,8 @@
 #include "util/record/java/accesses.h"
 #include "util/record/java/threads.h"
 
-/* A sample is of use only if it is read before the next collection, so look several times by then.
+/*
+ * A sample is of use only if it is read before the next collection, so look several times by then.
  */
 #define LOOKS_IN_AN_EPOCH 4
 #define MIN_INTERVAL MILLISECOND

@@ -85,8 +85,10 @@ void kernel_visit_maps(void (*visit)(void *context, struct map_record *map), voi
 		    start)
 			ranges_add(loaded, start, start + size, strsep(&line, " "), 0);
 	}
-	/* From Linux 6.4 on the size includes data that lies elsewhere, so the next must cut it
-	 * off. */
+	/*
+	 * From Linux 6.4 on the size includes data that lies elsewhere, so the next must cut it
+	 * off.
+	 */
 	ranges_sort(loaded);
 	for (guint i = 0; i < loaded->len; i++) {
 		const struct range *module = range_at(loaded, i);

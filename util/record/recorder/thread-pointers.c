@@ -37,8 +37,10 @@ static void on_sample(void *recorder, const struct sample *sample, struct live_t
 	if (thread->thread_pointer || sample->time < thread->next_pointer_search)
 		return;
 	thread->thread_pointer = find_thread_pointer(thread->tid);
-	/* The first failure is stored too, or the pointer of an earlier thread of this id would
-	 * hold. */
+	/*
+	 * The first failure is stored too, or the pointer of an earlier thread of this id would
+	 * hold.
+	 */
 	if (thread->thread_pointer || !thread->next_pointer_search) {
 		put_u64(&data, thread->thread_pointer);
 		recorder_attach(recorder, ATTACHMENT_THREAD_POINTER, thread->process->pid,

@@ -19,7 +19,8 @@ enum walk_step {
 	WALK_STOP,
 };
 
-/* Visits @top and all below it; a folder both before (FTS_D) and after (FTS_DP). False if stopped.
+/*
+ * Visits @top and all below it; a folder both before (FTS_D) and after (FTS_DP). False if stopped.
  */
 bool tree_walk(const char *top, enum walk_step (*visit)(void *context, const FTSENT *entry),
 	       void *context);

@@ -7,7 +7,8 @@
 #define LEAST_DEFAULT_PAIRS 12
 /* With so many, the interval is a small part of the noise of one pair. */
 #define MAX_PAIRS 1000
-/* A search for a gain gives up only after so many pairs without one, and this share of its budget.
+/*
+ * A search for a gain gives up only after so many pairs without one, and this share of its budget.
  */
 #define LEAST_MISSES 3
 #define LEAST_PATIENCE 0.1

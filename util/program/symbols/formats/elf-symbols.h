@@ -26,7 +26,8 @@ struct got_slot {
 	bool is_variable; /* it gets the address of a variable */
 };
 
-/* The struct got_slot of the PLT, and @with_others those of variables or with a name; by address.
+/*
+ * The struct got_slot of the PLT, and @with_others those of variables or with a name; by address.
  */
 GArray *elf_got_slots(const struct elf_file *file, bool with_others);
 

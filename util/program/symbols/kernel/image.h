@@ -56,7 +56,8 @@ void kernel_image_index(struct kernel_image *image);
 /* The symbol that holds @address, or NULL. */
 const struct range *kernel_symbol_at(struct kernel_image *image, u64 address);
 
-/* The same for a variable, or for the copy of one that belongs to @cpu. Else that is NOT_PER_CPU.
+/*
+ * The same for a variable, or for the copy of one that belongs to @cpu. Else that is NOT_PER_CPU.
  */
 const struct range *kernel_variable_at(struct kernel_image *image, u64 address, u32 *cpu);
 

@@ -11,7 +11,8 @@ void dsos_add_to_kernel(struct dsos *dsos, const struct attachment *attachment);
 /* The kernel itself; NULL if the recording has no map of it. */
 struct dso *dsos_kernel(const struct dsos *dsos);
 
-/* What is added to the address of a per-CPU variable on each CPU (u64); empty or NULL if unknown.
+/*
+ * What is added to the address of a per-CPU variable on each CPU (u64); empty or NULL if unknown.
  */
 const GArray *dsos_cpu_offsets(struct dsos *dsos);
 

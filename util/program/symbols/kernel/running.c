@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The running kernel's image, from /proc/kallsyms and /proc/kcore. Nothing here changes the kernel.
+/*
+ * The running kernel's image, from /proc/kallsyms and /proc/kcore. Nothing here changes the kernel.
  */
 #include "util/program/symbols/kernel/image.h"
 

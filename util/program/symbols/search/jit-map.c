@@ -11,7 +11,8 @@
 
 /* A file's times may be whole seconds. */
 #define SLACK NANOSECONDS_PER_SECOND
-/* A recording's clock is not adjusted, and NTP moves the wall clock by under one part in so many.
+/*
+ * A recording's clock is not adjusted, and NTP moves the wall clock by under one part in so many.
  */
 #define CLOCK_PRECISION 1000
 
