@@ -119,16 +119,27 @@ test_only_its_owner_can_read_a_recording() {
 }
 
 # Most bytes of zstd's output are literals, whose damage only a checksum shows.
-test_damage_to_a_compressed_recording_is_noticed() {
-	local start size place
-	c2c record --timer -z ./spin 300
-	read -r start size < <(od -An -tu8 -j40 -N16 perf.data)
-	for place in 3 4 5 6 7; do
-		cp perf.data damaged
-		printf '\1\2' | dd of=damaged bs=1 seek=$((start + size * place / 10)) conv=notrunc status=none
-		c2c profile --stdio -i damaged
-		cmp -s perf.data damaged || assert_matches err 'damaged|zstd rejects'
+# Prints the middle of each compressed record. Their checksums do not cover the headers.
+middles_of_compressed() {
+	local at length end type size
+	read -r at length < <(od -An -tu8 -j40 -N16 perf.data)
+	for ((end = at + length; at < end; at += size)); do
+		read -r type _ _ size < <(od -An -tu2 -j"$at" -N8 perf.data)
+		((type != 81)) || echo $((at + size / 2))
 	done
+}
+
+test_damage_to_a_compressed_recording_is_noticed() {
+	local place
+	c2c record --timer -z ./spin 300
+	middles_of_compressed | sed -n 1,5p >places
+	assert_matches places '^[0-9]+$'
+	while read -r place; do
+		cp perf.data damaged
+		printf '\1\2\3\4\5\6\7\10' | dd of=damaged bs=1 seek="$place" conv=notrunc status=none
+		c2c profile --stdio -i damaged </dev/null
+		assert_matches err 'damaged|zstd rejects'
+	done <places
 }
 
 run_tests
