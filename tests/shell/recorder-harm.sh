@@ -103,7 +103,8 @@ test_registers_give_away_no_data() {
 }
 
 test_a_copy_of_the_stack_ends_before_the_environment() {
-	export SECRET=sesame
+	# Lazy binding saves the vector registers in a frame, with any string that was just compared.
+	export SECRET=sesame LD_BIND_NOW=1
 	# shellcheck disable=SC2016 # for the inner shell
 	c2c record --timer --call-graph dwarf,65528 sh -c './spin 100 open"$SECRET"'
 	assert_equal "$(grep -caE 'SECRET=|opensesame' perf.data)" 0
