@@ -246,7 +246,7 @@ static void add_trap(const struct decoder *decoder, const struct found_trap *fou
 		const struct trap *last = &g_array_index(traps, struct trap, traps->len - 1);
 
 		held->was_held = true;
-		held->was_joined |= last != held && last->line == held->line;
+		held->was_joined |= last != held;
 		return;
 	}
 	g_array_append_val(traps, found->trap);

@@ -12,7 +12,7 @@
 #define SLOW_RETRY (30 * MILLISECOND)
 #define LAST_RETRY (1000 * MILLISECOND)
 /* One that cannot be read after this time is not just starting. */
-#define LONGEST_START (1000 * MILLISECOND)
+#define LONGEST_START SECOND
 /* A process that failed for fewer samples than these, as one that ended at once, gets no note. */
 #define NOTEWORTHY_SAMPLES 200
 /* A process without samples needs no quick looks. */
