@@ -149,6 +149,8 @@ static int show(const struct report *report, struct session *session, const stru
 		.analysis = report->data ? analysis : NULL,
 	};
 
+	if (!analysis)
+		recording_drop_unpacked(session->recording);
 	if (report->json)
 		return print_json(&view, session->notes);
 #ifdef HAVE_SLANG

@@ -70,16 +70,20 @@ void turns_wait(struct turns *turns, size_t number)
 	while (turns->now < number && g_get_monotonic_time() - start < SPIN_MICROSECONDS)
 		continue;
 	pthread_mutex_lock(&turns->lock);
-	while (turns->now < number)
+	while (turns->now < number) {
+		turns->awaited = MIN(turns->awaited, number);
 		pthread_cond_wait(&turns->changed, &turns->lock);
+	}
 	pthread_mutex_unlock(&turns->lock);
 }
 
 void turns_pass(struct turns *turns)
 {
 	pthread_mutex_lock(&turns->lock);
-	turns->now++;
-	pthread_cond_broadcast(&turns->changed);
+	if (++turns->now >= turns->awaited) {
+		turns->awaited = SIZE_MAX;
+		pthread_cond_broadcast(&turns->changed);
+	}
 	pthread_mutex_unlock(&turns->lock);
 }
 

@@ -37,11 +37,12 @@ struct turns {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	_Atomic size_t now;
+	size_t awaited; /* no sleeper waits for an earlier one: waking a CPU takes microseconds */
 };
 
 #define TURNS_INIT                                                     \
 	{                                                              \
-		PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0 \
+		PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, SIZE_MAX \
 	}
 
 /* Until @number turns have passed. */

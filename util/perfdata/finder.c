@@ -153,18 +153,16 @@ static void start_inflating(struct finder *finder, struct record_frame frame)
 /* One step towards the next block: its frame, which may be empty. */
 static struct record_frame advance(struct finder *finder, struct attempt *attempt)
 {
-	GByteArray *buffer = attempt->buffer;
 	struct record_frame frame;
 
 	if (finder->inflater && !inflater_is_idle(finder->inflater)) {
-		const char *damage = inflater_read(finder->inflater, buffer, BLOCK_SIZE);
+		const char *damage = inflater_read(finder->inflater, attempt->buffer, BLOCK_SIZE, &frame);
 
 		if (damage)
 			end_part(finder, damage);
 		attempt->read.end = 0;
 		attempt->place.fd = -1;
-		return frame_records(
-			cursor_over(buffer->data, buffer->len, finder->recording->swap));
+		return frame;
 	}
 	attempt->place.fd = part_at(finder, finder->part)->fd;
 	attempt->place.offset = finder->offset;

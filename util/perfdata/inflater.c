@@ -5,7 +5,6 @@
 #include <zstd_errors.h>
 
 #include "util/base/memory.h"
-#include "util/perfdata/frame.h"
 
 #define STEP_SIZE (1 << 17)
 #define FREE_OUTPUT (64 << 20) /* before MAX_COMPRESSION_RATIO applies */
@@ -53,7 +52,7 @@ bool inflater_is_mid_record(const struct inflater *inflater)
 	return inflater->partial->len;
 }
 
-static void take_record(struct inflater *inflater, GByteArray *out)
+static void take_record(struct inflater *inflater, GByteArray *out, struct record_frame *sum)
 {
 	const u8 *start = inflater->stored.records.at;
 	struct record record;
@@ -65,13 +64,14 @@ static void take_record(struct inflater *inflater, GByteArray *out)
 		record.body.left = MIN(record.body.left, unpadded);
 	} else if (record.type != RECORD_COMPRESSED) {
 		g_byte_array_append(out, start, (guint)(inflater->stored.records.at - start));
+		++*(record.type == PERF_RECORD_SAMPLE ? &sum->nr_samples : &sum->nr_others);
 		return;
 	}
 	inflater->input = (ZSTD_inBuffer){ record.body.at, record.body.left, 0 };
 	inflater->busy = record.body.left;
 }
 
-static const char *inflate_step(struct inflater *inflater, GByteArray *out)
+static const char *inflate_step(struct inflater *inflater, GByteArray *out, struct record_frame *sum)
 {
 	GByteArray *partial = inflater->partial;
 	guint start = out->len;
@@ -95,6 +95,8 @@ static const char *inflate_step(struct inflater *inflater, GByteArray *out)
 			    (guint)(output.pos - frame.size));
 	g_byte_array_set_size(out, start + (guint)frame.size);
 	inflater->bytes_out += frame.size;
+	sum->nr_samples += frame.nr_samples;
+	sum->nr_others += frame.nr_others;
 
 	if (ZSTD_isError(result))
 		return "compressed data that zstd rejects";
@@ -107,16 +109,19 @@ static const char *inflate_step(struct inflater *inflater, GByteArray *out)
 	return NULL;
 }
 
-const char *inflater_read(struct inflater *inflater, GByteArray *out, size_t size)
+const char *inflater_read(struct inflater *inflater, GByteArray *out, size_t size, struct record_frame *frame)
 {
 	const char *damage = NULL;
 
+	*frame = (struct record_frame){ 0 };
 	g_byte_array_set_size(out, 0);
 	while (!damage && out->len < size && !inflater_is_idle(inflater)) {
 		if (inflater->busy)
-			damage = inflate_step(inflater, out);
+			damage = inflate_step(inflater, out, frame);
 		else
-			take_record(inflater, out);
+			take_record(inflater, out, frame);
 	}
+	frame->start = out->data;
+	frame->size = out->len;
 	return damage;
 }

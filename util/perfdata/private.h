@@ -2,6 +2,8 @@
 /* What the files of util/perfdata share among themselves. */
 #pragma once
 
+#include <pthread.h>
+
 #include "util/base/table.h"
 #include "util/perfdata/block-list.h"
 #include "util/perfdata/plain.h"
@@ -32,6 +34,8 @@ struct recording_private {
 	bool force;
 	struct block_list *blocks; /* after a whole pass that could keep them all; or NULL */
 	bool is_too_large_to_keep;
+	pthread_t dropper; /* of earlier blocks */
+	bool has_dropper;
 
 	GPtrArray *events;    /* what recording->events points into */
 	struct table ids;     /* sample id -> index in id_events */

@@ -12,6 +12,8 @@
 #include "util/perfdata/private.h"
 
 #define RING_SIZE 8
+/* The unpacker sets the pace, so it is spared waking a thread for each block. */
+#define BLOCKS_A_WAKE (RING_SIZE / 2)
 
 struct unpacker {
 	pthread_t thread;
@@ -70,6 +72,8 @@ static void *unpack_all(void *context)
 		unpacker->done[i % RING_SIZE] = reader->finder.done;
 		turns_pass(&unpacker->filled);
 	}
+	for (size_t i = 1; i < BLOCKS_A_WAKE; i++)
+		turns_pass(&unpacker->filled);
 	return NULL;
 }
 
@@ -117,7 +121,8 @@ static u64 take_unpacked(struct unpacker *unpacker, struct attempt *attempt)
 	const struct attempt *ready = &unpacker->ring[next % RING_SIZE];
 	u64 done;
 
-	turns_wait(&unpacker->filled, next + 1);
+	if (unpacker->filled.now <= next)
+		turns_wait(&unpacker->filled, next + BLOCKS_A_WAKE);
 	done = unpacker->done[next % RING_SIZE];
 	attempt->place = ready->place;
 	attempt->block = ready->block;

@@ -39,10 +39,29 @@ struct recording *recording_open(const char *path, bool force, struct notes *not
 	return g_steal_pointer(&recording);
 }
 
+static void *drop_blocks(void *blocks)
+{
+	block_list_free(blocks);
+	return NULL;
+}
+
+void recording_drop_unpacked(struct recording *recording)
+{
+	struct recording_private *priv = recording->priv;
+
+	if (!priv->blocks || priv->blocks->unpacked < 0 || priv->has_dropper)
+		return;
+	priv->has_dropper = !pthread_create(&priv->dropper, NULL, drop_blocks, priv->blocks);
+	if (priv->has_dropper)
+		priv->blocks = NULL;
+}
+
 void recording_close(struct recording *recording)
 {
 	struct recording_private *priv = recording->priv;
 
+	if (priv->has_dropper)
+		pthread_join(priv->dropper, NULL);
 	g_clear_pointer(&priv->blocks, block_list_free);
 	g_array_unref(priv->parts);
 	g_ptr_array_unref(priv->events);

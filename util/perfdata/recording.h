@@ -58,6 +58,12 @@ struct recording *recording_open(const char *path, bool force, struct notes *not
 void recording_close(struct recording *recording);
 DEFINE_AUTO(struct recording, recording_close)
 
+/*
+ * Call it after what is likely the last scan. The temporary file of unpacked records takes long to
+ * delete, and another thread then does that meanwhile. Any later scan unpacks again.
+ */
+void recording_drop_unpacked(struct recording *recording);
+
 /* The event that a sample id belongs to, or NULL. */
 const struct event *recording_find_event(const struct recording *recording, u64 id);
 
