@@ -96,14 +96,9 @@ static void sort_ticks(struct simulation *run)
 					   ticks->all[ticks->count - 1].time, false);
 
 	for (const struct timer_sample *sample = ticks->all; sample < ticks->all + ticks->count;
-	     sample++) {
-		struct unsorted_sample *room = sorter_room(sorter, 0);
-
-		room->sample = *sample;
-		memcpy(room->accesses, timer_access_at(ticks, sample, 0),
-		       sample->nr_accesses * sizeof(*room->accesses));
-		sorter_add(sorter, 0, 0, NULL);
-	}
+	     sample++)
+		ticks_add(sorter_room(sorter, 0, sample->time), sample,
+			  timer_access_at(ticks, sample, 0), NULL);
 	run->timer.samples->sorter = sorter;
 	assert_true(sorter_finish(sorter, run->timer.samples));
 }

@@ -20,6 +20,7 @@ struct scan {
 	void *context;
 	struct turns commits;
 	_Atomic u64 nr_samples, nr_damaged;
+	_Atomic u64 early_time, late_time;
 };
 
 struct session *session_open(const struct session_options *options, struct notes *notes,
@@ -66,6 +67,19 @@ static void show_progress(const struct scan *scan)
 		reader_stop(scan->reader);
 }
 
+static void note_time(struct scan *scan, struct block block)
+{
+	u64 early = scan->early_time, late = scan->late_time;
+	struct sample first;
+
+	if (!block.nr_samples || !block_next_sample(&block, &first))
+		return;
+	while (first.time < early && !atomic_compare_exchange_weak(&scan->early_time, &early, first.time))
+		continue;
+	while (first.time > late && !atomic_compare_exchange_weak(&scan->late_time, &late, first.time))
+		continue;
+}
+
 static void scan_blocks(void *context, unsigned int worker)
 {
 	g_autoptr(GByteArray) buffer = g_byte_array_new();
@@ -74,8 +88,10 @@ static void scan_blocks(void *context, unsigned int worker)
 
 	while (reader_next(scan->reader, buffer, &block)) {
 		scan->nr_samples += block.nr_samples;
-		if (scan->sideband)
+		if (scan->sideband) {
 			sideband_gather(scan->sideband, worker, block);
+			note_time(scan, block);
+		}
 		if (scan->visit)
 			scan->visit(scan->context, worker, &block);
 		if (scan->commit) {
@@ -137,6 +153,8 @@ static bool finish_first_scan(struct scan *scan, GError **error)
 	struct session *session = scan->session;
 
 	session->nr_samples = scan->nr_samples;
+	session->late_time = scan->late_time;
+	session->early_time = MIN(scan->early_time, session->late_time);
 	session->machine = sideband_replay(scan->sideband, session->dsos, &session->losses, error);
 	if (!session->machine)
 		return false;
@@ -158,8 +176,7 @@ static bool run_scan(struct session *session, unsigned int nr_workers, block_vis
 			     visit,
 			     commit,
 			     context,
-
-			     .commits = TURNS_INIT };
+			     .commits = TURNS_INIT, .early_time = UINT64_MAX };
 
 	parallel_run(nr_workers, scan_blocks, &scan);
 	session->nr_scans++;

@@ -32,7 +32,8 @@ struct session {
 
 	/* Set by the first scan. */
 	struct machine *machine;
-	u64 nr_samples; /* sample records */
+	u64 nr_samples;		   /* sample records */
+	u64 early_time, late_time; /* nearly all lie between: each block's first one does */
 	struct losses losses;
 
 	unsigned int nr_scans;

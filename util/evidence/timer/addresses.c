@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The second scan of timer samples: works out the addresses that each used. */
+/* Works out the addresses that timer samples used, and has the second scan for those that waited. */
 #include "util/evidence/timer/decoder.h"
 
 #include "util/base/numbering.h"
@@ -30,9 +30,7 @@ struct finder {
 
 struct search {
 	const struct decoder *decoder;
-	struct stacks *stacks;
 	struct finder *finders; /* by worker */
-	struct sorter *sorter;
 };
 
 /* Works out the values at the site of @sample. False if it tells nothing. */
@@ -46,9 +44,9 @@ static bool evaluate(const struct decoder *decoder, const struct sample *sample,
 	return true;
 }
 
-/* An access that crosses into the next line is on both. */
-static void add_access(struct unsorted_sample *tick, const struct observation *observation,
-		       u8 index)
+/* Writes it at @next, and returns what follows. One that crosses into the next line is on both. */
+static struct timer_access *add_access(struct timer_access *next,
+				       const struct observation *observation, u8 index)
 {
 	const struct site_access *access = &observation->site->accesses[index];
 	u64 start = observation->values[access->address];
@@ -57,37 +55,56 @@ static void add_access(struct unsorted_sample *tick, const struct observation *o
 	if (observation->site->function->is_kernel && start > LAST_ADDRESS
 		    ? start < ~LAST_ADDRESS || start >= -SMALLEST_PAGE
 		    : start < FIRST_ADDRESS || start > LAST_ADDRESS)
-		return;
+		return next;
 	for (u64 at = start; at < end; at = (at | (TIMER_LINE_SIZE - 1)) + 1)
-		tick->accesses[tick->sample.nr_accesses++] = (struct timer_access){
+		*next++ = (struct timer_access){
 			.address = at,
 			.in_site = index,
 			.size = MIN(end - at, TIMER_LINE_SIZE - at % TIMER_LINE_SIZE),
 			.blamed = access->blamed && at == start,
 			.writes = access->memory->writes,
 		};
+	return next;
 }
 
-static void add_accesses(const struct decoder *decoder, const struct sample *sample,
-			 struct observation *observation, struct unsorted_sample *tick)
+static u16 cpu_of(const struct sample *sample)
 {
-	const struct timer_place *place =
-		place_at(&decoder->samples->places->known, tick->sample.place);
-	const struct sample_site *site = place->site;
+	return sample->cpu < MAX_CPUS ? sample->cpu : ACCESS_NO_CPU;
+}
+
+bool decoder_add_tick(const struct decoder *decoder, unsigned int worker,
+		      const struct found_tick *tick)
+{
+	const struct sample *sample = tick->sample;
+	const struct sample_site *site = tick->site;
+	struct ticks *ticks = sorter_room(decoder->samples->sorter, worker, sample->time);
+	struct timer_access *first = ticks->accesses + ticks->nr_accesses, *end = first;
 	bool lacks_address = site && site->follows_access;
 
-	if (site && site->nr_accesses && evaluate(decoder, sample, place, observation)) {
-		for (u8 i = 0; i < site->nr_accesses; i++) {
-			enum certainty made =
-				paths_confirm(decoder->paths, observation, &site->accesses[i]);
+	for (u8 i = 0; tick->observation && i < site->nr_accesses; i++) {
+		enum certainty made =
+			paths_confirm(decoder->paths, tick->observation, &site->accesses[i]);
 
-			if (made == ACCESS_MADE)
-				add_access(tick, observation, i);
-			if (made != ACCESS_UNKNOWN && site->accesses[i].blamed)
-				lacks_address = false;
-		}
+		if (made == ACCESS_MADE)
+			end = add_access(end, tick->observation, i);
+		if (made != ACCESS_UNKNOWN && site->accesses[i].blamed)
+			lacks_address = false;
 	}
-	tick->sample.lacks_address = lacks_address;
+	if (ticks->stacks)
+		ticks->stacks[ticks->count] =
+			end > first ? stacks_capture(decoder->stacks, worker, sample) : NULL;
+	ticks->all[ticks->count++] = (struct timer_sample){
+		sample->time,
+		(u32)ticks->nr_accesses,
+		tick->place,
+		tick->thread,
+		cpu_of(sample),
+		(u8)(end - first),
+		.is_alone = is_within(decoder->alone_edges, sample->time),
+		.lacks_address = lacks_address,
+	};
+	ticks->nr_accesses += (size_t)(end - first);
+	return !lacks_address;
 }
 
 /* Narrows @trap from the watched word to the very bytes, if the registers still tell them. */
@@ -144,11 +161,6 @@ static ALWAYS_INLINE u32 find_place(const struct decoder *decoder, struct finder
 	return place_of(decoder, finder, sample);
 }
 
-static u16 cpu_of(const struct sample *sample)
-{
-	return sample->cpu < MAX_CPUS ? sample->cpu : ACCESS_NO_CPU;
-}
-
 static void decode_trap(const struct search *search, unsigned int worker, u32 block,
 			struct sample *sample, u32 thread)
 {
@@ -166,7 +178,7 @@ static void decode_trap(const struct search *search, unsigned int worker, u32 bl
 	found.trap = (struct trap){
 		.time = sample->time,
 		.address = sample->addr,
-		.stack = search->stacks ? stacks_capture(search->stacks, worker, sample) : NULL,
+		.stack = decoder->stacks ? stacks_capture(decoder->stacks, worker, sample) : NULL,
 		.place = index,
 		.thread = thread,
 		.cpu = cpu_of(sample),
@@ -178,26 +190,20 @@ static void decode_trap(const struct search *search, unsigned int worker, u32 bl
 	g_array_append_val(finder->traps, found);
 }
 
-static void decode_tick(const struct search *search, unsigned int worker, u32 block,
-			struct sample *sample, u32 thread)
+static void decode_tick(const struct search *search, unsigned int worker, struct sample *sample,
+			u32 thread)
 {
 	const struct decoder *decoder = search->decoder;
 	struct finder *finder = &search->finders[worker];
-	struct unsorted_sample *tick = sorter_room(search->sorter, worker);
-	const struct stack *stack = NULL;
+	struct found_tick tick = { sample, thread, .place = find_place(decoder, finder, sample) };
+	const struct timer_place *place = place_at(&decoder->samples->places->known, tick.place);
 
-	tick->sample = (struct timer_sample){
-		sample->time,
-		.place = find_place(decoder, finder, sample),
-		.thread = thread,
-		.cpu = cpu_of(sample),
-		.is_alone = is_within(decoder->alone_edges, sample->time),
-	};
-	add_accesses(decoder, sample, &finder->observation, tick);
-	finder->nr_lacking[tick->sample.place] += tick->sample.lacks_address;
-	if (search->stacks && tick->sample.nr_accesses)
-		stack = stacks_capture(search->stacks, worker, sample);
-	sorter_add(search->sorter, worker, block, stack);
+	if (!waits_for_second_scan(decoder, place))
+		return;
+	tick.site = place->site;
+	if (evaluate(decoder, sample, place, &finder->observation))
+		tick.observation = &finder->observation;
+	finder->nr_lacking[tick.place] += !decoder_add_tick(decoder, worker, &tick);
 }
 
 static void decode_block(void *context, unsigned int worker, struct block *block)
@@ -214,7 +220,7 @@ static void decode_block(void *context, unsigned int worker, struct block *block
 					       site_of(&search->finders[worker], &sample))))
 			continue;
 		if (is_tick(decoder, &sample))
-			decode_tick(search, worker, block->index, &sample, thread);
+			decode_tick(search, worker, &sample, thread);
 		else if (is_trap(decoder, &sample))
 			decode_trap(search, worker, block->index, &sample, thread);
 	}
@@ -284,16 +290,13 @@ static void collect_lacking(const struct search *search)
 	}
 }
 
-bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks, GError **error)
+bool decoder_find_rest(const struct decoder *decoder, GError **error)
 {
 	struct session *session = decoder->session;
 	g_autofree struct finder *finders = workers_new(struct finder, session->nr_workers);
-	struct sorter *sorter = sorter_new(session->nr_workers, decoder->nr_ticks,
-					   decoder->first_time, decoder->last_time, stacks);
-	struct search search = { decoder, stacks, finders, sorter };
+	struct search search = { decoder, finders };
 	bool done;
 
-	decoder->samples->sorter = sorter;
 	for (unsigned int i = 0; i < session->nr_workers; i++) {
 		finders[i].decoder = decoder;
 		finders[i].traps = cleared_array_new(struct found_trap);
@@ -302,10 +305,5 @@ bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks
 	done = session_scan(session, decode_block, &search, error);
 	collect_traps(&search);
 	collect_lacking(&search);
-	if (done && !sorter_finish(sorter, decoder->samples))
-		return fail(
-			error,
-			"%s has over %d timer samples or accesses in them; record a shorter run",
-			session->recording->name, MAX_TIMER_ACCESSES);
 	return done;
 }

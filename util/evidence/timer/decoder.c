@@ -2,6 +2,7 @@
 #include "util/evidence/timer/decoder.h"
 
 #include "util/base/numbering.h"
+#include "util/evidence/timer/sorter.h"
 #include "util/program/callchain/stacks.h"
 #include "util/program/symbols/kernel/objects.h"
 
@@ -118,6 +119,7 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 	struct decoder decoder = { samples,
 				   session,
 				   event,
+				   stacks,
 				   .arch = arch_of_elf_machine(
 					   recording_elf_machine(session->recording)),
 				   .burst_edges = burst_edges,
@@ -134,8 +136,15 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 		decoder.cpu_offsets = dsos_cpu_offsets(session->dsos);
 	read_bursts(&decoder);
 	read_times_alone(&decoder);
-	if (!decoder_learn(&decoder, error) || !decoder_find_addresses(&decoder, stacks, error))
+	samples->sorter = sorter_new(session->nr_workers, session->nr_samples, session->early_time,
+				     session->late_time, stacks);
+	if (!decoder_learn(&decoder, error) || (decoder.has_rest && !decoder_find_rest(&decoder, error)))
 		return NULL;
+	if (!sorter_finish(samples->sorter, samples)) {
+		fail(error, "%s has over %d timer samples or accesses in them; record a shorter run",
+		     session->recording->name, MAX_TIMER_ACCESSES);
+		return NULL;
+	}
 	timer_places_note_unreadable(samples->places, samples->count, session->notes);
 	timer_places_note_hidden(samples->places, samples->count, session);
 	return g_steal_pointer(&samples);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the two scans of timer samples share. The first learns hints from all samples, with which
- * the second finds the addresses of each. A tick is a sample of the timer, and a trap one of a
- * watchpoint. Ticks in a burst, while watchpoints are armed, are left out: traps attract them.
+ * What the two scans of timer samples share. The first learns hints from all samples, and finds the
+ * addresses of those that need none. The second finds those of the rest. A tick is a sample of the
+ * timer, and a trap one of a watchpoint. Ticks in a burst, while watchpoints are armed, are left
+ * out: traps attract them.
  */
 #pragma once
 
@@ -15,6 +16,7 @@ struct decoder {
 	struct timer_samples *samples;
 	struct session *session;
 	const struct event *event;
+	struct stacks *stacks; /* or NULL */
 	const struct arch *arch;
 	/* In what registers_of() gives. */
 	u32 register_offsets[MAX_REGISTERS], flags_offset, registers_size;
@@ -25,14 +27,33 @@ struct decoder {
 	/* From the first scan. */
 	struct pointers *pointers;
 	struct thread_paths *paths;
-	u64 nr_ticks, first_time, last_time; /* of those that become samples */
+	bool has_rest; /* for the second */
 };
 
-/* The first scan. It finds the places and the threads, learns hints, and counts kernel time. */
+/* The first scan. It also finds the places and the threads, and counts kernel time. */
 bool decoder_learn(struct decoder *decoder, GError **error);
 
-/* The second. It fills the samples, their accesses and the traps, but for their lines. */
-bool decoder_find_addresses(const struct decoder *decoder, struct stacks *stacks, GError **error);
+/* The second. It adds the traps too. */
+bool decoder_find_rest(const struct decoder *decoder, GError **error);
+
+/* Unwinding a call chain reads objects, which the first scan is still opening. */
+static inline bool waits_for_second_scan(const struct decoder *decoder,
+					 const struct timer_place *place)
+{
+	return place->needs_hints || (decoder->stacks && place->site && place->site->nr_accesses);
+}
+
+/* A tick, and what it has been found to be. */
+struct found_tick {
+	const struct sample *sample;
+	u32 thread, place; /* their indexes */
+	const struct sample_site *site; /* or NULL */
+	const struct observation *observation; /* with its values; NULL if it tells nothing */
+};
+
+/* Hands @tick to the sorter with its accesses. False if it waited for one that it does not show. */
+bool decoder_add_tick(const struct decoder *decoder, unsigned int worker,
+		      const struct found_tick *tick);
 
 static inline bool is_trap(const struct decoder *decoder, const struct sample *sample)
 {

@@ -14,8 +14,10 @@ struct learner {
 	struct observation observation;
 	/* What this worker knows already. It counts the ticks in its copy of the places. */
 	struct place_list places;
-	struct table threads;
-	u64 nr_ticks, first_time, last_time, nr_alone_in_kernel;
+	struct table threads; /* the first so many of all */
+	u64 nr_alone_in_kernel;
+	bool has_rest;
+	unsigned int worker;
 
 	/* Of the block at hand. */
 	struct pile pointer_lessons, path_lessons;
@@ -43,32 +45,38 @@ static void see_kernel(const struct decoder *decoder, struct learner *learner,
 }
 
 static ALWAYS_INLINE void learn_from(const struct decoder *decoder, struct learner *learner,
-				     const struct sample *sample, struct timer_place *place)
+				     const struct sample *sample, u32 thread, u32 index)
 {
 	struct observation *observation = &learner->observation;
+	struct timer_place *place = place_at(&learner->places, index);
+	struct found_tick tick = { sample, thread, index, .site = place->site };
+	bool is_a_tick = sample->event == decoder->event, is_due, tells;
 
 	if (sample->mode == PERF_RECORD_MISC_KERNEL && !place->site) {
 		see_kernel(decoder, learner, sample);
 		return;
 	}
-	if (sample->event == decoder->event) {
-		place->nr_samples++;
-		learner->nr_ticks++;
-		learner->first_time = MIN(learner->first_time, sample->time);
-		learner->last_time = MAX(learner->last_time, sample->time);
+	place->nr_samples += is_a_tick;
+	if (place->site && !registers_of(sample).left) {
+		place = place_at(&learner->places, NO_PLACE);
+		tick = (struct found_tick){ sample, thread, .place = NO_PLACE };
 	}
-	if (!observe(decoder, sample, place, observation))
-		return;
-	if (place->teaches) {
-		if (!decoder_read_state(decoder, sample, place, observation))
-			return;
+	is_due = is_a_tick && !waits_for_second_scan(decoder, place);
+	learner->has_rest |= !is_due;
+	tells = observe(decoder, sample, place, observation);
+	if (tells && (place->teaches || (is_due && place->site->nr_accesses)) &&
+	    decoder_read_state(decoder, sample, place, observation)) {
 		observation->failed_recalls = solution_apply(
 			&place->site->solution, &observation->state, NULL, observation->values);
+		tick.observation = observation;
 		/* The kernel's pointers change with each task that runs, between any two ticks. */
-		if (sample->mode == PERF_RECORD_MISC_USER)
+		if (place->teaches && sample->mode == PERF_RECORD_MISC_USER)
 			pointers_draw(observation, &learner->pointer_lessons);
 	}
-	paths_draw(observation, &learner->path_lessons);
+	if (tells && (tick.observation || !place->teaches))
+		paths_draw(observation, &learner->path_lessons);
+	if (is_due)
+		place->nr_lacking += !decoder_add_tick(decoder, learner->worker, &tick);
 }
 
 /* A search for the place of a sample, which may be moved on the way. */
@@ -107,7 +115,7 @@ static const struct sample_site *find_site(void *context, const struct sample *s
 }
 
 /* False if the sample must be put off, as its place or that of its call may be new. */
-static ALWAYS_INLINE bool learn_at_place(struct lookup *lookup, const struct sample *sample)
+static ALWAYS_INLINE bool learn_at_place(struct lookup *lookup, const struct sample *sample, u32 thread)
 {
 	struct place_list *places = &lookup->learner->places;
 	u32 place = find_place(lookup, sample);
@@ -123,15 +131,17 @@ static ALWAYS_INLINE bool learn_at_place(struct lookup *lookup, const struct sam
 		sample = &moved;
 		place = find_place(lookup, sample);
 	}
-	learn_from(lookup->decoder, lookup->learner, sample, place_at(places, place));
+	learn_from(lookup->decoder, lookup->learner, sample, thread, place);
 	return true;
 }
 
 static void see_code(const struct decoder *decoder, struct learner *learner,
 		     const struct sample *sample)
 {
-	if (table_find(&learner->threads, sample_thread_key(sample)) == TABLE_NONE ||
-	    !learn_at_place(&(struct lookup){ decoder, learner, .adds = false }, sample))
+	u32 thread = table_find(&learner->threads, sample_thread_key(sample));
+
+	if (thread == TABLE_NONE ||
+	    !learn_at_place(&(struct lookup){ decoder, learner, .adds = false }, sample, thread))
 		*pile_add(&learner->put_off, struct sample) = *sample;
 }
 
@@ -157,16 +167,17 @@ static void commit_block(void *context, unsigned int worker, struct block *block
 	struct learning *learning = context;
 	const struct decoder *decoder = learning->decoder;
 	struct learner *learner = &learning->learners[worker];
+	struct table *threads = &decoder->samples->threads;
 	const struct table_key *in_kernel;
 	const struct sample *put_off = learner->put_off.items;
 
 	for (size_t i = 0; i < learner->put_off.count; i++) {
-		const struct sample *sample = &put_off[i];
+		u32 thread = table_add(threads, sample_thread_key(&put_off[i]));
 
-		table_add(&decoder->samples->threads, sample_thread_key(sample));
-		table_add(&learner->threads, sample_thread_key(sample));
-		learn_at_place(&(struct lookup){ decoder, learner, .adds = true }, sample);
+		learn_at_place(&(struct lookup){ decoder, learner, .adds = true }, &put_off[i], thread);
 	}
+	while (learner->threads.count < threads->count)
+		table_add(&learner->threads, threads->keys[learner->threads.count]);
 	in_kernel = learner->in_kernel.items;
 	for (size_t i = 0; i < learner->in_kernel.count; i++)
 		++*numbered_item(learning->kernel_counts, u64,
@@ -199,12 +210,13 @@ static void count_kernel_functions(const struct learning *learning)
 
 static void finish_learner(struct decoder *decoder, struct learner *learner)
 {
-	for (u32 i = 0; i < learner->places.keys.count; i++)
-		place_at(&decoder->samples->places->known, i)->nr_samples +=
-			place_at(&learner->places, i)->nr_samples;
-	decoder->nr_ticks += learner->nr_ticks;
-	decoder->first_time = MIN(decoder->first_time, learner->first_time);
-	decoder->last_time = MAX(decoder->last_time, learner->last_time);
+	for (u32 i = 0; i < learner->places.keys.count; i++) {
+		struct timer_place *place = place_at(&decoder->samples->places->known, i);
+
+		place->nr_samples += place_at(&learner->places, i)->nr_samples;
+		place->nr_lacking += place_at(&learner->places, i)->nr_lacking;
+	}
+	decoder->has_rest |= learner->has_rest;
 	decoder->samples->nr_alone_in_kernel += learner->nr_alone_in_kernel;
 
 	place_list_clear(&learner->places);
@@ -223,13 +235,11 @@ bool decoder_learn(struct decoder *decoder, GError **error)
 	struct learning learning = { decoder, learners, .kernel_counts = kernel_counts };
 	bool done;
 
-	decoder->first_time = UINT64_MAX;
 	for (unsigned int i = 0; i < nr_workers; i++)
-		learners[i].first_time = UINT64_MAX;
+		learners[i].worker = i;
 	done = session_scan_in_order(decoder->session, study_block, commit_block, &learning, error);
 	for (unsigned int i = 0; i < nr_workers; i++)
 		finish_learner(decoder, &learners[i]);
-	decoder->first_time = MIN(decoder->first_time, decoder->last_time);
 	pointers_finish(decoder->pointers);
 	decoder->samples->trap_time = paths_finish(decoder->paths);
 	if (done)

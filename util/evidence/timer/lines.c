@@ -115,7 +115,7 @@ static void sieve_slice(void *context, unsigned int worker, size_t slice)
 	struct ticks *ticks = &survey->surveyors[worker].ticks;
 	struct touch touches[MAX_TOUCHES];
 
-	sorter_peek(survey->samples->sorter, worker, slice, ticks);
+	sorter_peek(survey->samples->sorter, slice, ticks);
 	for (size_t next = 0; next < ticks->count;) {
 		size_t count = list_touches(survey, worker, &next, touches);
 

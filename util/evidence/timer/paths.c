@@ -41,6 +41,7 @@ struct lesson {
 		SETTLED_TRAP, /* the same, and its flags would have told so */
 		OTHER_TRAP,
 	} kind;
+	u32 nr_repeats;	      /* of IN_FUNCTION */
 	struct table_key key; /* each kind has the tid in the low half of b */
 	u64 trap_time, trapped_address;
 };
@@ -122,11 +123,23 @@ static struct lesson lesson_of_trap(const struct observation *observation)
 			return (struct lesson){ ask_flags(observation, access) == ACCESS_MADE
 							? SETTLED_TRAP
 							: TRAP_ON_PATH,
-						trap_key(observation, access),
+						.key = trap_key(observation, access),
 						observation->trap_time,
 						observation->values[access->address] };
 	}
-	return (struct lesson){ OTHER_TRAP, function_key(observation), observation->trap_time, 0 };
+	return (struct lesson){ OTHER_TRAP, .key = function_key(observation), observation->trap_time, 0 };
+}
+
+/* A thread's ticks mostly come in a row, and often in one function. */
+static void draw_function(struct table_key key, struct pile *lessons)
+{
+	struct lesson *last =
+		lessons->count ? (struct lesson *)lessons->items + lessons->count - 1 : NULL;
+
+	if (last && last->kind == IN_FUNCTION && last->key.a == key.a && last->key.b == key.b)
+		last->nr_repeats++;
+	else
+		*pile_add(lessons, struct lesson) = (struct lesson){ IN_FUNCTION, .key = key };
 }
 
 void paths_draw(const struct observation *observation, struct pile *lessons)
@@ -137,8 +150,7 @@ void paths_draw(const struct observation *observation, struct pile *lessons)
 		*pile_add(lessons, struct lesson) = lesson_of_trap(observation);
 		return;
 	}
-	*pile_add(lessons, struct lesson) =
-		(struct lesson){ IN_FUNCTION, .key = function_key(observation) };
+	draw_function(function_key(observation), lessons);
 	for (unsigned int i = 0; i < site->nr_accesses; i++) {
 		const struct site_access *access = &site->accesses[i];
 
@@ -166,7 +178,7 @@ static void learn(struct thread_paths *paths, const struct lesson *lesson)
 	if (index == TABLE_NONE)
 		return;
 	if (lesson->kind == IN_FUNCTION)
-		++*hint_at(table, u64, index);
+		*hint_at(table, u64, index) += 1 + lesson->nr_repeats;
 	else if (lesson->kind == GUESS)
 		hint_at(table, struct path, index)->nr_guesses++;
 	else if (lesson->kind == WITNESS)

@@ -61,6 +61,15 @@ static bool teaches(const struct sample_site *site)
 	return has_join || site->nr_sightings;
 }
 
+static bool needs_hints(const struct sample_site *site)
+{
+	bool needs = false;
+
+	for (unsigned int i = 0; i < site->nr_accesses; i++)
+		needs |= site->accesses[i].guessed || site->accesses[i].recalls & ~NEEDS_THREAD_POINTER;
+	return needs;
+}
+
 u32 timer_places_add(struct timer_places *places, const struct map *map, u64 ip)
 {
 	u32 index = table_number(&places->known.keys, place_key(map, ip));
@@ -74,6 +83,7 @@ u32 timer_places_add(struct timer_places *places, const struct map *map, u64 ip)
 		place.bias = ip - link_address;
 		place.is_in_helper = sample_site_is_in_helper(place.site);
 		place.teaches = place.site && teaches(place.site);
+		place.needs_hints = place.site && needs_hints(place.site);
 	}
 	g_array_append_val(places->known.all, place);
 	return index;

@@ -18,6 +18,7 @@ struct timer_place {
 	u64 bias;			/* its address, less the one in the ELF file */
 	bool is_in_helper;		/* as its site says */
 	bool teaches;			/* a sample tells more than that it was here: see hints.h */
+	bool needs_hints;		/* to know its accesses */
 	struct dso *dso;
 	u64 nr_samples;
 	u64 nr_lacking; /* of those: they waited for memory, but do not show where */

@@ -22,19 +22,11 @@
 #define SAMPLES_IN_STRETCH 1024
 #define ACCESSES_IN_STRETCH 4096
 
-/* Samples that follow each other in a block, and are of one slice. */
-struct stretch {
-	const u8 *piece;
-	u32 block;
-};
-
 struct shelver {
-	struct unsorted_sample *room;
 	struct ticks open; /* the stretch that is not packed yet; later, a slice to be sorted */
 	size_t open_slice;
-	u32 open_block;
 	struct packer packers[MAX_ERAS];
-	struct pile *stretches; /* by slice */
+	struct pile *stretches; /* const u8 *, by slice: the pieces of samples that came in a row */
 	size_t nr_samples, nr_accesses;
 	struct pile order; /* struct keyed, for sorting */
 } WORKER_LOCAL;
@@ -65,8 +57,6 @@ struct sorter *sorter_new(unsigned int nr_workers, size_t count, u64 first_time,
 	};
 	for (struct shelver *shelver = sorter->shelvers; shelver < sorter->shelvers + nr_workers;
 	     shelver++) {
-		shelver->room = workers_allocate(sizeof(*shelver->room) +
-						 UINT8_MAX * sizeof(struct timer_access));
 		shelver->stretches = workers_new(struct pile, nr_slices);
 		ticks_make_room(&shelver->open, SAMPLES_IN_STRETCH, ACCESSES_IN_STRETCH + UINT8_MAX,
 				has_stacks);
@@ -80,7 +70,7 @@ static void release_slice(const struct sorter *sorter, size_t slice)
 		struct pile *stretches = &sorter->shelvers[worker].stretches[slice];
 
 		for (size_t i = 0; i < stretches->count; i++)
-			packed_release(((const struct stretch *)stretches->items)[i].piece);
+			packed_release(((const u8 **)stretches->items)[i]);
 		g_free(stretches->items);
 		*stretches = (struct pile){ 0 };
 	}
@@ -98,7 +88,6 @@ void sorter_free(struct sorter *sorter)
 		release_slice(sorter, i);
 	for (struct shelver *shelver = sorter->shelvers;
 	     shelver < sorter->shelvers + sorter->nr_workers; shelver++) {
-		free(shelver->room);
 		ticks_clear(&shelver->open);
 		clear_packers(shelver);
 		free(shelver->stretches);
@@ -106,11 +95,6 @@ void sorter_free(struct sorter *sorter)
 	}
 	free(sorter->shelvers);
 	g_free(sorter);
-}
-
-struct unsorted_sample *sorter_room(struct sorter *sorter, unsigned int worker)
-{
-	return sorter->shelvers[worker].room;
 }
 
 static void close_stretch(const struct sorter *sorter, struct shelver *shelver)
@@ -121,28 +105,25 @@ static void close_stretch(const struct sorter *sorter, struct shelver *shelver)
 		return;
 	shelver->nr_samples += shelver->open.count;
 	shelver->nr_accesses += shelver->open.nr_accesses;
-	*pile_add(&shelver->stretches[shelver->open_slice], struct stretch) =
-		(struct stretch){ ticks_pack(&shelver->open, &shelver->packers[era]),
-				  shelver->open_block };
+	*pile_add(&shelver->stretches[shelver->open_slice], const u8 *) =
+		ticks_pack(&shelver->open, &shelver->packers[era]);
 }
 
-void sorter_add(struct sorter *sorter, unsigned int worker, u32 block, const struct stack *stack)
+struct ticks *sorter_room(struct sorter *sorter, unsigned int worker, u64 time)
 {
 	struct shelver *shelver = &sorter->shelvers[worker];
-	u64 time = MAX(shelver->room->sample.time, sorter->first_time) - sorter->first_time;
+	u64 elapsed = MAX(time, sorter->first_time) - sorter->first_time;
 	size_t slice =
-		G_LIKELY(time - shelver->open_slice * sorter->slice_time < sorter->slice_time)
+		G_LIKELY(elapsed - shelver->open_slice * sorter->slice_time < sorter->slice_time)
 			? shelver->open_slice
-			: MIN(time / sorter->slice_time, sorter->nr_slices - 1);
+			: MIN(elapsed / sorter->slice_time, sorter->nr_slices - 1);
 
-	if (shelver->open_slice != slice || shelver->open_block != block ||
-	    shelver->open.count == SAMPLES_IN_STRETCH ||
+	if (shelver->open_slice != slice || shelver->open.count == SAMPLES_IN_STRETCH ||
 	    shelver->open.nr_accesses >= ACCESSES_IN_STRETCH) {
 		close_stretch(sorter, shelver);
 		shelver->open_slice = slice;
-		shelver->open_block = block;
 	}
-	ticks_add(&shelver->open, &shelver->room->sample, shelver->room->accesses, stack);
+	return &shelver->open;
 }
 
 bool sorter_finish(struct sorter *sorter, struct timer_samples *samples)
@@ -162,25 +143,38 @@ size_t sorter_nr_slices(const struct sorter *sorter)
 	return sorter->nr_slices;
 }
 
-void sorter_peek(struct sorter *sorter, unsigned int worker, size_t slice, struct ticks *ticks)
+void sorter_peek(const struct sorter *sorter, size_t slice, struct ticks *ticks)
 {
-	struct keyed *order, *next;
-	size_t count = 0;
-
-	for (unsigned int i = 0; i < sorter->nr_workers; i++)
-		count += sorter->shelvers[i].stretches[slice].count;
-	next = order = pile_reserve(&sorter->shelvers[worker].order, 2 * count + 1, struct keyed);
-	for (unsigned int i = 0; i < sorter->nr_workers; i++) {
-		const struct pile *pile = &sorter->shelvers[i].stretches[slice];
-		const struct stretch *stretches = pile->items;
-
-		for (size_t at = 0; at < pile->count; at++)
-			*next++ = (struct keyed){ stretches[at].block, stretches[at].piece };
-	}
-	sort_keyed(order, order + count, count);
 	ticks_empty(ticks);
-	for (size_t i = 0; i < count; i++)
-		ticks_unpack(ticks, order[i].item);
+	for (unsigned int worker = 0; worker < sorter->nr_workers; worker++) {
+		const struct pile *stretches = &sorter->shelvers[worker].stretches[slice];
+
+		for (size_t i = 0; i < stretches->count; i++)
+			ticks_unpack(ticks, ((const u8 **)stretches->items)[i]);
+	}
+}
+
+/* Of two samples of one time. Only a made-up recording has such of one thread. */
+static int compare_ties(const void *left, const void *right, void *ticks)
+{
+	const struct timer_sample *a = ((const struct keyed *)left)->item;
+	const struct timer_sample *b = ((const struct keyed *)right)->item;
+	int order = COMPARE(a->thread, b->thread) ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->place, b->place) ?: COMPARE(a->nr_accesses, b->nr_accesses);
+
+	for (unsigned int i = 0; !order && i < a->nr_accesses; i++)
+		order = COMPARE(timer_access_at(ticks, a, i)->address,
+				timer_access_at(ticks, b, i)->address);
+	return order;
+}
+
+static void sort_ties(struct keyed *order, struct ticks *ticks)
+{
+	for (size_t first = 0, end; first < ticks->count; first = end) {
+		for (end = first + 1; end < ticks->count && order[end].key == order[first].key;)
+			end++;
+		if (end - first > 1)
+			qsort_r(order + first, end - first, sizeof(*order), compare_ties, ticks);
+	}
 }
 
 void sorter_take(struct sorter *sorter, unsigned int worker, size_t slice, struct ticks *ticks)
@@ -189,12 +183,13 @@ void sorter_take(struct sorter *sorter, unsigned int worker, size_t slice, struc
 	const struct ticks *unsorted = &shelver->open;
 	struct keyed *order;
 
-	sorter_peek(sorter, worker, slice, &shelver->open);
+	sorter_peek(sorter, slice, &shelver->open);
 	release_slice(sorter, slice);
 	order = pile_reserve(&shelver->order, 2 * unsorted->count + 1, struct keyed);
 	for (size_t i = 0; i < unsorted->count; i++)
 		order[i] = (struct keyed){ unsorted->all[i].time, &unsorted->all[i] };
 	sort_keyed(order, order + unsorted->count, unsorted->count);
+	sort_ties(order, &shelver->open);
 
 	ticks_empty(ticks);
 	ticks_make_room(ticks, unsorted->count, unsorted->nr_accesses, sorter->has_stacks);
