@@ -102,13 +102,21 @@ static void sign_line(void *context, unsigned int worker, size_t index)
 	const struct contended_line *line = &clustering->contention->lines[index];
 	struct sightings *sightings = &clustering->sightings[worker];
 
-	for (size_t i = 0; i < line->nr_accesses; i++) {
-		struct access access = line_access_in_turn(line, i);
-		const struct map *map =
-			map_cache_find(&sightings->maps, clustering->contention->session->machine,
-				       access.mode, access.pid, access.time, access.ip);
+	for (size_t i = 0; i < line->nr_accesses;) {
+		struct access first = line_access(line, i);
+		const struct map_cache_slot *slot = map_cache_slot_of(
+			&sightings->maps, clustering->contention->session->machine, first.mode,
+			first.pid, first.time, first.ip);
+		struct user user = { sight(sightings, slot->extent.map, line, i), 1 };
 
-		add_user(sightings, (struct user){ sight(sightings, map, line, i), 1 });
+		for (i++; i < line->nr_accesses; i++, user.nr_samples++) {
+			struct access access = line_access_in_turn(line, i);
+
+			if (access.ip != first.ip ||
+			    !map_slot_has(slot, access.mode, access.pid, access.time, access.ip))
+				break;
+		}
+		add_user(sightings, user);
 	}
 	*signature =
 		(struct signature){ line,

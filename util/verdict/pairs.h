@@ -16,8 +16,7 @@ struct sample_range {
 	u32 span; /* of the first */
 	u32 thread;
 	/* Only in pairs across threads. */
-	u16 cpu;
-	bool is_trap;
+	u32 cpu, is_trap; /* narrower ones would stall each copy of the range */
 	u64 time;
 };
 

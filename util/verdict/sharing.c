@@ -15,9 +15,7 @@ struct target {
 	u32 start, end;
 	u32 nr_alone;	 /* samples that have this span and no other */
 	u32 nr_touching; /* samples */
-	struct {
-		u64 nr_pairs, nr_overlaps;
-	} gaps[NR_GAPS];
+	u64 nr_pairs[NR_GAPS][2]; /* by whether they overlap */
 };
 
 struct survey {
@@ -67,8 +65,7 @@ static u32 count_touching(const struct survey *survey)
 
 static inline void count_pair(struct target *target, unsigned int gap, bool overlaps)
 {
-	target->gaps[gap].nr_pairs++;
-	target->gaps[gap].nr_overlaps += overlaps;
+	target->nr_pairs[gap][overlaps]++;
 }
 
 static void count_overlaps(const struct survey *survey, struct sample_range own,
@@ -124,8 +121,10 @@ static void fill_span(struct span *span, const struct target *target, u32 nr_sam
 	struct overlaps sum = { 0 };
 
 	for (unsigned int gap = 0; gap < NR_GAPS; gap++) {
-		sum.seen += (double)target->gaps[gap].nr_overlaps;
-		sum.predicted += (double)target->gaps[gap].nr_pairs * chance;
+		const u64 *nr_pairs = target->nr_pairs[gap];
+
+		sum.seen += (double)nr_pairs[true];
+		sum.predicted += (double)(nr_pairs[false] + nr_pairs[true]) * chance;
 		span->overlaps[gap] = sum;
 	}
 }

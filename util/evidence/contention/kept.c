@@ -14,7 +14,7 @@
 #define SLAB_SIZE (32 << 10)
 #define MANY_LINES 65536
 #define SHORT_LINE (SLAB_SIZE / 4)  /* bytes: the end of a slab that is too short goes unused */
-#define WORTH_DISCARDING (16 << 20) /* bytes in all */
+#define WORTH_DISCARDING (32 << 20) /* bytes in all */
 
 G_STATIC_ASSERT(!offsetof(struct access, time) && !offsetof(struct repeat, time));
 

@@ -10,99 +10,28 @@
 /* Share of the CPU time. A function with less does not tell where the time goes. */
 #define NAMED_KERNEL_SHARE 0.1
 
-struct thread_count {
-	u64 nr_samples, nr_unseen;
-	u64 last_time;
-};
-
-struct survey {
-	const struct timer_run *run;
-	struct coverage *coverage;
-	struct thread_count *threads; /* while the samples are counted */
-
-	u64 nr_together;     /* not of a thread that ran alone */
-	u64 nr_lacking;	     /* an address */
-	double worst_thread; /* the largest unseen share of a busy thread */
-	double missed_ticks;
-};
-
-/*
- * A timer that leaves out the kernel keeps its beat there, but stops while its thread sleeps. So
- * gaps of whole periods, beyond those that sleeps give by chance, are ticks in the kernel.
- */
-static double ticks_missed_in(u64 gap, u64 period)
+/* The samples that are not of a thread which ran alone. */
+static double count_together(const struct timer_run *run)
 {
-	double periods = (double)gap / (double)period, whole = round(periods);
-
-	if (whole < 2 || whole > MAX_MISSED_TICKS)
-		return 0;
-	return (whole - 1) * (fabs(periods - whole) <= TICK_JITTER
-				      ? 1
-				      : -2 * TICK_JITTER / (1 - 2 * TICK_JITTER));
-}
-
-static void survey_ticks(void *context, struct ticks *ticks)
-{
-	struct survey *survey = context;
-	u64 period = survey->run->period, nr_alone = 0, nr_addressed = 0, nr_undecoded = 0;
-
-	for (const struct timer_sample *sample = ticks->all; sample < ticks->all + ticks->count;
-	     sample++) {
-		struct thread_count *thread = &survey->threads[sample->thread];
-		bool is_undecoded = !timer_sample_site(survey->run->samples, sample);
-
-		nr_alone += sample->is_alone;
-		nr_addressed += !!sample->nr_accesses;
-		nr_undecoded += is_undecoded;
-		survey->nr_lacking += sample->lacks_address;
-		if (thread->nr_samples++ && sample->time - thread->last_time > period * 3 / 2)
-			survey->missed_ticks +=
-				ticks_missed_in(sample->time - thread->last_time, period);
-		thread->nr_unseen += is_undecoded | sample->lacks_address;
-		thread->last_time = sample->time;
-	}
-	survey->coverage->nr_alone += nr_alone;
-	survey->coverage->nr_addressed += nr_addressed;
-	survey->coverage->nr_undecoded += nr_undecoded;
-}
-
-static struct survey survey_samples(const struct timer_run *run, struct coverage *coverage)
-{
-	const struct timer_samples *samples = run->samples;
-	g_autofree struct thread_count *threads =
-		g_new0(struct thread_count, samples->threads.count);
-	double busy = MAX(BUSY_THREAD_SHARE * (double)samples->count, BUSY_THREAD_SAMPLES);
-	struct survey survey = { run, coverage, .threads = threads };
-
-	timer_samples_visit_in_order(samples, survey_ticks, &survey);
-	survey.threads = NULL;
-	survey.nr_together = samples->count - coverage->nr_alone;
-	for (u32 i = 0; i < samples->threads.count; i++) {
-		coverage->nr_threads += !!threads[i].nr_samples;
-		if ((double)threads[i].nr_samples >= busy)
-			survey.worst_thread =
-				MAX(survey.worst_thread,
-				    (double)threads[i].nr_unseen / (double)threads[i].nr_samples);
-	}
-	return survey;
+	return (double)(run->samples->count - run->survey.nr_alone);
 }
 
 /*
  * The kernel's share of the CPU time: from samples in the kernel, else from the tasks' accounted
  * times, else from missed ticks. Those are rough, and count only if they are most of the time.
  */
-static double kernel_share(const struct timer_run *run, const struct survey *survey)
+static double kernel_share(const struct timer_run *run)
 {
-	double in_user = (double)survey->nr_together,
+	double in_user = count_together(run),
 	       in_kernel = (double)run->samples->nr_in_kernel;
-	double guess = survey->missed_ticks / (survey->missed_ticks + in_user);
+	double guess = run->survey.missed_ticks / (run->survey.missed_ticks + in_user);
 	u64 user, system;
 
 	if (!(run->event->attr.flags & ATTR_EXCLUDE_KERNEL) && in_user + in_kernel > 0)
 		return in_kernel / (in_user + in_kernel);
 	if (machine_cpu_time(run->session->machine, &user, &system) && user + system)
 		return (double)system / ((double)user + (double)system);
-	return survey->missed_ticks > 0 && guess > MAX_KERNEL_SHARE ? guess : NAN;
+	return run->survey.missed_ticks > 0 && guess > MAX_KERNEL_SHARE ? guess : NAN;
 }
 
 /* Older recorders held all threads to one CPU, and stored the time there with the rest. */
@@ -143,24 +72,24 @@ static double seen_in_kernel(const struct timer_samples *samples)
 	return percent_of(count, samples->count) / 100;
 }
 
-static void find_shares(const struct timer_run *run, const struct survey *survey,
+static void find_shares(const struct timer_run *run,
 			struct coverage *coverage)
 {
 	const struct session *session = run->session;
-	double kernel = kernel_share(run, survey), count = (double)coverage->nr_samples;
+	double kernel = kernel_share(run), count = (double)coverage->nr_samples;
 	double lost = percent_of(session->losses.nr_samples,
 				 session->nr_samples + session->losses.nr_samples) /
 		      100;
 	double unit = (1 - (isnan(kernel) ? 0 : kernel)) / MAX(count, 1);
 	double sampled = unit * count * (1 - lost);
 
-	coverage->time_unit = unit * count / (double)MAX(survey->nr_together, 1);
+	coverage->time_unit = unit * count / MAX(count_together(run), 1);
 	coverage->in_kernel = kernel + (1 - kernel) * seen_in_kernel(run->samples);
 	coverage->kernel_limit = kernel_limit_read(session->machine);
 	coverage->unseen = (struct unseen){
 		.kernel = kernel * (1 - lost),
 		.unreadable_code = (double)coverage->nr_undecoded * unit * (1 - lost),
-		.no_address = (double)survey->nr_lacking * unit * (1 - lost),
+		.no_address = (double)run->survey.nr_lacking * unit * (1 - lost),
 		.lost = lost,
 	};
 	find_cpu_time(run, coverage, sampled > 0 ? (double)run->period / sampled / 1e9 : 0);
@@ -233,12 +162,12 @@ static void doubt_kernel(const struct timer_run *run, struct coverage *coverage)
 			   : "run 'perf-c2c record' as root to see more");
 }
 
-static void doubt_unseen(const struct survey *survey, struct coverage *coverage)
+static void doubt_unseen(const struct timer_run *run, struct coverage *coverage)
 {
 	double samples = (double)coverage->nr_samples, undecoded = (double)coverage->nr_undecoded;
-	double lacking = (double)survey->nr_lacking;
+	double lacking = (double)run->survey.nr_lacking;
 	bool much = undecoded + lacking > MAX_UNSEEN_SHARE * samples ||
-		    survey->worst_thread > MAX_UNSEEN_OF_THREAD;
+		    run->survey.worst_thread > MAX_UNSEEN_OF_THREAD;
 
 	if (much && undecoded > lacking)
 		coverage_doubt(
@@ -304,10 +233,10 @@ static void doubt_unsettled(const struct timer_run *run, struct coverage *covera
 		run->nr_unsettled);
 }
 
-static void find_doubt(const struct timer_run *run, const struct survey *survey,
+static void find_doubt(const struct timer_run *run,
 		       struct coverage *coverage)
 {
-	double samples = (double)survey->nr_together, parallel = (double)coverage->nr_parallel;
+	double samples = count_together(run), parallel = (double)coverage->nr_parallel;
 	bool in_kernel = coverage->unseen.kernel > MAX_KERNEL_SHARE;
 
 	doubt_blind_timer(run, coverage);
@@ -319,7 +248,7 @@ static void find_doubt(const struct timer_run *run, const struct survey *survey,
 	/* Where user code is the lesser part, what it hides is not the main thing to say. */
 	if (in_kernel)
 		doubt_kernel(run, coverage);
-	doubt_unseen(survey, coverage);
+	doubt_unseen(run, coverage);
 	doubt_unsettled(run, coverage);
 	if (coverage->nr_threads == 1)
 		coverage_doubt(
@@ -341,12 +270,14 @@ static void find_doubt(const struct timer_run *run, const struct survey *survey,
 
 void timer_assess(const struct timer_run *run, struct coverage *coverage)
 {
-	struct survey survey = survey_samples(run, coverage);
-
 	coverage->period = (double)run->period;
 	coverage->nr_samples = run->samples->count;
+	coverage->nr_alone = run->survey.nr_alone;
+	coverage->nr_addressed = run->survey.nr_addressed;
+	coverage->nr_undecoded = run->survey.nr_undecoded;
+	coverage->nr_threads = run->survey.nr_threads;
 	coverage->nr_parallel = run->nr_parallel;
-	find_shares(run, &survey, coverage);
+	find_shares(run, coverage);
 	find_detection_limit(run, coverage);
-	find_doubt(run, &survey, coverage);
+	find_doubt(run, coverage);
 }

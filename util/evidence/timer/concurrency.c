@@ -26,62 +26,82 @@ void crowd_clear(struct crowd *crowd)
 	g_free(crowd->shares_now.items);
 }
 
-static struct concurrency find_steady(const struct crowd *crowd, size_t from, size_t to)
+/* The samples from `first` up to `end` come in a row, and are of one thread or else of one CPU. */
+struct streak {
+	size_t first, end;
+};
+
+static ALWAYS_INLINE u32 owner_of(const struct timer_sample *sample, bool is_cpu)
 {
-	struct timer_sample *all = crowd->ticks.all;
-	size_t count = crowd->ticks.count;
-	u64 reach = STEADY_PERIODS * crowd->period;
-	struct window now =
-		window_open(crowd, 0, TRACK_SAMPLES, NULL, count, same_time_reach(crowd->period));
-	size_t first = 0, end = 0; /* of the samples in a row that are of one thread */
-	struct concurrency sums = { 0 };
-
-	for (size_t i = 0; i < count; i++) {
-		u32 others = window_count(&now, i).all;
-
-		if (i == end)
-			first = i;
-		while (end < count && all[end].thread == all[i].thread)
-			end++;
-		all[i].parallel = others;
-		all[i].steady = others && first && all[i].time - all[first - 1].time <= reach &&
-				end < count && all[end].time - all[i].time <= reach;
-		if (i >= from && i < to) {
-			sums.nr_parallel += !!others;
-			sums.nr_others += others;
-		}
-	}
-	window_close(&now);
-	return sums;
+	return is_cpu ? sample->cpu : sample->thread;
 }
 
-static void find_shares_now(struct crowd *crowd, size_t from, size_t to)
+/*
+ * Moves @streak on to @index, the next sample. Sets @gaps to the times from there to the nearest
+ * samples of others, the shorter first. Where there is none, that is UINT64_MAX.
+ */
+static ALWAYS_INLINE void find_gaps(const struct ticks *ticks, struct streak *streak, size_t index,
+				    bool is_cpu, u64 *gaps)
 {
-	size_t count = crowd->ticks.count;
-	float *shares = pile_reserve(&crowd->shares_now, count, float);
-	u64 reach = same_time_reach(crowd->period);
-	struct window now = window_open(crowd, 0, TRACK_STEADY_SAMPLES, NULL, count, reach);
-	struct window around =
-		window_open(crowd, 1, TRACK_STEADY_SAMPLES, NULL, count, reach * AROUND);
+	const struct timer_sample *all = ticks->all;
+	u64 before, after;
 
-	window_skip_to(&now, from);
-	window_skip_to(&around, from);
-	for (size_t i = from; i < to; i++) {
-		u32 nr_now = window_count(&now, i).steady;
-		u32 nr_around = window_count(&around, i).steady;
-		float share =
-			now.samples[i].steady && nr_around ? (float)nr_now / (float)nr_around : 0;
-
-		shares[i] = MAX(1.0F / AROUND, share);
+	if (index == streak->end) {
+		streak->first = streak->end++;
+		while (streak->end < ticks->count &&
+		       owner_of(&all[streak->end], is_cpu) == owner_of(&all[index], is_cpu))
+			streak->end++;
 	}
-	window_close(&now);
-	window_close(&around);
+	before = streak->first ? all[index].time - all[streak->first - 1].time : UINT64_MAX;
+	after = streak->end < ticks->count ? all[streak->end].time - all[index].time : UINT64_MAX;
+	gaps[0] = MIN(before, after);
+	gaps[1] = MAX(before, after);
+}
+
+/* As a window would count, a sample has company unless all in reach share its thread or its CPU. */
+static void find_steady(const struct ticks ticks, u64 period)
+{
+	struct streak of_thread = { 0 }, of_cpu = { 0 };
+	u64 reach = same_time_reach(period);
+
+	for (size_t i = 0; i < ticks.count; i++) {
+		struct timer_sample *sample = &ticks.all[i];
+		u64 to_threads[2], to_cpus[2];
+		bool parallel;
+
+		find_gaps(&ticks, &of_thread, i, false, to_threads);
+		find_gaps(&ticks, &of_cpu, i, true, to_cpus);
+		parallel = to_threads[0] <= reach &&
+			   (to_cpus[0] <= reach || sample->cpu == ACCESS_NO_CPU);
+		sample->parallel = parallel;
+		sample->steady = parallel & (to_threads[1] <= STEADY_PERIODS * period);
+	}
 }
 
 struct concurrency concurrency_find(struct crowd *crowd, size_t first, size_t end)
 {
-	struct concurrency sums = find_steady(crowd, first, end);
+	size_t count = crowd->ticks.count;
+	float *shares = pile_reserve(&crowd->shares_now, count, float);
+	u64 reach = same_time_reach(crowd->period);
+	struct window now = window_open(crowd, 0, TRACK_SAMPLES, NULL, count, reach);
+	struct window around = window_open(crowd, 1, TRACK_SAMPLES, NULL, count, reach * AROUND);
+	struct concurrency sums = { 0 };
 
-	find_shares_now(crowd, first, end);
+	find_steady(crowd->ticks, crowd->period);
+	window_skip_to(&now, first);
+	window_skip_to(&around, first);
+	for (size_t i = first; i < end; i++) {
+		struct neighbours others = window_count(&now, i);
+		u32 nr_around = window_count(&around, i).steady;
+		float share = now.samples[i].steady && nr_around
+				      ? (float)others.steady / (float)nr_around
+				      : 0;
+
+		shares[i] = MAX(1.0F / AROUND, share);
+		sums.nr_parallel += !!others.all;
+		sums.nr_others += others.all;
+	}
+	window_close(&now);
+	window_close(&around);
 	return sums;
 }

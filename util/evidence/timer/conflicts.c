@@ -42,6 +42,7 @@ struct count {
 	struct teller *tellers; /* by worker */
 
 	/* Of the batches so far. */
+	struct tick_survey survey;
 	struct concurrency concurrency;
 	struct meetings *sums; /* by line */
 	struct gaps *gaps;     /* the same */
@@ -107,7 +108,10 @@ static struct line_part count_on_line(const struct teller *teller, struct group 
 	for (i = first; i < line.count && line.uses[i].sample < teller->end; i++) {
 		struct timer_access *access = &crowd->ticks.accesses[line.uses[i].access];
 		struct meetings meetings = meetings_of(crowd, &sweep, i);
+		struct line_use ahead = line.uses[MIN(i + WINDOW_PREFETCH, line.count - 1)];
 
+		prefetch(&crowd->ticks.accesses[ahead.access]);
+		prefetch((const float *)crowd->shares_now.items + ahead.sample);
 		add_meetings(&part.sum, &meetings);
 		if (access->blamed && !part.nr_stalls++)
 			part.first_stall = (u32)crowd->ticks.first_sample + line.uses[i].sample;
@@ -179,6 +183,7 @@ static void add_batch(void *context, unsigned int worker, size_t index G_GNUC_UN
 	const struct line_part *parts = teller->parts.items;
 	bool has_sparse = false;
 
+	tick_survey_add(&count->survey, teller->crowd.ticks.all + teller->first, teller->end - teller->first);
 	count->concurrency.nr_parallel += teller->concurrency.nr_parallel;
 	count->concurrency.nr_others += teller->concurrency.nr_others;
 	for (size_t i = 0; i < teller->uses.groups.count; i++) {
@@ -216,7 +221,7 @@ static void count_coincidences(struct count *count, u64 period, unsigned int nr_
 	}
 }
 
-static void mark_coinciding(void *samples, struct ticks *ticks)
+void timer_mark_coinciding(void *samples, struct ticks *ticks)
 {
 	for (struct timer_access *access = ticks->accesses;
 	     access < ticks->accesses + ticks->nr_accesses; access++)
@@ -230,7 +235,7 @@ static void judge_sparse(struct count *count)
 	struct ticks *ticks = &count->sparse.ticks;
 	const u32 *origins = count->origins.items;
 
-	mark_coinciding(count->samples, ticks);
+	timer_mark_coinciding(count->samples, ticks);
 	for (size_t i = 0; i < ticks->nr_accesses; i++) {
 		u32 line = ticks->accesses[i].line;
 
@@ -249,11 +254,13 @@ static void judge_sparse(struct count *count)
 void timer_find_conflicts(struct timer_run *timer)
 {
 	struct timer_samples *samples = timer->samples;
-	struct count count = { samples, .sums = g_new0(struct meetings, samples->lines->len),
+	struct count count = { samples, .survey = tick_survey_start(samples, timer->period), .sums = g_new0(struct meetings, samples->lines->len),
 			       .gaps = g_new0(struct gaps, samples->lines->len),
 			       .sparse = crowd_of(samples, timer->period) };
 
 	count_coincidences(&count, timer->period, samples->nr_workers);
+	tick_survey_finish(&count.survey);
+	timer->survey = count.survey;
 	timer->nr_parallel = count.concurrency.nr_parallel;
 	timer->others_running =
 		MIN((double)count.concurrency.nr_others / (double)MAX(timer->nr_parallel, 1),
@@ -265,5 +272,4 @@ void timer_find_conflicts(struct timer_run *timer)
 	judge_sparse(&count);
 	crowd_clear(&count.sparse);
 	g_free(count.origins.items);
-	timer_samples_visit(samples, mark_coinciding, samples);
 }

@@ -28,10 +28,9 @@ u32 place_cache_fill(const struct decoder *decoder, struct place_cache *cache,
 		     const struct sample *sample)
 {
 	u64 owner = map_cache_owner(sample->mode, sample->pid);
-	const struct map *map = code_map(decoder, &cache->maps, sample);
 	const struct map_extent *extent =
-		&cache->maps.slots[map_cache_index(owner, sample->ip)].extent;
-	u32 place = table_find(&list->keys, place_key(map, sample->ip));
+		&map_cache_slot_of(&cache->maps, decoder->session->machine, sample->mode, sample->pid, sample->time, sample->ip)->extent;
+	u32 place = table_find(&list->keys, place_key(extent->map, sample->ip));
 
 	if (place != TABLE_NONE)
 		*recent = (struct recent_place){ sample->ip, owner, extent->first_time,

@@ -43,9 +43,8 @@ static void mark_spinning(const struct timer_samples *samples, const struct tick
 {
 	struct timer_access *access = timer_access_at(ticks, sample, 0);
 
-	if (sample->nr_accesses && access->is_shared && sample->parallel &&
-	    timer_sample_site(samples, sample)->waits_for_lock)
-		access->conflict = true;
+	if (sample->nr_accesses && timer_sample_site(samples, sample)->waits_for_lock)
+		access->conflict |= access->is_shared & sample->parallel;
 }
 
 static void settle(void *context, struct ticks *ticks)
@@ -66,10 +65,23 @@ static void settle(void *context, struct ticks *ticks)
 	}
 }
 
+static void mark_and_settle(void *samples, struct ticks *ticks)
+{
+	timer_mark_coinciding(samples, ticks);
+	settle(samples, ticks);
+}
+
 void timer_infer_conflicts(struct timer_run *timer)
 {
-	timer_samples_find_lines(timer->samples, timer->session);
+	struct timer_samples *samples = timer->samples;
+
+	timer_samples_find_lines(samples, timer->session);
 	timer_find_conflicts(timer);
-	timer->nr_unsettled = watched_lines_judge(timer->samples, timer->nr_parallel);
-	timer_samples_visit(timer->samples, settle, timer->samples);
+	if (!samples->traps->len) {
+		timer_samples_visit(samples, mark_and_settle, samples);
+		return;
+	}
+	timer_samples_visit(samples, timer_mark_coinciding, samples);
+	timer->nr_unsettled = watched_lines_judge(samples, timer->nr_parallel);
+	timer_samples_visit(samples, settle, samples);
 }

@@ -15,6 +15,7 @@ struct learner {
 	/* What this worker knows already. It counts the ticks in its copy of the places. */
 	struct place_list places;
 	struct table threads; /* the first so many of all */
+	u32 last_thread;
 	u64 nr_alone_in_kernel;
 	bool has_rest;
 	unsigned int worker;
@@ -135,10 +136,21 @@ static ALWAYS_INLINE bool learn_at_place(struct lookup *lookup, const struct sam
 	return true;
 }
 
+/* A thread's samples mostly come in a row. */
+static u32 find_thread(struct learner *learner, struct table_key key)
+{
+	const struct table *threads = &learner->threads;
+	u32 last = learner->last_thread;
+
+	if (last >= threads->count || threads->keys[last].a != key.a || threads->keys[last].b != key.b)
+		learner->last_thread = table_find(threads, key);
+	return learner->last_thread;
+}
+
 static void see_code(const struct decoder *decoder, struct learner *learner,
 		     const struct sample *sample)
 {
-	u32 thread = table_find(&learner->threads, sample_thread_key(sample));
+	u32 thread = find_thread(learner, sample_thread_key(sample));
 
 	if (thread == TABLE_NONE ||
 	    !learn_at_place(&(struct lookup){ decoder, learner, .adds = false }, sample, thread))

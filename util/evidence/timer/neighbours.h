@@ -38,8 +38,7 @@ void crowd_clear(struct crowd *crowd);
 /* Which samples a window passes over. They are in time order. */
 enum track {
 	TRACK_USES,
-	TRACK_SAMPLES,	      /* all, as if they wrote; it does not ask which are steady */
-	TRACK_STEADY_SAMPLES, /* the same, but it does */
+	TRACK_SAMPLES, /* all, as if they wrote */
 };
 
 /* Its functions are all inlined, so that it stays in registers and `track` is a constant. */
@@ -86,8 +85,7 @@ static ALWAYS_INLINE void window_change(struct window *window, size_t item, bool
 	static const tally weights[2][2] = { { { 1, 0, 0, 0 }, { 1, 1, 0, 0 } },
 					     { { 1, 0, 1, 0 }, { 1, 1, 1, 1 } } };
 	const struct timer_sample *sample = window_sample(window, item);
-	tally weight = weights[window->track != TRACK_SAMPLES && sample->steady]
-			      [window_writes(window, item)];
+	tally weight = weights[sample->steady][window_writes(window, item)];
 	tally *of_thread = thread_tally(window, sample), *of_cpu = cpu_tally(window, sample);
 
 	/* The samples on a line may lie far apart. */

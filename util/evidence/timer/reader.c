@@ -8,6 +8,7 @@
  */
 #include "util/evidence/evidence.h"
 
+#include "util/base/memory.h"
 #include "util/base/parallel.h"
 #include "util/evidence/thresholds.h"
 #include "util/evidence/timer/run.h"
@@ -20,6 +21,8 @@
 
 /* Comparing two turns takes the product of their lengths. */
 #define MAX_TURN_TRAPS 64
+
+#define MEMO_BITS 8
 
 #define HOW_TO_RECORD "record again with 'perf-c2c record --timer'"
 
@@ -83,7 +86,7 @@ static u64 period_of(const struct event *timer)
 }
 
 /* A sample's time goes to its conflict if it has one, and else to what it is blamed on. */
-static bool is_timed(const struct ticks *ticks, const struct timer_sample *sample,
+static ALWAYS_INLINE bool is_timed(const struct ticks *ticks, const struct timer_sample *sample,
 		     const struct timer_access *access)
 {
 	for (unsigned int i = 0;
@@ -122,34 +125,55 @@ static struct access access_of_trap(const struct timer_run *timer, const struct 
 	};
 }
 
-/* In place: a copy from the stack would wait for each of its small fields. */
-static ALWAYS_INLINE void fill_access(struct access *access, const struct timer_run *timer,
-				      const struct ticks *ticks, const struct timer_sample *sample,
-				      const struct timer_access *inferred)
+/* What an access has from its instruction, which takes five loads in a row to find out. */
+struct code_memo {
+	u64 key; /* the place and the access in its site; 0 if the memo is empty */
+	u64 ip;
+	u32 counters;
+	u8 mode;
+};
+
+static u64 memo_key(const struct timer_sample *sample, const struct timer_access *inferred)
 {
-	const struct timer_samples *samples = timer->samples;
+	return ((u64)sample->place + 1) << 8 | inferred->in_site;
+}
+
+static struct code_memo memo_of(const struct timer_samples *samples,
+				const struct timer_sample *sample,
+				const struct timer_access *inferred)
+{
 	const struct timer_place *place = place_at(&samples->places->known, sample->place);
 	const struct site_access *decoded = &place->site->accesses[inferred->in_site];
-	struct table_key thread = samples->threads.keys[sample->thread];
-	u32 counters = counters_of(decoded->instruction, decoded->memory) |
-		       (inferred->conflict ? COUNTS_AS(COUNT_CONFLICTS) : 0);
-	bool timed = is_timed(ticks, sample, inferred);
+
+	return (struct code_memo){
+		memo_key(sample, inferred),
+		decoded->instruction->address + place->bias,
+		counters_of(decoded->instruction, decoded->memory),
+		place->site->function->is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+	};
+}
+
+/* In place: a copy from the stack would wait for each of its small fields. */
+static ALWAYS_INLINE void fill_access(struct access *restrict access, const struct timer_run *timer,
+				      const struct ticks *ticks, const struct timer_sample *sample,
+				      const struct timer_access *inferred, const struct code_memo *code)
+{
+	struct table_key thread = timer->samples->threads.keys[sample->thread];
 
 	access->time = sample->time;
-	access->ip = decoded->instruction->address + place->bias;
+	access->ip = code->ip;
 	access->address = inferred->address;
 	access->physical = 0;
 	access->stack = ticks->stacks ? ticks->stacks[sample - ticks->all] : NULL;
 	access->pid = (s32)thread.a;
 	access->tid = (s32)thread.b;
-	access->counters = counters;
+	access->counters = code->counters | (u32)inferred->conflict << COUNT_CONFLICTS;
 	access->weight = inferred->blamed;
 	access->cpu = access_cpu(timer->session->topology, sample->cpu);
 	access->size = inferred->size;
-	access->mode =
-		place->site->function->is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	access->mode = code->mode;
 	access->is_trap = false;
-	access->is_timed = timed;
+	access->is_timed = is_timed(ticks, sample, inferred);
 	access->is_alone = sample->is_alone;
 }
 
@@ -157,7 +181,32 @@ static ALWAYS_INLINE void fill_access(struct access *access, const struct timer_
 static bool is_wanted(const struct timer_access *access, enum access_filter filter)
 {
 	return filter == CONTENDED_ACCESSES ? access->conflict
-					    : access->blamed || access->is_shared;
+					    : access->blamed | access->is_shared;
+}
+
+/* Indexes in some ticks. */
+struct pick {
+	u32 sample, access;
+};
+
+struct scanner {
+	struct ticks ticks;
+	struct pile picks;
+	struct code_memo memos[1 << MEMO_BITS];
+} WORKER_LOCAL;
+
+/* Lists the wanted accesses without a branch, as that cannot be predicted. Returns how many. */
+static size_t pick_wanted(const struct ticks ticks, enum access_filter filter, struct pick *picks)
+{
+	size_t count = 0;
+
+	for (u32 sample = 0, access = 0; sample < ticks.count; sample++) {
+		for (u32 end = access + ticks.all[sample].nr_accesses; access < end; access++) {
+			picks[count] = (struct pick){ sample, access };
+			count += is_wanted(&ticks.accesses[access], filter);
+		}
+	}
+	return count;
 }
 
 struct timer_scan {
@@ -165,7 +214,7 @@ struct timer_scan {
 	enum access_filter filter;
 	access_visitor *visit;
 	void *context;
-	struct ticks *ticks; /* by worker */
+	struct scanner *scanners; /* by worker */
 };
 
 /* The first of the traps that comes after the ticks before the pack @index. */
@@ -201,30 +250,32 @@ static void visit_pack(void *context, unsigned int worker, size_t index)
 	const struct timer_scan *scan = context;
 	const struct trap *trap = traps_from(scan->timer->samples, index);
 	const struct trap *last = traps_from(scan->timer->samples, index + 1);
-	struct ticks ticks = scan->ticks[worker];
+	struct scanner *scanner = &scan->scanners[worker];
+	const struct ticks *ticks = &scanner->ticks;
 	struct access_batch batch;
+	struct pick *picks;
 
-	ticks_load(&ticks, scan->timer->samples, index);
+	ticks_load(&scanner->ticks, scan->timer->samples, index);
 	if (scan->filter == EVERY_ACCESS_ONCE)
 		pack_discard(timer_pack(scan->timer->samples, index));
+	picks = pile_reserve(&scanner->picks, ticks->nr_accesses + 1, struct pick);
 	access_batch_start(&batch, worker, (u32)index);
-	for (const struct timer_sample *sample = ticks.all; sample < ticks.all + ticks.count;
-	     sample++) {
+	for (size_t i = 0, count = pick_wanted(*ticks, scan->filter, picks); i < count; i++) {
+		const struct timer_sample *sample = &ticks->all[picks[i].sample];
+		const struct timer_access *inferred = &ticks->accesses[picks[i].access];
+		struct code_memo *memo =
+			&scanner->memos[hash_quickly(memo_key(sample, inferred), MEMO_BITS)];
+
 		for (; trap != last && trap->time < sample->time; trap++)
 			visit_trap(scan, &batch, trap);
-		for (unsigned int number = 0; number < sample->nr_accesses; number++) {
-			const struct timer_access *inferred =
-				timer_access_at(&ticks, sample, number);
-
-			if (is_wanted(inferred, scan->filter))
-				fill_access(access_batch_add(&batch, scan->visit, scan->context),
-					    scan->timer, &ticks, sample, inferred);
-		}
+		if (G_UNLIKELY(memo->key != memo_key(sample, inferred)))
+			*memo = memo_of(scan->timer->samples, sample, inferred);
+		fill_access(access_batch_add(&batch, scan->visit, scan->context), scan->timer, ticks,
+			    sample, inferred, memo);
 	}
 	for (; trap != last; trap++)
 		visit_trap(scan, &batch, trap);
 	access_batch_flush(&batch, scan->visit, scan->context);
-	scan->ticks[worker] = ticks;
 }
 
 static bool scan_timer(void *state, enum access_filter filter, access_visitor *visit, void *context,
@@ -233,12 +284,14 @@ static bool scan_timer(void *state, enum access_filter filter, access_visitor *v
 	const struct timer_run *timer = state;
 	const struct timer_samples *samples = timer->samples;
 	unsigned int nr_workers = timer->session->nr_workers;
-	g_autofree struct ticks *ticks = g_new0(struct ticks, nr_workers);
+	g_autofree struct scanner *scanners = workers_new(struct scanner, nr_workers);
 
 	parallel_for(nr_workers, samples->packs->len, visit_pack,
-		     &(struct timer_scan){ timer, filter, visit, context, ticks });
-	for (unsigned int i = 0; i < nr_workers; i++)
-		ticks_clear(&ticks[i]);
+		     &(struct timer_scan){ timer, filter, visit, context, scanners });
+	for (unsigned int i = 0; i < nr_workers; i++) {
+		ticks_clear(&scanners[i].ticks);
+		pile_clear(&scanners[i].picks);
+	}
 	return true;
 }
 
@@ -250,6 +303,7 @@ static struct near_miss near_miss_on(const struct timer_run *timer, u32 index)
 	size_t pack = samples->packs->len - 1;
 	const struct timer_sample *sample;
 	const struct timer_access *access;
+	struct code_memo code;
 	SCOPED_TICKS(ticks);
 
 	while (timer_pack(samples, pack)->first_sample > line->first_stall)
@@ -258,7 +312,8 @@ static struct near_miss near_miss_on(const struct timer_run *timer, u32 index)
 	sample = &ticks->all[line->first_stall - ticks->first_sample];
 	for (access = timer_access_at(ticks, sample, 0); access->line != index;)
 		access++;
-	fill_access(&miss.access, timer, ticks, sample, access);
+	code = memo_of(samples, sample, access);
+	fill_access(&miss.access, timer, ticks, sample, access, &code);
 	return miss;
 }
 

@@ -2,7 +2,7 @@
 /* A run of timer samples, and the steps from them to conflicts and to how much they could show. */
 #pragma once
 
-#include "util/evidence/timer/samples.h"
+#include "util/evidence/timer/survey.h"
 
 struct timer_run {
 	struct session *session;
@@ -12,14 +12,19 @@ struct timer_run {
 	u64 nr_parallel;       /* samples taken while another thread ran on another CPU */
 	double others_running; /* how many did then, on average */
 	u64 nr_unsettled;      /* samples that coincide, and may be contention or turns */
+	struct tick_survey survey;
 	struct coverage coverage;
 };
 
 /* Marks the accesses that were conflicts, and counts how many threads ran side by side. */
 void timer_infer_conflicts(struct timer_run *timer);
 
-/* Its first step once the lines are found: the same by coincidences alone. */
+/*
+ * Its first step once the lines are found: it judges them by coincidences alone, and fills the
+ * survey. The conflicts on the busy ones are left for timer_mark_coinciding(), a ticks_visitor.
+ */
 void timer_find_conflicts(struct timer_run *timer);
+void timer_mark_coinciding(void *samples, struct ticks *ticks);
 
 /* Judges how much the samples could have shown. */
 void timer_assess(const struct timer_run *run, struct coverage *coverage);

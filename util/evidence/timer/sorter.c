@@ -17,7 +17,7 @@
 #define SAMPLES_IN_SLICE 24576
 #define MAX_SLICES 16384
 /* Of each worker. The last chunk of an era is partly empty, so few samples get just one. */
-#define SAMPLES_IN_ERA (1 << 20)
+#define SAMPLES_IN_ERA (1 << 18)
 #define MAX_ERAS 16
 #define SAMPLES_IN_STRETCH 1024
 #define ACCESSES_IN_STRETCH 4096

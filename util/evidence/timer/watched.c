@@ -451,8 +451,6 @@ u64 watched_lines_judge(struct timer_samples *samples, u64 nr_parallel)
 			       .quiet = quiet, .records = records, .votes = votes };
 	u64 nr_unsettled;
 
-	if (!samples->traps->len)
-		return 0;
 	judge_bursts(&watch);
 	for_each_access(&watch, count_access);
 	for (guint i = 0; i < quiet->len; i++)

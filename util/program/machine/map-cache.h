@@ -51,10 +51,20 @@ static inline const struct map *map_slot_find(struct map_cache_slot *slot,
 	return slot->extent.map;
 }
 
+static inline const struct map_cache_slot *map_cache_slot_of(struct map_cache *cache,
+							     const struct machine *machine, u8 mode,
+							     s32 pid, u64 time, u64 address)
+{
+	struct map_cache_slot *slot =
+		&cache->slots[map_cache_index(map_cache_owner(mode, pid), address)];
+
+	map_slot_find(slot, machine, mode, pid, time, address);
+	return slot;
+}
+
 static inline const struct map *map_cache_find(struct map_cache *cache,
 					       const struct machine *machine, u8 mode, s32 pid,
 					       u64 time, u64 address)
 {
-	return map_slot_find(&cache->slots[map_cache_index(map_cache_owner(mode, pid), address)],
-			     machine, mode, pid, time, address);
+	return map_cache_slot_of(cache, machine, mode, pid, time, address)->extent.map;
 }
