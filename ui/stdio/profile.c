@@ -13,8 +13,19 @@
 #define LEAVES_AT_ONCE 256
 #define MODE_WIDTH 4 /* of "[k] " */
 
+/* Share of a table's period. A row with so much takes long to draw. */
+#define HEAVY_ROW 0.1
+
+/* Rows of the last level, and the text of their call trees. */
+struct leaves {
+	const struct profile_row *rows[LEAVES_AT_ONCE];
+	GString *trees[LEAVES_AT_ONCE];
+	guint count;
+};
+
 struct printer {
 	FILE *out;
+	struct leaves *heavy; /* of all tables */
 	const struct profile_table *table;
 	const struct profile *profile;
 	GArray *figures, *keys; /* struct column */
@@ -123,13 +134,11 @@ static size_t hierarchy_margin(const struct printer *printer)
 	return (size_t)(printer->profile->order.nr_levels - 1) * INDENT;
 }
 
-static u64 least_period(const struct printer *printer)
+static u64 least_period(const struct profile_table *table)
 {
-	const struct stacks *stacks = printer->profile->stacks;
+	const struct stacks *stacks = table->profile->stacks;
 
-	return stacks ? callchain_least_period(stacks_options(stacks),
-					       printer->table->members->period)
-		      : 0;
+	return stacks ? callchain_least_period(stacks_options(stacks), table->members->period) : 0;
 }
 
 static void print_row(struct printer *printer, const struct profile_row *row)
@@ -146,34 +155,61 @@ static void print_row(struct printer *printer, const struct profile_row *row)
 	end_line(printer);
 }
 
-/* Rows of the last level, and the text of their call trees. */
-struct leaves {
-	const struct printer *printer;
-	const struct profile_row *const *rows;
-	GString *trees[LEAVES_AT_ONCE];
-};
-
 static void draw_tree(void *context, unsigned int worker G_GNUC_UNUSED, size_t index)
 {
 	struct leaves *leaves = context;
 	const struct profile_row *row = leaves->rows[index];
 	AUTO(call_tree_free)
-	struct call_tree *tree = profile_row_chains(row, least_period(leaves->printer));
+	struct call_tree *tree =
+		leaves->trees[index] ? NULL : profile_row_chains(row, least_period(row->table));
 
-	leaves->trees[index] = tree ? g_string_new(NULL) : NULL;
-	if (tree)
-		callchain_append_tree(leaves->trees[index], tree, row->weights->children,
-				      row->table->members->period);
+	if (!tree)
+		return;
+	leaves->trees[index] = g_string_new(NULL);
+	callchain_append_tree(leaves->trees[index], tree, row->weights->children,
+			      row->table->members->period);
+}
+
+/* A table has too few of these to keep the workers busy, so those of all are drawn together. */
+static void draw_heavy_rows(const struct profile *profile, struct leaves *heavy)
+{
+	for (guint i = 0; profile->children && i < profile->tables->len; i++) {
+		const struct profile_table *table = profile->tables->pdata[i];
+
+		for (guint at = 0; at < table->rows->len && heavy->count < LEAVES_AT_ONCE; at++) {
+			const struct profile_row *row = table->rows->pdata[at];
+
+			if (row->rows || !row->is_shown ||
+			    (double)row->weights->children < HEAVY_ROW * (double)table->members->period)
+				break;
+			heavy->rows[heavy->count++] = row;
+		}
+	}
+	parallel_for(profile->session->nr_workers, heavy->count, draw_tree, heavy);
+}
+
+static GString *take_drawn(struct leaves *heavy, const struct profile_row *row)
+{
+	for (guint i = 0; i < heavy->count; i++) {
+		if (heavy->rows[i] == row)
+			return g_steal_pointer(&heavy->trees[i]);
+	}
+	return NULL;
 }
 
 static void print_leaves(struct printer *printer, const GPtrArray *rows, guint first, guint count)
 {
-	struct leaves leaves = { printer, .rows = (const void *)(rows->pdata + first) };
 	const struct profile *profile = printer->profile;
-	bool are_heavy =
-		profile->children && leaves.rows[0]->weights->children >= least_period(printer);
+	struct leaves leaves = { .count = count };
+	bool have_trees;
 
-	parallel_for(are_heavy ? profile->session->nr_workers : 1, count, draw_tree, &leaves);
+	for (guint i = 0; i < count; i++) {
+		leaves.rows[i] = rows->pdata[first + i];
+		leaves.trees[i] = take_drawn(printer->heavy, leaves.rows[i]);
+	}
+	have_trees = profile->children &&
+		     leaves.rows[0]->weights->children >= least_period(printer->table);
+	parallel_for(have_trees ? profile->session->nr_workers : 1, count, draw_tree, &leaves);
 	for (guint i = 0; i < count; i++) {
 		g_autoptr(GString) tree = leaves.trees[i];
 
@@ -302,13 +338,13 @@ static void print_blocks(struct printer *printer, bool quiet)
 	text_flush(printer->line, printer->out);
 }
 
-static void print_table(FILE *out, const struct profile_table *table,
+static void print_table(FILE *out, struct leaves *heavy, const struct profile_table *table,
 			const struct profile_text_options *options)
 {
 	g_autofree char *heading = profile_table_heading(table);
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autoptr(GString) cell = g_string_new(NULL);
-	struct printer printer = { out, table, table->profile, .line = line, .cell = cell };
+	struct printer printer = { out, heavy, table, table->profile, .line = line, .cell = cell };
 
 	if (!options->quiet)
 		fprintf(out, "# %s\n# Event count (approx.): %" PRIu64 "\n#\n", heading,
@@ -323,12 +359,18 @@ void profile_print(FILE *out, const struct profile *profile,
 		   const struct profile_text_options *options)
 {
 	g_autofree char *statistics = profile_branch_statistics(profile);
+	struct leaves heavy = { 0 };
 
+	draw_heavy_rows(profile, &heavy);
 	if (!options->quiet)
 		fprintf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
 			profile->session->losses.nr_samples);
 	for (guint i = 0; i < profile->tables->len; i++)
-		print_table(out, profile->tables->pdata[i], options);
+		print_table(out, &heavy, profile->tables->pdata[i], options);
+	for (guint i = 0; i < heavy.count; i++) {
+		if (heavy.trees[i]) /* the output has failed */
+			g_string_free(heavy.trees[i], true);
+	}
 	if (statistics)
 		fprintf(out, "\n#\n# Branch Statistics:\n#\n%s", statistics);
 }

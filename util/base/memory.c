@@ -46,6 +46,18 @@ void memory_discard(const void *memory, size_t size)
 		madvise((u8 *)memory + before, (size - before) / page * page, MADV_DONTNEED);
 }
 
+/* realloc() moves a large block without a copy, as long as all of it has the same advice. */
+void pile_enlarge(struct pile *pile, size_t size)
+{
+	size_t before;
+
+	pile->room = 2 * pile->room + 64;
+	pile->items = g_realloc_n(pile->items, pile->room, size);
+	before = (uintptr_t)pile->items % (size_t)getpagesize();
+	if (pile->room * size >= 2 * HUGE_PAGE_SIZE)
+		madvise((u8 *)pile->items - before, before + malloc_usable_size(pile->items), MADV_HUGEPAGE);
+}
+
 void *arena_allocate(struct arena *arena, size_t size)
 {
 	size = (MAX(size, 1) + sizeof(u64) - 1) & ~(sizeof(u64) - 1);

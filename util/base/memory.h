@@ -45,12 +45,12 @@ struct pile {
 	size_t count, room;
 };
 
+void pile_enlarge(struct pile *pile, size_t size);
+
 static inline void *pile_grow(struct pile *pile, size_t size)
 {
-	if (G_UNLIKELY(pile->count == pile->room)) {
-		pile->room = 2 * pile->room + 64;
-		pile->items = g_realloc_n(pile->items, pile->room, size);
-	}
+	if (G_UNLIKELY(pile->count == pile->room))
+		pile_enlarge(pile, size);
 	return (u8 *)pile->items + pile->count++ * size;
 }
 

@@ -1,26 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/code.h"
 
+#include "util/base/memory.h"
 #include "util/program/function.h"
 #include "util/program/symbols/debug-info.h"
 
 struct codes {
 	struct table keys; /* the address, with its map and mode */
 	GPtrArray *codes;
+	struct arena arena;
 	struct functions *functions;
 };
 
-static void code_free(void *code)
+static void code_clear(void *code)
 {
 	g_free(((struct code *)code)->source);
-	g_free(code);
 }
 
 struct codes *codes_new(void)
 {
 	struct codes *codes = g_new0(struct codes, 1);
 
-	codes->codes = g_ptr_array_new_with_free_func(code_free);
+	codes->codes = g_ptr_array_new_with_free_func(code_clear);
 	codes->functions = functions_new();
 	return codes;
 }
@@ -28,6 +29,7 @@ struct codes *codes_new(void)
 void codes_free(struct codes *codes)
 {
 	g_ptr_array_unref(codes->codes);
+	arena_clear(&codes->arena);
 	functions_free(codes->functions);
 	table_clear(&codes->keys);
 	g_free(codes);
@@ -41,7 +43,7 @@ const struct code *codes_find(struct codes *codes, const struct map *map, u8 mod
 
 	if (index < codes->codes->len)
 		return codes->codes->pdata[index];
-	code = g_new(struct code, 1);
+	code = arena_allocate(&codes->arena, sizeof(*code));
 	*code = (struct code){
 		.ip = ip, .mode = mode, .map = map, .offset = ip, .functions = codes->functions
 	};

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/program/callchain/frame.h"
 
+#include "util/base/memory.h"
 #include "util/program/symbols/debug-info.h"
 
 #define NO_SOURCE "??:0"
@@ -10,6 +11,7 @@ struct frames {
 	const struct callchain_options *options;
 	struct table hops;
 	GPtrArray *named; /* struct named_hop *, by the index in hops */
+	struct arena arena;
 	GStringChunk *strings;
 };
 
@@ -57,7 +59,7 @@ struct frames *frames_new(struct session *session, const struct callchain_option
 
 	frames->session = session;
 	frames->options = options;
-	frames->named = g_ptr_array_new_with_free_func(g_free);
+	frames->named = g_ptr_array_new();
 	frames->strings = g_string_chunk_new(4096);
 	return frames;
 }
@@ -66,6 +68,7 @@ void frames_free(struct frames *frames)
 {
 	table_clear(&frames->hops);
 	g_ptr_array_unref(frames->named);
+	arena_clear(&frames->arena);
 	g_string_chunk_free(frames->strings);
 	g_free(frames);
 }
@@ -157,7 +160,7 @@ static GArray *list_levels(const struct code *code, enum callchain_key key)
 static struct named_hop *name_code(struct frames *frames, const struct code *code)
 {
 	g_autoptr(GArray) levels = list_levels(code, frames->options->key);
-	struct named_hop *named = g_malloc(sizeof(*named) + levels->len * sizeof(struct frame));
+	struct named_hop *named = arena_allocate(&frames->arena, sizeof(*named) + levels->len * sizeof(struct frame));
 	size_t last = levels->len - 1;
 
 	named->nr_frames = levels->len;
@@ -170,28 +173,13 @@ static struct named_hop *name_code(struct frames *frames, const struct code *cod
 	return named;
 }
 
-/* The address space in which @map is found again. */
-static u8 mode_of(const struct map *map)
-{
-	if (!map)
-		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
-	switch (map->dso->origin.kind) {
-	case DSO_KERNEL:
-	case DSO_MODULE:
-	case DSO_KERNEL_SYMBOL:
-		return PERF_RECORD_MISC_KERNEL;
-	default:
-		return PERF_RECORD_MISC_USER;
-	}
-}
-
 const struct named_hop *frames_name(struct frames *frames, const struct hop *hop, s32 pid, u64 time)
 {
 	u32 index = table_number(&frames->hops, (struct table_key){ hop->ip, (uintptr_t)hop->map });
 
 	if (index == frames->named->len) {
 		const struct code *code =
-			session_code(frames->session, mode_of(hop->map), pid, time, hop->ip);
+			session_code(frames->session, hop_mode(hop), pid, time, hop->ip);
 
 		g_ptr_array_add(frames->named, name_code(frames, code));
 	}

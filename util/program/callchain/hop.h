@@ -13,6 +13,21 @@ struct hop {
 	const struct map *map; /* or NULL */
 };
 
+/* The address space in which the map of @hop is found again. */
+static inline u8 hop_mode(const struct hop *hop)
+{
+	if (!hop->map)
+		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	switch (hop->map->dso->origin.kind) {
+	case DSO_KERNEL:
+	case DSO_MODULE:
+	case DSO_KERNEL_SYMBOL:
+		return PERF_RECORD_MISC_KERNEL;
+	default:
+		return PERF_RECORD_MISC_USER;
+	}
+}
+
 /* The hop at @ip as @sample's process saw it, in the address space @mode. */
 static inline struct hop hop_at(const struct session *session, const struct sample *sample, u8 mode,
 				u64 ip)

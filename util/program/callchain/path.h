@@ -25,9 +25,10 @@ struct stack {
 	const struct path *path;
 	u64 period;
 	u32 number;
+	u16 has_own_code : 1;
 
 	/* Only with branch_counts. From hops[first_branch] on, each has two: target and source. */
-	u16 first_branch, nr_branches;
+	u16 first_branch : 15, nr_branches;
 	struct branch_note branches[];
 };
 

@@ -30,6 +30,7 @@ struct draft {
 	size_t first_hop, first_note;
 	guint hash;
 	u16 nr_hops, first_branch, nr_branches;
+	bool has_own_code;
 };
 
 struct capturer {
@@ -211,6 +212,11 @@ static struct table_key hop_key(struct hop hop)
 	return (struct table_key){ hop.ip, (uintptr_t)hop.map };
 }
 
+static bool is_own_code(const struct hop *hop, const struct sample *sample)
+{
+	return hop->ip == sample->ip && hop->map && hop_mode(hop) == sample->mode;
+}
+
 static struct draft draft_of(struct capturer *capturer, const struct sample *sample)
 {
 	struct walk *walk = capturer->walk;
@@ -220,6 +226,11 @@ static struct draft draft_of(struct capturer *capturer, const struct sample *sam
 	draft.nr_hops = MIN(walk->hops.count, UINT16_MAX);
 	draft.first_branch = walk->first_branch;
 	draft.nr_branches = walk->sources->options.branch_counts ? walk->nr_branches : 0;
+	draft.has_own_code =
+		draft.nr_hops &&
+		is_own_code((const struct hop *)walk->hops.items +
+				    (walk->sources->options.callers_first ? draft.nr_hops - 1 : 0),
+			    sample);
 	for (size_t i = 0; i < draft.nr_hops; i++) {
 		struct hop hop = ((const struct hop *)walk->hops.items)[i];
 
@@ -273,11 +284,11 @@ static const struct stack *intern_stack(struct capturer *capturer, const struct 
 	struct path *path = intern_path(capturer, draft);
 	struct stack *stack = path->latest;
 
-	if (stack && stack->period == period && !stack->nr_branches && !draft->nr_branches)
+	if (stack && stack->period == period && stack->has_own_code == draft->has_own_code && !stack->nr_branches && !draft->nr_branches)
 		return stack;
 	stack = arena_allocate(&capturer->arena,
 			       sizeof(*stack) + draft->nr_branches * sizeof(*notes));
-	*stack = (struct stack){ path, period, capturer->nr_stacks++, draft->first_branch,
+	*stack = (struct stack){ path, period, capturer->nr_stacks++, draft->has_own_code, draft->first_branch,
 				 draft->nr_branches };
 	for (size_t i = 0; i < draft->nr_branches; i++)
 		stack->branches[i] = notes[draft->first_note + i];
@@ -374,6 +385,11 @@ size_t stack_hops(const struct stack *stack, const u32 **hops)
 	return stack->path->nr_hops;
 }
 
+bool stack_has_own_code(const struct stack *stack)
+{
+	return stack->has_own_code;
+}
+
 const struct named_hop *stack_name_hop(struct stacks *stacks, const struct stack *stack,
 				       size_t index)
 {
@@ -382,7 +398,7 @@ const struct named_hop *stack_name_hop(struct stacks *stacks, const struct stack
 
 void stack_prefetch(const struct stack *stack)
 {
-	prefetch(stack);
+	prefetch((const u8 *)(stack + 1) - 1);
 	prefetch((const u8 *)stack - CLOSE_PATH_SIZE);
 }
 

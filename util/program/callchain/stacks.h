@@ -56,6 +56,9 @@ u64 stack_period(const struct stack *stack);
  */
 size_t stack_hops(const struct stack *stack, const u32 **hops);
 
+/* Whether the innermost of those is the sampled code itself. */
+bool stack_has_own_code(const struct stack *stack);
+
 /* The frames of the hop @index of those. Not thread-safe. */
 const struct named_hop *stack_name_hop(struct stacks *stacks, const struct stack *stack,
 				       size_t index);

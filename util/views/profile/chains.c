@@ -60,6 +60,7 @@ struct step_frames {
 
 struct adder {
 	GPtrArray *by_time;
+	bool callers_first;
 
 	struct table own_steps, hop_steps; /* -> index in the next two */
 	struct pile own_numbers, hop_numbers;
@@ -71,7 +72,7 @@ struct adder {
 	struct table rows;	    /* a row and a member -> index in sums */
 	struct pile sums;
 
-	GArray *tallies; /* these two outlast the others */
+	const struct pile *tallies; /* these two outlast the others */
 	struct arena chains;
 } WORKER_LOCAL;
 
@@ -79,6 +80,7 @@ struct chain_sums {
 	const struct profile *profile;
 	struct adder *adders;
 	unsigned int nr_adders;
+	GArray *piles; /* of the tallies */
 };
 
 static u32 *u32_at(const struct pile *pile, size_t index)
@@ -88,7 +90,7 @@ static u32 *u32_at(const struct pile *pile, size_t index)
 
 static const struct tally *first_tally(const struct adder *adder)
 {
-	return (const struct tally *)adder->tallies->data;
+	return adder->tallies->items;
 }
 
 static struct sum *sum_at(const struct adder *adder, u32 index)
@@ -139,12 +141,21 @@ static struct table_key own_key(const struct tally *tally)
 	return (struct table_key){ tally->at, tally->context };
 }
 
+/* Mostly it is the innermost of the @nr_hops @hops, and needs no step of its own. */
+static u32 number_own_step(struct adder *adder, struct step step, const u32 *hops, size_t nr_hops)
+{
+	if (!nr_hops || !stack_has_own_code(step.tally->stack))
+		return number_step(adder, own_key(step.tally), step);
+	step.hop = adder->callers_first ? (u32)nr_hops - 1 : 0;
+	return number_step(adder, hop_key(step.tally, hops[step.hop]), step);
+}
+
 static void list_steps(void *context, unsigned int worker G_GNUC_UNUSED, size_t index)
 {
 	const struct chain_sums *sums = context;
 	struct adder *adder = &sums->adders[index];
 
-	tallies_list_by_time(adder->by_time, &adder->tallies, 1);
+	tallies_list_by_time(adder->by_time, adder->tallies, 1);
 	for (guint i = 0; i < adder->by_time->len; i++) {
 		struct step step = { adder->by_time->pdata[i], OWN_CODE, (u32)index };
 		const u32 *hops = NULL;
@@ -157,7 +168,7 @@ static void list_steps(void *context, unsigned int worker G_GNUC_UNUSED, size_t 
 		table_prefetch_key(&adder->own_steps, own_key(tally_ahead(adder, i + AHEAD / 2)));
 		prefetch_hop_steps(adder, tally_ahead(adder, i + AHEAD / 2));
 		*pile_add(&adder->trails, u32) = (u32)nr_hops + 1;
-		*pile_add(&adder->trails, u32) = number_step(adder, own_key(step.tally), step);
+		*pile_add(&adder->trails, u32) = number_own_step(adder, step, hops, nr_hops);
 		list_hop_steps(adder, step, hops, nr_hops);
 	}
 	table_clear(&adder->own_steps);
@@ -197,6 +208,16 @@ static void find_rows(const struct chain_sums *sums, struct fillers *fillers,
 	adder->frames[step - (const struct step *)adder->steps.items] = frames;
 }
 
+static void prefetch_steps(const struct pile *steps, size_t next)
+{
+	const struct step *all = steps->items;
+	const struct tally *far = all[MIN(next + AHEAD, steps->count - 1)].tally;
+
+	prefetch(far);
+	prefetch(&far->context);
+	stack_prefetch(all[MIN(next + AHEAD / 2, steps->count - 1)].tally->stack);
+}
+
 /* Each worker's steps are in time order already. */
 static void find_all_rows(const struct chain_sums *sums, struct fillers *fillers)
 {
@@ -217,7 +238,7 @@ static void find_all_rows(const struct chain_sums *sums, struct fillers *fillers
 		}
 		if (!earliest)
 			return;
-		nr_done[earliest->worker]++;
+		prefetch_steps(&sums->adders[earliest->worker].steps, ++nr_done[earliest->worker]);
 		find_rows(sums, fillers, earliest);
 	}
 }
@@ -263,7 +284,9 @@ static inline void add_chain(struct adder *adder, u32 leaf, struct row_chain cha
 static void add_tally(struct adder *adder, const struct tally *tally, const u32 *steps,
 		      u32 nr_steps)
 {
-	u32 own = *u32_at(&adder->leaves, adder->frames[*steps].first), nr_frames = 0;
+	struct step_frames at_own = adder->frames[*steps];
+	u32 not_inlined = at_own.first + (adder->callers_first ? 0 : at_own.count - 1);
+	u32 own = *u32_at(&adder->leaves, not_inlined), nr_frames = 0;
 	struct row_chain chain = { (u32)(tally - first_tally(adder)), 0, 0 };
 
 	for (u32 at = own; at != TABLE_NONE; at = sum_at(adder, at)->parent) {
@@ -326,13 +349,13 @@ struct chain_sums *chain_sums_new(const struct profile *profile, struct fillers 
 				  const struct tallies *tallies)
 {
 	struct chain_sums *sums = g_new(struct chain_sums, 1);
-	unsigned int count = tallies->arrays->len;
+	unsigned int count = tallies->piles->len;
 
-	*sums = (struct chain_sums){ profile, workers_new(struct adder, count), count };
+	*sums = (struct chain_sums){ profile, workers_new(struct adder, count), count, g_array_ref(tallies->piles) };
 	for (unsigned int i = 0; i < count; i++)
 		sums->adders[i] =
-			(struct adder){ g_ptr_array_new(),
-					.tallies = g_array_ref(tallies->arrays->pdata[i]) };
+			(struct adder){ g_ptr_array_new(), stacks_options(profile->stacks)->callers_first,
+					.tallies = &g_array_index(tallies->piles, struct pile, i) };
 	parallel_for(count, count, list_steps, sums);
 	find_all_rows(sums, fillers);
 	parallel_for(count, count, add_tallies, sums);
@@ -343,10 +366,9 @@ struct chain_sums *chain_sums_new(const struct profile *profile, struct fillers 
 
 void chain_sums_free(struct chain_sums *sums)
 {
-	for (unsigned int i = 0; i < sums->nr_adders; i++) {
-		g_array_unref(sums->adders[i].tallies);
+	for (unsigned int i = 0; i < sums->nr_adders; i++)
 		arena_clear(&sums->adders[i].chains);
-	}
+	g_array_unref(sums->piles);
 	free(sums->adders);
 	g_free(sums);
 }

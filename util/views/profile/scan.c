@@ -317,7 +317,7 @@ static bool has_all_branches(const struct recording *recording)
 }
 
 /* Gives the @tallies of @worker the numbers that their tasks have in all workers. */
-static void renumber_tasks(struct scan *scan, const struct worker *worker, GArray *tallies)
+static void renumber_tasks(struct scan *scan, const struct worker *worker, struct pile tallies)
 {
 	bool by_cpu = scan->profile->order.inputs & READS_CPU;
 	u32 count = by_cpu ? worker->cpus.count : worker->tasks.count;
@@ -329,8 +329,8 @@ static void renumber_tasks(struct scan *scan, const struct worker *worker, GArra
 		key.a = table_number(&scan->tasks, worker->tasks.keys[key.a]);
 		numbers[i] = table_number(&scan->cpus, key);
 	}
-	for (guint i = 0; i < tallies->len; i++) {
-		struct tally *tally = &g_array_index(tallies, struct tally, i);
+	for (size_t i = 0; i < tallies.count; i++) {
+		struct tally *tally = (struct tally *)tallies.items + i;
 
 		tally->task = numbers[tally->task];
 	}
@@ -340,10 +340,10 @@ static void renumber_tasks(struct scan *scan, const struct worker *worker, GArra
 static void finish_worker(struct scan *scan, struct worker *worker, struct tallies *tallies,
 			  struct profile *profile)
 {
-	GArray *own = tallier_finish(&worker->tallier);
+	struct pile own = tallier_finish(&worker->tallier);
 
 	renumber_tasks(scan, worker, own);
-	g_ptr_array_add(tallies->arrays, own);
+	g_array_append_val(tallies->piles, own);
 	for (unsigned int i = 0; i < profile->session->recording->nr_events; i++)
 		tallies->nr_samples[i] += worker->nr_samples[i];
 	for (enum branch_kind kind = 0; kind < NR_BRANCH_KINDS; kind++)
@@ -367,7 +367,7 @@ static bool run_scan(struct profile *profile, struct tallies *tallies, GError **
 	bool done;
 
 	for (unsigned int i = 0; i < session->nr_workers; i++) {
-		tallier_start(&scan.workers[i].tallier, profile->stacks);
+		scan.workers[i].tallier.has_stacks = profile->stacks;
 		scan.workers[i].nr_samples =
 			workers_new(u64, recording->nr_events + WORKER_ALIGNMENT / sizeof(u64));
 	}

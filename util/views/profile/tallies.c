@@ -10,10 +10,15 @@ struct first_tally {
 	u32 context, tally;
 };
 
-void tallier_start(struct tallier *tallier, bool has_stacks)
+static struct tally *tally_at(const struct pile *tallies, size_t index)
 {
-	tallier->has_stacks = has_stacks;
-	tallier->tallies = cleared_array_new(struct tally);
+	return (struct tally *)tallies->items + index;
+}
+
+static u32 new_tally(struct tallier *tallier)
+{
+	*pile_add(&tallier->tallies, struct tally) = (struct tally){ 0 };
+	return (u32)tallier->tallies.count - 1;
 }
 
 static void merge_tally(struct tally *sum, const struct tally *more)
@@ -38,13 +43,13 @@ static u32 find_tally(struct tallier *tallier, struct table_key key, bool has_st
 
 	if (has_stack && index == tallier->firsts.count)
 		*pile_add(&tallier->firsts, struct first_tally) =
-			(struct first_tally){ key.a, (u32)key.b, tallier->nr_tallies++ };
+			(struct first_tally){ key.a, (u32)key.b, new_tally(tallier) };
 	if (has_stack && first_of(tallier, index)->ip == key.a &&
 	    first_of(tallier, index)->context == (u32)key.b)
 		return first_of(tallier, index)->tally;
 	index = table_number(&tallier->keys, key);
 	if (index == tallier->tally_of_key.count)
-		*pile_add(&tallier->tally_of_key, u32) = tallier->nr_tallies++;
+		*pile_add(&tallier->tally_of_key, u32) = new_tally(tallier);
 	return ((const u32 *)tallier->tally_of_key.items)[index];
 }
 
@@ -63,17 +68,15 @@ void tallier_flush(struct tallier *tallier)
 	}
 	for (size_t i = 0; i < tallier->nr_batched; i++)
 		indexes[i] = find_tally(tallier, tallier->batch_keys[i], has_stacks);
-	if (tallier->tallies->len < tallier->nr_tallies)
-		g_array_set_size(tallier->tallies, tallier->nr_tallies);
 	for (size_t i = 0; i < tallier->nr_batched; i++)
-		prefetch(&g_array_index(tallier->tallies, struct tally, indexes[i]));
+		prefetch(tally_at(&tallier->tallies, indexes[i]));
 	for (size_t i = 0; i < tallier->nr_batched; i++)
-		merge_tally(&g_array_index(tallier->tallies, struct tally, indexes[i]),
+		merge_tally(tally_at(&tallier->tallies, indexes[i]),
 			    &tallier->batch[i]);
 	tallier->nr_batched = 0;
 }
 
-GArray *tallier_finish(struct tallier *tallier)
+struct pile tallier_finish(struct tallier *tallier)
 {
 	tallier_flush(tallier);
 	table_clear(&tallier->keys);
@@ -88,7 +91,8 @@ struct tallies *tallies_new(unsigned int nr_events)
 
 	tallies->list = g_ptr_array_new();
 	tallies->nr_samples = g_new0(u64, nr_events);
-	tallies->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	tallies->piles = cleared_array_new(struct pile);
+	g_array_set_clear_func(tallies->piles, (GDestroyNotify)pile_clear);
 	return tallies;
 }
 
@@ -98,20 +102,19 @@ static int by_time(const void *a, const void *b)
 				   ((const struct keyed *)b)->item);
 }
 
-void tallies_list_by_time(GPtrArray *list, GArray *const *arrays, guint nr_arrays)
+void tallies_list_by_time(GPtrArray *list, const struct pile *piles, guint nr_piles)
 {
 	g_autofree struct keyed *order = NULL;
 	guint count = 0;
 
-	for (guint i = 0; i < nr_arrays; i++)
-		count += arrays[i]->len;
+	for (guint i = 0; i < nr_piles; i++)
+		count += (guint)piles[i].count;
 	g_ptr_array_set_size(list, (gint)count);
 	order = allocate_large(count, 2 * sizeof(*order));
-	for (guint i = 0, at = 0; i < nr_arrays; i++) {
-		const GArray *array = arrays[i];
-		const struct tally *tallies = (const struct tally *)array->data;
+	for (guint i = 0, at = 0; i < nr_piles; i++) {
+		const struct tally *tallies = piles[i].items;
 
-		for (guint j = 0; j < array->len; j++)
+		for (size_t j = 0; j < piles[i].count; j++)
 			order[at++] = (struct keyed){ tallies[j].time, &tallies[j] };
 	}
 	sort_keyed(order, order + list->len, list->len);
@@ -128,7 +131,7 @@ void tallies_list_by_time(GPtrArray *list, GArray *const *arrays, guint nr_array
 void tallies_free(struct tallies *tallies)
 {
 	g_ptr_array_unref(tallies->list);
-	g_ptr_array_unref(tallies->arrays);
+	g_array_unref(tallies->piles);
 	g_free(tallies->nr_samples);
 	g_free(tallies);
 }

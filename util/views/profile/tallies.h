@@ -40,11 +40,10 @@ struct tally {
 	};
 };
 
-/* Adds up the tallies of one worker. */
+/* Adds up the tallies of one worker. It starts zeroed. */
 struct tallier {
-	bool has_stacks;
-	GArray *tallies; /* struct tally */
-	u32 nr_tallies;
+	bool has_stacks; /* then the upper half of each key's `b` is a stack_number() */
+	struct pile tallies; /* struct tally */
 	struct table keys;
 	struct pile tally_of_key; /* u32, by the index in keys */
 	struct pile firsts;	  /* struct first_tally, by stack_number() */
@@ -55,11 +54,9 @@ struct tallier {
 	size_t nr_batched;
 };
 
-/* @tallier is zeroed. With @has_stacks, the upper half of each key's `b` is a stack_number(). */
-void tallier_start(struct tallier *tallier, bool has_stacks);
 void tallier_flush(struct tallier *tallier);
 /* Returns the sums, and frees the rest. */
-GArray *tallier_finish(struct tallier *tallier);
+struct pile tallier_finish(struct tallier *tallier);
 
 /* Room for a tally, which will be added to the others with @key. */
 static inline struct tally *tallier_add(struct tallier *tallier, struct table_key key)
@@ -73,13 +70,13 @@ static inline struct tally *tallier_add(struct tallier *tallier, struct table_ke
 struct tallies {
 	GPtrArray *list;    /* struct tally *, the earliest first; see tallies_list_by_time() */
 	u64 *nr_samples;    /* by event */
-	GPtrArray *arrays;  /* a GArray of them from each worker */
+	GArray *piles;  /* a struct pile of them from each worker */
 	bool skipped_trace; /* the recording has a hardware trace too */
 };
 
 struct tallies *tallies_new(unsigned int nr_events);
-/* Fills @list with the tallies of @arrays, the earliest first. */
-void tallies_list_by_time(GPtrArray *list, GArray *const *arrays, guint nr_arrays);
+/* Fills @list with the tallies of @piles, the earliest first. */
+void tallies_list_by_time(GPtrArray *list, const struct pile *piles, guint nr_piles);
 
 static inline int tally_compare_times(const struct tally *a, const struct tally *b)
 {
