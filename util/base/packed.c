@@ -69,19 +69,29 @@ static u64 word_at(const u8 *bytes)
 	return word;
 }
 
+static ALWAYS_INLINE void add_differences(u64 *differences, const u8 *records, size_t count,
+					  size_t size)
+{
+	for (const u8 *record = records; record < records + count * size; record += size) {
+#pragma GCC unroll 4
+		for (size_t word = 0; word < size / sizeof(u64); word++)
+			differences[word] |= word_at(record + word * sizeof(u64)) ^
+					     word_at(records + word * sizeof(u64));
+	}
+}
+
 static u32 find_varying(const u8 *records, size_t count, size_t size)
 {
 	u64 differences[MAX_WORDS] = { 0 };
 	u32 varying = 0;
 
-	for (size_t word = 0; count && word < size / sizeof(u64); word++) {
-		const u8 *column = records + word * sizeof(u64);
-		u64 first = word_at(column), difference = 0;
-
-		for (size_t i = 1; i < count; i++)
-			difference |= word_at(column + i * size) ^ first;
-		differences[word] = difference;
-	}
+	/* With a constant size, the differences stay in registers. */
+	if (size == 2 * sizeof(u64))
+		add_differences(differences, records, count, 2 * sizeof(u64));
+	else if (size == 3 * sizeof(u64))
+		add_differences(differences, records, count, 3 * sizeof(u64));
+	else
+		add_differences(differences, records, count, size);
 	for (size_t offset = 0; offset < size; offset++)
 		varying |= (u32)(((const u8 *)differences)[offset] != 0) << offset;
 	return varying;

@@ -22,6 +22,7 @@ G_STATIC_ASSERT(!offsetof(struct access, time) && !offsetof(struct repeat, time)
 struct stretch {
 	u32 run;
 	u32 start, end;
+	bool ends_slab;
 	u8 *slab; /* room for its items, and then for the index of the line of each */
 };
 
@@ -68,10 +69,11 @@ struct kept *kept_new(unsigned int nr_workers, size_t nr_lines, size_t item_size
 	return kept;
 }
 
-static void close_stretch(struct share *share)
+static void close_stretch(struct share *share, bool ends_slab)
 {
 	if (share->open.end == share->open.start)
 		return;
+	share->open.ends_slab = ends_slab;
 	g_array_append_val(share->stretches, share->open);
 	share->open.start = share->open.end;
 }
@@ -129,7 +131,7 @@ void *kept_add(struct kept *kept, unsigned int worker, u32 run, u32 line)
 	struct stretch *open = &share->open;
 
 	if (G_UNLIKELY(!open->slab || open->run != run || open->end == kept->items_in_slab)) {
-		close_stretch(share);
+		close_stretch(share, open->end == kept->items_in_slab);
 		if (!open->slab || open->end == kept->items_in_slab)
 			*open = (struct stretch){
 				.slab = arena_allocate(&kept->keepers[worker].slabs, SLAB_SIZE)
@@ -250,7 +252,7 @@ static void deal_stretches(const struct kept *kept, const struct shelf *shelf,
 
 		deal_stretch(kept, *stretch, shelf->fillings, shelf->first);
 		/* A worker's runs rise, so a slab's last stretch comes after its others. */
-		if (stretch->end != kept->items_in_slab)
+		if (!stretch->ends_slab)
 			continue;
 		if (spare->slabs.count * SLAB_SIZE < shelf->short_size)
 			*pile_add(&spare->slabs, u8 *) = stretch->slab;
@@ -299,7 +301,7 @@ void kept_deal(struct kept *kept, struct contended_line *lines)
 
 	for (struct keeper *keeper = kept->keepers; keeper < end; keeper++) {
 		for (size_t shelf = 0; shelf < nr_shelves; shelf++)
-			close_stretch(&keeper->shares[shelf]);
+			close_stretch(&keeper->shares[shelf], true);
 		size += keeper->slabs.total;
 	}
 	kept->lines = lines;
