@@ -62,7 +62,7 @@ void *arena_allocate(struct arena *arena, size_t size)
 {
 	size = (MAX(size, 1) + sizeof(u64) - 1) & ~(sizeof(u64) - 1);
 	/* What is left of the chunk at hand is not given up for it. */
-	if (size > arena->left && size >= HUGE_PAGE_SIZE / 8) {
+	if (size > arena->left && size >= HUGE_PAGE_SIZE / 2) {
 		arena->chunks = g_slist_prepend(arena->chunks, allocate_large(1, size));
 		return arena->chunks->data;
 	}

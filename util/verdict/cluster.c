@@ -30,9 +30,8 @@ struct user {
 };
 
 struct signature {
-	const struct contended_line *line;
 	struct user *users; /* in the end, the busiest first */
-	u32 nr_users;
+	u32 nr_users, nr_samples;
 	unsigned int worker;
 	guint cluster;
 };
@@ -119,10 +118,10 @@ static void sign_line(void *context, unsigned int worker, size_t index)
 		add_user(sightings, user);
 	}
 	*signature =
-		(struct signature){ line,
+		(struct signature){
 				    arena_allocate(&sightings->users,
 						   sightings->merged.count * sizeof(struct user)),
-				    .worker = worker };
+				    .nr_samples = line->nr_accesses, .worker = worker };
 	take_users(sightings, signature);
 }
 
@@ -205,9 +204,9 @@ static bool has_same_code(struct clustering *clustering, const struct signature 
 		ours += samples;
 		theirs += samples ? user->nr_samples : 0;
 	}
-	ours /= (double)in_hand->line->nr_accesses;
-	theirs /= (double)founder->line->nr_accesses;
-	if (in_hand->line->nr_accesses < THIN_SAMPLES)
+	ours /= (double)in_hand->nr_samples;
+	theirs /= (double)founder->nr_samples;
+	if (in_hand->nr_samples < THIN_SAMPLES)
 		return ours >= SAME_CODE_IF_THIN;
 	return ours >= SAME_CODE && theirs >= SAME_CODE;
 }
@@ -243,7 +242,7 @@ static void found_cluster(struct clustering *clustering, struct signature *signa
 		const struct user *user = &signature->users[i];
 		GPtrArray *founders = founders_of(clustering, user->number);
 
-		if (user->nr_samples >= BUSY_SHARE * (double)signature->line->nr_accesses &&
+		if (user->nr_samples >= BUSY_SHARE * (double)signature->nr_samples &&
 		    founders->len < MAX_CANDIDATES)
 			g_ptr_array_add(founders, signature);
 	}
@@ -266,7 +265,7 @@ static void place_line(struct clustering *clustering, struct signature *signatur
 		found_cluster(clustering, signature);
 
 	cluster = &g_array_index(clustering->clusters, struct cluster, signature->cluster);
-	g_ptr_array_add(cluster->lines, (void *)signature->line);
+	g_ptr_array_add(cluster->lines, (void *)&clustering->contention->lines[signature - clustering->signatures]);
 	cluster->weight += clustering->weights[signature - clustering->signatures];
 }
 
@@ -304,7 +303,6 @@ static void place_lines(struct clustering *clustering)
 
 		prefetch(order[MIN(i + 2 * AHEAD, count - 1)].item);
 		prefetch(near->users);
-		prefetch(&near->line->nr_accesses);
 		place_line(clustering, (struct signature *)order[i].item);
 	}
 }

@@ -28,7 +28,7 @@ struct stretch {
 
 /* What one worker has put on one shelf. */
 struct share {
-	GArray *stretches;   /* the closed ones */
+	struct pile stretches; /* the closed ones */
 	struct stretch open; /* has no slab at first */
 };
 
@@ -61,21 +61,18 @@ struct kept *kept_new(unsigned int nr_workers, size_t nr_lines, size_t item_size
 			       .items_in_slab = (u32)(SLAB_SIZE / (item_size + sizeof(u32))) };
 	while (nr_lines >> kept->shelf_shift >= MAX_SHELVES)
 		kept->shelf_shift++;
-	for (struct keeper *keeper = kept->keepers; keeper < kept->keepers + nr_workers; keeper++) {
-		for (size_t shelf = 0; shelf < MAX_SHELVES; shelf++)
-			keeper->shares[shelf].stretches =
-				g_array_new(false, false, sizeof(struct stretch));
-	}
 	return kept;
 }
 
 static void close_stretch(struct share *share, bool ends_slab)
 {
-	if (share->open.end == share->open.start)
+	struct stretch *open = &share->open;
+
+	if (open->end == open->start)
 		return;
-	share->open.ends_slab = ends_slab;
-	g_array_append_val(share->stretches, share->open);
-	share->open.start = share->open.end;
+	*pile_add(&share->stretches, struct stretch) =
+		(struct stretch){ open->run, open->start, open->end, ends_slab, open->slab };
+	open->start = open->end;
 }
 
 /* Those of all workers. */
@@ -86,7 +83,7 @@ static GArray *stretches_on(const struct kept *kept, size_t shelf)
 	for (unsigned int i = 0; i < kept->nr_workers; i++) {
 		const struct share *share = &kept->keepers[i].shares[shelf];
 
-		g_array_append_vals(all, share->stretches->data, share->stretches->len);
+		g_array_append_vals(all, share->stretches.items, (guint)share->stretches.count);
 	}
 	return all;
 }
@@ -95,7 +92,7 @@ void kept_free(struct kept *kept)
 {
 	for (unsigned int i = 0; i < kept->nr_workers; i++) {
 		for (size_t shelf = 0; shelf < MAX_SHELVES; shelf++)
-			g_array_unref(kept->keepers[i].shares[shelf].stretches);
+			pile_clear(&kept->keepers[i].shares[shelf].stretches);
 		arena_clear(&kept->keepers[i].slabs);
 		arena_clear(&kept->keepers[i].dealt);
 	}

@@ -43,8 +43,10 @@ u64 c2c_row_count(const struct c2c_row *row, u32 set)
 
 	if (row->sums)
 		return access_counts_sum(&row->sums->counts, set);
-	for (u32 i = 0; i < row->nr_members; i++)
-		count += count_bits(member(row, i)->counters & set);
+	for (; set; set &= set - 1) {
+		for (u32 i = 0; i < row->nr_members; i++)
+			count += member(row, i)->counters >> __builtin_ctz(set) & 1;
+	}
 	return count;
 }
 
