@@ -124,13 +124,14 @@ test_a_header_of_a_shared_library_is_left_alone() {
 	assert_no_patch 'struct totals is in a header of a shared library'
 }
 
-# assert_allocates CALL PATCHED: two threads each have a block from CALL, and those touch.
-assert_allocates() {
+# allocate_with CALL: two threads each have a block from CALL, and those touch.
+allocate_with() {
 	cat >src/app.c <<-END
 		#include <stdlib.h>
 		#define SHIFTED 3 << 3
 		#define BYTES SHIFTED
 		#define PLAIN (3 << 3)
+		#define COUNT n + 0
 		long *counts;
 		void bump(long i, long *counts) { counts[i]++; }
 		int main(int n, char **words) {
@@ -140,6 +141,11 @@ assert_allocates() {
 	END
 	cc -g -O1 -fcf-protection=none -std=gnu99 -o app src/app.c
 	contend app heap+16@bump heap+48@bump
+}
+
+# assert_allocates CALL PATCHED
+assert_allocates() {
+	allocate_with "$1"
 	c2c explain --patch
 	assert_contains out "+    counts = $2;"
 }
@@ -148,8 +154,33 @@ test_a_block_grows_by_one_line() {
 	need_x86_64
 	assert_allocates 'malloc(PLAIN)' 'malloc(PLAIN + 64)'
 	assert_allocates 'malloc(BYTES)' 'malloc((BYTES) + 64)'
-	assert_allocates 'calloc(n, sizeof(long))' 'calloc(n + 8, sizeof(long))'
-	assert_allocates 'calloc(1, n * sizeof(long))' 'calloc(1, n * sizeof(long) + 64)'
+	assert_allocates 'malloc(3 * sizeof *counts)' 'malloc(3 * sizeof *counts + 64)'
+	assert_allocates 'calloc(3, sizeof(long))' 'calloc(3 + 8, sizeof(long))'
+	assert_allocates 'calloc(1, PLAIN)' 'calloc(1, PLAIN + 64)'
+}
+
+# assert_still_fails CALL PATCHED: for a count of -1, the patched call gives no block either.
+assert_still_fails() {
+	assert_allocates "$@"
+	cc -w -o refuses -x c - <<-END
+		#include <stdlib.h>
+		#define COUNT n + 0
+		void *volatile block;
+		int main(int n) { n = -n; block = $2; return block != NULL; }
+	END
+	./refuses
+}
+
+test_a_size_that_varies_cannot_wrap_around() {
+	need_x86_64
+	assert_still_fails 'malloc(n)' 'calloc((size_t)n / 64 + 2, 64)'
+	assert_still_fails 'malloc(COUNT)' 'calloc((size_t)(COUNT) / 64 + 2, 64)'
+	assert_still_fails 'calloc(n, sizeof(long))' 'calloc((size_t)n / 8 + 2, 8 * sizeof(long))'
+	assert_still_fails 'calloc(sizeof(long), n)' 'calloc(8 * sizeof(long), (size_t)n / 8 + 2)'
+	assert_still_fails 'calloc(1, n * sizeof(long))' 'calloc(64, (size_t)(n * sizeof(long)) / 64 + 2)'
+	assert_still_fails 'calloc(n, 2 + 6)' 'calloc((size_t)n / 64 + 2, 64 * (2 + 6))'
+	allocate_with 'calloc(n, n)'
+	assert_no_patch 'app.c:9 has no single plain call of malloc(), calloc() or new[] whose size can safely grow'
 }
 
 test_findings_by_number() {

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Changes a call of malloc(), calloc() or new[], so that its blocks share no line. */
+/*
+ * Changes a call of malloc(), calloc() or new[], so that its blocks share no line.
+ *
+ * A size may come from outside the program. Adding to it could wrap a request that must fail into
+ * a small one that does not. So only a constant is added to; any other size is divided, and
+ * calloc(), which checks its product, multiplies it again.
+ */
 #include "util/advice/c/c.h"
 #include "util/advice/edit/members.h"
 #include "util/program/symbols/die.h"
@@ -57,23 +63,89 @@ static bool binds_loosely(const GPtrArray *files, const struct token *first,
 	return false;
 }
 
-/* The patch, and the files whose macros may be in the call. */
+/* Whether it has only numbers, sizeof, and macros that have no more. @last is as above. */
+static bool is_constant(const GPtrArray *files, const struct token *first, const struct token *last,
+			int depth)
+{
+	for (const struct token *token = first;
+	     token->kind != TOKEN_EDGE && (!last || token <= last); token = c_after(token)) {
+		g_autofree char *word = tokens_text(token, token);
+		g_autoptr(GPtrArray) mentions = NULL;
+		bool is_macro = false;
+
+		if (token_is(token, "sizeof")) {
+			while (token_is(c_after(token), "*"))
+				token = c_after(token);
+			token = c_after(token);
+			token = token->partner ?: token;
+			continue;
+		}
+		if (token->kind != TOKEN_WORD)
+			continue;
+		mentions = sources_find(files, word);
+		for (guint i = 0; i < mentions->len; i++) {
+			if (!c_defines_macro(mentions->pdata[i]))
+				continue;
+			is_macro = true;
+			if (depth > MAX_MACRO_DEPTH ||
+			    !is_constant(files, c_macro_body(mentions->pdata[i]), NULL, depth + 1))
+				return false;
+		}
+		if (!is_macro)
+			return false;
+	}
+	return true;
+}
+
 struct call_edit {
 	struct patch *patch;
-	const GPtrArray *files;
+	const GPtrArray *files; /* whose macros may be in the call */
+	const char *line;	/* its size, as the project spells it */
+	const char *extra;	/* how many elements fill one */
 };
 
-/* Adds @term to the expression from @first to @last. */
-static void add_to(const struct call_edit *edit, const struct token *first,
-		   const struct token *last, const char *before, const char *term,
-		   const char *after)
+static bool varies(const struct call_edit *edit, struct expression size)
 {
-	bool needs_brackets = binds_loosely(edit->files, first, last, 0);
+	return !is_constant(edit->files, size.first, size.last, 0);
+}
 
-	patch_insert(edit->patch, first->source, first->text, "%s%s", before,
-		     needs_brackets ? "(" : "");
-	patch_insert(edit->patch, first->source, token_end(last), "%s + %s%s",
-		     needs_brackets ? ")" : "", term, after);
+static void enclose(const struct call_edit *edit, struct expression inner, const char *before,
+		    bool in_brackets, const char *after)
+{
+	patch_insert(edit->patch, inner.first->source, inner.first->text, "%s%s", before,
+		     in_brackets ? "(" : "");
+	patch_insert(edit->patch, inner.first->source, token_end(inner.last), "%s%s",
+		     in_brackets ? ")" : "", after);
+}
+
+static void add_to(const struct call_edit *edit, struct expression size, const char *before,
+		   const char *term, const char *after)
+{
+	g_autofree char *tail = g_strdup_printf(" + %s%s", term, after);
+
+	enclose(edit, size, before, binds_loosely(edit->files, size.first, size.last, 0), tail);
+}
+
+/* A macro may hide any operator. */
+static bool is_one_term(const struct call_edit *edit, struct expression expression)
+{
+	g_autofree char *word = tokens_text(expression.first, expression.first);
+	g_autoptr(GPtrArray) mentions = sources_find(edit->files, word);
+
+	for (guint i = 0; i < mentions->len; i++)
+		if (c_defines_macro(mentions->pdata[i]))
+			return false;
+	return expression.first == expression.last ||
+	       (token_is(expression.first, "sizeof") && expression.first[1].partner == expression.last);
+}
+
+/* Makes @count the number of groups of @unit that hold it and one more group. */
+static void count_groups(const struct call_edit *edit, struct expression count, const char *unit,
+			 const char *after)
+{
+	g_autofree char *tail = g_strdup_printf(" / %s + 2%s", unit, after);
+
+	enclose(edit, count, "(size_t)", !is_one_term(edit, count), tail);
 }
 
 /* Older C does not declare it, and clang calls every later standard C99. */
@@ -85,43 +157,96 @@ static bool has_aligned_alloc(const struct touching_blocks *blocks, const struct
 	       code != DW_LANG_C99;
 }
 
-static void edit_malloc(const struct call_edit *edit, const struct token *name, const char *line,
-			bool aligns)
+/* Whether @size is a product of a struct's size, as in `count * sizeof(*workers)`. */
+static bool counts_structs(const struct call_edit *edit, struct expression size)
 {
-	const struct token *last = name[1].partner - 1;
-	g_autofree char *before = g_strdup_printf("%s, (", line);
-	g_autofree char *after = g_strdup_printf(" - 1) / %s * %s", line, line);
+	bool found = false;
 
-	if (aligns)
-		patch_replace(edit->patch, name->source, name->text, token_end(name),
-			      "aligned_alloc");
-	add_to(edit, name + 2, last, aligns ? before : "", line, aligns ? after : "");
+	for (const struct token *token = size.first; token <= size.last; token = c_skip(token)) {
+		if (token->kind == TOKEN_EDGE || token_is(token, "+ - / %"))
+			return false;
+		found |= token_is(token, "sizeof");
+	}
+	return found && !binds_loosely(edit->files, size.first, size.last, 0);
 }
 
-/* Either argument may be the count. With a count of 1, the other is the size of the whole. */
-static bool edit_calloc(const struct call_edit *edit, const struct token *name, const char *line,
-			const char *extra)
+static void replace_word(const struct call_edit *edit, const struct token *word, const char *other)
 {
-	const struct token *comma = token_find(name + 2, ","), *last = name[1].partner - 1;
+	patch_replace(edit->patch, word->source, word->text, token_end(word), "%s", other);
+}
 
-	if (!token_is(comma, ","))
+/* Where it must align, the elements fill whole lines, so rounding their size up adds nothing. */
+static bool edit_malloc(const struct call_edit *edit, const struct touching_blocks *blocks,
+			const struct token *name)
+{
+	struct expression size = { name + 2, name[1].partner - 1 };
+	bool is_own = has_own_malloc(edit->files);
+	g_autofree char *before = g_strdup_printf("%s, (", edit->line);
+	g_autofree char *after = g_strdup_printf(" - 1) / %s * %s", edit->line, edit->line);
+	g_autofree char *second = g_strdup_printf(", %s", edit->line);
+
+	if (has_aligned_alloc(blocks, name) && !is_own &&
+	    (!varies(edit, size) || (blocks->must_align && counts_structs(edit, size)))) {
+		replace_word(edit, name, "aligned_alloc");
+		add_to(edit, size, before, edit->line, after);
+	} else if (blocks->must_align || (is_own && varies(edit, size))) {
 		return false;
-	if (token_is(name + 2, "1") && comma == name + 3)
-		add_to(edit, comma + 1, last, "", line, "");
-	else if (token_is(name + 2, "sizeof") && !token_is(comma + 1, "sizeof"))
-		add_to(edit, comma + 1, last, "", extra, "");
-	else
-		add_to(edit, name + 2, comma - 1, "", extra, "");
+	} else if (varies(edit, size)) {
+		replace_word(edit, name, "calloc");
+		count_groups(edit, size, edit->line, second);
+	} else {
+		add_to(edit, size, "", edit->line, "");
+	}
 	return true;
 }
 
-static bool edit_new(const struct call_edit *edit, const struct token *keyword, const char *extra)
+static bool is_one(struct expression number)
+{
+	return number.first == number.last && token_is(number.first, "1");
+}
+
+/* Either argument may be the count. Beside a 1, the other is the size of the whole. */
+static bool edit_calloc(const struct call_edit *edit, const struct token *name)
+{
+	const struct token *comma = token_find(name + 2, ",");
+	struct expression first = { name + 2, comma - 1 }, second = { comma + 1, name[1].partner - 1 };
+	struct expression count = first, size = second;
+	g_autofree char *factor = NULL;
+	const char *unit;
+
+	if (!token_is(comma, ",") || (varies(edit, first) && varies(edit, second)))
+		return false;
+	if (varies(edit, second) ||
+	    (!varies(edit, first) &&
+	     (is_one(first) || (token_is(first.first, "sizeof") && !token_is(second.first, "sizeof"))))) {
+		count = second;
+		size = first;
+	}
+	unit = token_is(size.first, "sizeof") ? edit->extra : edit->line;
+	if (!varies(edit, count)) {
+		add_to(edit, count, "", is_one(size) ? edit->line : edit->extra, "");
+		return true;
+	}
+	count_groups(edit, count, unit, "");
+	factor = g_strdup_printf("%s * ", unit);
+	if (is_one(size))
+		replace_word(edit, size.first, unit);
+	else
+		enclose(edit, size, factor, !is_one_term(edit, size), "");
+	return true;
+}
+
+static bool edit_new(const struct call_edit *edit, const struct token *keyword)
 {
 	const struct token *open = token_find(keyword, "[ ( { ; ,");
+	struct expression count;
 
 	if (!token_is(open, "[") || !open->partner || open->partner == open + 1)
 		return false;
-	add_to(edit, open + 1, open->partner - 1, "", extra, "");
+	count = (struct expression){ open + 1, open->partner - 1 };
+	if (varies(edit, count))
+		return false;
+	add_to(edit, count, "", edit->extra, "");
 	return true;
 }
 
@@ -130,25 +255,20 @@ static bool edit_call(struct patch *patch, const struct plan_change *change,
 		      const struct token *name, const GPtrArray *files)
 {
 	const struct touching_blocks *blocks = &change->blocks;
-	const struct call_edit edit = { patch, files };
 	const struct type *element = blocks->object->type;
 	struct spelling spelling = c_spelling(files, name, blocks->near, change->line_size);
 	g_autofree char *line =
 		spell_padding_size(spelling.constant, change->line_size, change->line_size);
 	g_autofree char *extra = g_strdup_printf(
 		"%" PRIu64, (change->line_size + element->size - 1) / MAX(element->size, 1));
-	bool aligns = token_is(name, "malloc") && has_aligned_alloc(blocks, name) &&
-		      !has_own_malloc(files);
+	const struct call_edit edit = { patch, files, line, extra };
 
-	if (blocks->must_align && !aligns)
+	if (token_is(name, "malloc"))
+		return edit_malloc(&edit, blocks, name);
+	if (blocks->must_align)
 		return false;
-	if (token_is(name, "malloc")) {
-		edit_malloc(&edit, name, line, aligns);
-		return true;
-	}
-	return token_is(name, "calloc")
-		       ? edit_calloc(&edit, name, line, extra)
-		       : element->kind == TYPE_SCALAR && edit_new(&edit, name, extra);
+	return token_is(name, "calloc") ? edit_calloc(&edit, name)
+					: element->kind == TYPE_SCALAR && edit_new(&edit, name);
 }
 
 bool c_space_blocks(struct patch *patch, const struct plan_change *change, GError **error)
@@ -169,8 +289,8 @@ bool c_space_blocks(struct patch *patch, const struct plan_change *change, GErro
 	name = find_call(source, place->line);
 	if (!name || !edit_call(patch, change, name, files))
 		return fail(
-			error, "%s:%u has no single plain call of %s", source->name, place->line,
-			blocks->must_align ? "malloc() to align" : "malloc(), calloc() or new[]");
+			error, "%s:%u has no single plain call of %s whose size can safely grow", source->name, place->line,
+			blocks->must_align ? "malloc()" : "malloc(), calloc() or new[]");
 	patch_comment(patch, c_statement_start(name),
 		      "/* Keeps other threads' blocks off this one's cache lines. */");
 	return true;
