@@ -184,7 +184,7 @@ test_a_loop_that_traps_hold_up_is_one_access() {
 	assert_value .findings '[]'
 }
 
-# held_twice SECOND_START: one burst catches the first thread alone, and another both.
+# held_twice SECOND_START [SECOND_THREAD]: one burst catches the first thread alone, and another both.
 held_twice() {
 	local trap
 	trap="event=1 count=30 ip=$(place exclusives hit ldaxr) addr=$HEAP regs=x0:$HEAP"
@@ -192,7 +192,7 @@ held_twice() {
 	echo "sample $trap $FIRST time=20000001+10000*turn"
 	attachment $BURST 50000000 50900000 0 15 900000 0
 	echo "sample $trap $FIRST time=50000001+10000*turn"
-	echo "sample $trap $SECOND time=$1+10000*turn"
+	echo "sample $trap ${2:-$SECOND} time=$1+10000*turn"
 }
 
 test_a_quiet_burst_casts_no_doubt_if_two_loops_were_held_at_once() {
@@ -201,6 +201,10 @@ test_a_quiet_burst_casts_no_doubt_if_two_loops_were_held_at_once() {
 	side_by_side exclusives "$sample" "$sample" "$(held_twice 50005000)"
 	assert_value '.findings[].verdict' true-sharing
 	side_by_side exclusives "$sample" "$sample" "$(held_twice 50400000)"
+	assert_value '.conclusive, .findings' 'false []'
+	# Another process has other memory at that address.
+	side_by_side exclusives "$sample" "$sample" 'clock at=1' 'load 20 exclusives' "mmap 20 $HEAP 0x10000" \
+		"$(held_twice 50005000 'task=20/21 cpu=1')"
 	assert_value '.conclusive, .findings' 'false []'
 }
 

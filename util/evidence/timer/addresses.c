@@ -239,6 +239,21 @@ struct looper {
 	u32 burst; /* the number of edges before it */
 };
 
+static struct table_key line_of(const struct decoder *decoder, const struct trap *trap)
+{
+	s32 pid = (s32)decoder->samples->threads.keys[trap->thread].a;
+	struct table_key key = memory_key(machine_find_map(decoder->session->machine, PERF_RECORD_MISC_USER, pid, trap->time, trap->address), pid, trap->address);
+
+	key.a >>= decoder->samples->line_shift;
+	return key;
+}
+
+/* A burst watches an address, which may be other memory in each process. */
+static bool are_on_one_line(const struct decoder *decoder, const struct trap *a, const struct trap *b)
+{
+	return line_of(decoder, a).a == line_of(decoder, b).a && line_of(decoder, a).b == line_of(decoder, b).b;
+}
+
 /* A trap makes a loop of exclusives start again, and so trap again. All that is one access. */
 static void add_trap(const struct decoder *decoder, const struct found_trap *found,
 		     struct looper *looper)
@@ -252,7 +267,7 @@ static void add_trap(const struct decoder *decoder, const struct found_trap *fou
 		const struct trap *last = &g_array_index(traps, struct trap, traps->len - 1);
 
 		held->was_held = true;
-		held->was_joined |= last != held;
+		held->was_joined |= last != held && are_on_one_line(decoder, held, last);
 		return;
 	}
 	g_array_append_val(traps, found->trap);
