@@ -275,6 +275,7 @@ test_a_caller_in_the_kernel_is_marked_so() {
 }
 
 test_an_inlined_caller_has_a_row() {
+	local order
 	need gcc
 	cat >inline.c <<-'END'
 		volatile int sink;
@@ -285,11 +286,13 @@ test_an_inlined_caller_has_a_row() {
 	END
 	gcc -g -o inline inline.c
 	generate inline.data 'event cycles sample=+callchain' 'load 10 inline' 'sample task=10 ip=inline.c:3'
-	c2c profile -i inline.data -s sym -g none
-	assert_rows <<-'END'
-		100.00% 100.00% [.] main
-		100.00% 0.00% [.] inner (inlined)
-	END
+	for order in caller callee; do
+		c2c profile -i inline.data -s sym -g none,$order
+		assert_rows <<-'END'
+			100.00% 100.00% [.] main
+			100.00% 0.00% [.] inner (inlined)
+		END
+	done
 }
 
 test_json() {

@@ -274,6 +274,50 @@ TEST(neighbours_are_in_reach_and_elsewhere)
 	crowd_clear(&crowd);
 }
 
+TEST(a_sample_is_parallel_if_it_has_neighbours)
+{
+	enum {
+		COUNT = 10000
+	};
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	AUTO(simulation_free) struct simulation *run = simulation_new(COUNT, 1, false);
+	struct concurrency sums;
+	struct window window;
+	struct crowd crowd;
+
+	for (u64 i = 0, time = 0; i < COUNT; i++, time += g_rand_int_range(random, 0, PERIOD / 2))
+		add_sample(run, time, g_rand_int_range(random, 0, 2),
+			   i % 7 ? g_rand_int_range(random, 0, 2) : ACCESS_NO_CPU);
+	crowd = crowd_with_ticks(run);
+	sums = concurrency_find(&crowd, 0, COUNT);
+	assert_in_range(sums.nr_parallel, COUNT / 2, COUNT - COUNT / 10);
+	window = window_open(&crowd, 0, TRACK_SAMPLES, NULL, COUNT, same_time_reach(PERIOD));
+	for (size_t i = 0; i < COUNT; i++)
+		assert_int_equal(crowd.ticks.all[i].parallel, window_count(&window, i).all > 0);
+	crowd_clear(&crowd);
+}
+
+/* Which worker and which scan finds a sample's addresses differs from run to run. */
+TEST(samples_of_one_time_have_one_order)
+{
+	enum {
+		COUNT = 3
+	};
+
+	for (u32 first = 0; first < COUNT; first++) {
+		AUTO(simulation_free) struct simulation *run = simulation_new(COUNT, 1, false);
+
+		for (u32 i = 0; i < COUNT; i++) {
+			add_sample(run, PERIOD, 0, 0);
+			add_access(run, (first + i) % COUNT, 0, true, 0);
+		}
+		count_conflicts(run);
+		for (u64 i = 0; i < COUNT; i++)
+			assert_int_equal(run->ticks.accesses[i].address,
+					 ARRAY + i * TIMER_LINE_SIZE);
+	}
+}
+
 /* Over several batches. Each thread has a busy line, a thin array and lines of its own. */
 static struct simulation *simulate_crowd(unsigned int nr_workers)
 {
@@ -353,6 +397,8 @@ int main(void)
 		cmocka_unit_test(other_sharing_is_not),
 		cmocka_unit_test(conflicts_do_not_outnumber_their_causes),
 		cmocka_unit_test(neighbours_are_in_reach_and_elsewhere),
+		cmocka_unit_test(a_sample_is_parallel_if_it_has_neighbours),
+		cmocka_unit_test(samples_of_one_time_have_one_order),
 		cmocka_unit_test(conflicts_are_the_same_on_any_number_of_workers),
 		cmocka_unit_test(batches_judge_as_if_all_samples_were_at_hand),
 	};

@@ -180,7 +180,8 @@ static void draw_heavy_rows(const struct profile *profile, struct leaves *heavy)
 			const struct profile_row *row = table->rows->pdata[at];
 
 			if (row->rows || !row->is_shown ||
-			    (double)row->weights->children < HEAVY_ROW * (double)table->members->period)
+			    (double)row->weights->children <
+				    HEAVY_ROW * (double)table->members->period)
 				break;
 			heavy->rows[heavy->count++] = row;
 		}

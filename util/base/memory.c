@@ -55,7 +55,8 @@ void pile_enlarge(struct pile *pile, size_t size)
 	pile->items = g_realloc_n(pile->items, pile->room, size);
 	before = (uintptr_t)pile->items % (size_t)getpagesize();
 	if (pile->room * size >= 2 * HUGE_PAGE_SIZE)
-		madvise((u8 *)pile->items - before, before + malloc_usable_size(pile->items), MADV_HUGEPAGE);
+		madvise((u8 *)pile->items - before, before + malloc_usable_size(pile->items),
+			MADV_HUGEPAGE);
 }
 
 void *arena_allocate(struct arena *arena, size_t size)

@@ -40,8 +40,8 @@ struct turns {
 	size_t awaited; /* no sleeper waits for an earlier one: waking a CPU takes microseconds */
 };
 
-#define TURNS_INIT                                                     \
-	{                                                              \
+#define TURNS_INIT                                                               \
+	{                                                                        \
 		PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, SIZE_MAX \
 	}
 

@@ -156,7 +156,8 @@ static struct record_frame advance(struct finder *finder, struct attempt *attemp
 	struct record_frame frame;
 
 	if (finder->inflater && !inflater_is_idle(finder->inflater)) {
-		const char *damage = inflater_read(finder->inflater, attempt->buffer, BLOCK_SIZE, &frame);
+		const char *damage =
+			inflater_read(finder->inflater, attempt->buffer, BLOCK_SIZE, &frame);
 
 		if (damage)
 			end_part(finder, damage);

@@ -71,7 +71,8 @@ static void take_record(struct inflater *inflater, GByteArray *out, struct recor
 	inflater->busy = record.body.left;
 }
 
-static const char *inflate_step(struct inflater *inflater, GByteArray *out, struct record_frame *sum)
+static const char *inflate_step(struct inflater *inflater, GByteArray *out,
+				struct record_frame *sum)
 {
 	GByteArray *partial = inflater->partial;
 	guint start = out->len;
@@ -109,7 +110,8 @@ static const char *inflate_step(struct inflater *inflater, GByteArray *out, stru
 	return NULL;
 }
 
-const char *inflater_read(struct inflater *inflater, GByteArray *out, size_t size, struct record_frame *frame)
+const char *inflater_read(struct inflater *inflater, GByteArray *out, size_t size,
+			  struct record_frame *frame)
 {
 	const char *damage = NULL;
 

@@ -74,9 +74,11 @@ static void note_time(struct scan *scan, struct block block)
 
 	if (!block.nr_samples || !block_next_sample(&block, &first))
 		return;
-	while (first.time < early && !atomic_compare_exchange_weak(&scan->early_time, &early, first.time))
+	while (first.time < early &&
+	       !atomic_compare_exchange_weak(&scan->early_time, &early, first.time))
 		continue;
-	while (first.time > late && !atomic_compare_exchange_weak(&scan->late_time, &late, first.time))
+	while (first.time > late &&
+	       !atomic_compare_exchange_weak(&scan->late_time, &late, first.time))
 		continue;
 }
 
@@ -176,7 +178,8 @@ static bool run_scan(struct session *session, unsigned int nr_workers, block_vis
 			     visit,
 			     commit,
 			     context,
-			     .commits = TURNS_INIT, .early_time = UINT64_MAX };
+			     .commits = TURNS_INIT,
+			     .early_time = UINT64_MAX };
 
 	parallel_run(nr_workers, scan_blocks, &scan);
 	session->nr_scans++;

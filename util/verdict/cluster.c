@@ -118,8 +118,7 @@ static void sign_line(void *context, unsigned int worker, size_t index)
 		add_user(sightings, user);
 	}
 	*signature =
-		(struct signature){
-				    arena_allocate(&sightings->users,
+		(struct signature){ arena_allocate(&sightings->users,
 						   sightings->merged.count * sizeof(struct user)),
 				    .nr_samples = line->nr_accesses, .worker = worker };
 	take_users(sightings, signature);
@@ -265,7 +264,8 @@ static void place_line(struct clustering *clustering, struct signature *signatur
 		found_cluster(clustering, signature);
 
 	cluster = &g_array_index(clustering->clusters, struct cluster, signature->cluster);
-	g_ptr_array_add(cluster->lines, (void *)&clustering->contention->lines[signature - clustering->signatures]);
+	g_ptr_array_add(cluster->lines,
+			(void *)&clustering->contention->lines[signature - clustering->signatures]);
 	cluster->weight += clustering->weights[signature - clustering->signatures];
 }
 

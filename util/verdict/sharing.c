@@ -13,8 +13,8 @@
 /* What the survey needs of a span, close together: it is asked for each pair of samples. */
 struct target {
 	u32 start, end;
-	u32 nr_alone;	 /* samples that have this span and no other */
-	u32 nr_touching; /* samples */
+	u32 nr_alone;		  /* samples that have this span and no other */
+	u32 nr_touching;	  /* samples */
 	u64 nr_pairs[NR_GAPS][2]; /* by whether they overlap */
 };
 

@@ -136,7 +136,8 @@ static bool is_one_term(const struct call_edit *edit, struct expression expressi
 		if (c_defines_macro(mentions->pdata[i]))
 			return false;
 	return expression.first == expression.last ||
-	       (token_is(expression.first, "sizeof") && expression.first[1].partner == expression.last);
+	       (token_is(expression.first, "sizeof") &&
+		expression.first[1].partner == expression.last);
 }
 
 /* Makes @count the number of groups of @unit that hold it and one more group. */
@@ -209,7 +210,8 @@ static bool is_one(struct expression number)
 static bool edit_calloc(const struct call_edit *edit, const struct token *name)
 {
 	const struct token *comma = token_find(name + 2, ",");
-	struct expression first = { name + 2, comma - 1 }, second = { comma + 1, name[1].partner - 1 };
+	struct expression first = { name + 2, comma - 1 },
+			  second = { comma + 1, name[1].partner - 1 };
 	struct expression count = first, size = second;
 	g_autofree char *factor = NULL;
 	const char *unit;
@@ -217,8 +219,8 @@ static bool edit_calloc(const struct call_edit *edit, const struct token *name)
 	if (!token_is(comma, ",") || (varies(edit, first) && varies(edit, second)))
 		return false;
 	if (varies(edit, second) ||
-	    (!varies(edit, first) &&
-	     (is_one(first) || (token_is(first.first, "sizeof") && !token_is(second.first, "sizeof"))))) {
+	    (!varies(edit, first) && (is_one(first) || (token_is(first.first, "sizeof") &&
+							!token_is(second.first, "sizeof"))))) {
 		count = second;
 		size = first;
 	}
@@ -288,9 +290,10 @@ bool c_space_blocks(struct patch *patch, const struct plan_change *change, GErro
 		return false;
 	name = find_call(source, place->line);
 	if (!name || !edit_call(patch, change, name, files))
-		return fail(
-			error, "%s:%u has no single plain call of %s whose size can safely grow", source->name, place->line,
-			blocks->must_align ? "malloc()" : "malloc(), calloc() or new[]");
+		return fail(error,
+			    "%s:%u has no single plain call of %s whose size can safely grow",
+			    source->name, place->line,
+			    blocks->must_align ? "malloc()" : "malloc(), calloc() or new[]");
 	patch_comment(patch, c_statement_start(name),
 		      "/* Keeps other threads' blocks off this one's cache lines. */");
 	return true;

@@ -29,7 +29,7 @@ struct stretch {
 /* What one worker has put on one shelf. */
 struct share {
 	struct pile stretches; /* the closed ones */
-	struct stretch open; /* has no slab at first */
+	struct stretch open;   /* has no slab at first */
 };
 
 struct keeper {

@@ -22,8 +22,7 @@ static double count_together(const struct timer_run *run)
  */
 static double kernel_share(const struct timer_run *run)
 {
-	double in_user = count_together(run),
-	       in_kernel = (double)run->samples->nr_in_kernel;
+	double in_user = count_together(run), in_kernel = (double)run->samples->nr_in_kernel;
 	double guess = run->survey.missed_ticks / (run->survey.missed_ticks + in_user);
 	u64 user, system;
 
@@ -72,8 +71,7 @@ static double seen_in_kernel(const struct timer_samples *samples)
 	return percent_of(count, samples->count) / 100;
 }
 
-static void find_shares(const struct timer_run *run,
-			struct coverage *coverage)
+static void find_shares(const struct timer_run *run, struct coverage *coverage)
 {
 	const struct session *session = run->session;
 	double kernel = kernel_share(run), count = (double)coverage->nr_samples;
@@ -233,8 +231,7 @@ static void doubt_unsettled(const struct timer_run *run, struct coverage *covera
 		run->nr_unsettled);
 }
 
-static void find_doubt(const struct timer_run *run,
-		       struct coverage *coverage)
+static void find_doubt(const struct timer_run *run, struct coverage *coverage)
 {
 	double samples = count_together(run), parallel = (double)coverage->nr_parallel;
 	bool in_kernel = coverage->unseen.kernel > MAX_KERNEL_SHARE;

@@ -183,7 +183,8 @@ static void add_batch(void *context, unsigned int worker, size_t index G_GNUC_UN
 	const struct line_part *parts = teller->parts.items;
 	bool has_sparse = false;
 
-	tick_survey_add(&count->survey, teller->crowd.ticks.all + teller->first, teller->end - teller->first);
+	tick_survey_add(&count->survey, teller->crowd.ticks.all + teller->first,
+			teller->end - teller->first);
 	count->concurrency.nr_parallel += teller->concurrency.nr_parallel;
 	count->concurrency.nr_others += teller->concurrency.nr_others;
 	for (size_t i = 0; i < teller->uses.groups.count; i++) {
@@ -254,7 +255,8 @@ static void judge_sparse(struct count *count)
 void timer_find_conflicts(struct timer_run *timer)
 {
 	struct timer_samples *samples = timer->samples;
-	struct count count = { samples, .survey = tick_survey_start(samples, timer->period), .sums = g_new0(struct meetings, samples->lines->len),
+	struct count count = { samples, .survey = tick_survey_start(samples, timer->period),
+			       .sums = g_new0(struct meetings, samples->lines->len),
 			       .gaps = g_new0(struct gaps, samples->lines->len),
 			       .sparse = crowd_of(samples, timer->period) };
 

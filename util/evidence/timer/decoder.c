@@ -29,7 +29,9 @@ u32 place_cache_fill(const struct decoder *decoder, struct place_cache *cache,
 {
 	u64 owner = map_cache_owner(sample->mode, sample->pid);
 	const struct map_extent *extent =
-		&map_cache_slot_of(&cache->maps, decoder->session->machine, sample->mode, sample->pid, sample->time, sample->ip)->extent;
+		&map_cache_slot_of(&cache->maps, decoder->session->machine, sample->mode,
+				   sample->pid, sample->time, sample->ip)
+			 ->extent;
 	u32 place = table_find(&list->keys, place_key(extent->map, sample->ip));
 
 	if (place != TABLE_NONE)
@@ -137,10 +139,12 @@ struct timer_samples *timer_samples_decode(struct session *session, const struct
 	read_times_alone(&decoder);
 	samples->sorter = sorter_new(session->nr_workers, session->nr_samples, session->early_time,
 				     session->late_time, stacks);
-	if (!decoder_learn(&decoder, error) || (decoder.has_rest && !decoder_find_rest(&decoder, error)))
+	if (!decoder_learn(&decoder, error) ||
+	    (decoder.has_rest && !decoder_find_rest(&decoder, error)))
 		return NULL;
 	if (!sorter_finish(samples->sorter, samples)) {
-		fail(error, "%s has over %d timer samples or accesses in them; record a shorter run",
+		fail(error,
+		     "%s has over %d timer samples or accesses in them; record a shorter run",
 		     session->recording->name, MAX_TIMER_ACCESSES);
 		return NULL;
 	}

@@ -46,8 +46,8 @@ static inline bool waits_for_second_scan(const struct decoder *decoder,
 /* A tick, and what it has been found to be. */
 struct found_tick {
 	const struct sample *sample;
-	u32 thread, place; /* their indexes */
-	const struct sample_site *site; /* or NULL */
+	u32 thread, place;		       /* their indexes */
+	const struct sample_site *site;	       /* or NULL */
 	const struct observation *observation; /* with its values; NULL if it tells nothing */
 };
 

@@ -116,7 +116,8 @@ static const struct sample_site *find_site(void *context, const struct sample *s
 }
 
 /* False if the sample must be put off, as its place or that of its call may be new. */
-static ALWAYS_INLINE bool learn_at_place(struct lookup *lookup, const struct sample *sample, u32 thread)
+static ALWAYS_INLINE bool learn_at_place(struct lookup *lookup, const struct sample *sample,
+					 u32 thread)
 {
 	struct place_list *places = &lookup->learner->places;
 	u32 place = find_place(lookup, sample);
@@ -142,7 +143,8 @@ static u32 find_thread(struct learner *learner, struct table_key key)
 	const struct table *threads = &learner->threads;
 	u32 last = learner->last_thread;
 
-	if (last >= threads->count || threads->keys[last].a != key.a || threads->keys[last].b != key.b)
+	if (last >= threads->count || threads->keys[last].a != key.a ||
+	    threads->keys[last].b != key.b)
 		learner->last_thread = table_find(threads, key);
 	return learner->last_thread;
 }
@@ -186,7 +188,8 @@ static void commit_block(void *context, unsigned int worker, struct block *block
 	for (size_t i = 0; i < learner->put_off.count; i++) {
 		u32 thread = table_add(threads, sample_thread_key(&put_off[i]));
 
-		learn_at_place(&(struct lookup){ decoder, learner, .adds = true }, &put_off[i], thread);
+		learn_at_place(&(struct lookup){ decoder, learner, .adds = true }, &put_off[i],
+			       thread);
 	}
 	while (learner->threads.count < threads->count)
 		table_add(&learner->threads, threads->keys[learner->threads.count]);

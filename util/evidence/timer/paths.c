@@ -127,7 +127,8 @@ static struct lesson lesson_of_trap(const struct observation *observation)
 						observation->trap_time,
 						observation->values[access->address] };
 	}
-	return (struct lesson){ OTHER_TRAP, .key = function_key(observation), observation->trap_time, 0 };
+	return (struct lesson){ OTHER_TRAP, .key = function_key(observation),
+				observation->trap_time, 0 };
 }
 
 /* A thread's ticks mostly come in a row, and often in one function. */

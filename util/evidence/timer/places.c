@@ -66,7 +66,8 @@ static bool needs_hints(const struct sample_site *site)
 	bool needs = false;
 
 	for (unsigned int i = 0; i < site->nr_accesses; i++)
-		needs |= site->accesses[i].guessed || site->accesses[i].recalls & ~NEEDS_THREAD_POINTER;
+		needs |= site->accesses[i].guessed ||
+			 site->accesses[i].recalls & ~NEEDS_THREAD_POINTER;
 	return needs;
 }
 

@@ -87,7 +87,7 @@ static u64 period_of(const struct event *timer)
 
 /* A sample's time goes to its conflict if it has one, and else to what it is blamed on. */
 static ALWAYS_INLINE bool is_timed(const struct ticks *ticks, const struct timer_sample *sample,
-		     const struct timer_access *access)
+				   const struct timer_access *access)
 {
 	for (unsigned int i = 0;
 	     sample->nr_accesses > 1 && access->blamed && i < sample->nr_accesses; i++) {
@@ -156,7 +156,8 @@ static struct code_memo memo_of(const struct timer_samples *samples,
 /* In place: a copy from the stack would wait for each of its small fields. */
 static ALWAYS_INLINE void fill_access(struct access *restrict access, const struct timer_run *timer,
 				      const struct ticks *ticks, const struct timer_sample *sample,
-				      const struct timer_access *inferred, const struct code_memo *code)
+				      const struct timer_access *inferred,
+				      const struct code_memo *code)
 {
 	struct table_key thread = timer->samples->threads.keys[sample->thread];
 
@@ -180,8 +181,7 @@ static ALWAYS_INLINE void fill_access(struct access *restrict access, const stru
 /* Accesses that were only nearby are evidence of sharing: on other lines they are left out. */
 static bool is_wanted(const struct timer_access *access, enum access_filter filter)
 {
-	return filter == CONTENDED_ACCESSES ? access->conflict
-					    : access->blamed | access->is_shared;
+	return filter == CONTENDED_ACCESSES ? access->conflict : access->blamed | access->is_shared;
 }
 
 /* Indexes in some ticks. */
@@ -270,8 +270,8 @@ static void visit_pack(void *context, unsigned int worker, size_t index)
 			visit_trap(scan, &batch, trap);
 		if (G_UNLIKELY(memo->key != memo_key(sample, inferred)))
 			*memo = memo_of(scan->timer->samples, sample, inferred);
-		fill_access(access_batch_add(&batch, scan->visit, scan->context), scan->timer, ticks,
-			    sample, inferred, memo);
+		fill_access(access_batch_add(&batch, scan->visit, scan->context), scan->timer,
+			    ticks, sample, inferred, memo);
 	}
 	for (; trap != last; trap++)
 		visit_trap(scan, &batch, trap);

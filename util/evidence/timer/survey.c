@@ -12,7 +12,8 @@ struct tick_survey tick_survey_start(const struct timer_samples *samples, u64 pe
 {
 	return (struct tick_survey){ .samples = samples,
 				     .period = period,
-				     .threads = g_new0(struct thread_count, samples->threads.count) };
+				     .threads =
+					     g_new0(struct thread_count, samples->threads.count) };
 }
 
 /*

@@ -160,7 +160,8 @@ static GArray *list_levels(const struct code *code, enum callchain_key key)
 static struct named_hop *name_code(struct frames *frames, const struct code *code)
 {
 	g_autoptr(GArray) levels = list_levels(code, frames->options->key);
-	struct named_hop *named = arena_allocate(&frames->arena, sizeof(*named) + levels->len * sizeof(struct frame));
+	struct named_hop *named =
+		arena_allocate(&frames->arena, sizeof(*named) + levels->len * sizeof(struct frame));
 	size_t last = levels->len - 1;
 
 	named->nr_frames = levels->len;

@@ -284,11 +284,16 @@ static const struct stack *intern_stack(struct capturer *capturer, const struct 
 	struct path *path = intern_path(capturer, draft);
 	struct stack *stack = path->latest;
 
-	if (stack && stack->period == period && stack->has_own_code == draft->has_own_code && !stack->nr_branches && !draft->nr_branches)
+	if (stack && stack->period == period && stack->has_own_code == draft->has_own_code &&
+	    !stack->nr_branches && !draft->nr_branches)
 		return stack;
 	stack = arena_allocate(&capturer->arena,
 			       sizeof(*stack) + draft->nr_branches * sizeof(*notes));
-	*stack = (struct stack){ path, period, capturer->nr_stacks++, draft->has_own_code, draft->first_branch,
+	*stack = (struct stack){ path,
+				 period,
+				 capturer->nr_stacks++,
+				 draft->has_own_code,
+				 draft->first_branch,
 				 draft->nr_branches };
 	for (size_t i = 0; i < draft->nr_branches; i++)
 		stack->branches[i] = notes[draft->first_note + i];

@@ -351,10 +351,12 @@ struct chain_sums *chain_sums_new(const struct profile *profile, struct fillers 
 	struct chain_sums *sums = g_new(struct chain_sums, 1);
 	unsigned int count = tallies->piles->len;
 
-	*sums = (struct chain_sums){ profile, workers_new(struct adder, count), count, g_array_ref(tallies->piles) };
+	*sums = (struct chain_sums){ profile, workers_new(struct adder, count), count,
+				     g_array_ref(tallies->piles) };
 	for (unsigned int i = 0; i < count; i++)
 		sums->adders[i] =
-			(struct adder){ g_ptr_array_new(), stacks_options(profile->stacks)->callers_first,
+			(struct adder){ g_ptr_array_new(),
+					stacks_options(profile->stacks)->callers_first,
 					.tallies = &g_array_index(tallies->piles, struct pile, i) };
 	parallel_for(count, count, list_steps, sums);
 	find_all_rows(sums, fillers);

@@ -234,7 +234,8 @@ void profile_fill_tables(struct profile *profile, struct tallies *tallies)
 	if (profile->stacks) {
 		profile->chains = chain_sums_new(profile, &fillers, tallies);
 	} else {
-		tallies_list_by_time(tallies->list, (const struct pile *)tallies->piles->data, tallies->piles->len);
+		tallies_list_by_time(tallies->list, (const struct pile *)tallies->piles->data,
+				     tallies->piles->len);
 		add_without_chains(profile->session, &fillers, tallies->list);
 	}
 	for (guint i = 0; i < profile->tables->len; i++)

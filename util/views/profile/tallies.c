@@ -71,8 +71,7 @@ void tallier_flush(struct tallier *tallier)
 	for (size_t i = 0; i < tallier->nr_batched; i++)
 		prefetch(tally_at(&tallier->tallies, indexes[i]));
 	for (size_t i = 0; i < tallier->nr_batched; i++)
-		merge_tally(tally_at(&tallier->tallies, indexes[i]),
-			    &tallier->batch[i]);
+		merge_tally(tally_at(&tallier->tallies, indexes[i]), &tallier->batch[i]);
 	tallier->nr_batched = 0;
 }
 

@@ -42,7 +42,7 @@ struct tally {
 
 /* Adds up the tallies of one worker. It starts zeroed. */
 struct tallier {
-	bool has_stacks; /* then the upper half of each key's `b` is a stack_number() */
+	bool has_stacks;     /* then the upper half of each key's `b` is a stack_number() */
 	struct pile tallies; /* struct tally */
 	struct table keys;
 	struct pile tally_of_key; /* u32, by the index in keys */
@@ -70,7 +70,7 @@ static inline struct tally *tallier_add(struct tallier *tallier, struct table_ke
 struct tallies {
 	GPtrArray *list;    /* struct tally *, the earliest first; see tallies_list_by_time() */
 	u64 *nr_samples;    /* by event */
-	GArray *piles;  /* a struct pile of them from each worker */
+	GArray *piles;	    /* a struct pile of them from each worker */
 	bool skipped_trace; /* the recording has a hardware trace too */
 };
 
