@@ -165,7 +165,7 @@ assert_still_fails() {
 	cc -w -o refuses -x c - <<-END
 		#include <stdlib.h>
 		#define COUNT n + 0
-		void *volatile block;
+		long *counts, *volatile block;
 		int main(int n) { n = -n; block = $2; return block != NULL; }
 	END
 	./refuses
@@ -178,9 +178,35 @@ test_a_size_that_varies_cannot_wrap_around() {
 	assert_still_fails 'calloc(n, sizeof(long))' 'calloc((size_t)n / 8 + 2, 8 * sizeof(long))'
 	assert_still_fails 'calloc(sizeof(long), n)' 'calloc(8 * sizeof(long), (size_t)n / 8 + 2)'
 	assert_still_fails 'calloc(1, n * sizeof(long))' 'calloc(64, (size_t)(n * sizeof(long)) / 64 + 2)'
-	assert_still_fails 'calloc(n, 2 + 6)' 'calloc((size_t)n / 64 + 2, 64 * (2 + 6))'
-	allocate_with 'calloc(n, n)'
-	assert_no_patch 'app.c:9 has no single plain call of malloc(), calloc() or new[] whose size can safely grow'
+	assert_still_fails 'calloc(n, sizeof *counts)' 'calloc((size_t)n / 8 + 2, 8 * sizeof *counts)'
+}
+
+test_a_size_that_cannot_safely_grow_gets_no_patch() {
+	local call
+	need_x86_64
+	for call in 'calloc(n, n)' 'calloc(n, 64 << 20)' 'calloc(n, sizeof(long) + 8)' \
+		$'malloc(\n#ifdef PLAIN\n24\n#endif\n)' $'malloc(n);\n#define calloc(a, b) 0\n'; do
+		allocate_with "$call"
+		assert_no_patch 'app.c:9 has no single plain call of malloc(), calloc() or new[] whose size can safely grow'
+	done
+}
+
+test_an_array_of_whole_lines_is_aligned_without_adding_to_its_size() {
+	need_x86_64
+	cat >src/app.c <<-'END'
+		#include <stdlib.h>
+		struct worker { long first, middle[6], last; } *workers;
+		void begin(struct worker *workers) { workers->first++; }
+		void finish(struct worker *workers) { workers->last++; }
+		int main(int n, char **words) {
+		    workers = malloc(n * sizeof(*workers));
+		    return n && !words;
+		}
+	END
+	cc -g -O1 -fcf-protection=none -o app src/app.c
+	contend app 'heap+16@begin heap+72@finish' 'heap+80@begin heap+136@finish'
+	c2c explain --patch
+	assert_contains out '+    workers = aligned_alloc(64, n * sizeof(*workers));'
 }
 
 test_findings_by_number() {

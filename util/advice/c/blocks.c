@@ -3,8 +3,8 @@
  * Changes a call of malloc(), calloc() or new[], so that its blocks share no line.
  *
  * A size may come from outside the program. Adding to it could wrap a request that must fail into
- * a small one that does not. So only a constant is added to; any other size is divided, and
- * calloc(), which checks its product, multiplies it again.
+ * a small one that does not. So only a constant is added to. Any other size stays as it is, or is
+ * divided, and calloc(), which checks its product, multiplies it again.
  */
 #include "util/advice/c/c.h"
 #include "util/advice/edit/members.h"
@@ -27,11 +27,14 @@ static const struct token *find_call(const struct source *source, unsigned int l
 	return found;
 }
 
-/* Its free() would be handed a block of the C library's. */
-static bool has_own_malloc(const GPtrArray *files)
+/* If so, another function than the one called at @name may be missing, or not suit its free(). */
+static bool has_own_malloc(const GPtrArray *files, const struct token *name)
 {
 	g_autoptr(GPtrArray) mentions = sources_find(files, "malloc");
 
+	if (token_is(name - 1, "::") && !token_is(name - 2, "std = ( ) , return"))
+		return true;
+	g_ptr_array_extend_and_steal(mentions, sources_find(files, "calloc"));
 	g_ptr_array_extend_and_steal(mentions, sources_find(files, "free"));
 	for (guint i = 0; i < mentions->len; i++)
 		if (c_defines_macro(mentions->pdata[i]) ||
@@ -135,9 +138,7 @@ static bool is_one_term(const struct call_edit *edit, struct expression expressi
 	for (guint i = 0; i < mentions->len; i++)
 		if (c_defines_macro(mentions->pdata[i]))
 			return false;
-	return expression.first == expression.last ||
-	       (token_is(expression.first, "sizeof") &&
-		expression.first[1].partner == expression.last);
+	return expression.first == expression.last;
 }
 
 /* Makes @count the number of groups of @unit that hold it and one more group. */
@@ -176,20 +177,23 @@ static void replace_word(const struct call_edit *edit, const struct token *word,
 	patch_replace(edit->patch, word->source, word->text, token_end(word), "%s", other);
 }
 
-/* Where it must align, the elements fill whole lines, so rounding their size up adds nothing. */
+/* Where it must align, the elements fill whole lines, so a number of them needs no rounding. */
 static bool edit_malloc(const struct call_edit *edit, const struct touching_blocks *blocks,
 			const struct token *name)
 {
 	struct expression size = { name + 2, name[1].partner - 1 };
-	bool is_own = has_own_malloc(edit->files);
+	bool is_own = has_own_malloc(edit->files, name);
+	bool can_align = has_aligned_alloc(blocks, name) && !is_own;
 	g_autofree char *before = g_strdup_printf("%s, (", edit->line);
 	g_autofree char *after = g_strdup_printf(" - 1) / %s * %s", edit->line, edit->line);
 	g_autofree char *second = g_strdup_printf(", %s", edit->line);
 
-	if (has_aligned_alloc(blocks, name) && !is_own &&
-	    (!varies(edit, size) || (blocks->must_align && counts_structs(edit, size)))) {
+	if (can_align && !varies(edit, size)) {
 		replace_word(edit, name, "aligned_alloc");
 		add_to(edit, size, before, edit->line, after);
+	} else if (can_align && blocks->must_align && counts_structs(edit, size)) {
+		replace_word(edit, name, "aligned_alloc");
+		patch_insert(edit->patch, name->source, size.first->text, "%s, ", edit->line);
 	} else if (blocks->must_align || (is_own && varies(edit, size))) {
 		return false;
 	} else if (varies(edit, size)) {
@@ -206,6 +210,14 @@ static bool is_one(struct expression number)
 	return number.first == number.last && token_is(number.first, "1");
 }
 
+/* Whether it is `sizeof(type)`, `sizeof *pointer` or the like, and no more. */
+static bool is_sizeof(struct expression size)
+{
+	const struct token *operand = size.first + 1 + token_is(size.first + 1, "*");
+
+	return token_is(size.first, "sizeof") && (operand->partner ?: operand) == size.last;
+}
+
 /* Either argument may be the count. Beside a 1, the other is the size of the whole. */
 static bool edit_calloc(const struct call_edit *edit, const struct token *name)
 {
@@ -213,8 +225,6 @@ static bool edit_calloc(const struct call_edit *edit, const struct token *name)
 	struct expression first = { name + 2, comma - 1 },
 			  second = { comma + 1, name[1].partner - 1 };
 	struct expression count = first, size = second;
-	g_autofree char *factor = NULL;
-	const char *unit;
 
 	if (!token_is(comma, ",") || (varies(edit, first) && varies(edit, second)))
 		return false;
@@ -224,17 +234,20 @@ static bool edit_calloc(const struct call_edit *edit, const struct token *name)
 		count = second;
 		size = first;
 	}
-	unit = token_is(size.first, "sizeof") ? edit->extra : edit->line;
 	if (!varies(edit, count)) {
 		add_to(edit, count, "", is_one(size) ? edit->line : edit->extra, "");
-		return true;
+	} else if (is_one(size)) {
+		count_groups(edit, count, edit->line, "");
+		replace_word(edit, size.first, edit->line);
+	} else if (is_sizeof(size)) {
+		/* Dividing by 1 would leave no room to add to. */
+		const char *unit = strcmp(edit->extra, "1") ? edit->extra : "2";
+
+		count_groups(edit, count, unit, "");
+		patch_insert(edit->patch, name->source, size.first->text, "%s * ", unit);
+	} else {
+		return false;
 	}
-	count_groups(edit, count, unit, "");
-	factor = g_strdup_printf("%s * ", unit);
-	if (is_one(size))
-		replace_word(edit, size.first, unit);
-	else
-		enclose(edit, size, factor, !is_one_term(edit, size), "");
 	return true;
 }
 
@@ -250,6 +263,16 @@ static bool edit_new(const struct call_edit *edit, const struct token *keyword)
 		return false;
 	add_to(edit, count, "", edit->extra, "");
 	return true;
+}
+
+static bool has_directive(const struct token *name)
+{
+	const struct token *open = token_find(name, "( [");
+
+	for (const struct token *token = open; open->partner && token < open->partner; token++)
+		if (token->directive)
+			return true;
+	return false;
 }
 
 /* More elements would be constructed and destroyed too, which only numbers do not notice. */
@@ -289,7 +312,7 @@ bool c_space_blocks(struct patch *patch, const struct plan_change *change, GErro
 	    !(files = c_read_files(patch_sources(patch), catalog, blocks->near, true, error)))
 		return false;
 	name = find_call(source, place->line);
-	if (!name || !edit_call(patch, change, name, files))
+	if (!name || has_directive(name) || !edit_call(patch, change, name, files))
 		return fail(error,
 			    "%s:%u has no single plain call of %s whose size can safely grow",
 			    source->name, place->line,
