@@ -72,6 +72,7 @@ static void *unpack_all(void *context)
 		unpacker->done[i % RING_SIZE] = reader->finder.done;
 		turns_pass(&unpacker->filled);
 	}
+	/* A thread may be waiting for blocks past the last one. */
 	for (size_t i = 1; i < BLOCKS_A_WAKE; i++)
 		turns_pass(&unpacker->filled);
 	return NULL;

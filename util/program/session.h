@@ -33,7 +33,7 @@ struct session {
 	/* Set by the first scan. */
 	struct machine *machine;
 	u64 nr_samples;		   /* sample records */
-	u64 early_time, late_time; /* nearly all lie between: each block's first one does */
+	u64 early_time, late_time; /* the earliest and latest of the blocks' first samples */
 	struct losses losses;
 
 	unsigned int nr_scans;

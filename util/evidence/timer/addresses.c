@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Works out the addresses that timer samples used, and has the second scan for those that waited.
- */
+/* Works out the addresses that timer samples used: in the first scan, or in the second, here. */
 #include "util/evidence/timer/decoder.h"
 
 #include "util/base/numbering.h"
@@ -243,21 +242,20 @@ struct looper {
 static struct table_key line_of(const struct decoder *decoder, const struct trap *trap)
 {
 	s32 pid = (s32)decoder->samples->threads.keys[trap->thread].a;
-	struct table_key key =
-		memory_key(machine_find_map(decoder->session->machine, PERF_RECORD_MISC_USER, pid,
-					    trap->time, trap->address),
-			   pid, trap->address);
 
-	key.a >>= decoder->samples->line_shift;
-	return key;
+	return timer_line_key(decoder->samples,
+			      machine_find_map(decoder->session->machine, PERF_RECORD_MISC_USER,
+					       pid, trap->time, trap->address),
+			      pid, trap->address);
 }
 
 /* A burst watches an address, which may be other memory in each process. */
 static bool are_on_one_line(const struct decoder *decoder, const struct trap *a,
 			    const struct trap *b)
 {
-	return line_of(decoder, a).a == line_of(decoder, b).a &&
-	       line_of(decoder, a).b == line_of(decoder, b).b;
+	struct table_key ours = line_of(decoder, a), theirs = line_of(decoder, b);
+
+	return ours.a == theirs.a && ours.b == theirs.b;
 }
 
 /* A trap makes a loop of exclusives start again, and so trap again. All that is one access. */

@@ -51,7 +51,7 @@ struct found_tick {
 	const struct observation *observation; /* with its values; NULL if it tells nothing */
 };
 
-/* Hands @tick to the sorter with its accesses. False if it waited for one that it does not show. */
+/* Hands @tick to the sorter with its accesses. False if it stalled at an unknown address. */
 bool decoder_add_tick(const struct decoder *decoder, unsigned int worker,
 		      const struct found_tick *tick);
 

@@ -14,7 +14,7 @@ struct learner {
 	struct observation observation;
 	/* What this worker knows already. It counts the ticks in its copy of the places. */
 	struct place_list places;
-	struct table threads; /* the first so many of all */
+	struct table threads; /* a prefix of the samples' threads, with the same indexes */
 	u32 last_thread;
 	u64 nr_alone_in_kernel;
 	bool has_rest;
@@ -58,6 +58,7 @@ static ALWAYS_INLINE void learn_from(const struct decoder *decoder, struct learn
 		return;
 	}
 	place->nr_samples += is_a_tick;
+	/* As the second scan does: the two must agree on which of them adds a tick. */
 	if (place->site && !registers_of(sample).left) {
 		place = place_at(&learner->places, NO_PLACE);
 		tick = (struct found_tick){ sample, thread, .place = NO_PLACE };

@@ -54,13 +54,11 @@ static ALWAYS_INLINE struct table_key line_key(const struct survey *survey, unsi
 					       u32 thread, u64 time, u64 address)
 {
 	s32 pid = (s32)survey->samples->threads.keys[thread].a;
-	struct table_key key =
-		memory_key(map_cache_find(&survey->surveyors[worker].maps, survey->machine,
-					  PERF_RECORD_MISC_USER, pid, time, address),
-			   pid, address);
 
-	key.a >>= survey->samples->line_shift;
-	return key;
+	return timer_line_key(survey->samples,
+			      map_cache_find(&survey->surveyors[worker].maps, survey->machine,
+					     PERF_RECORD_MISC_USER, pid, time, address),
+			      pid, address);
 }
 
 static u32 hole_of(const struct survey *survey, struct table_key key)

@@ -234,6 +234,16 @@ static inline u64 timer_access_bytes(const struct timer_access *access, unsigned
 	return UINT64_MAX >> (TIMER_LINE_SIZE - 1 - (last - first)) << first % TIMER_LINE_SIZE;
 }
 
+/* The key of the line at @address, which @pid has in @map or in none. */
+static inline struct table_key timer_line_key(const struct timer_samples *samples,
+					      const struct map *map, s32 pid, u64 address)
+{
+	struct table_key key = memory_key(map, pid, address);
+
+	key.a >>= samples->line_shift;
+	return key;
+}
+
 static inline bool line_is_shared(const struct sampled_line *line)
 {
 	return line->has_other_thread & line->written;

@@ -159,8 +159,9 @@ static int compare_ties(const void *left, const void *right, void *ticks)
 {
 	const struct timer_sample *a = ((const struct keyed *)left)->item;
 	const struct timer_sample *b = ((const struct keyed *)right)->item;
-	int order = COMPARE(a->thread, b->thread) ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->place, b->place) ?: COMPARE(a->nr_accesses, b->nr_accesses);
+	int order = COMPARE(a->thread, b->thread) ?: COMPARE(a->cpu, b->cpu);
 
+	order = order ?: COMPARE(a->place, b->place) ?: COMPARE(a->nr_accesses, b->nr_accesses);
 	for (unsigned int i = 0; !order && i < a->nr_accesses; i++)
 		order = COMPARE(timer_access_at(ticks, a, i)->address,
 				timer_access_at(ticks, b, i)->address);

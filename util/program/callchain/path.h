@@ -25,7 +25,7 @@ struct stack {
 	const struct path *path;
 	u64 period;
 	u32 number;
-	u16 has_own_code : 1;
+	u16 has_own_code : 1; /* its innermost hop is the sampled code */
 
 	/* Only with branch_counts. From hops[first_branch] on, each has two: target and source. */
 	u16 first_branch : 15, nr_branches;
