@@ -49,6 +49,24 @@ has_finding() {
 	grep -qE '^ *"strength": "(fair|strong)"' out || fail 'there is no finding but hints:' "$(head -n 40 out)"
 }
 
+# Whether `out` declines to clear a program that mostly stores. How far behind a contended store the
+# timer lands depends on the CPU, and on some no sample shows it.
+blames_stores() {
+	[[ $(jq '.doubt // "" | contains("only stores")' out) == true ]]
+}
+
+is_hidden_by_stores() {
+	[[ $1 == amid ]] && blames_stores && ! grep -qE '^ *"strength": "(fair|strong)"' out
+}
+
+# seek_all_clear NAME: `out` is conclusive, unless that workload does little but fill memory.
+seek_all_clear() {
+	if [[ ${1%-padded} == amid ]] && blames_stores; then
+		return
+	fi
+	seek assert_value .conclusive true
+}
+
 # seek_finding: seeks more than a hint in `out`, which `explain --json` wrote.
 seek_finding() {
 	seek has_finding

@@ -26,6 +26,8 @@ assemble_app() {
 		function either; jz 1f; js 1f; lock incq (%rdi); 1:;   end either # +2 +4 +8
 		function deep;   mov (%rdi), %rax; mov 8(%rax), %rax; add $16, %rax  # +3 +7 +11
 		                 mov (%rax), %rax; mov 24(%rax), %rax;   end deep  # +14 +18
+		function clear;  1: mov %rsi, (%rdi); add $8, %rdi; dec %edx; jnz 1b; end clear # +3
+		function post;   1: mov %rdx, (%rdi); dec %edx; jnz 1b;  end post  # +3
 		.bss
 		.balign 64
 		.type conf, @object

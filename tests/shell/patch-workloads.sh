@@ -28,6 +28,7 @@ check_patch() {
 	[[ ! $1 =~ ^(array|brief|amid|seldom|columns|faint|twice)$ ]] || seconds=1
 	copy_workload "$1"
 	build_and_record "$1" $seconds
+	! is_hidden_by_stores "$1" || return 0
 	seek_finding
 	if [[ ${UNPATCHED[$1]:-} ]]; then
 		assert_value '.findings[0].patch' null
@@ -41,7 +42,7 @@ check_patch() {
 	patch -s -p1 <fix.diff
 	build_and_record "$1" 0.35
 	assert_value '[.findings[] | select(.verdict != "true-sharing") | .title]' '[]'
-	seek assert_value .conclusive true
+	seek_all_clear "$1"
 }
 
 # The threads reach the local array through a struct that gcc makes up.

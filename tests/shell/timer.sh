@@ -205,6 +205,18 @@ test_processes_conflict_only_in_shared_memory() {
 	assert_no_lines
 }
 
+test_code_that_fills_memory_may_hide_a_line() {
+	side_by_side 1000 'ip=clear+3 regs=di:conf' 'ip=clear+3 regs=di:conf+128'
+	assert_no_lines
+	assert_statistics Conclusive no
+	assert_contains err '100% of the samples are in code that only stores'
+	side_by_side 1000 'ip=clear+3 regs=di:conf' 'ip=clear+3 regs=di:conf+8'
+	assert_statistics Conclusive yes 'Total Shared Cache Lines' 1
+	side_by_side 1000 'ip=post+3 regs=di:conf' 'ip=post+3 regs=di:conf+128'
+	assert_no_lines
+	assert_statistics Conclusive yes
+}
+
 test_threads_on_one_cpu_are_inconclusive() {
 	side_by_side 300 ip=peek+7 'cpu=0 ip=bump+4 regs=di:conf'
 	assert_no_lines

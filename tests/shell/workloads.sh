@@ -23,7 +23,6 @@ record() {
 
 assert_in_function_view() {
 	c2c report --function
-	assert_statistics Conclusive yes
 	if [[ $1 == - ]]; then
 		# Without a reader the function view has no row.
 		c2c report --stdio
@@ -44,7 +43,9 @@ check_contended() {
 	record "$1" $seconds
 	assert_value "[.findings[:1][] | select(.strength != \"hint\").verdict] - [\"$2\", \"unknown\"]" '[]'
 	[[ $1 =~ ^(array|twice|columns|blocks)$ ]] || assert_value '[.findings[].lines[]] | length <= 1' true
+	! is_hidden_by_stores "$1" || return 0
 	seek assert_truth "$1"
+	[[ $1 == amid ]] || seek assert_value .conclusive true
 	seek assert_in_function_view "$3" "$4"
 }
 
@@ -52,7 +53,7 @@ check_contended() {
 check_without() {
 	record "$1" 0.35
 	assert_value "[.findings[] | select($2) | .title]" '[]'
-	seek assert_value .conclusive true
+	seek_all_clear "$1"
 }
 
 while IFS=$'\t' read -r name verdict _ readers writers; do

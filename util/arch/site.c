@@ -322,6 +322,24 @@ static int find_blamed(const struct builder *builder)
 	return stalled;
 }
 
+/* A loop that only rewrites the same words publishes progress, and is seldom left. */
+static bool fills_memory(const struct builder *builder)
+{
+	u64 changes = 0, in_addresses = 0;
+
+	for (int i = 0; i < builder->nr_accesses; i++) {
+		const struct site_access *access = &builder->accesses[i];
+
+		if (access->memory->reads || access->instruction->locked ||
+		    access->instruction->repeats)
+			return false;
+		in_addresses |= BIT(access->memory->base) | BIT(access->memory->index);
+	}
+	for (int position = 0; position < builder->length; position++)
+		changes |= builder->run[position]->changes;
+	return builder->nr_accesses && (!is_whole_loop(builder) || changes & in_addresses);
+}
+
 static bool is_known(const struct builder *builder, u16 value)
 {
 	return builder->known[value].size == sizeof(u64);
@@ -338,6 +356,7 @@ static void keep_accesses(const struct builder *builder, struct sample_site *sit
 	struct site_access kept[MAX_ACCESSES];
 	int blamed = find_blamed(builder), end = builder->nr_accesses;
 
+	site->fills_memory = fills_memory(builder);
 	site->follows_access = blamed >= 0 || is_stall_out_of_sight(builder);
 	/* What follow_chain() added takes the blame, unless the address was known anyway. */
 	if (blamed >= 0 && builder->positions[end - 1] == builder->length) {

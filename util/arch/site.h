@@ -66,6 +66,7 @@ struct sample_site {
 	struct sighting *sightings;
 	u8 nr_accesses, nr_sightings;
 	bool follows_access; /* there may be one to blame, even if its address is not known */
+	bool fills_memory; /* its accesses are all plain stores, and no loop's to the same words */
 
 	bool waits_for_lock; /* that is to a lock which another thread holds */
 

@@ -200,6 +200,11 @@
 #define MAX_UNSEEN_SHARE (1.0 / 3)
 /* Share of a busy thread's samples. Contention has two sides, so one thread can hide all of it. */
 #define MAX_UNSEEN_OF_THREAD (2.0 / 3)
+/*
+ * Share of the parallel samples in code that only stores, behind which a line that is only written
+ * can hide. MariaDB and xz have up to 3%.
+ */
+#define MAX_FILLING_SHARE 0.5
 /* Share of all samples, and samples. A thread with less costs little, or its shares are chance. */
 #define BUSY_THREAD_SHARE 0.02
 #define BUSY_THREAD_SAMPLES 100

@@ -179,6 +179,21 @@ static void doubt_unseen(const struct timer_run *run, struct coverage *coverage)
 			100 * lacking / samples);
 }
 
+/*
+ * A store does not wait for its line. It queues up, and the thread stalls once the queue is full,
+ * which is up to a hundred stores later, and so in other code than any sample shows.
+ */
+static void doubt_stores(const struct timer_run *run, struct coverage *coverage)
+{
+	double share = percent_of(run->survey.nr_filling, run->nr_parallel) / 100;
+
+	if (share > MAX_FILLING_SHARE)
+		coverage_doubt(
+			coverage, DOUBT_NO_ADDRESS,
+			"%.0f%% of the samples are in code that only stores, where a thread may be waiting for an earlier store to a contended line; only memory-sampling hardware shows such a line",
+			100 * share);
+}
+
 /* A thread's own timer starts with a whole period, and a CPU's timer misses the other CPUs. */
 static void doubt_missed_time(const struct timer_run *run, struct coverage *coverage)
 {
@@ -263,6 +278,7 @@ static void find_doubt(const struct timer_run *run, struct coverage *coverage)
 			"only %" PRIu64
 			" samples were taken while threads ran at the same time; record a longer run, or raise -F",
 			coverage->nr_parallel);
+	doubt_stores(run, coverage);
 }
 
 void timer_assess(const struct timer_run *run, struct coverage *coverage)

@@ -183,8 +183,7 @@ static void add_batch(void *context, unsigned int worker, size_t index G_GNUC_UN
 	const struct line_part *parts = teller->parts.items;
 	bool has_sparse = false;
 
-	tick_survey_add(&count->survey, teller->crowd.ticks.all + teller->first,
-			teller->end - teller->first);
+	tick_survey_add(&count->survey, &teller->crowd.ticks, teller->first, teller->end);
 	count->concurrency.nr_parallel += teller->concurrency.nr_parallel;
 	count->concurrency.nr_others += teller->concurrency.nr_others;
 	for (size_t i = 0; i < teller->uses.groups.count; i++) {

@@ -31,19 +31,24 @@ static double ticks_missed_in(u64 gap, u64 period)
 				      : -2 * TICK_JITTER / (1 - 2 * TICK_JITTER));
 }
 
-void tick_survey_add(struct tick_survey *survey, const struct timer_sample *first, size_t count)
+void tick_survey_add(struct tick_survey *survey, const struct ticks *ticks, size_t first,
+		     size_t end)
 {
 	struct tick_survey sums = *survey; /* in registers */
 
-	for (const struct timer_sample *sample = first; sample < first + count; sample++) {
+	for (const struct timer_sample *sample = ticks->all + first; sample < ticks->all + end;
+	     sample++) {
 		struct thread_count *thread = &sums.threads[sample->thread];
-		bool is_undecoded = !timer_sample_site(sums.samples, sample);
+		const struct sample_site *site = timer_sample_site(sums.samples, sample);
+		bool is_undecoded = !site;
 		u64 gap = sample->time - thread->last_time;
 
 		sums.nr_alone += sample->is_alone;
 		sums.nr_addressed += !!sample->nr_accesses;
 		sums.nr_undecoded += is_undecoded;
 		sums.nr_lacking += sample->lacks_address;
+		if (site && site->fills_memory && sample->parallel && sample->nr_accesses)
+			sums.nr_filling += !timer_access_at(ticks, sample, 0)->is_shared;
 		if (thread->nr_samples++ && gap > sums.period * 3 / 2)
 			sums.missed_ticks += ticks_missed_in(gap, sums.period);
 		thread->nr_unseen += is_undecoded | sample->lacks_address;

@@ -7,6 +7,7 @@
 struct tick_survey {
 	u64 nr_alone, nr_addressed, nr_undecoded; /* as in struct coverage */
 	u64 nr_lacking;				  /* an address */
+	u64 nr_filling; /* parallel samples in code that fills memory which is not shared */
 	u32 nr_threads;
 	double worst_thread; /* the largest unseen share of a busy thread */
 	double missed_ticks;
@@ -19,6 +20,7 @@ struct tick_survey {
 
 struct tick_survey tick_survey_start(const struct timer_samples *samples, u64 period);
 
-/* The @count samples at @first are the next in time. */
-void tick_survey_add(struct tick_survey *survey, const struct timer_sample *first, size_t count);
+/* The @ticks from @first up to @end are the next in time, and know who shares and runs. */
+void tick_survey_add(struct tick_survey *survey, const struct ticks *ticks, size_t first,
+		     size_t end);
 void tick_survey_finish(struct tick_survey *survey);
