@@ -158,6 +158,21 @@ test_a_lock_and_what_it_guards_are_true_sharing() {
 	assert_contains out 'Take the lock less often'
 }
 
+# As beside an inflated Java monitor: the holder writes, while the other thread reads the lock.
+test_data_that_holders_write_in_turns_goes_with_a_lock_that_is_only_read() {
+	local holder waiter
+	for holder in 0 1 0 1; do
+		waiter=$((1 - holder))
+		echo "repeat 100
+			sample hitm task=10/11+$holder cpu=$holder ip=one addr=data+48
+			sample store task=10/11+$holder cpu=$holder ip=one addr=data+48
+			sample l1 task=10/11+$holder cpu=$holder ip=pthread_mutex_lock addr=data
+			sample l1 task=10/11+$waiter cpu=$waiter ip=pthread_mutex_lock addr=data
+			end"
+	done | record_app
+	assert_verdicts true-sharing
+}
+
 test_data_beside_a_lock_that_others_use_is_mixed() {
 	locked_queue 'sample hitm task=10/13 cpu=2 ip=three addr=data+56 count=8'
 	assert_verdicts mixed

@@ -10,6 +10,8 @@
 #include "util/base/numbering.h"
 #include "util/verdict/pairs.h"
 
+#define ANY_SPAN UINT32_MAX
+
 enum habit {
 	HABIT_READ_ONLY,
 	HABIT_PRIVATE,
@@ -191,6 +193,33 @@ static bool takes_lock(const struct grouping *grouping, u32 span, u32 lock)
 		link_with_group(grouping, span, spans[lock].group, grouping->study->nr_spans));
 }
 
+static bool has_several_writers(const struct study *study, u32 span)
+{
+	const struct access *first = NULL;
+
+	for (const struct spot *spot = study->spots; spot < study->spots + study->nr_spots;
+	     spot++) {
+		if (!spot->writes || (span != ANY_SPAN && spot->span != span))
+			continue;
+		first = first ?: spot->first;
+		if (spot->changes_threads || thread_key(spot->first) != thread_key(first))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Whether @span counts with @lock however much it costs. A lock that is hardly written is taken
+ * elsewhere, as an inflated Java monitor is. Then its holders' writes are what fetches this line,
+ * and they look private, since the lock keeps them apart.
+ */
+static bool is_part_of_lock(const struct study *study, u32 span, const struct span *lock)
+{
+	return study->spans[span].lock || study->spans[span].shared ||
+	       (lock->nr_samples > MOST_USES_A_LOCKING * lock->nr_writes &&
+		has_several_writers(study, span));
+}
+
 /*
  * What the takers of a lock use beside it counts as guarded by it. But taking the lock fetches the
  * line, so guarded data is cheap: what is only read and costs more than the lock is used outside
@@ -205,13 +234,14 @@ static void gather_guarded(struct grouping *grouping, u32 lock)
 
 	for (u32 i = 0; i < count; i++) {
 		beside[i] = takes_lock(grouping, i, lock);
-		if (beside[i] && (spans[i].lock || spans[i].shared))
+		if (beside[i] && is_part_of_lock(grouping->study, i, &spans[lock]))
 			lock_cost += spans[i].nr_contended;
 		else if (beside[i])
 			unshared_cost += spans[i].nr_contended * (spans[i].nr_writes ? 2 : 1);
 	}
 	for (u32 i = 0; i < count; i++) {
-		if (beside[i] && (spans[i].lock || spans[i].shared || unshared_cost <= lock_cost)) {
+		if (beside[i] && (is_part_of_lock(grouping->study, i, &spans[lock]) ||
+				  unshared_cost <= lock_cost)) {
 			spans[i].group = group;
 			spans[i].goes_with_shared = true;
 		}
@@ -243,21 +273,6 @@ static bool survey_shared_writes(const struct study *study, struct shared_writes
 	return writes->nr_samples;
 }
 
-static bool has_one_writer(const struct study *study)
-{
-	const struct access *first = NULL;
-
-	for (const struct spot *spot = study->spots; spot < study->spots + study->nr_spots;
-	     spot++) {
-		if (!spot->writes)
-			continue;
-		first = first ?: spot->first;
-		if (spot->changes_threads || thread_key(spot->first) != thread_key(first))
-			return false;
-	}
-	return true;
-}
-
 /*
  * Code that writes shared bytes has to fetch their line anyway. So what it reads beside them each
  * time belongs with them, as an object's header does with its reference count. So does what the
@@ -267,7 +282,7 @@ static void gather_companions(struct grouping *grouping)
 {
 	const struct study *study = grouping->study;
 	g_autofree u64 *by_writers = g_new0(u64, study->nr_spans); /* samples */
-	bool is_message = has_one_writer(study);
+	bool is_message = !has_several_writers(study, ANY_SPAN);
 	struct shared_writes writes = { 0 };
 	u32 nr_spots = survey_shared_writes(study, &writes) ? study->nr_spots : 0;
 

@@ -70,6 +70,9 @@
 
 /* ---- Which bytes belong together: groups.c ---- */
 
+/* Samples of a lock for each write. An inflated monitor has 200 or more. */
+#define MOST_USES_A_LOCKING 50
+
 /*
  * Pairs of samples on two spans that are of one thread, over those that are of two. From here on
  * the spans have one owner, which two threads show only when a task moves between them.
