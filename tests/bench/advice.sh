@@ -23,6 +23,10 @@ bench_advice() {
 		# shellcheck disable=SC2046 # none or one
 		c2c record $(record_options "$name") -q ./before 1
 		c2c explain --patch
+		if [[ ! -s out ]] && grep -q 'only stores' err; then
+			row "$name" 'hides behind other stores on this CPU'
+			continue
+		fi
 		[[ -s out ]] || fail "$name gets no patch: $(cat err)"
 		patch -s -p1 <out
 		build_workload "$name" after

@@ -30,9 +30,9 @@ unseen_record() {
 # Prints the gain of padding all findings with its range, or dashes, and the first finding's worth.
 prediction() {
 	c2c explain --json
-	value '(if .findings == [] then 1, 1, 1.1 elif .gain == null then "-", "-", "-"
+	value '(if .findings == [] and .conclusive then 1, 1, 1.1 elif .gain == null then "-", "-", "-"
 		else 1 / (1 - ([.findings[] | 1 - 1 / (.padding_gain // 1)] | add)), .gain.low, .gain.high end),
-		.findings[0].worth // "none"'
+		.findings[0].worth // if .conclusive then "none" else "unclear" end'
 }
 
 # rounds KIND NAME: prints for each the measured gain, and then the prediction. A host moves its guest's
