@@ -43,6 +43,29 @@ static void *run_worker(void *data)
 	return NULL;
 }
 
+/*
+ * Linux often queues a new thread behind its busy parent, for milliseconds, while other CPUs idle.
+ * So the thread is born without the parent's CPU, and then gets it back.
+ */
+static bool start_worker(struct worker *worker)
+{
+	cpu_set_t allowed, elsewhere;
+	pthread_attr_t attributes;
+	bool is_started;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) || CPU_COUNT(&allowed) < 2)
+		return !pthread_create(&worker->thread, NULL, run_worker, worker);
+	elsewhere = allowed;
+	CPU_CLR(sched_getcpu(), &elsewhere);
+	pthread_attr_init(&attributes);
+	pthread_attr_setaffinity_np(&attributes, sizeof(elsewhere), &elsewhere);
+	is_started = !pthread_create(&worker->thread, &attributes, run_worker, worker);
+	pthread_attr_destroy(&attributes);
+	if (is_started)
+		pthread_setaffinity_np(worker->thread, sizeof(allowed), &allowed);
+	return is_started;
+}
+
 void parallel_run(unsigned int nr_workers, void (*work)(void *context, unsigned int worker),
 		  void *context)
 {
@@ -52,7 +75,7 @@ void parallel_run(unsigned int nr_workers, void (*work)(void *context, unsigned 
 		struct worker *worker = &workers[i];
 
 		*worker = (struct worker){ .work = work, .context = context, .number = i };
-		worker->started = i && !pthread_create(&worker->thread, NULL, run_worker, worker);
+		worker->started = i && start_worker(worker);
 	}
 	/* The caller is worker 0, and stands in for any thread that the system refused. */
 	for (unsigned int i = 0; i < nr_workers; i++) {
