@@ -123,14 +123,12 @@ static void visit_samples(void *context, unsigned int worker, struct block *bloc
 	const struct hardware_scan *scan = context;
 	u64 source_bits = scan->filter == CONTENDED_ACCESSES ? SNOOP(HITM) | SNOOP_PEER : 0;
 	bool has_plain = plain_layout_of(block->recording)->size;
-	struct converter converter;
+	struct converter converter = { .topology = scan->hardware->session->topology };
 	struct access_batch *batch = &converter.batch;
 	struct sample samples[ACCESS_BATCH];
 
 	if (scan->hardware->spe)
 		spe_visit_block(scan->hardware->spe, *block, worker, scan->visit, scan->context);
-	converter.topology = scan->hardware->session->topology;
-	memset(converter.memos, 0, sizeof(converter.memos));
 	access_batch_start(batch, worker, block->index);
 	batch->samples = has_plain ? NULL : samples;
 	while (block->records.left) {

@@ -124,8 +124,8 @@ static void choose_lines(struct grouping *grouping)
 static bool is_code_mapped(struct map_cache *maps, const struct machine *machine,
 			   const struct access *access)
 {
-	/* The kernel's or else the user's, without a branch: they alternate at random. */
-	u8 likely = PERF_RECORD_MISC_USER - (access->mode == PERF_RECORD_MISC_KERNEL);
+	u8 likely = access->mode == PERF_RECORD_MISC_KERNEL ? PERF_RECORD_MISC_KERNEL
+							    : PERF_RECORD_MISC_USER;
 	u8 other = PERF_RECORD_MISC_KERNEL + PERF_RECORD_MISC_USER - likely;
 
 	/* A precise sample can have the address of one mode and the flag of the other. */

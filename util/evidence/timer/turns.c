@@ -12,11 +12,6 @@ static ALWAYS_INLINE bool is_pair(const struct crowd *crowd, struct line_use ear
 	       (a->thread != b->thread) & (a->cpu != b->cpu) & (earlier.writes | later.writes);
 }
 
-static ALWAYS_INLINE bool is_old(const struct crowd *crowd, struct line_use use, u64 now)
-{
-	return now - crowd->ticks.all[use.sample].time >= crowd->period;
-}
-
 struct gaps gaps_count(const struct crowd *crowd, struct group line, size_t first, size_t end)
 {
 	const struct timer_sample *samples = crowd->ticks.all;
@@ -26,11 +21,8 @@ struct gaps gaps_count(const struct crowd *crowd, struct group line, size_t firs
 	for (size_t i = MAX(first, 1); i < end; i++) {
 		u64 time = samples[line.uses[i].sample].time;
 
-		/* It mostly takes a step or two, which cost less than a wrong guess of how many. */
-		do {
-			nr_old += is_old(crowd, line.uses[nr_old], time);
-			nr_old += is_old(crowd, line.uses[nr_old], time);
-		} while (is_old(crowd, line.uses[nr_old], time));
+		while (time - samples[line.uses[nr_old].sample].time >= crowd->period)
+			nr_old++;
 		gaps.nr_chances += time - samples[line.uses[i].sample - 1].time <=
 				   crowd->period / CLOSE_GAPS_IN_PERIOD;
 		gaps.nr_close += is_pair(crowd, line.uses[i - 1], line.uses[i], 0);
