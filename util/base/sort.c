@@ -74,6 +74,17 @@ void sort_keyed(struct keyed *entries, struct keyed *spare, size_t count)
 		memcpy(entries, from, count * sizeof(*entries));
 }
 
+void sort_keyed_ties(struct keyed *entries, size_t count,
+		     int (*compare)(const void *a, const void *b, void *context), void *context)
+{
+	for (size_t first = 0, end = 1; first < count; first = end++) {
+		while (end < count && entries[end].key == entries[first].key)
+			end++;
+		if (end - first > 1)
+			qsort_r(entries + first, end - first, sizeof(*entries), compare, context);
+	}
+}
+
 struct merge_sort {
 	u8 *from, *to;
 	size_t count, size;

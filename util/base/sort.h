@@ -15,6 +15,10 @@ struct keyed {
  */
 void sort_keyed(struct keyed *entries, struct keyed *spare, size_t count);
 
+/* After sort_keyed(): orders the entries that have one key. @compare gets two of them. */
+void sort_keyed_ties(struct keyed *entries, size_t count,
+		     int (*compare)(const void *a, const void *b, void *context), void *context);
+
 /* qsort() on several threads. The result does not depend on how many. */
 void sort_in_parallel(unsigned int nr_workers, void *items, size_t count, size_t size,
 		      int (*compare)(const void *a, const void *b));

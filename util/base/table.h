@@ -13,6 +13,11 @@ struct table_key {
 	u64 a, b;
 };
 
+static inline bool table_keys_equal(struct table_key left, struct table_key right)
+{
+	return left.a == right.a && left.b == right.b;
+}
+
 struct table_slot {
 	u32 hash;
 	u32 number; /* the index plus one; 0 in a free slot */
@@ -57,8 +62,7 @@ static inline struct table_slot *table_slot(const struct table *table, struct ta
 		struct table_slot *slot = &table->slots[at & table->mask];
 
 		if (!slot->number ||
-		    (slot->hash == hash && table->keys[slot->number - 1].a == key.a &&
-		     table->keys[slot->number - 1].b == key.b))
+		    (slot->hash == hash && table_keys_equal(table->keys[slot->number - 1], key)))
 			return slot;
 	}
 }

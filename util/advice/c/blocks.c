@@ -182,21 +182,22 @@ static bool edit_malloc(const struct call_edit *edit, const struct touching_bloc
 			const struct token *name)
 {
 	struct expression size = { name + 2, name[1].partner - 1 };
+	bool size_varies = varies(edit, size);
 	bool is_own = has_own_malloc(edit->files, name);
 	bool can_align = has_aligned_alloc(blocks, name) && !is_own;
 	g_autofree char *before = g_strdup_printf("%s, (", edit->line);
 	g_autofree char *after = g_strdup_printf(" - 1) / %s * %s", edit->line, edit->line);
 	g_autofree char *second = g_strdup_printf(", %s", edit->line);
 
-	if (can_align && !varies(edit, size)) {
+	if (can_align && !size_varies) {
 		replace_word(edit, name, "aligned_alloc");
 		add_to(edit, size, before, edit->line, after);
 	} else if (can_align && blocks->must_align && counts_structs(edit, size)) {
 		replace_word(edit, name, "aligned_alloc");
 		patch_insert(edit->patch, name->source, size.first->text, "%s, ", edit->line);
-	} else if (blocks->must_align || (is_own && varies(edit, size))) {
+	} else if (blocks->must_align || (is_own && size_varies)) {
 		return false;
-	} else if (varies(edit, size)) {
+	} else if (size_varies) {
 		replace_word(edit, name, "calloc");
 		count_groups(edit, size, edit->line, second);
 	} else {
@@ -225,16 +226,21 @@ static bool edit_calloc(const struct call_edit *edit, const struct token *name)
 	struct expression first = { name + 2, comma - 1 },
 			  second = { comma + 1, name[1].partner - 1 };
 	struct expression count = first, size = second;
+	bool first_varies, second_varies;
 
-	if (!token_is(comma, ",") || (varies(edit, first) && varies(edit, second)))
+	if (!token_is(comma, ","))
 		return false;
-	if (varies(edit, second) ||
-	    (!varies(edit, first) && (is_one(first) || (token_is(first.first, "sizeof") &&
-							!token_is(second.first, "sizeof"))))) {
+	first_varies = varies(edit, first);
+	second_varies = varies(edit, second);
+	if (first_varies && second_varies)
+		return false;
+	if (second_varies ||
+	    (!first_varies && (is_one(first) || (token_is(first.first, "sizeof") &&
+						 !token_is(second.first, "sizeof"))))) {
 		count = second;
 		size = first;
 	}
-	if (!varies(edit, count)) {
+	if (!first_varies && !second_varies) {
 		add_to(edit, count, "", is_one(size) ? edit->line : edit->extra, "");
 	} else if (is_one(size)) {
 		count_groups(edit, count, edit->line, "");

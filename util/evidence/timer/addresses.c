@@ -239,6 +239,7 @@ struct looper {
 	u32 burst; /* the number of edges before it */
 };
 
+/* A burst watches an address, which may be other memory in each process. */
 static struct table_key line_of(const struct decoder *decoder, const struct trap *trap)
 {
 	s32 pid = (s32)decoder->samples->threads.keys[trap->thread].a;
@@ -247,15 +248,6 @@ static struct table_key line_of(const struct decoder *decoder, const struct trap
 			      machine_find_map(decoder->session->machine, PERF_RECORD_MISC_USER,
 					       pid, trap->time, trap->address),
 			      pid, trap->address);
-}
-
-/* A burst watches an address, which may be other memory in each process. */
-static bool are_on_one_line(const struct decoder *decoder, const struct trap *a,
-			    const struct trap *b)
-{
-	struct table_key ours = line_of(decoder, a), theirs = line_of(decoder, b);
-
-	return ours.a == theirs.a && ours.b == theirs.b;
 }
 
 /* A trap makes a loop of exclusives start again, and so trap again. All that is one access. */
@@ -271,7 +263,8 @@ static void add_trap(const struct decoder *decoder, const struct found_trap *fou
 		const struct trap *last = &g_array_index(traps, struct trap, traps->len - 1);
 
 		held->was_held = true;
-		held->was_joined |= last != held && are_on_one_line(decoder, held, last);
+		held->was_joined |= last != held && table_keys_equal(line_of(decoder, held),
+								     line_of(decoder, last));
 		return;
 	}
 	g_array_append_val(traps, found->trap);

@@ -144,8 +144,7 @@ static u32 find_thread(struct learner *learner, struct table_key key)
 	const struct table *threads = &learner->threads;
 	u32 last = learner->last_thread;
 
-	if (last >= threads->count || threads->keys[last].a != key.a ||
-	    threads->keys[last].b != key.b)
+	if (last >= threads->count || !table_keys_equal(threads->keys[last], key))
 		learner->last_thread = table_find(threads, key);
 	return learner->last_thread;
 }

@@ -137,7 +137,7 @@ static void draw_function(struct table_key key, struct pile *lessons)
 	struct lesson *last =
 		lessons->count ? (struct lesson *)lessons->items + lessons->count - 1 : NULL;
 
-	if (last && last->kind == IN_FUNCTION && last->key.a == key.a && last->key.b == key.b)
+	if (last && last->kind == IN_FUNCTION && table_keys_equal(last->key, key))
 		last->nr_repeats++;
 	else
 		*pile_add(lessons, struct lesson) = (struct lesson){ IN_FUNCTION, .key = key };

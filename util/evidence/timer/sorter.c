@@ -168,16 +168,6 @@ static int compare_ties(const void *left, const void *right, void *ticks)
 	return order;
 }
 
-static void sort_ties(struct keyed *order, struct ticks *ticks)
-{
-	for (size_t first = 0, end; first < ticks->count; first = end) {
-		for (end = first + 1; end < ticks->count && order[end].key == order[first].key;)
-			end++;
-		if (end - first > 1)
-			qsort_r(order + first, end - first, sizeof(*order), compare_ties, ticks);
-	}
-}
-
 void sorter_take(struct sorter *sorter, unsigned int worker, size_t slice, struct ticks *ticks)
 {
 	struct shelver *shelver = &sorter->shelvers[worker];
@@ -190,7 +180,7 @@ void sorter_take(struct sorter *sorter, unsigned int worker, size_t slice, struc
 	for (size_t i = 0; i < unsorted->count; i++)
 		order[i] = (struct keyed){ unsorted->all[i].time, &unsorted->all[i] };
 	sort_keyed(order, order + unsorted->count, unsorted->count);
-	sort_ties(order, &shelver->open);
+	sort_keyed_ties(order, unsorted->count, compare_ties, &shelver->open);
 
 	ticks_empty(ticks);
 	ticks_make_room(ticks, unsorted->count, unsorted->nr_accesses, sorter->has_stacks);

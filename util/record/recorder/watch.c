@@ -246,8 +246,7 @@ static int add_thread(struct watcher *watcher, struct line_user user)
 	struct table_key key;
 
 	if (!thread || burst->nr_threads == MAX_WATCHED || find_watched(burst, user.tid) ||
-	    !find_line(thread, user.address, &key) || key.a != burst->key.a ||
-	    key.b != burst->key.b)
+	    !find_line(thread, user.address, &key) || !table_keys_equal(key, burst->key))
 		return 0;
 	watched = &burst->threads[burst->nr_threads];
 	if (!watchpoints_open(&watched->points, watcher->attr, user.tid, user.address,

@@ -95,7 +95,7 @@ struct tallies *tallies_new(unsigned int nr_events)
 	return tallies;
 }
 
-static int by_time(const void *a, const void *b)
+static int by_time(const void *a, const void *b, void *context G_GNUC_UNUSED)
 {
 	return tally_compare_times(((const struct keyed *)a)->item,
 				   ((const struct keyed *)b)->item);
@@ -117,12 +117,7 @@ void tallies_list_by_time(GPtrArray *list, const struct pile *piles, guint nr_pi
 			order[at++] = (struct keyed){ tallies[j].time, &tallies[j] };
 	}
 	sort_keyed(order, order + list->len, list->len);
-	for (guint first = 0, end = 1; first < list->len; first = end++) {
-		while (end < list->len && order[end].key == order[first].key)
-			end++;
-		if (end - first > 1)
-			qsort(order + first, end - first, sizeof(*order), by_time);
-	}
+	sort_keyed_ties(order, list->len, by_time, NULL);
 	for (guint i = 0; i < list->len; i++)
 		list->pdata[i] = (void *)order[i].item;
 }
