@@ -45,8 +45,12 @@ seek() {
 	rm "$HOME/$SEEKING"
 }
 
+has_more_than_hints() {
+	grep -qE '^ *"strength": "(fair|strong)"' out
+}
+
 has_finding() {
-	grep -qE '^ *"strength": "(fair|strong)"' out || fail 'there is no finding but hints:' "$(head -n 40 out)"
+	has_more_than_hints || fail 'there is no finding but hints:' "$(head -n 40 out)"
 }
 
 # Whether `out` declines to clear a program that mostly stores. How far behind a contended store the
@@ -56,7 +60,7 @@ blames_stores() {
 }
 
 is_hidden_by_stores() {
-	[[ $1 == amid ]] && blames_stores && ! grep -qE '^ *"strength": "(fair|strong)"' out
+	[[ $1 == amid ]] && blames_stores && ! has_more_than_hints
 }
 
 # seek_all_clear NAME: `out` is conclusive, unless that workload does little but fill memory.

@@ -23,7 +23,7 @@ bench_advice() {
 		# shellcheck disable=SC2046 # none or one
 		c2c record $(record_options "$name") -q ./before 1
 		c2c explain --patch
-		if [[ ! -s out ]] && grep -q 'only stores' err; then
+		if [[ $name == amid && ! -s out ]] && grep -q 'only stores' err; then
 			row "$name" 'hides behind other stores on this CPU'
 			continue
 		fi

@@ -27,12 +27,16 @@ unseen_record() {
 	c2c record --cost -q ./gains "$1"
 }
 
-# Prints the gain of padding all findings with its range, or dashes, and the first finding's worth.
+# prediction NAME: prints the gain of padding all findings with its range, or dashes, and the first finding's worth.
 prediction() {
 	c2c explain --json
-	value '(if .findings == [] and .conclusive then 1, 1, 1.1 elif .gain == null then "-", "-", "-"
+	if [[ $1 == amid && $(value '.findings == [] and (.doubt // "" | contains("only stores"))') == true ]]; then
+		echo '- - - unclear'
+		return
+	fi
+	value '(if .findings == [] then 1, 1, 1.1 elif .gain == null then "-", "-", "-"
 		else 1 / (1 - ([.findings[] | 1 - 1 / (.padding_gain // 1)] | add)), .gain.low, .gain.high end),
-		.findings[0].worth // if .conclusive then "none" else "unclear" end'
+		.findings[0].worth // "none"'
 }
 
 # rounds KIND NAME: prints for each the measured gain, and then the prediction. A host moves its guest's
@@ -43,7 +47,7 @@ rounds() {
 	for ((round = 0; round < $(size 5); round++)); do
 		"$1_record" "$2"
 		after=$("$1_gain" "$2")
-		echo "$(awk "BEGIN { print sqrt($before * $after) }") $(prediction)"
+		echo "$(awk "BEGIN { print sqrt($before * $after) }") $(prediction "$2")"
 		before=$after
 	done
 }

@@ -21,8 +21,10 @@ record() {
 	c2c explain --json
 }
 
+# assert_in_function_view READERS WRITERS NAME
 assert_in_function_view() {
 	c2c report --function
+	[[ $3 == amid ]] || assert_statistics Conclusive yes
 	if [[ $1 == - ]]; then
 		# Without a reader the function view has no row.
 		c2c report --stdio
@@ -45,8 +47,7 @@ check_contended() {
 	[[ $1 =~ ^(array|twice|columns|blocks)$ ]] || assert_value '[.findings[].lines[]] | length <= 1' true
 	! is_hidden_by_stores "$1" || return 0
 	seek assert_truth "$1"
-	[[ $1 == amid ]] || seek assert_value .conclusive true
-	seek assert_in_function_view "$3" "$4"
+	seek assert_in_function_view "$3" "$4" "$1"
 }
 
 # check_without NAME FILTER: no finding passes the jq FILTER.
