@@ -351,6 +351,29 @@ test_memory_that_is_mapped_anew_is_other_memory() {
 	assert_value '.findings[] | .verdict, .contended' 'true-sharing 60 false-sharing 40'
 }
 
+test_earlier_and_later_tenants_of_a_line_are_no_part_of_its_finding() {
+	generate perf.data <<-'END'
+		memory-events
+		event kmem:kmalloc config=400 fields='unsigned long call_site,const void * ptr,size_t bytes_req,size_t bytes_alloc'
+		event kmem:kfree config=401 fields='unsigned long call_site,const void * ptr'
+		kernel new_buffer new_pair new_socket fill count
+		let object 0xffff888100001000
+		set task=1 cpu=1
+		sample event=kmem:kmalloc ip=fill fields=new_buffer,object,64,64
+		sample store ip=fill addr=object,object+24 count=2
+		sample event=kmem:kfree ip=fill fields=fill,object
+		sample event=kmem:kmalloc ip=fill fields=new_pair,object,64,64
+		sample store ip=fill addr=object+24
+		sample hitm+locked task=1,2 cpu=1,2 ip=count addr=object,object+8 count=80
+		sample event=kmem:kfree ip=fill fields=fill,object
+		sample event=kmem:kmalloc ip=fill fields=new_socket,object,64,64
+		sample store task=3 ip=fill addr=object,object+32 count=2
+	END
+	assert_verdicts false-sharing
+	assert_value '.findings[0] | .contended, [.fields[] | [.key, .offset, .writes]]' \
+		'80 [["slab(new_pair, 64)",0,40],["slab(new_pair, 64)",8,40],["slab(new_pair, 64)",24,1]]'
+}
+
 test_memory_that_grows_or_is_protected_stays_the_same() {
 	record_app <<-'END'
 		set task=10/11,10/12 cpu=0,1 ip=one addr=heap

@@ -27,8 +27,10 @@ record() {
 }
 
 # assert_first VERDICT PATTERN: the names of the first finding's written fields, joined by commas, match.
+# Those with a few stray samples, which a finding lists but does not blame, are left out.
 assert_first() {
-	jq -r '.findings[0] | .verdict + " " + ([.fields[] | select(.named and .writes > 0).key] | unique | join(","))' out >first
+	jq -r '.findings[0] | ([.fields[].contended] | max) as $most | .verdict + " " +
+		([.fields[] | select(.named and .writes > 0 and 50 * .contended > $most).key] | unique | join(","))' out >first
 	assert_matches first "^$1 $2\$"
 }
 
@@ -44,6 +46,10 @@ check() {
 		assert_contains out '"Sharing.java:35"'
 		assert_contains out '"Sharing.java:41"'
 		assert_contains out '-XX:-RestrictContended'
+		assert_lacks err DumpPerfMapAtExit
+		# The pair moves to another line as the code is compiled into another caller.
+		seek assert_value '[.findings[] | select(.time_share > 0.1 and (.title | contains("Pair."))).verdict]' \
+			'["false-sharing"]'
 		;;
 	queue) assert_first false-sharing 'Sharing\$Consumer.head,Sharing\$Queue.tail' ;;
 	statics) assert_first false-sharing 'Sharing.left,Sharing.right' ;;

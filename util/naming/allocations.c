@@ -181,6 +181,7 @@ bool allocations_find(struct allocations *allocations, s32 pid, u64 address, u64
 		return false;
 	if (allocation->layout) {
 		*key = key_of_layout(allocation->layout, allocation->address, allocation->size);
+		key->lifetime = (struct lifetime){ allocation->born, allocation->died };
 		return true;
 	}
 	code = session_code(allocations->session,
@@ -202,6 +203,7 @@ bool allocations_find(struct allocations *allocations, s32 pid, u64 address, u64
 		.size = allocation->size,
 		.allocated_at = intern_string(site),
 		.allocation = allocation,
+		.lifetime = { allocation->born, allocation->died },
 	};
 	return true;
 }

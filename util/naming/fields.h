@@ -13,6 +13,7 @@ struct object_key {
 	u64 address, size;
 	const char *allocated_at; /* interned */
 	const struct allocation *allocation;
+	struct lifetime lifetime; /* no part of its identity: a runtime's object has many */
 	const struct runtime_type *layout;
 	struct dso *dso;
 	bool is_shared;

@@ -202,6 +202,7 @@ void naming_name_line(struct naming *naming, const struct access *accesses, size
 		touch->address = (accesses->address & PAGE_MASK) | (access->address & ~PAGE_MASK);
 		touch->claim = NULL;
 		find_place(naming, site, access, touch);
+		names[i].lifetime = touch->place.lifetime;
 		if (!site_operand(site, access) ||
 		    !needs_claim(&touch->place, touch->address, names[i].size))
 			continue;

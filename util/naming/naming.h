@@ -22,6 +22,11 @@ enum data_kind {
 	DATA_UNMAPPED, /* 0x7f3a00001040 */
 };
 
+/* From @from up to @to, which is not part of it. Both are 0 if it is unknown. */
+struct lifetime {
+	u64 from, to;
+};
+
 /* A block of the heap or of a slab, or a runtime's object. */
 struct allocation {
 	u64 address, call_site;
@@ -78,6 +83,7 @@ struct named_access {
 	bool writes;	/* the instruction stores, whichever half of it was sampled */
 	bool is_atomic; /* a locked instruction, or counted as locked */
 	bool exchanges; /* an atomic that swaps, or compares and swaps */
+	struct lifetime lifetime; /* of the allocation that it touched */
 };
 
 /*

@@ -11,7 +11,10 @@
 #include "util/base/parallel.h"
 #include "util/base/sort.h"
 #include "util/program/function.h"
+#include "util/program/languages/language.h"
 #include "util/program/machine/map-cache.h"
+#include "util/program/symbols/debug-info.h"
+#include "util/program/symbols/saved-code.h"
 
 /*
  * Bounds on the search for a line's cluster. It goes through the line's busiest functions, and for
@@ -124,13 +127,36 @@ static void sign_line(void *context, unsigned int worker, size_t index)
 	take_users(sightings, signature);
 }
 
-static void find_functions(struct sightings *sightings, struct session *session)
+/*
+ * A runtime inlines a method into another caller each time that it compiles, while its collector
+ * moves the data to another line. So there the innermost method of the user's own counts.
+ */
+static struct table_key identify_function(const struct code *code)
+{
+	g_autoptr(GArray) frames = NULL;
+	u32 piece, offset;
+
+	if (!code->symbol || !dso_generated_place(code->dso, code->offset, &piece, &offset))
+		return (struct table_key){ code_function(code)->id, 0 };
+	frames = dso_inline_frames(code->dso, code->offset);
+	for (guint i = 0; i < frames->len; i++) {
+		const struct inline_frame *frame = &g_array_index(frames, struct inline_frame, i);
+
+		if (!frame->source.path || !is_library_source(frame->source.path))
+			return (struct table_key){ 0, (uintptr_t)intern_string(frame->name) };
+	}
+	return (struct table_key){ 0, (uintptr_t)code_function(code)->stable_name };
+}
+
+static void find_functions(struct sightings *sightings, struct session *session,
+			   struct table *numbers)
 {
 	sightings->functions = g_new(u32, sightings->accesses->len);
 	for (guint i = 0; i < sightings->accesses->len; i++) {
 		const struct access *access = &g_array_index(sightings->accesses, struct access, i);
 
-		sightings->functions[i] = code_function(access_code(session, access))->id;
+		sightings->functions[i] =
+			table_add(numbers, identify_function(access_code(session, access)));
 	}
 }
 
@@ -160,6 +186,7 @@ static void sign_lines(struct clustering *clustering)
 {
 	struct session *session = clustering->contention->session;
 	struct sightings *sightings = workers_new(struct sightings, session->nr_workers);
+	SCOPED_TABLE(functions);
 
 	clustering->sightings = sightings;
 	for (unsigned int i = 0; i < session->nr_workers; i++) {
@@ -168,7 +195,7 @@ static void sign_lines(struct clustering *clustering)
 	}
 	parallel_for(session->nr_workers, clustering->contention->nr_lines, sign_line, clustering);
 	for (unsigned int i = 0; i < session->nr_workers; i++)
-		find_functions(&sightings[i], session);
+		find_functions(&sightings[i], session, functions);
 	parallel_for(session->nr_workers, clustering->contention->nr_lines, merge_users,
 		     clustering);
 }

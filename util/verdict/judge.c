@@ -157,7 +157,7 @@ static void add_cause(struct causes *causes, const struct span *span, float true
 
 static void find_causes(struct study *study)
 {
-	u32 count = (u32)study->line->nr_accesses;
+	u32 count = (u32)study->line.nr_accesses;
 	g_autofree float *true_shares = allocate_large(count, sizeof(float));
 	g_autofree struct use *all = g_new0(struct use, study->nr_spans);
 	g_autofree struct use *own = g_new0(struct use, study->nr_spans);
@@ -171,11 +171,11 @@ static void find_causes(struct study *study)
 	for (u32 i = 0; i < study->nr_threads; i++)
 		first_of_thread[i] = NO_ACCESS;
 	for (u32 first = 0, end; first < count; first = end) {
-		end = stretch_end(study->line, first);
+		end = stretch_end(&study->line, first);
 		blame_stretch(&inquiry, first, end);
 	}
 	/* A rare writer is in few stretches, so the whole run answers where a stretch cannot. */
-	if (inquiry.has_unseen && stretch_end(study->line, 0) < count)
+	if (inquiry.has_unseen && stretch_end(&study->line, 0) < count)
 		blame_stretch(&inquiry, 0, count);
 	for (u32 i = 0; i < count; i++) {
 		if (study->visits[i].contended)
@@ -210,6 +210,6 @@ void study_judge(struct study *study)
 	for (struct span *span = study->spans; span < study->spans + study->nr_spans; span++)
 		span->carries = span->nr_contended ||
 				(double)span->nr_samples >=
-					NEGLIGIBLE_SHARE * (double)study->line->nr_accesses;
+					NEGLIGIBLE_SHARE * (double)study->line.nr_accesses;
 	study->by_cpu = belongs_to_cpus(study);
 }

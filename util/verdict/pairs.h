@@ -29,7 +29,7 @@ static inline struct sample_range sample_at(const struct study *study, u32 first
 {
 	u32 end = first + 1;
 
-	while (end < study->line->nr_accesses && study->visits[end].same_sample)
+	while (end < study->line.nr_accesses && study->visits[end].same_sample)
 		end++;
 	return (struct sample_range){ first, end, study_spot(study, first)->span,
 				      .thread = study->visits[first].thread };
@@ -47,8 +47,8 @@ static ALWAYS_INLINE void pairs_across_threads(const struct study *study, pair_v
 {
 	struct sample_range recent[NR_RECENT_SAMPLES];
 
-	for (u32 first = 0, count = 0; first < study->line->nr_accesses; count++) {
-		struct access access = line_access_in_turn(study->line, first);
+	for (u32 first = 0, count = 0; first < study->line.nr_accesses; count++) {
+		struct access access = line_access_in_turn(&study->line, first);
 		struct sample_range sample = sample_at(study, first);
 
 		sample.cpu = access.cpu;
@@ -69,7 +69,7 @@ static ALWAYS_INLINE void pairs_within_threads(const struct study *study, pair_v
 {
 	g_autofree struct sample_range *latest = g_new0(struct sample_range, study->nr_threads);
 
-	for (u32 first = 0; first < study->line->nr_accesses;) {
+	for (u32 first = 0; first < study->line.nr_accesses;) {
 		struct sample_range sample = sample_at(study, first);
 		struct sample_range *before = &latest[sample.thread];
 

@@ -52,7 +52,7 @@ static struct line_set *line_set_new(GDestroyNotify free_study)
 
 static void line_set_add(struct line_set *set, struct study *study, const struct cost *cost)
 {
-	g_ptr_array_add(set->lines, (void *)study->line);
+	g_ptr_array_add(set->lines, (void *)study->gathered);
 	g_ptr_array_add(set->studies, study);
 	causes_add(&set->causes, &study->causes, 1);
 	cost_add(&set->cost, cost);
@@ -310,9 +310,9 @@ static GPtrArray *split_cluster(const struct line_sets *sets, struct study **stu
 			g_ptr_array_add(all, set);
 			index_set(by_lock, lock, set);
 		}
-		line_set_add(set, studies[i], &known_line_of(sets, studies[i]->line)->cost);
-		known_line_of(sets, studies[i]->line)->study = studies[i];
-		known_line_of(sets, studies[i]->line)->set = set;
+		line_set_add(set, studies[i], &known_line_of(sets, studies[i]->gathered)->cost);
+		known_line_of(sets, studies[i]->gathered)->study = studies[i];
+		known_line_of(sets, studies[i]->gathered)->set = set;
 	}
 	for (guint i = 0; i < all->len; i++)
 		drop_strays(all->pdata[i]);
@@ -343,7 +343,7 @@ static void finish_study(void *context, unsigned int worker G_GNUC_UNUSED, size_
 	struct study *study = batch->studies[index];
 
 	sharing_decide(study,
-		       batch->sets->judged[known_line_of(batch->sets, study->line)->cluster].pools);
+		       batch->sets->judged[known_line_of(batch->sets, study->gathered)->cluster].pools);
 	study_judge(study);
 }
 
@@ -397,7 +397,7 @@ static void adopt_rest(struct line_sets *sets, guint index, struct line_set *set
 		const struct study *study = line_set_study(set, i);
 
 		causes_add(i < SAMPLE_LINES ? &top : &spread, &study->causes, 1);
-		nr_top += i < SAMPLE_LINES ? known_line_of(sets, study->line)->cost.contended : 0;
+		nr_top += i < SAMPLE_LINES ? known_line_of(sets, study->gathered)->cost.contended : 0;
 	}
 	for (guint i = 0; i < lines->len; i++)
 		known_line_of(sets, lines->pdata[i])->set = set;

@@ -46,7 +46,7 @@ static u32 count_touching(const struct survey *survey)
 	struct target *targets = survey->targets;
 	u32 nr_samples = 0;
 
-	for (u32 first = 0; first < study->line->nr_accesses; nr_samples++) {
+	for (u32 first = 0; first < study->line.nr_accesses; nr_samples++) {
 		struct sample_range sample = sample_at(study, first);
 		bool is_alone = sample.end == first + 1;
 

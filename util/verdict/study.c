@@ -47,33 +47,33 @@ static const struct access *hold_access(struct study *study, size_t index)
 {
 	struct access access;
 
-	if (!study->line->repeats)
-		return &study->line->stored[index];
-	access = line_access(study->line, index);
+	if (!study->line.repeats)
+		return &study->line.stored[index];
+	access = line_access(&study->line, index);
 	return arena_copy(&study->firsts, &access, sizeof(access));
 }
 
 /* Whether the access @index is of the same sample as the @nr_before ones before it. */
 static bool continues_sample(const struct study *study, size_t index, size_t nr_before)
 {
-	struct access before = line_access(study->line, index - 1);
-	struct access access = line_access(study->line, index);
+	struct access before = line_access(&study->line, index - 1);
+	struct access access = line_access(&study->line, index);
 
 	return evidence_kind(study->contention->evidence)
 		->continues_sample(&before, &access, nr_before);
 }
 
-struct study *study_new(const struct contention *contention, const struct contended_line *line)
+static void sort_into_spots(struct study *study)
 {
-	struct study *study = g_new0(struct study, 1);
+	const struct contention *contention = study->contention;
+	const struct contended_line *line = &study->line;
 	GArray *spots = cleared_array_new(struct spot);
 	u64 cpus[MAX_CPUS / 64] = { 0 };
 	SCOPED_TABLE(spot_numbers);
 	SCOPED_TABLE(threads);
 	struct code_maps maps = { 0 };
 
-	study->contention = contention;
-	study->line = line;
+	study->nr_cpus = 0;
 	study->visits = allocate_large(line->nr_accesses, sizeof(struct visit));
 	for (size_t i = 0, sample = 0; i < line->nr_accesses; i++) {
 		struct access access = line_access_in_turn(line, i);
@@ -97,6 +97,14 @@ struct study *study_new(const struct contention *contention, const struct conten
 	study->nr_threads = threads->count;
 	study->nr_spots = spots->len;
 	study->spots = (struct spot *)g_array_free(spots, false);
+}
+
+struct study *study_new(const struct contention *contention, const struct contended_line *line)
+{
+	struct study *study = g_new(struct study, 1);
+
+	*study = (struct study){ contention, line, .line = *line };
+	sort_into_spots(study);
 	return study;
 }
 
@@ -113,7 +121,7 @@ void study_place_field(const struct study *study, const struct data_field *field
 		       u32 *end)
 {
 	s64 line_size = study->contention->line_size;
-	s64 offset = (s64)(field->address - study->line->address);
+	s64 offset = (s64)(field->address - study->line.address);
 
 	*start = (u32)CLAMP(offset, 0, line_size - 1);
 	*end = (u32)CLAMP(offset + field->size, (s64)*start, line_size);
@@ -178,14 +186,91 @@ static struct access *first_accesses(const struct study *study)
 	return firsts;
 }
 
+static struct named_access *name_spots(const struct study *study, struct naming *naming)
+{
+	struct named_access *names = g_new(struct named_access, study->nr_spots);
+	g_autofree struct access *firsts = first_accesses(study);
+
+	naming_name_line(naming, firsts, study->nr_spots, names);
+	return names;
+}
+
+/* From the first contended access up to the last one; unknown if there is none. */
+static struct lifetime contended_time(const struct study *study)
+{
+	u32 first = 0, end = study->line.nr_accesses;
+
+	while (first < end && !study->visits[first].contended)
+		first++;
+	while (first < end && !study->visits[end - 1].contended)
+		end--;
+	if (first == end)
+		return (struct lifetime){ 0 };
+	return (struct lifetime){ line_access(&study->line, first).time,
+				  line_access(&study->line, end - 1).time + 1 };
+}
+
+/* How long the objects lived that were on the line while it was contended, if any is known. */
+static struct lifetime tenancy_of(const struct study *study, const struct named_access *names)
+{
+	struct lifetime contended, tenancy;
+	u32 i = 0;
+
+	while (i < study->nr_spots && !names[i].lifetime.to)
+		i++;
+	if (i == study->nr_spots)
+		return (struct lifetime){ 0 };
+	tenancy = contended = contended_time(study);
+	for (; i < study->nr_spots; i++) {
+		struct lifetime lifetime = names[i].lifetime;
+
+		if (lifetime.from < contended.to && contended.from < lifetime.to)
+			tenancy = (struct lifetime){ MIN(tenancy.from, lifetime.from),
+						     MAX(tenancy.to, lifetime.to) };
+	}
+	return tenancy;
+}
+
+/*
+ * Memory that is freed, or that a collector empties, goes to other objects. Those that came before
+ * or after the contention had no part in it. Returns whether there were any.
+ */
+static bool drop_other_tenants(struct study *study, const struct named_access *names)
+{
+	struct lifetime tenancy = tenancy_of(study, names);
+	struct contended_line *line = &study->line;
+	u32 first = 0, end = line->nr_accesses;
+
+	if (!tenancy.to)
+		return false;
+	while (first < end && line_access(line, first).time < tenancy.from)
+		first++;
+	while (first < end && line_access(line, end - 1).time >= tenancy.to)
+		end--;
+	if (first == end || end - first == line->nr_accesses)
+		return false;
+	if (line->repeats)
+		line->repeats += first;
+	else
+		line->stored += first;
+	line->nr_accesses = end - first;
+	line->address = line_access(line, 0).address & ~(u64)(study->contention->line_size - 1);
+	g_free(study->spots);
+	free(study->visits);
+	sort_into_spots(study);
+	return true;
+}
+
 void study_name(struct study *study, struct naming *naming)
 {
-	g_autofree struct named_access *names = g_new(struct named_access, study->nr_spots);
-	g_autofree struct access *firsts = first_accesses(study);
+	g_autofree struct named_access *names = name_spots(study, naming);
 	GArray *spans = cleared_array_new(struct span);
 	SCOPED_TABLE(span_numbers);
 
-	naming_name_line(naming, firsts, study->nr_spots, names);
+	if (drop_other_tenants(study, names)) {
+		g_free(names);
+		names = name_spots(study, naming);
+	}
 	for (u32 i = 0; i < study->nr_spots; i++) {
 		struct spot *spot = &study->spots[i];
 		struct span *span;
@@ -217,7 +302,7 @@ GPtrArray *study_list_fields(const struct study *study, struct naming *naming)
 
 	for (u32 i = 0; i < study->nr_spots; i++)
 		names[i].field = study->spots[i].field;
-	return naming_list_fields(naming, firsts, names, study->nr_spots, study->line->address,
+	return naming_list_fields(naming, firsts, names, study->nr_spots, study->line.address,
 				  study->contention->line_size);
 }
 

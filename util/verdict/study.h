@@ -66,7 +66,9 @@ struct visit {
 
 struct study {
 	const struct contention *contention;
-	const struct contended_line *line;
+	const struct contended_line *gathered; /* as it is in the contention */
+	/* That, less what touched other objects before or after the contended ones were there. */
+	struct contended_line line;
 
 	struct spot *spots;
 	u32 nr_spots;
@@ -108,7 +110,7 @@ struct study *study_new(const struct contention *contention, const struct conten
 void study_free(struct study *study);
 DEFINE_AUTO(struct study, study_free)
 
-/* Finds the code and the data of each spot, and so the spans. */
+/* Finds the code and the data of each spot, and so the spans. It may shorten the line. */
 void study_name(struct study *study, struct naming *naming);
 
 /* The spot with the most contention. */

@@ -28,7 +28,7 @@ static void add_layout_uses(GArray *uses, const struct study *study, const struc
 			.writes = spot->writes,
 			.nr_writes = span->nr_writes,
 			.is_busy = (double)span->nr_samples >=
-				   BUSY_SHARE * (double)busiest->line->nr_accesses,
+				   BUSY_SHARE * (double)busiest->line.nr_accesses,
 		};
 
 		if (span->carries)

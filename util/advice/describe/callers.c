@@ -18,8 +18,8 @@ struct route {
 
 static void add_routes(GArray *routes, struct table *numbers, const struct study *study)
 {
-	for (size_t i = 0; i < study->line->nr_accesses; i++) {
-		struct access access = line_access(study->line, i);
+	for (size_t i = 0; i < study->line.nr_accesses; i++) {
+		struct access access = line_access(&study->line, i);
 		const struct spot *spot = study_spot(study, i);
 		struct route *route;
 

@@ -26,7 +26,8 @@ static void count_tasks(const struct line_set *set, struct finding *finding)
 			next < set->studies->len ? line_set_study(set, next) : NULL;
 
 		line_set_prefetch(set, i);
-		study = study && study->line == line ? study : NULL;
+		study = study && study->gathered == line ? study : NULL;
+		line = study ? &study->line : line;
 		next += !!study;
 		for (u32 at = 0, nr_threads = 0, nr_spots = 0; at < line->nr_accesses; at++) {
 			/*

@@ -137,7 +137,7 @@ static void count_threads(const struct study *study, const enum field_use *uses,
 	g_autofree bool *present = g_new0(bool, study->nr_threads);
 	g_autofree bool *writes = g_new0(bool, study->nr_threads);
 
-	for (size_t i = 0; i < study->line->nr_accesses; i++) {
+	for (size_t i = 0; i < study->line.nr_accesses; i++) {
 		struct visit visit = study->visits[i];
 		bool is_use = uses[visit.spot] != USE_NONE;
 
@@ -209,7 +209,7 @@ static struct finding_field describe_field(const struct describer *describer,
 		.type = findings_text(owner, data->type_name),
 		.declared = describe_source(owner, &data->declared),
 		.allocated = describe_block(describer, data->object),
-		.line = study->line->address,
+		.line = study->line.address,
 		.offset = place->start,
 		.size = place->end - place->start,
 	};

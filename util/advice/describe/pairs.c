@@ -200,11 +200,13 @@ static void count_set(struct tally *tally, const struct line_set *set)
 	for (guint i = 0; i < set->studies->len; i++)
 		find_writing_code(tally, line_set_study(set, i));
 	for (guint i = 0, next = 0; i < set->lines->len; i++) {
-		bool is_studied =
-			next < set->studies->len && line_set_study(set, next)->line == lines[i];
+		const struct study *study =
+			next < set->studies->len ? line_set_study(set, next) : NULL;
 
 		line_set_prefetch(set, i);
-		count_line(tally, lines[i], is_studied ? line_set_study(set, next++) : NULL);
+		study = study && study->gathered == lines[i] ? study : NULL;
+		next += !!study;
+		count_line(tally, study ? &study->line : lines[i], study);
 	}
 }
 

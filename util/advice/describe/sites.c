@@ -67,8 +67,8 @@ static void add_takers(GArray *portions, const struct describer *describer,
 {
 	SCOPED_TABLE(numbers);
 
-	for (size_t i = 0; i < study->line->nr_accesses; i++) {
-		struct access access = line_access(study->line, i);
+	for (size_t i = 0; i < study->line.nr_accesses; i++) {
+		struct access access = line_access(&study->line, i);
 		u32 spot = study->visits[i].spot;
 		const struct code *taker = NULL;
 		struct portion *portion;

@@ -87,7 +87,9 @@ struct object {
 	u64 process_start;	 /* see dso_add_mapper() */
 	bool kernel_saw_mapping; /* perf did not make all its records up from /proc */
 
-	struct piece *piece; /* saved-code.c: the generated code that it stands for; or NULL */
+	/* saved-code.c */
+	struct piece *piece;   /* the generated code that it stands for; or NULL */
+	bool runtime_was_read; /* the recorder gave names to pieces of this DSO_JIT */
 
 	/* search/ */
 	GPtrArray *candidates;

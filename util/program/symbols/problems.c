@@ -192,6 +192,9 @@ static bool lacks_symbols(const struct object *object)
 {
 	if ((object->dso.origin.kind == DSO_USER && !dso_is_file(&object->dso)) || object->unmapped)
 		return false;
+	/* The recorder named its methods. What is left are stubs, or was gone too soon. */
+	if (object->runtime_was_read)
+		return false;
 	/* Whoever wanted the code of a file that was refused should hear why. */
 	if (!object->asked)
 		return object->loaded && object->dso.origin.kind == DSO_USER && !object->code &&

@@ -104,6 +104,7 @@ struct dso *dsos_add_generated_code(struct dsos *dsos, struct dso *parent,
 						 code->address,
 						 code->address + code->size,
 						 false };
+	object_of(parent)->runtime_was_read |= *code->name != '\0';
 	g_ptr_array_add(saved->pieces, piece);
 	g_hash_table_insert(saved->latest, GUINT_TO_POINTER(code->id), piece);
 	object_of(dso)->piece = piece;
