@@ -28,6 +28,7 @@ assemble_app() {
 		                 mov (%rax), %rax; mov 24(%rax), %rax;   end deep  # +14 +18
 		function clear;  1: mov %rsi, (%rdi); add $8, %rdi; dec %edx; jnz 1b; end clear # +3
 		function post;   1: mov %rdx, (%rdi); dec %edx; jnz 1b;  end post  # +3
+		function masked; vmovdqu8 %zmm16, (%rdi){%k1};          end masked # +6
 		.bss
 		.balign 64
 		.type conf, @object

@@ -141,6 +141,14 @@ test_traps_do_not_vouch_for_a_path_that_is_seldom_taken() {
 	assert_statistics 'Samples that gave an address' 50.0%
 }
 
+test_a_trap_does_not_show_which_elements_a_mask_chose() {
+	local store='ip=masked+6 addr=conf+24 count=20 time=1001000+2100*turn'
+	JOIN='ip=bump+4 regs=di:conf+8' with_traps "$store regs=di:conf+8"
+	assert_rows 4,5,10 '0x0 8 peek' '0x8 8 bump' '0x8 1 masked'
+	JOIN='ip=bump+4 regs=di:conf+8' with_traps "$store regs=di:conf-8"
+	assert_rows 4,5,10 '0x0 8 peek' '0x8 8 bump'
+}
+
 test_traps_vouch_only_for_their_thread_and_address() {
 	with_traps 'ip=maybe+6 regs=di:conf+8 addr=conf+8 count=20 time=1001000+2100*turn'
 	assert_statistics 'Samples that gave an address' 50.0%

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "util/arch/formulas.h"
 
+/* In bytes: the most that SVE allows. */
+#define LONGEST_VECTOR 256
+
 static u16 append(struct formulas *values, struct formula value)
 {
 	values->all[values->count] = value;
@@ -230,7 +233,7 @@ void formulas_run(struct formulas *values, const struct instruction *instruction
 		if (!memory->writes)
 			continue;
 		address = formulas_address(values, memory);
-		forget(values, address, memory->size);
+		forget(values, address, memory->is_masked ? LONGEST_VECTOR : memory->size);
 		if (is_known)
 			remember(values, address, memory->size, result);
 	}

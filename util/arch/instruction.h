@@ -21,7 +21,7 @@ enum index_kind {
 /* The address is base + index * scale + displacement. */
 struct memory_operand {
 	s64 displacement;
-	u16 size;	/* bytes; of one element, where a mask chooses among them */
+	u16 size;	/* bytes; of one element if it is masked */
 	u8 base, index; /* each may be NO_REGISTER */
 	u8 scale;
 	u8 index_kind;	  /* enum index_kind */
@@ -29,6 +29,7 @@ struct memory_operand {
 	/* That sum does not give the address: there is a segment, a vector of indexes, or such. */
 	bool opaque;
 	bool is_thread_local; /* of those: the sum plus the thread pointer does */
+	bool is_masked;	      /* a mask chooses among the elements of a vector */
 	bool reads, writes;   /* neither for OP_ADDRESS */
 };
 

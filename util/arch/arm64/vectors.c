@@ -137,6 +137,7 @@ static struct memory_operand *add_elements(struct decoding *decoding, unsigned i
 
 	part->lanes.to = reads ? LANE_EVERY_VECTOR : LANE_NONE;
 	part->memory[0].opaque = is_opaque;
+	part->memory[0].is_masked = true;
 	return part->memory;
 }
 

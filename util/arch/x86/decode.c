@@ -81,6 +81,7 @@ static struct memory_operand convert_memory(const ZydisDecodedInstruction *decod
 		.opaque = from->mem.segment == ZYDIS_REGISTER_FS ||
 			  from->mem.segment == ZYDIS_REGISTER_GS || !has_formula,
 		.is_thread_local = from->mem.segment == ZYDIS_REGISTER_FS && has_formula,
+		.is_masked = is_masked(decoded),
 		.reads = from->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
 		.writes = from->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
 	};

@@ -107,8 +107,11 @@ bool decoder_add_tick(const struct decoder *decoder, unsigned int worker,
 	return !lacks_address;
 }
 
-/* Narrows @trap from the watched word to the very bytes, if the registers still tell them. */
-static void narrow_trap(struct trap *trap, const struct observation *observation)
+/*
+ * Narrows @trap from the watched word to the very bytes, if the registers still tell them. Some
+ * CPUs trap also for the elements that a mask leaves out, so there only the first one counts.
+ */
+static bool narrow_trap(struct trap *trap, const struct observation *observation)
 {
 	const struct sample_site *site = observation->site;
 	u64 word = trap->address, line = word - word % TIMER_LINE_SIZE;
@@ -120,12 +123,15 @@ static void narrow_trap(struct trap *trap, const struct observation *observation
 
 		if (access->instruction != site->trapped ||
 		    access->recalls & observation->failed_recalls ||
-		    !site_access_overlaps(access, observation->values, word))
+		    !(access->memory->is_masked
+			      ? start - line < TIMER_LINE_SIZE
+			      : site_access_overlaps(access, observation->values, word)))
 			continue;
 		trap->address = MAX(start, line);
 		trap->size = MIN(end, line + TIMER_LINE_SIZE) - trap->address;
-		return;
+		return true;
 	}
+	return false;
 }
 
 static ALWAYS_INLINE u32 place_of(const struct decoder *decoder, struct finder *finder,
@@ -185,9 +191,10 @@ static void decode_trap(const struct search *search, unsigned int worker, u32 bl
 		.size = sizeof(u64),
 		.writes = trapped->memory[0].writes,
 	};
-	if (evaluate(decoder, sample, place, &finder->observation))
-		narrow_trap(&found.trap, &finder->observation);
-	g_array_append_val(finder->traps, found);
+	if ((evaluate(decoder, sample, place, &finder->observation) &&
+	     narrow_trap(&found.trap, &finder->observation)) ||
+	    !trapped->memory[0].is_masked || trapped->memory[0].opaque)
+		g_array_append_val(finder->traps, found);
 }
 
 static void decode_tick(const struct search *search, unsigned int worker, struct sample *sample,
