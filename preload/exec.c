@@ -17,7 +17,8 @@
 
 #define FOR_EACH_FUNCTION(DO) \
 	DO(execv)             \
-	DO(execve) DO(execvp) DO(execvpe) DO(posix_spawn) DO(posix_spawnp) DO(system) DO(popen)
+	DO(execve)            \
+	DO(execvp) DO(execvpe) DO(fexecve) DO(posix_spawn) DO(posix_spawnp) DO(system) DO(popen)
 
 /* The functions that ours stand in for. */
 static struct {
@@ -76,10 +77,21 @@ struct launch {
 	pid_t *pid;
 	const posix_spawn_file_actions_t *actions;
 	const posix_spawnattr_t *attributes;
+	/* Of fexecve(), which has no path, and execveat(). */
+	const struct place_at {
+		int fd;
+		const char *path;
+		int flags;
+	} * at;
 };
 
 static int launch_with(const struct launch *launch, char *const *environment)
 {
+	if (launch->at && !launch->at->path)
+		return next.fexecve(launch->at->fd, launch->arguments, environment);
+	if (launch->at)
+		return (int)syscall(SYS_execveat, launch->at->fd, launch->at->path,
+				    launch->arguments, environment, launch->at->flags);
 	if (launch->spawns)
 		return (launch->searches_path ? next.posix_spawnp : next.posix_spawn)(
 			launch->pid, launch->program, launch->actions, launch->attributes,
@@ -148,13 +160,37 @@ EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[])
 	return launch_safely((struct launch){ file, true, argv, .passes_environment = true }, envp);
 }
 
+static int launch_at(struct place_at at, char *const *arguments, char *const *environment)
+{
+	const char *path = at.path ?: "";
+	char whole[PATH_MAX];
+
+	snprintf(whole, sizeof(whole), "/proc/self/fd/%d%s%s", at.fd, *path ? "/" : "", path);
+	return launch_safely((struct launch){ at.fd == AT_FDCWD || *path == '/' ? path : whole,
+					      .arguments = arguments, .at = &at },
+			     environment);
+}
+
+EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
+{
+	return launch_at((struct place_at){ .fd = fd }, argv, envp);
+}
+
+#if __GLIBC_PREREQ(2, 34)
+EXPORTED int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+{
+	return launch_at((struct place_at){ fd, path, flags }, argv, envp);
+}
+#endif
+
 /* NOLINTBEGIN(readability-non-const-parameter): the C library's prototypes */
 EXPORTED int posix_spawn(pid_t *pid, const char *path,
 			 const posix_spawn_file_actions_t *file_actions,
 			 const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
 {
 	return launch_safely(
-		(struct launch){ path, false, argv, true, true, pid, file_actions, attrp }, envp);
+		(struct launch){ path, false, argv, true, true, pid, file_actions, attrp, NULL },
+		envp);
 }
 
 EXPORTED int posix_spawnp(pid_t *pid, const char *file,
@@ -162,7 +198,8 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *file,
 			  const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
 {
 	return launch_safely(
-		(struct launch){ file, true, argv, true, true, pid, file_actions, attrp }, envp);
+		(struct launch){ file, true, argv, true, true, pid, file_actions, attrp, NULL },
+		envp);
 }
 /* NOLINTEND(readability-non-const-parameter) */
 

@@ -117,6 +117,7 @@ test_children_that_outlive_the_recorder_or_change_user_are_left_in_peace() {
 test_children_that_cannot_reach_the_library_are_left_in_peace() {
 	local apart=(unshare --user --map-root-user --mount)
 	cc -w -D_GNU_SOURCE -o starter -x c - <<-'END'
+		#include <fcntl.h>
 		#include <spawn.h>
 		#include <stdio.h>
 		#include <stdlib.h>
@@ -137,6 +138,8 @@ test_children_that_cannot_reach_the_library_are_left_in_peace() {
 			IN_CHILD(execl("/bin/cat", "cat", "word", NULL));
 			IN_CHILD(execlp("cat", "cat", "word", NULL));
 			IN_CHILD(execle("/bin/sh", "sh", "-c", "echo $OWN", NULL, (char *[]){ "OWN=word", NULL }));
+			IN_CHILD(fexecve(open("/bin/cat", O_RDONLY), words, environ));
+			IN_CHILD(execveat(open("/bin", O_PATH), "cat", words, environ, 0));
 			posix_spawn(&pid, "/bin/cat", NULL, NULL, words, environ), wait(NULL);
 			posix_spawnp(&pid, "cat", NULL, NULL, words, environ), wait(NULL);
 			return pclose(popen("cat word", "w")) || system("cat word");
@@ -144,7 +147,7 @@ test_children_that_cannot_reach_the_library_are_left_in_peace() {
 	END
 	echo word >word
 	same_as_alone ./starter
-	assert_equal "$(grep -c word out)" 11
+	assert_equal "$(grep -c word out)" 13
 	"${apart[@]}" true || skip 'the kernel refuses user namespaces'
 	c2c record --alloc -q printenv LD_PRELOAD
 	c2c record --alloc -q "${apart[@]}" ./starter "$(dirname "$(<out)")"

@@ -120,26 +120,32 @@ test_only_its_owner_can_read_a_recording() {
 }
 
 # Most bytes of zstd's output are literals, whose damage only a checksum shows.
-# Prints the middle of each compressed record. Their checksums do not cover the headers.
-middles_of_compressed() {
+# Prints the start and the middle of each compressed record.
+places_in_compressed() {
 	local at length end type size
 	read -r at length < <(od -An -tu8 -j40 -N16 perf.data)
 	for ((end = at + length; at < end; at += size)); do
 		read -r type _ _ size < <(od -An -tu2 -j"$at" -N8 perf.data)
-		((type != 81)) || echo $((at + size / 2))
+		((type != 81)) || echo "$at $((at + size / 2))"
 	done
 }
 
+# assert_noticed OFFSET BYTES
+assert_noticed() {
+	cp perf.data damaged
+	printf %b "$2" | dd of=damaged bs=1 seek="$1" conv=notrunc status=none
+	c2c profile --stdio -i damaged </dev/null
+	assert_matches err 'damaged|zstd rejects|another type'
+}
+
 test_damage_to_a_compressed_recording_is_noticed() {
-	local place
+	local start middle
 	c2c record --timer -z ./spin 300
-	middles_of_compressed | sed -n 1,5p >places
-	assert_matches places '^[0-9]+$'
-	while read -r place; do
-		cp perf.data damaged
-		printf '\1\2\3\4\5\6\7\10' | dd of=damaged bs=1 seek="$place" conv=notrunc status=none
-		c2c profile --stdio -i damaged </dev/null
-		assert_matches err 'damaged|zstd rejects'
+	places_in_compressed | sed -n '1,4p; $p' >places
+	assert_matches places '^[0-9]+ [0-9]+$'
+	while read -r start middle; do
+		assert_noticed "$middle" '\x01\x02\x03\x04\x05\x06\x07\x08'
+		assert_noticed "$start" '\x11' # another record's type, which no checksum covers
 	done <places
 }
 

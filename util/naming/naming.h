@@ -80,9 +80,9 @@ struct data_field {
 struct named_access {
 	const struct data_field *field; /* never NULL */
 	u16 size;			/* from the sample or the instruction; 0 if unknown */
-	bool writes;	/* the instruction stores, whichever half of it was sampled */
-	bool is_atomic; /* a locked instruction, or counted as locked */
-	bool exchanges; /* an atomic that swaps, or compares and swaps */
+	bool writes;		  /* the instruction stores, whichever half of it was sampled */
+	bool is_atomic;		  /* a locked instruction, or counted as locked */
+	bool exchanges;		  /* an atomic that swaps, or compares and swaps */
 	struct lifetime lifetime; /* of the allocation that it touched */
 };
 

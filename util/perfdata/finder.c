@@ -168,7 +168,8 @@ static struct record_frame advance(struct finder *finder, struct attempt *attemp
 	attempt->place.fd = part_at(finder, finder->part)->fd;
 	attempt->place.offset = finder->offset;
 	frame = read_stored(finder, attempt);
-	if (frame.has_compressed && finder->mode == READ_DECOMPRESSED) {
+	if ((frame.has_compressed || (finder->inflater && frame.size)) &&
+	    finder->mode == READ_DECOMPRESSED) {
 		start_inflating(finder, frame);
 		frame.size = 0;
 	}

@@ -52,7 +52,15 @@ bool inflater_is_mid_record(const struct inflater *inflater)
 	return inflater->partial->len;
 }
 
-static void take_record(struct inflater *inflater, GByteArray *out, struct record_frame *sum)
+/* No checksum covers the header of a compressed record, and another type would just be skipped. */
+static bool hides_a_frame(struct cursor body)
+{
+	body.swap = G_BYTE_ORDER == G_BIG_ENDIAN;
+	return cursor_u32(&body) == ZSTD_MAGICNUMBER;
+}
+
+/* Returns what is wrong with it, or NULL. */
+static const char *take_record(struct inflater *inflater, GByteArray *out, struct record_frame *sum)
 {
 	const u8 *start = inflater->stored.records.at;
 	struct record record;
@@ -63,12 +71,15 @@ static void take_record(struct inflater *inflater, GByteArray *out, struct recor
 
 		record.body.left = MIN(record.body.left, unpadded);
 	} else if (record.type != RECORD_COMPRESSED) {
+		if (hides_a_frame(record.body))
+			return "compressed data in a record of another type";
 		g_byte_array_append(out, start, (guint)(inflater->stored.records.at - start));
 		++*(record.type == PERF_RECORD_SAMPLE ? &sum->nr_samples : &sum->nr_others);
-		return;
+		return NULL;
 	}
 	inflater->input = (ZSTD_inBuffer){ record.body.at, record.body.left, 0 };
 	inflater->busy = record.body.left;
+	return NULL;
 }
 
 static const char *inflate_step(struct inflater *inflater, GByteArray *out,
@@ -117,12 +128,8 @@ const char *inflater_read(struct inflater *inflater, GByteArray *out, size_t siz
 
 	*frame = (struct record_frame){ 0 };
 	g_byte_array_set_size(out, 0);
-	while (!damage && out->len < size && !inflater_is_idle(inflater)) {
-		if (inflater->busy)
-			damage = inflate_step(inflater, out, frame);
-		else
-			take_record(inflater, out, frame);
-	}
+	while (!damage && out->len < size && !inflater_is_idle(inflater))
+		damage = (inflater->busy ? inflate_step : take_record)(inflater, out, frame);
 	frame->start = out->data;
 	frame->size = out->len;
 	return damage;

@@ -342,8 +342,9 @@ static void finish_study(void *context, unsigned int worker G_GNUC_UNUSED, size_
 	const struct batch *batch = context;
 	struct study *study = batch->studies[index];
 
-	sharing_decide(study,
-		       batch->sets->judged[known_line_of(batch->sets, study->gathered)->cluster].pools);
+	sharing_decide(
+		study,
+		batch->sets->judged[known_line_of(batch->sets, study->gathered)->cluster].pools);
 	study_judge(study);
 }
 
@@ -397,7 +398,8 @@ static void adopt_rest(struct line_sets *sets, guint index, struct line_set *set
 		const struct study *study = line_set_study(set, i);
 
 		causes_add(i < SAMPLE_LINES ? &top : &spread, &study->causes, 1);
-		nr_top += i < SAMPLE_LINES ? known_line_of(sets, study->gathered)->cost.contended : 0;
+		nr_top +=
+			i < SAMPLE_LINES ? known_line_of(sets, study->gathered)->cost.contended : 0;
 	}
 	for (guint i = 0; i < lines->len; i++)
 		known_line_of(sets, lines->pdata[i])->set = set;
