@@ -6,6 +6,7 @@ GUEST_DEBS := $(USER_DEBS) libcmocka-dev jq qemu-system-x86 cpio xz-utils debian
 test-guests:
 	$(call install_debs,$(GUEST_DEBS))
 	@$(MAKE) $(PARALLEL) $(PROGRAM) $(O)/tests/unit/breakpoints $(O)/tests/unit/arm64-objdump $(O)/tests/machine/run-timed \
+		$(O)/workloads/local \
 		$(if $(filter arm64% *,$(or $(TESTS),*)),arm64-guest-programs)
 	@set -f; BUILD=$(O) PERF_C2C=$(PROGRAM) GUEST_CACHE=$${GUEST_CACHE:-$(abspath $(O))/guests} \
 		TEST_TIMEOUT=1800 tests/run $(addprefix guests/,$(or $(TESTS),*))

@@ -29,6 +29,8 @@ assemble_app() {
 		function clear;  1: mov %rsi, (%rdi); add $8, %rdi; dec %edx; jnz 1b; end clear # +3
 		function post;   1: mov %rdx, (%rdi); dec %edx; jnz 1b;  end post  # +3
 		function masked; vmovdqu8 %zmm16, (%rdi){%k1};          end masked # +6
+		function scan;   movdqu (%rdi), %xmm0; pcmpeqb %xmm1, %xmm0; end scan # +4
+		function copy;   movdqu (%rdi), %xmm0;                 end copy   # +4
 		.bss
 		.balign 64
 		.type conf, @object

@@ -64,6 +64,17 @@ test_a_store_may_cross_into_the_next_line() {
 	assert_rows 4,5,10 '0x0 4 fill' '0x8 8 bump'
 }
 
+test_a_string_routine_does_not_use_all_that_it_loads() {
+	local neighbour='ip=bump+4 regs=di:conf+8'
+	cp app libc.so.6
+	APP=libc.so.6 side_by_side 300 'ip=scan+4 regs=di:conf' "$neighbour"
+	assert_rows 4,5,10 '0x0 1 scan' '0x8 8 bump'
+	APP=libc.so.6 side_by_side 300 'ip=copy+4 regs=di:conf' "$neighbour"
+	assert_rows 4,5,10 '0x0 16 copy' '0x8 8 bump'
+	side_by_side 300 'ip=scan+4 regs=di:conf' "$neighbour"
+	assert_rows 4,5,10 '0x0 16 scan' '0x8 8 bump'
+}
+
 test_a_stripped_program_is_read_by_its_unwind_table() {
 	local bump
 	bump=$(nm app | awk '$3 == "bump" { print "0x40000000+0x" $1 }')

@@ -91,6 +91,22 @@ struct decoded_function *decoded_function_around(const struct arch *arch,
 							       code->is_function, code->source });
 }
 
+void decoded_function_narrow_scans(struct decoded_function *function)
+{
+	struct instruction *first = function->instructions,
+			   *end = first + function->nr_instructions;
+	bool scans = false;
+
+	for (const struct instruction *at = first; at < end; at++)
+		scans |= at->matches_lanes;
+	for (struct instruction *at = first; scans && at < end; at++) {
+		if (at->memory->reads && !at->memory->writes && at->memory->size > sizeof(u64)) {
+			at->memory->size = 1;
+			at->memory->is_masked = true;
+		}
+	}
+}
+
 void decoded_function_free(struct decoded_function *function)
 {
 	g_free(function->instructions);

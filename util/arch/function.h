@@ -30,6 +30,11 @@ struct decoded_function *decoded_function_new(const struct arch *arch, const u8 
 /* The function that @code is, or else its part around the instruction that starts at @address. */
 struct decoded_function *decoded_function_around(const struct arch *arch,
 						 const struct code_bytes *code, u64 address);
+/*
+ * A string routine such as strlen() loads whole vectors, of which most may lie past the string and
+ * belong to other threads. If @function looks like one, each such load keeps only its first byte.
+ */
+void decoded_function_narrow_scans(struct decoded_function *function);
 void decoded_function_free(struct decoded_function *function);
 DEFINE_AUTO(struct decoded_function, decoded_function_free)
 

@@ -29,7 +29,7 @@ struct memory_operand {
 	/* That sum does not give the address: there is a segment, a vector of indexes, or such. */
 	bool opaque;
 	bool is_thread_local; /* of those: the sum plus the thread pointer does */
-	bool is_masked;	      /* a mask chooses among the elements of a vector */
+	bool is_masked;	      /* of its vector, only the first element surely counts */
 	bool reads, writes;   /* neither for OP_ADDRESS */
 };
 
@@ -150,8 +150,9 @@ struct instruction {
 	u8 nr_parts_before, nr_parts_after;
 	bool repeats; /* it loops over a string, and can be interrupted halfway */
 	bool changes_flags;
-	u8 condition;	/* of a branch on the flags: see condition_holds() in struct arch */
-	bool is_target; /* in a decoded_function: one of its branches or jumps leads here */
+	bool matches_lanes; /* it tests each element of a vector for being equal, or zero */
+	u8 condition;	    /* of a branch on the flags: see condition_holds() in struct arch */
+	bool is_target;	    /* in a decoded_function: one of its branches or jumps leads here */
 };
 
 static inline const struct instruction *instruction_start(const struct instruction *part)

@@ -92,6 +92,10 @@ bool arm64_decode_simd(struct decoding *decoding)
 		add_to_vector(decoding, n, m);
 	} else if (without_registers == 0x4ee08400) { /* add of words */
 		memcpy(add_to_vector(decoding, n, n + 1)->plus, (u8[]){ m, m + 1 }, 2);
+	} else if ((word & 0xbf20fc00) == 0x2e208c00 ||
+		   (word & 0xbf3ffc00) == 0x0e209800) { /* cmeq */
+		add_to_vector(decoding, LANE_NONE, LANE_NONE);
+		decoding->parts->matches_lanes = true;
 	} else {
 		add_to_vector(decoding, LANE_NONE, LANE_NONE);
 	}

@@ -66,6 +66,16 @@ static bool is_masked(const ZydisDecodedInstruction *decoded)
 	}
 }
 
+/* pcmpeqb, vpcmpub, pcmpistri, vptestnmb and dozens of their kin. */
+static bool matches_lanes(const ZydisDecodedInstruction *decoded)
+{
+	const char *name = ZydisMnemonicGetString(decoded->mnemonic);
+
+	name += *name == 'v';
+	return *name == 'p' &&
+	       (g_str_has_prefix(name, "pcmp") || g_str_has_prefix(name, "ptestnm"));
+}
+
 static struct memory_operand convert_memory(const ZydisDecodedInstruction *decoded,
 					    const ZydisDecodedOperand *from, u64 next)
 {
@@ -278,6 +288,7 @@ static void convert(struct instruction *instruction, const ZydisDecodedInstructi
 	}
 
 	instruction->lanes = x86_lane_move(decoded, operands);
+	instruction->matches_lanes = matches_lanes(decoded);
 	instruction->repeats = decoded->attributes & ANY_REPEAT;
 	instruction->locked =
 		(decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) ||

@@ -138,6 +138,9 @@ const struct decoded_function *dso_decode(struct dso *dso, u64 address)
 		code.source = (struct code_source){ read_code, object };
 		function = as_it_ran ? kernel_function_new(arch, &code)
 				     : decoded_function_around(arch, &code, address);
+		if (function && (g_str_has_prefix(dso->name, "libc.so") ||
+				 g_str_has_prefix(dso->name, "libc-2")))
+			decoded_function_narrow_scans(function);
 		if (function)
 			g_hash_table_insert(object->decoded, key, function);
 	}
