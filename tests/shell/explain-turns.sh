@@ -107,6 +107,17 @@ test_a_few_gaps_clear_nothing() {
 	swapped_jobs 230000 400 200 | assert_lines 0
 }
 
+test_turns_of_under_three_times_the_gap_between_close_samples_are_cleared() {
+	swapped_jobs 59000 700 4000 | assert_lines 0
+}
+
+# As with short phases between barriers: each burst catches only the thread that the recorder held up.
+test_quiet_bursts_do_not_clear_threads_that_meet_on_their_own_bytes() {
+	local close='s/+100000 /+5000 /'
+	cat <(ticks 0 | sed "$close"'; /10\/11/s/$/+8/') <(quiet_bursts 0 8 0 8 0 8) | assert_lines 1
+	cat <(ticks 0 | sed "$close") <(quiet_bursts 0 0 0 0 0 0) | assert_lines 0
+}
+
 test_one_trading_burst_outweighs_them() {
 	cat <(ticks 0) <(quiet_bursts 0 0 0 0 0 0) <(burst 9 "$FIRST" 0 "$SECOND" 0 2500) | assert_lines 1
 }

@@ -120,8 +120,10 @@
  * Pairs that are a period apart, for each close one; and so many more. Contention gives as many of
  * one as of the other, and passes this by chance less than once in 250 times.
  */
-#define APART_FOR_EACH_CLOSE 4
-#define MIN_PAIRS_APART 8
+#define APART_FOR_EACH_CLOSE 2
+#define MIN_PAIRS_APART 10
+/* Close pairs. So many show threads on a line at the same moment, unless those apart show turns. */
+#define MIN_CLOSE_PAIRS 20
 
 /* ---- Traps: timer/watched.c and timer/reader.c. MIN_TRANSFERS is in transfers.h. ---- */
 

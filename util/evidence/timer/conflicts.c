@@ -266,10 +266,14 @@ void timer_find_conflicts(struct timer_run *timer)
 	timer->others_running =
 		MIN((double)count.concurrency.nr_others / (double)MAX(timer->nr_parallel, 1),
 		    samples->threads.count - 1.0);
-	for (u32 i = 0; i < samples->lines->len; i++)
-		timer_line(samples, i)->side_by_side =
-			side_by_side(&count.sums[i], MIN_LINE_COINCIDENCES) &&
-			!gaps_show_turns(count.gaps[i]);
+	for (u32 i = 0; i < samples->lines->len; i++) {
+		struct sampled_line *line = timer_line(samples, i);
+
+		line->side_by_side = side_by_side(&count.sums[i], MIN_LINE_COINCIDENCES) &&
+				     !gaps_show_turns(count.gaps[i]);
+		line->meets_closely =
+			line->side_by_side && count.gaps[i].nr_close >= MIN_CLOSE_PAIRS;
+	}
 	judge_sparse(&count);
 	crowd_clear(&count.sparse);
 	g_free(count.origins.items);

@@ -42,7 +42,8 @@ struct sampled_line {
 	u32 nr_stalls;	 /* uses that are blamed */
 	u32 first_stall; /* the index of its sample */
 	bool has_other_thread, written;
-	bool side_by_side; /* enough of its uses coincide to make those conflicts */
+	bool side_by_side;  /* enough of its uses coincide to make those conflicts */
+	bool meets_closely; /* of those: see MIN_CLOSE_PAIRS */
 	_Atomic bool is_contended;
 	bool trapped;  /* a watchpoint caught an access to it */
 	bool was_held; /* in a burst that showed nothing, as it held up a loop of exclusives */

@@ -19,15 +19,21 @@ struct gaps gaps_count(const struct crowd *crowd, struct group line, size_t firs
 	size_t nr_old = 0; /* the uses that are a period or more before the one at hand */
 
 	for (size_t i = MAX(first, 1); i < end; i++) {
-		u64 time = samples[line.uses[i].sample].time;
+		const struct timer_sample *sample = &samples[line.uses[i].sample];
+		u64 time = sample->time;
+		size_t old;
 
 		while (time - samples[line.uses[nr_old].sample].time >= crowd->period)
 			nr_old++;
 		gaps.nr_chances += time - samples[line.uses[i].sample - 1].time <=
 				   crowd->period / CLOSE_GAPS_IN_PERIOD;
 		gaps.nr_close += is_pair(crowd, line.uses[i - 1], line.uses[i], 0);
-		gaps.nr_period_apart += nr_old && is_pair(crowd, line.uses[nr_old - 1],
-							  line.uses[i], crowd->period);
+		/* The thread's own tick before lies about a period back too, and must not hide it.
+		 */
+		old = nr_old -
+		      (nr_old && samples[line.uses[nr_old - 1].sample].thread == sample->thread);
+		gaps.nr_period_apart +=
+			old && is_pair(crowd, line.uses[old - 1], line.uses[i], crowd->period);
 	}
 	return gaps;
 }

@@ -390,11 +390,24 @@ static void vote_by_code(struct watch *watch, const struct timer_sample *sample,
 		       timer_access_bytes(access, watch->samples->line_shift), access->writes);
 }
 
+static bool share_bytes(const struct votes *votes)
+{
+	return votes->bytes_of_first & votes->bytes_of_others & votes->bytes_written;
+}
+
+/*
+ * Quiet bursts cannot clear threads that are seen on their own bytes at the same moment. While the
+ * recorder takes one's CPU to arm them, the others may reach a barrier and wait out the burst.
+ */
 static bool is_cleared(struct watch *watch, u32 line)
 {
 	const struct watched_line *watched = if_watched(watch, line);
+	const struct votes *votes = &watch->votes[line];
 
-	return watch->votes[line].disproved > 0 || (watched && takes_turns(watched));
+	if (timer_line(watch->samples, line)->meets_closely && votes->nr_conflicts &&
+	    !share_bytes(votes))
+		return false;
+	return votes->disproved > 0 || (watched && takes_turns(watched));
 }
 
 /*
@@ -407,8 +420,7 @@ static bool is_unsettled(struct watch *watch, u32 line)
 	const struct watched_line *watched = if_watched(watch, line);
 	const struct votes *votes = &watch->votes[line];
 
-	return votes->unsettled > 0 && !(watched && watched->saw_meeting) &&
-	       votes->bytes_of_first & votes->bytes_of_others & votes->bytes_written &&
+	return votes->unsettled > 0 && !(watched && watched->saw_meeting) && share_bytes(votes) &&
 	       timer_line(watch->samples, line)->side_by_side && !is_cleared(watch, line);
 }
 
