@@ -165,6 +165,15 @@ test_stray_samples_move_nothing() {
 	assert_equal "$(grep -c '^+.*struct message { long id, value; }' out)" 1
 }
 
+test_a_busy_line_with_stray_contention_is_not_in_the_title() {
+	build laps <<<'struct { long counts[2]; _Alignas(64) long arrived, left; } __attribute__((aligned(64))) laps;'
+	generate perf.data 'load 10 laps.out' 'set task=10/10,10/11 cpu=0,1 ip=main' \
+		'sample hitm+locked addr=laps,laps+8 count=800' \
+		'sample hitm+locked addr=laps+64,laps+72 count=4' 'sample l1+locked addr=laps+64,laps+72 count=200'
+	c2c explain
+	assert_matches out '^1. False sharing: laps.counts\[\]$'
+}
+
 test_a_reader_stays_if_the_written_data_has_no_name() {
 	build scale <<<'struct table { long factor; }; long look(struct table *table) { return table->factor; }'
 	advise scale heap+16@look? heap+32@main

@@ -59,6 +59,7 @@ struct finding_field {
 	bool shared; /* one thread writes bytes of it that another uses: true sharing */
 	bool lock;
 	bool in_verdict; /* the reason or the advice speaks of it */
+	bool is_stray;	 /* its line came into the finding with too few samples to tell */
 
 	/* Function names, the busiest first. One that reads and writes is in both lists. */
 	const char **readers, **writers;

@@ -175,6 +175,7 @@ static void copy_judgement(const struct study *study, const enum field_use *uses
 		field->group = span->group;
 		field->shared = span->shared;
 		field->lock = span->lock;
+		field->is_stray = span->nr_contended && !span->carries;
 		field->top_spot = &study->spots[span->top_spot];
 	}
 }

@@ -8,9 +8,10 @@
 
 static bool is_bystander(const struct finding_field *field, const struct finding_field *busiest)
 {
-	return !field->in_verdict &&
-	       (double)(field->reads + field->writes) <
-		       TITLE_SHARE * (double)(busiest->reads + busiest->writes);
+	return !field->in_verdict && field != busiest &&
+	       (field->is_stray ||
+		(double)(field->reads + field->writes) <
+			TITLE_SHARE * (double)(busiest->reads + busiest->writes));
 }
 
 static const char *make_title(const struct subject *subject)
