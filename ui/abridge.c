@@ -27,6 +27,16 @@ static char *without_template_arguments(const char *name)
 	return g_strdup(depth ? name : bare->str);
 }
 
+char *without_go_details(const char *text)
+{
+	g_autoptr(GRegex) details = NULL;
+
+	if (*text == '/' || !(strchr(text, '/') || strstr(text, "[go.shape")))
+		return g_strdup(text);
+	details = g_regex_new("[\\w.-]+/|\\[go\\.shape[^][]*\\]", 0, 0, NULL);
+	return g_regex_replace_literal(details, text, -1, 0, "", 0, NULL);
+}
+
 static char *without_middle(const char *name, size_t width)
 {
 	size_t tail = (width - strlen(ELLIPSIS)) / 2;
@@ -89,11 +99,12 @@ static char *without_parts(const char *name, size_t width)
 
 char *abridge_name(const char *name, size_t width)
 {
-	g_autofree char *bare = NULL;
+	g_autofree char *local = NULL, *bare = NULL;
 
 	if (text_width(name) <= width)
 		return g_strdup(name);
-	bare = without_template_arguments(name);
+	local = without_go_details(name);
+	bare = without_template_arguments(local);
 	if (text_width(bare) <= width)
 		return g_steal_pointer(&bare);
 	name = without_keyword(bare);

@@ -4,9 +4,13 @@
 
 #include "util/advice/findings.h"
 
+/* Go's names as its source has them: without import paths, and the shapes of generic types. */
+char *without_go_details(const char *text);
+
 /*
- * A copy of escaped @name in at most @width columns (4 or more). Template arguments go first, and
- * then the parts in the middle. The first part's index and the last member stay.
+ * A copy of escaped @name in at most @width columns (4 or more). Template arguments and those
+ * details go first, and then the parts in the middle. The first part's index and the last member
+ * stay.
  */
 char *abridge_name(const char *name, size_t width);
 

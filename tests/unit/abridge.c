@@ -19,6 +19,9 @@ TEST(the_index_and_the_last_member_stay)
 		  "connections_by..[117].sent" },
 		{ "std::vector<std::pair<int, long>>::push_back", 26, "std::vector<>::push_back" },
 		{ "rocksdb::lru_cache::LRUCacheShard::LRU_Remove", 24, "rocksdb..LRU_Remove" },
+		{ "struct example.com/svc/cache.shard[go.shape.int,go.shape.string].mu", 30,
+		  "struct cache.shard.mu" },
+		{ "/usr/lib/x86_64-linux-gnu/libc.so.6", 22, "/usr/lib/x../libc.so.6" },
 		{ "pthread_mutex_unlock_usercnt", 16, "pthread..usercnt" },
 	};
 

@@ -27,14 +27,6 @@ static void print_paragraph(FILE *out, const char *text)
 	fputc('\n', out);
 }
 
-/* Go's names as its source has them: without import paths, and the shapes of generic types. */
-static char *without_go_details(const char *text)
-{
-	g_autoptr(GRegex) details = g_regex_new("[\\w.-]+/|\\[go\\.shape[^][]*\\]", 0, 0, NULL);
-
-	return g_regex_replace_literal(details, text, -1, 0, "", 0, NULL);
-}
-
 static void print_subject(FILE *out, const GArray *steps)
 {
 	const struct step *first = &g_array_index(steps, struct step, 0);
