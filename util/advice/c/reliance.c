@@ -9,6 +9,8 @@
 /* A thread's stack has 8 MB by default, and under musl 128 KB. */
 #define MAX_STACK_GROWTH (64 << 10)
 
+#define UNALIGNED_REFUSAL "may allocate %s without its alignment; pad it instead"
+
 struct reliance *reliance_new(struct sources *sources, const GPtrArray *files, bool is_cxx)
 {
 	struct reliance *reliance = g_new(struct reliance, 1);
@@ -507,27 +509,87 @@ bool reliance_is_in_method(const struct reliance *reliance, const struct token *
 	return false;
 }
 
-static void follow_this(struct reliance *reliance)
+/* In a method, a member needs nothing before it: `(&x)[i]`. */
+static void follow_bare_member(struct reliance *reliance, const char *member)
 {
-	g_autoptr(GPtrArray) mentions = sources_find(reliance->files, "this");
+	g_autoptr(GPtrArray) mentions = sources_find(reliance->files, member);
 
-	for (guint i = 0; reliance->is_cxx && i < mentions->len; i++)
-		if (reliance_is_in_method(reliance, mentions->pdata[i]))
-			trail_mark(reliance, mentions->pdata[i], CARGO_OBJECT);
+	for (guint i = 0; i < mentions->len; i++) {
+		const struct token *mention = mentions->pdata[i];
+
+		if (!token_is(c_before(mention), ". ->") && !c_find_local(mention) &&
+		    reliance_is_in_method(reliance, mention))
+			trail_mark(reliance, mention, CARGO_MEMBER);
+	}
 }
 
-/* Allocators of the program's own, and those of coroutines, know nothing of alignment. */
+static void follow_methods(struct reliance *reliance)
+{
+	g_autoptr(GPtrArray) mentions = sources_find(reliance->files, "this");
+	const struct type *type = reliance->effect.type;
+
+	for (guint i = 0; i < mentions->len; i++)
+		if (reliance_is_in_method(reliance, mentions->pdata[i]))
+			trail_mark(reliance, mentions->pdata[i], CARGO_OBJECT);
+	for (size_t i = 0; reliance->effect.parts_members && i < type->nr_members; i++)
+		if (type->members[i].name && type->members[i].type->kind != TYPE_ARRAY)
+			follow_bare_member(reliance, type->members[i].name);
+}
+
+/* Allocators of the program's own know nothing of alignment. */
 static void check_allocators(struct reliance *reliance)
 {
 	g_autoptr(GPtrArray) operators = sources_find(reliance->files, "operator");
 
-	g_ptr_array_extend_and_steal(operators, sources_find(reliance->files, "promise_type"));
 	for (guint i = 0; i < operators->len; i++) {
 		const struct token *word = operators->pdata[i];
 
-		if (!token_is(word, "operator") || token_is(word + 1, "new"))
-			trail_refuse(reliance, word,
-				     "may allocate %s without its alignment; pad it instead");
+		if (token_is(word + 1, "new"))
+			trail_refuse(reliance, word, UNALIGNED_REFUSAL);
+	}
+}
+
+/* Nor does the `new` that makes a coroutine's frame, which holds its parameters and variables. */
+static void check_coroutine(struct reliance *reliance, const struct token *keyword)
+{
+	const struct token *body = keyword;
+
+	for (const struct token *open = keyword->parent; open; open = open->parent)
+		if (c_holds_code(open) && open->partner)
+			body = open;
+	for (const struct token *token = c_statement_start(body); token < (body->partner ?: body);
+	     token++)
+		if (trail_has(reliance, token, CARGO_TYPE) ||
+		    (trail_has(reliance, token, CARGO_OBJECT) && c_is_declarator(token)))
+			trail_refuse(reliance, keyword, UNALIGNED_REFUSAL);
+}
+
+static void check_coroutines(struct reliance *reliance)
+{
+	for (const char *const *word = LIST("co_await", "co_yield", "co_return"); *word; word++) {
+		g_autoptr(GPtrArray) keywords = sources_find(reliance->files, *word);
+
+		for (guint i = 0; i < keywords->len; i++)
+			check_coroutine(reliance, keywords->pdata[i]);
+	}
+}
+
+/* The linker does not compare types, so another file may declare a variable as what it likes. */
+static void check_redeclarations(struct reliance *reliance, const char *variable)
+{
+	g_autoptr(GPtrArray) mentions = sources_find(reliance->files, variable);
+
+	for (guint i = 0; i < mentions->len; i++) {
+		const struct token *name = mentions->pdata[i], *token = c_statement_start(name);
+
+		if (!token_is(token, "extern") || !c_is_declarator(name) ||
+		    token_is(name->parent, "("))
+			continue;
+		while (token < name && !trail_has(reliance, token, CARGO_TYPE))
+			token++;
+		if (token == name)
+			trail_refuse(reliance, name,
+				     "views %s as another type, and so relies on its layout");
 	}
 }
 
@@ -574,9 +636,21 @@ bool reliance_check_struct(struct reliance *reliance, const struct struct_effect
 	examine_record(reliance, effect->body);
 	for (guint i = 0; i < holders->len; i++)
 		follow_holder(reliance, &g_array_index(holders, struct holder, i));
-	follow_this(reliance);
+	if (reliance->is_cxx)
+		follow_methods(reliance);
 	if (effect->raises_alignment && reliance->is_cxx && may_be_pointed_at(type))
 		check_allocators(reliance);
+	if (!finish_trail(reliance, error))
+		return false;
+	if (effect->raises_alignment && reliance->is_cxx)
+		check_coroutines(reliance);
+	for (guint i = 0; i < holders->len; i++) {
+		const struct holder *holder = &g_array_index(holders, struct holder, i);
+
+		if (die_tag(&holder->die) == DW_TAG_variable &&
+		    die_flag(&holder->die, DW_AT_external))
+			check_redeclarations(reliance, holder->name);
+	}
 	return finish_trail(reliance, error) &&
 	       (die_is_units_own(&type->definition) || check_header(reliance, holders, error));
 }

@@ -254,8 +254,7 @@ bool c_is_declarator(const struct token *name)
 			    token_is(c_before(before), "public protected private"));
 }
 
-/* The body of a function or a block in it, unlike that of a struct, a namespace or extern "C". */
-static bool holds_code(const struct token *open)
+bool c_holds_code(const struct token *open)
 {
 	return token_is(open, "{") && !c_record_keyword(open) &&
 	       c_before(open)->kind != TOKEN_LITERAL &&
@@ -272,7 +271,7 @@ static bool is_in_scope(const struct token *declarator, const struct token *toke
 	if (lists_macro_parameters(open))
 		return token->directive == open->directive;
 	if (!token_is(open, "("))
-		return holds_code(open) && token < open->partner;
+		return c_holds_code(open) && token < open->partner;
 	body = c_function_body(open);
 	return token < (body			    ? body->partner
 			: token_is(open - 1, "for") ? token_find(open, ";")
@@ -286,7 +285,7 @@ const struct token *c_find_local(const struct token *name)
 	if (token_is(c_before(name), ". -> ::"))
 		return NULL;
 	for (const struct token *open = name->parent; open && !name->directive; open = open->parent)
-		if (!token_is(open, "{") || holds_code(open))
+		if (!token_is(open, "{") || c_holds_code(open))
 			limit = c_statement_start(open);
 	for (const struct token *token = name; token && token >= limit; token = token->namesake)
 		if (is_in_scope(token, name) && c_is_declarator(token))

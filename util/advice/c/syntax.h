@@ -29,6 +29,9 @@ static inline bool c_is_in_record(const struct token *token)
 	return token_is(token->parent, "{") && c_record_keyword(token->parent);
 }
 
+/* The body of a function or a block in it, unlike that of a struct, a namespace or extern "C". */
+bool c_holds_code(const struct token *open);
+
 /* The < that is open at @token, and the > that closes @open. NULL if they are no template's. */
 const struct token *c_template_open(const struct token *token);
 const struct token *c_template_close(const struct token *open);

@@ -12,10 +12,10 @@
 
 /* These see an object as bytes that someone else reads. */
 static const char *const transfers[] = {
-	"read",	      "write",	"pread*", "pwrite*", "readv",	 "writev",   "fread*",
-	"fwrite*",    "send",	"sendto", "sendmsg", "recv",	 "recvfrom", "recvmsg",
-	"mq_*",	      "msgsnd", "msgrcv", "ioctl",   "*sockopt", "lseek*",   "fseek*",
-	"ftruncate*", "shmget", "mmap*",  "memcmp",  "bit_cast", "as_bytes", NULL,
+	"read",	      "write",	"pread*", "pwrite*", "readv",	 "writev",    "fread*",
+	"fwrite*",    "send",	"sendto", "sendmsg", "recv",	 "recvfrom",  "recvmsg",
+	"mq_*",	      "msgsnd", "msgrcv", "ioctl",   "*sockopt", "lseek*",    "fseek*",
+	"ftruncate*", "shmget", "mmap*",  "memcmp",  "bit_cast", "as_*bytes", NULL,
 };
 
 /* These work on as many bytes as they are told. */
@@ -195,7 +195,9 @@ static void lose(struct reliance *reliance, const struct token *token, enum carg
 			     "keeps a pointer into %s, which may serve to reach other elements");
 	else if (cargo != CARGO_MEMBER_POINTER)
 		trail_refuse(reliance, token, "hands %s to code that may rely on its layout");
-	else if (token_matches(token, LIST("*_n", "span", "_mm*", "vld1*", "vst1*")))
+	else if (token_matches(token, LIST("*_n", "span", "_mm*", "vld1*", "vst1*")) ||
+		 (c_is_declarator(token) &&
+		  has_word((struct expression){ c_statement_start(token), token }, "span")))
 		trail_refuse(reliance, token, "steps from one part of %s to the next");
 }
 
@@ -297,7 +299,8 @@ static void pass_pointer(struct reliance *reliance, const struct usage *usage, e
 	} else if (token_is(callee, "typeof __typeof__ __typeof decltype")) {
 		if (cargo == CARGO_OBJECT)
 			trail_mark(reliance, callee, CARGO_TYPE);
-	} else if (token_is(callee, "move forward ref cref addressof launder") &&
+	} else if ((token_is(callee, "move forward ref cref addressof launder") ||
+		    (cargo == CARGO_OBJECT && token_is(callee, "span"))) &&
 		   token_is(usage->whole.first, "std")) {
 		follow_value(reliance, usage->whole, cargo);
 	} else if (cargo == CARGO_OBJECT && token_is(callee, WHOLE_ATOMICS)) {

@@ -88,14 +88,25 @@ static void add_calls(struct type_mentions *mentions, GHashTable *known, const c
 	}
 }
 
-/* The variable that is given the value at @mention, as in `copy := all[0]`; or NULL. */
-static const struct token *find_copy(const struct token *mention)
+/* The first token of what the statement around @mention assigns, or else @mention. */
+static const struct token *start_of_assigned(const struct token *mention)
 {
-	const struct token *token = mention;
+	const struct token *sign = token_find(token_first_of_line(mention), "= {");
+
+	return token_is(sign, "=") && sign < mention ? sign + 1 : mention;
+}
+
+/*
+ * The variable that is given the value at @mention, as in `copy := all[0]`, or one that is made of
+ * the type there, as in `queue := make(chan Stats)`; or NULL.
+ */
+static const struct token *find_copy(const struct token *mention, bool is_type)
+{
+	const struct token *token = is_type ? start_of_assigned(mention) : mention;
 
 	while (token_is(token - 1, ". ::") && token[-2].kind == TOKEN_WORD)
 		token -= 2;
-	while (token_is(token - 1, "& * mut range"))
+	while (token_is(token - 1, "& * mut range < -"))
 		token--;
 	if (!token_is(token - 1, "=") || token_is(after_value(mention), ". ::"))
 		return NULL;
@@ -110,7 +121,7 @@ static const struct token *find_copy(const struct token *mention)
 static void add_copies(struct type_mentions *mentions, GHashTable *known, const GPtrArray *list)
 {
 	for (guint i = 0; i < list->len; i++) {
-		const struct token *copy = find_copy(list->pdata[i]);
+		const struct token *copy = find_copy(list->pdata[i], list == mentions->types);
 		g_autofree char *word = copy ? tokens_text(copy, copy) : NULL;
 
 		for (const struct token *token = copy ? source_last_mention(copy->source, word)

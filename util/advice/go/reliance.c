@@ -6,6 +6,9 @@
 
 /* These print, count or copy blank fields like any other. */
 #define OBSERVERS "fmt log slog binary reflect unsafe syscall unix C"
+/* So do these methods of loggers, tests and templates, whichever package they are of. */
+#define PRINTERS \
+	"Print Printf Println Log Logf Debug Info Warn Error Fatal Any Execute ExecuteTemplate"
 /* Of types that are defined by types, as in `type All []Stats`. */
 #define MAX_DEFINITIONS 4
 
@@ -132,7 +135,7 @@ static bool check_mention(const struct token *mention, bool is_type, const char 
 	if (token_is(call - 1, "Pointer") && token_is(call->partner + 1, ")") &&
 	    token_is(call->partner + 2, "% & / >"))
 		return true;
-	if (token_is(package, OBSERVERS) || token_is(call - 1, "Printf Println Logf"))
+	if (token_is(package, OBSERVERS) || token_is(call - 1, PRINTERS))
 		return fail_at(error, mention, "hands %s to a package that would see the padding",
 			       name);
 	return true;
