@@ -15,6 +15,7 @@ struct array_edit {
 	struct reliance *reliance;
 	const GPtrArray *files;
 	const char *name;
+	const char *inner_name; /* of the member that each element becomes */
 	int rank;
 	bool is_member, is_cxx;
 	bool has_namesake; /* another member, or another global in another configuration */
@@ -80,8 +81,8 @@ static void wrap_declaration(const struct array_edit *edit, const GPtrArray *fil
 		      "/* Different threads use the elements, so each has its own cache line. */");
 	patch_insert(edit->patch, declaration->source, find_element_type(declaration)->text,
 		     "struct { %s", alignment ?: "");
-	patch_insert(edit->patch, declaration->source, declaration->name->text, "value; %s} ",
-		     padding ?: "");
+	patch_insert(edit->patch, declaration->source, declaration->name->text, "%s; %s} ",
+		     edit->inner_name, padding ?: "");
 	/* { 0.0 } would now lack braces, and in C++ so would { 0 }. */
 	if (token_is(initializer, "{") && token_is(initializer + 1, "0") &&
 	    (edit->is_cxx || token_is(initializer + 2, ".")))
@@ -290,7 +291,7 @@ static bool adapt_use(const struct array_edit *edit, const struct token *use, GE
 	if (is_quoted(edit, use))
 		return fail_at(error, use, "makes a string of a use of %s, whose text would change",
 			       edit->name);
-	patch_insert(edit->patch, use->source, token_end(element.last), ".value");
+	patch_insert(edit->patch, use->source, token_end(element.last), ".%s", edit->inner_name);
 	return reliance_check_element(edit->reliance, edit->name, edit->change->array.element,
 				      element, error);
 }
@@ -341,6 +342,20 @@ static bool check_owner(const struct array_edit *edit, GError **error)
 				   error);
 }
 
+/* Whether the preprocessor may replace @word, as in `#define SET(i, value) hits[i] = value`. */
+static bool is_macro_or_parameter(const GPtrArray *files, const char *word)
+{
+	g_autoptr(GPtrArray) mentions = sources_find(files, word);
+
+	for (guint i = 0; i < mentions->len; i++) {
+		const struct token *mention = mentions->pdata[i];
+
+		if (mention->directive && (c_defines_macro(mention) || c_find_local(mention)))
+			return true;
+	}
+	return false;
+}
+
 bool c_pad_elements(struct patch *patch, const struct plan_change *change, GError **error)
 {
 	const struct divided_array *array = &change->array;
@@ -371,6 +386,7 @@ bool c_pad_elements(struct patch *patch, const struct plan_change *change, GErro
 	if (!files)
 		return false;
 	edit.files = files;
+	edit.inner_name = is_macro_or_parameter(files, "value") ? "padded_value" : "value";
 	edit.reliance = reliance = reliance_new(patch_sources(patch), files, edit.is_cxx);
 	wrap_declaration(&edit, files);
 	return check_owner(&edit, error) && adapt_uses(&edit, files, error);

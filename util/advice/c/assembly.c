@@ -14,7 +14,7 @@ static bool literal_names(const struct token *literal, const char *name)
 	return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
-/* The string with @name in the asm statement or the attribute at @keyword; or NULL. */
+/* The string with @name in the asm statement, the attribute or the call at @keyword; or NULL. */
 static const struct token *find_in_statement(const struct token *keyword, const char *name)
 {
 	const struct token *open = token_find(keyword, "( ;");
@@ -30,8 +30,9 @@ static const struct token *find_inline(const struct source *source, const char *
 {
 	const struct token *found = NULL;
 
-	for (const char *const *word = LIST("asm", "__asm", "__asm__", "alias", "__alias__"); *word;
-	     word++)
+	for (const char *const *word =
+		     LIST("asm", "__asm", "__asm__", "alias", "__alias__", "dlsym");
+	     *word; word++)
 		for (const struct token *keyword = source_last_mention(source, *word);
 		     keyword && !found; keyword = keyword->namesake)
 			found = find_in_statement(keyword, name);
@@ -60,5 +61,5 @@ bool c_check_no_assembly(struct sources *sources, const GPtrArray *files, const 
 		use = find_inline(files->pdata[i], name);
 	if (!use && die_flag(variable, DW_AT_external))
 		use = find_in_project(sources, files, name);
-	return !use || fail_at(error, use, "names %s in assembly or as an alias", name);
+	return !use || fail_at(error, use, "names %s in assembly, or as a symbol", name);
 }

@@ -324,6 +324,8 @@ static void examine_template_argument(struct reliance *reliance, const struct to
 			     "views %s as another type, and so relies on its layout");
 	else if (token_matches(head, LIST("*_cast")) && token_is(next, "("))
 		trail_doubt(reliance, (struct doubt_to_settle){ .token = c_after(next) });
+	else if (token_matches(head, LIST("has_unique_object_representations*")))
+		trail_refuse(reliance, head, "asserts or tests the layout of %s");
 	else if (token_is(head, "atomic atomic_ref") && !token_is(type.last, "*"))
 		trail_refuse(reliance, head, ATOMIC_REFUSAL);
 	else if (token_is(next, "{") && is_trailing_result(head))
@@ -642,6 +644,9 @@ bool reliance_check_struct(struct reliance *reliance, const struct struct_effect
 		check_allocators(reliance);
 	if (!finish_trail(reliance, error))
 		return false;
+	/* The trail has now come to the classes that derive from it. */
+	if (reliance->is_cxx)
+		follow_methods(reliance);
 	if (effect->raises_alignment && reliance->is_cxx)
 		check_coroutines(reliance);
 	for (guint i = 0; i < holders->len; i++) {

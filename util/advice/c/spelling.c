@@ -164,7 +164,7 @@ void c_align(struct patch *patch, const struct spelling *spelling,
 	g_autofree char *text = NULL;
 
 	if (declaration->is_alone && declaration->has_clear_start &&
-	    !token_is(declaration->first, "template extern [")) {
+	    !token_is(declaration->first, "template extern __extension__ [")) {
 		text = c_spell_alignment(spelling, type);
 		patch_comment(patch, declaration->first, comment);
 		patch_insert(patch, declaration->source, declaration->first->text, "%s", text);

@@ -289,7 +289,10 @@ const struct token *c_find_local(const struct token *name)
 			limit = c_statement_start(open);
 	for (const struct token *token = name; token && token >= limit; token = token->namesake)
 		if (is_in_scope(token, name) && c_is_declarator(token))
-			return token;
+			return token_is(c_statement_start(token), "extern") &&
+					       !token_is(token->parent, "(")
+				       ? NULL
+				       : token;
 	return NULL;
 }
 

@@ -272,6 +272,15 @@ static bool takes_one_member(const struct reliance *reliance, const struct usage
 	       token_matches(last, LIST("*int*_t", "size_t"));
 }
 
+/* As in `std::fill(&first, &last, 0)`. */
+static bool takes_range_of_members(const struct reliance *reliance, const struct usage *usage)
+{
+	const struct token *next = c_argument(usage->call, usage->index + 1);
+
+	return token_is(usage->whole.first, "std") && token_is(next, "&") &&
+	       is_own_member(reliance, token_find(next, ",") - 1);
+}
+
 static void pass_bytes(struct reliance *reliance, const struct usage *usage, enum cargo cargo)
 {
 	if (cargo == CARGO_ELEMENT_POINTER)
@@ -318,6 +327,8 @@ static void pass_pointer(struct reliance *reliance, const struct usage *usage, e
 		   !trail_follow_parameter(reliance, callee, usage->index, when_stored(cargo),
 					   false) &&
 		   !(cargo == CARGO_OBJECT && keeps_type(reliance, usage))) {
+		if (cargo == CARGO_MEMBER_POINTER && takes_range_of_members(reliance, usage))
+			trail_refuse(reliance, callee, "steps from one part of %s to the next");
 		lose(reliance, callee, cargo);
 	}
 }

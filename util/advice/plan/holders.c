@@ -18,6 +18,19 @@ struct search {
 	const char *module; /* what the qualified names of its module start with, or NULL */
 };
 
+/* An edit of a template changes all that are made from it. */
+static bool is_of_same_template(const struct type *a, const struct type *b)
+{
+	size_t length = strcspn(b->name ?: "", "<");
+	struct source_line first, second;
+
+	if (!a->name || !length || !b->name[length] || strncmp(a->name, b->name, length + 1) != 0)
+		return false;
+	first = die_declared(&a->definition);
+	second = die_declared(&b->definition);
+	return first.path == second.path && first.line == second.line;
+}
+
 static bool embeds(struct search *search, const struct type *type)
 {
 	void *known;
@@ -25,7 +38,8 @@ static bool embeds(struct search *search, const struct type *type)
 
 	if (g_hash_table_lookup_extended(search->embedding, type, NULL, &known))
 		return known;
-	found = type_equal(type, search->wanted);
+	found = type_equal(type, search->wanted) ||
+		(type_is_record(type) && is_of_same_template(type, search->wanted));
 	/* Damaged debug information may have a type that holds itself. */
 	g_hash_table_insert(search->embedding, (void *)type, NULL);
 	if (type->kind == TYPE_ARRAY)
