@@ -6,8 +6,8 @@
 #include "util/advice/plan/holders.h"
 #include "util/program/symbols/die.h"
 
-/* A thread's stack has 8 MB by default, and under musl 128 KB. */
-#define MAX_STACK_GROWTH (64 << 10)
+/* Code reaches its static data within 2 GB, and the machine has to hold them. */
+#define MAX_STATIC_GROWTH (256 << 20)
 
 #define UNALIGNED_REFUSAL "may allocate %s without its alignment; pad it instead"
 
@@ -466,6 +466,23 @@ static bool finish_trail(struct reliance *reliance, GError **error)
 
 /* The start of the trail */
 
+/* A thread's own variables are carved from its stack. */
+static void check_growth(struct reliance *reliance, const struct holder *holder,
+			 const struct token *name)
+{
+	const struct token *first = c_statement_start(name);
+	u64 growth = holder_growth(holder, reliance->effect.type, reliance->effect.growth);
+
+	if ((holder->scope && !token_is(first, "static")) ||
+	    token_find(first, "__thread _Thread_local thread_local") < name) {
+		if (growth > MAX_STACK_GROWTH)
+			trail_refuse(reliance, name, STACK_REFUSAL);
+	} else if (die_tag(&holder->die) == DW_TAG_variable && growth > MAX_STATIC_GROWTH) {
+		trail_refuse(reliance, name,
+			     "has so many of %s that they would take over 256 MB more");
+	}
+}
+
 static void follow_holder(struct reliance *reliance, const struct holder *holder)
 {
 	const struct source *source =
@@ -474,11 +491,8 @@ static void follow_holder(struct reliance *reliance, const struct holder *holder
 	enum cargo cargo = holder_is_type(holder) ? CARGO_TYPE : CARGO_OBJECT;
 	g_autofree char *word = bare_name(holder->name);
 
-	if (name && holder->scope && !token_is(c_statement_start(name), "static") &&
-	    holder->size / MAX(reliance->effect.type->size, 1) * reliance->effect.growth >
-		    MAX_STACK_GROWTH)
-		trail_refuse(reliance, name,
-			     "keeps so many of %s on the stack that they may no longer fit");
+	if (name)
+		check_growth(reliance, holder, name);
 	if (die_tag(&holder->die) == DW_TAG_variable && !holder->scope &&
 	    !die_is_declaration(&holder->die) && !reliance->refusal)
 		c_check_no_assembly(reliance->sources, reliance->files, &holder->die,
@@ -533,7 +547,7 @@ static void follow_methods(struct reliance *reliance)
 	for (guint i = 0; i < mentions->len; i++)
 		if (reliance_is_in_method(reliance, mentions->pdata[i]))
 			trail_mark(reliance, mentions->pdata[i], CARGO_OBJECT);
-	for (size_t i = 0; reliance->effect.parts_members && i < type->nr_members; i++)
+	for (size_t i = 0; i < type->nr_members; i++)
 		if (type->members[i].name && type->members[i].type->kind != TYPE_ARRAY)
 			follow_bare_member(reliance, type->members[i].name);
 }

@@ -18,7 +18,6 @@ struct struct_effect {
 	u64 growth;		  /* in bytes */
 	bool raises_alignment;
 	bool adds_members;
-	bool parts_members;
 };
 
 /* @files are all that may be followed into, and must outlive the result. */

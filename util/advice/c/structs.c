@@ -277,7 +277,6 @@ static bool check_is_safe(const struct struct_edit *editor, const GPtrArray *fil
 		.raises_alignment =
 			layout->is_aligned && layout->type->alignment < layout->line_size,
 		.adds_members = !layout->is_aligned && is_aggregate(editor),
-		.parts_members = layout->parts_members,
 	};
 
 	return (layout->is_aligned || check_names_are_free(editor, error)) &&

@@ -385,7 +385,7 @@ static bool select_member(struct reliance *reliance, const struct token *name,
 	value->last = c_expression_of(name).last;
 	if (reliance->effect.adds_members && emplaces_members(reliance, name))
 		trail_refuse(reliance, name, ORDER_REFUSAL);
-	if (reliance->effect.parts_members && is_own_member(reliance, name))
+	if (is_own_member(reliance, name))
 		follow_value(reliance, *value, CARGO_MEMBER);
 	else if (reliance->is_cxx && gives_contents(name) && !is_declared(reliance, name))
 		return true;

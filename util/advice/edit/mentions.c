@@ -147,6 +147,9 @@ bool type_mentions_find(struct type_mentions *mentions, struct sources *sources,
 		const struct holder *holder = &g_array_index(holders, struct holder, i);
 		g_autofree char *word = word_of(holder);
 
+		if (holder->scope &&
+		    holder_growth(holder, query->type, query->growth) > MAX_STACK_GROWTH)
+			return fail(error, "%s " STACK_REFUSAL, word, query->name);
 		if (!holder->scope && *word &&
 		    !g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
 			g_ptr_array_add(words, g_steal_pointer(&word));

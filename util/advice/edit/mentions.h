@@ -14,6 +14,7 @@ struct mentions_query {
 	const char *const *suffixes;
 	const struct lexicon *lexicon;
 	const char *function_keyword;
+	u64 growth; /* of the struct, in bytes; 0 where stacks grow as they need */
 };
 
 struct type_mentions {
@@ -22,7 +23,8 @@ struct type_mentions {
 	GPtrArray *values; /* of the variables, fields and functions that have such types */
 };
 
-/* On failure, too, @mentions is to be cleared. */
+/* Fails also if the grown struct may overflow a stack. On failure, too, @mentions is to be cleared.
+ */
 bool type_mentions_find(struct type_mentions *mentions, struct sources *sources,
 			const struct mentions_query *query, GError **error);
 void type_mentions_clear(struct type_mentions *mentions);

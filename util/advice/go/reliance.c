@@ -114,6 +114,20 @@ static bool has_format(const struct token *open)
 	return false;
 }
 
+/* As unsafe.Slice(&stats.hits, 2) and (*[2]int64)(unsafe.Pointer(&stats.hits)) do. */
+static bool steps_from_field(const struct token *package, const struct token *call)
+{
+	const struct token *outer = package->parent;
+
+	if (!token_is(package, "unsafe"))
+		return false;
+	if (token_is(call - 1, "Pointer") && token_is(call + 1, "&") && token_is(outer, "("))
+		return token_is(outer - 1, "Add") ||
+		       (outer[-1].partner && token_is(outer[-1].partner + 2, "["));
+	return token_is(call - 1, "Offsetof") ||
+	       (token_is(call - 1, "Slice") && token_is(call + 1, "&"));
+}
+
 static bool check_mention(const struct token *mention, bool is_type, const char *name,
 			  GError **error)
 {
@@ -129,7 +143,7 @@ static bool check_mention(const struct token *mention, bool is_type, const char 
 		return fail_at(error, mention, "lays %s over other memory", name);
 	if (token_is(after, ", )") && call && has_format(call))
 		return fail_at(error, mention, "prints %s, and so would print the padding", name);
-	if (!package || (token_is(after, ".") && !token_is(call - 1, "Offsetof")))
+	if (!package || (token_is(after, ".") && !steps_from_field(package, call)))
 		return true;
 	/* Its address alone, as in uintptr(unsafe.Pointer(p)) % 64. */
 	if (token_is(call - 1, "Pointer") && token_is(call->partner + 1, ")") &&
@@ -156,7 +170,7 @@ bool go_check_reliance(struct sources *sources, const struct type *type, const c
 	g_autofree char *module = find_folder_with(body->source->path, "go.mod");
 	g_autofree char *package = g_path_get_dirname(body->source->path);
 	const struct mentions_query query = {
-		type, name, module ?: package, language_go.suffixes, &go_lexicon, "func"
+		type, name, module ?: package, language_go.suffixes, &go_lexicon, "func", 0
 	};
 	AUTO_TYPE_MENTIONS struct type_mentions mentions = { 0 };
 

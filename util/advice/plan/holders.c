@@ -81,6 +81,8 @@ static void consider(struct search *search, const Dwarf_Die *die, const struct t
 		return;
 	holder.scope = intern_string(scope);
 	holder.size = embeds(search, type) ? type->size : 0;
+	holder.is_unbounded =
+		scope && embeds(search, type) && type->kind == TYPE_ARRAY && !type->size;
 	g_array_append_val(search->holders, holder);
 }
 

@@ -12,9 +12,21 @@ struct holder {
 	const char *name; /* as the debug information spells it */
 	/* Of a local: the names of the functions and namespaces around it, joined. Else NULL. */
 	const char *scope;
-	Dwarf_Die die; /* a variable, parameter, member, function, type or template parameter */
-	u64 size;      /* if it holds the struct by value; else 0 */
+	Dwarf_Die die;	   /* a variable, parameter, member, function, type or template parameter */
+	u64 size;	   /* if it holds the struct by value; else 0 */
+	bool is_unbounded; /* a local array of them whose length is a variable */
 };
+
+/* A thread's stack has 8 MB by default, in Rust 2 MB, and under musl 128 KB. */
+#define MAX_STACK_GROWTH (64 << 10)
+#define STACK_REFUSAL "keeps so many of %s on the stack that they may no longer fit"
+
+/* By how many bytes @holder grows at most, if each @type in it grows by @growth. */
+static inline u64 holder_growth(const struct holder *holder, const struct type *type, u64 growth)
+{
+	return holder->is_unbounded && growth ? UINT64_MAX
+					      : holder->size / MAX(type->size, 1) * growth;
+}
 
 /* The struct holder of @type in its binary. Fails if there is too much to read. */
 GArray *holders_find(const struct type *type, GError **error);

@@ -306,8 +306,10 @@ static bool lay_out_struct(struct patch *patch, const struct plan_change *change
 	item = rust_with_visibility(found.keyword);
 	workspace = find_workspace(members.source);
 	if (!type_mentions_find(&mentions, patch_sources(patch),
-				&(struct mentions_query){ layout->type, name, workspace,
-							  language_rust.suffixes, &lexicon, "fn" },
+				&(struct mentions_query){
+					layout->type, name, workspace, language_rust.suffixes,
+					&lexicon, "fn",
+					layout->size - MIN(layout->size, layout->type->size) },
 				error) ||
 	    !rust_check_layout_is_free(&mentions, item, name, error) ||
 	    !add_representation(&members, found.keyword, error))
