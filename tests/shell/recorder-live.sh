@@ -107,6 +107,14 @@ test_a_recorder_that_is_stopped_or_killed_leaves_the_program_alone() {
 	assert_equal "$nr_moved" 0
 }
 
+# With huge pages for shared memory, some exist even when it runs alone.
+test_pages_that_the_program_never_uses_are_not_read() {
+	cc -O2 -g -pthread -o untouched "$SOURCE/tests/recorded/untouched.c"
+	./untouched >alone
+	record_together --cost -qN -- ./untouched
+	assert_same out alone
+}
+
 test_cost_gives_each_finding_its_part() {
 	explain_live --cost -- "$BUILD/workloads/twice" 1.5
 	assert_value '[.findings[:2][] | .gain | 1 <= .low and .low <= .estimate and .estimate <= .high]' '[true,true]'

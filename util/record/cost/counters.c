@@ -113,8 +113,9 @@ static void add_value(struct counters *counters, size_t word, u32 value)
 void counters_read(struct counters *counters, u32 *words)
 {
 	for (size_t i = 0; i < MAX_LINES; i++) {
-		if (counters->lines[i] && !proc_read_memory(counters->tid, counters->lines[i],
-							    words + i * WORDS_A_LINE, LINE_SIZE))
+		if (counters->lines[i] &&
+		    !proc_read_used_memory(counters->tid, counters->lines[i],
+					   words + i * WORDS_A_LINE, LINE_SIZE))
 			counters->lines[i] = 0;
 	}
 	for (size_t word = 0; word < MAX_WORDS; word++) {

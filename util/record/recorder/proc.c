@@ -2,12 +2,16 @@
 #include "util/record/recorder/proc.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "util/program/machine/id-list.h"
+
+/* In an entry of /proc/PID/pagemap: the page is in memory, or swapped out. */
+#define PAGE_IS_USED (BIT(63) | BIT(62))
 
 char *proc_read(const char *format, ...)
 {
@@ -189,16 +193,48 @@ void proc_visit_maps(s32 tid, void (*visit)(void *context, struct map_record *ma
 	}
 }
 
-size_t proc_read_some_memory(s32 tid, u64 address, void *buffer, size_t size)
-{
-	struct iovec here = { buffer, size }, there = { GSIZE_TO_POINTER(address), size };
-	ssize_t length = process_vm_readv(tid, &here, 1, &there, 1, 0);
-
-	return MAX(length, 0);
-}
-
 bool proc_read_memory(s32 tid, u64 address, void *buffer, size_t size)
 {
+	struct iovec here = { buffer, size }, there = { GSIZE_TO_POINTER(address), size };
+
 	errno = EFAULT;
-	return proc_read_some_memory(tid, address, buffer, size) == size;
+	return process_vm_readv(tid, &here, 1, &there, 1, 0) == (ssize_t)size;
+}
+
+/* Fills @entries for @count pages from the one numbered @first. */
+static bool read_page_map(s32 tid, u64 first, u64 *entries, size_t count)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", tid);
+	int fd = proc_is_ours() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	ssize_t length = fd < 0 ? -1
+				: pread(fd, entries, count * sizeof(*entries),
+					(off_t)(first * sizeof(*entries)));
+
+	if (fd >= 0)
+		close(fd);
+	return length > 0;
+}
+
+size_t proc_read_used_memory(s32 tid, u64 address, void *buffer, size_t size)
+{
+	u64 page_size = (u64)sysconf(_SC_PAGESIZE), first = address / page_size;
+	size_t count = (address % page_size + size + page_size - 1) / page_size, done = 0;
+	g_autofree u64 *entries = g_new0(u64, count);
+
+	if (!read_page_map(tid, first, entries, count))
+		return 0;
+	for (size_t page = 0, end; page < count; page = end) {
+		bool is_used = entries[page] & PAGE_IS_USED;
+		size_t length;
+
+		for (end = page + 1; end < count && !!(entries[end] & PAGE_IS_USED) == is_used;)
+			end++;
+		length = MIN((first + end) * page_size - address, size) - done;
+		if (!is_used)
+			memset((u8 *)buffer + done, 0, length);
+		else if (!proc_read_memory(tid, address + done, (u8 *)buffer + done, length))
+			break;
+		done += length;
+	}
+	return done;
 }

@@ -47,8 +47,12 @@ void proc_visit_maps(s32 tid, void (*visit)(void *context, struct map_record *ma
 
 /* Reads memory of the process of @tid without stopping it. False, with errno, unless it got all. */
 bool proc_read_memory(s32 tid, u64 address, void *buffer, size_t size);
-/* The same, up to where the memory ends. Returns how many bytes it got. */
-size_t proc_read_some_memory(s32 tid, u64 address, void *buffer, size_t size);
+/*
+ * The same for an address that the program may never use. A read would fill such a page, or call
+ * the program's userfaultfd handler, so it is left alone and gives zeros. Returns how many bytes
+ * there were before any that cannot be read.
+ */
+size_t proc_read_used_memory(s32 tid, u64 address, void *buffer, size_t size);
 
 /* Nanoseconds for @ticks, the unit of the times in /proc. */
 u64 proc_ticks_to_time(u64 ticks);

@@ -84,7 +84,7 @@ static s32 read_owner(const struct peek *peek, u64 word, int command, u32 expect
 		return 0;
 	if (!inherits_priority)
 		word += offsetof(pthread_mutex_t, __data.__owner);
-	return proc_read_memory(peek->tid, word, &owner, sizeof(owner))
+	return proc_read_used_memory(peek->tid, word, &owner, sizeof(owner))
 		       ? (s32)(owner & FUTEX_TID_MASK)
 		       : 0;
 }

@@ -106,7 +106,7 @@ void look_stacks_add_sleeping(struct look_stacks *stacks, struct live_thread *th
 		return;
 	frame.stack = cursor_over(
 		stacks->copy,
-		proc_read_some_memory(
+		proc_read_used_memory(
 			thread->tid, call->stack_pointer, stacks->copy,
 			MIN(STACK_COPY_SIZE, map ? map->end - call->stack_pointer : UINT64_MAX)),
 		false);
