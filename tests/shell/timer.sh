@@ -75,6 +75,16 @@ test_a_string_routine_does_not_use_all_that_it_loads() {
 	assert_rows 4,5,10 '0x0 16 scan' '0x8 8 bump'
 }
 
+test_a_string_routine_uses_the_rest_of_its_own_buffer() {
+	cp app libc.so.6
+	APP=libc.so.6 side_by_side 300 'ip=scan+4 regs=di:conf' 'ip=bump+4 regs=di:conf+8'
+	c2c explain
+	assert_contains out '1. True sharing'
+	APP=libc.so.6 side_by_side 300 'ip=scan+4 regs=di:0x10000' 'ip=bump+4 regs=di:0x10008'
+	c2c explain
+	assert_contains out '1. False sharing'
+}
+
 test_a_stripped_program_is_read_by_its_unwind_table() {
 	local bump
 	bump=$(nm app | awk '$3 == "bump" { print "0x40000000+0x" $1 }')

@@ -101,6 +101,7 @@ void decoded_function_narrow_scans(struct decoded_function *function)
 		scans |= at->matches_lanes;
 	for (struct instruction *at = first; scans && at < end; at++) {
 		if (at->memory->reads && !at->memory->writes && at->memory->size > sizeof(u64)) {
+			at->memory->scan_width = (u8)MIN(at->memory->size, UINT8_MAX);
 			at->memory->size = 1;
 			at->memory->is_masked = true;
 		}

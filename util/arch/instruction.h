@@ -24,7 +24,8 @@ struct memory_operand {
 	u16 size;	/* bytes; of one element if it is masked */
 	u8 base, index; /* each may be NO_REGISTER */
 	u8 scale;
-	u8 index_kind;	  /* enum index_kind */
+	u8 scan_width; /* of a masked read that stops where its string does: the most bytes; or 0 */
+	u8 index_kind; /* enum index_kind */
 	bool pc_relative; /* then there is no base, and the displacement is a link address */
 	/* That sum does not give the address: there is a segment, a vector of indexes, or such. */
 	bool opaque;

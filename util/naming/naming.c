@@ -21,6 +21,7 @@ struct naming {
 /* One access of the line at hand. Addresses are as the line's first access saw them. */
 struct touch {
 	u64 address;
+	u8 scan_width; /* as in its operand */
 	struct object_key place;
 	const struct data_object *claim; /* what its instruction takes it for, or NULL */
 };
@@ -176,6 +177,16 @@ static const struct data_field *name_touch(struct naming *naming, const struct t
 	return fields_find(naming->fields, place, touch->address, size);
 }
 
+/* A string routine is taken to read all of its buffer that it loads, but no neighbour of that. */
+static u16 scanned_size(struct naming *naming, const struct touch *touch,
+			const struct data_field *field)
+{
+	u64 end = touch->address;
+
+	fields_next(naming->fields, field->object, &end);
+	return (u16)MIN(end - touch->address, touch->scan_width);
+}
+
 /* A thread's stack is anonymous memory like any other, until its owner is seen to use it. */
 static void mark_stack(struct touch *touches, size_t count)
 {
@@ -201,6 +212,8 @@ void naming_name_line(struct naming *naming, const struct access *accesses, size
 		names[i] = describe_access(site, access);
 		touch->address = (accesses->address & PAGE_MASK) | (access->address & ~PAGE_MASK);
 		touch->claim = NULL;
+		touch->scan_width =
+			site_operand(site, access) ? site_operand(site, access)->scan_width : 0;
 		find_place(naming, site, access, touch);
 		names[i].lifetime = touch->place.lifetime;
 		if (!site_operand(site, access) ||
@@ -213,8 +226,11 @@ void naming_name_line(struct naming *naming, const struct access *accesses, size
 	}
 	if (on_stack)
 		mark_stack(touches, count);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		names[i].field = name_touch(naming, &touches[i], names[i].size);
+		if (touches[i].scan_width)
+			names[i].size = scanned_size(naming, &touches[i], names[i].field);
+	}
 }
 
 const struct data_field *naming_name_lock(struct naming *naming, const struct access *access,
