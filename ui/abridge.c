@@ -33,7 +33,7 @@ char *without_go_details(const char *text)
 
 	if (*text == '/' || !(strchr(text, '/') || strstr(text, "[go.shape")))
 		return g_strdup(text);
-	details = g_regex_new("[\\w.-]+/|\\[go\\.shape[^][]*\\]", 0, 0, NULL);
+	details = g_regex_new("(?<![\\w.-])[\\w.-]+/|\\[go\\.shape[^][]*\\]", 0, 0, NULL);
 	return g_regex_replace_literal(details, text, -1, 0, "", 0, NULL);
 }
 

@@ -2,11 +2,13 @@
 /*
  * The parts of reliance.h. trail.c keeps the mentions that are yet to be examined; values.c
  * examines where a value goes, origins.c where one comes from, parts.c which types a pointer to
- * a member or an element is given, and reliance.c what is declared.
+ * a member or an element is given, storage.c where the struct is kept, and reliance.c what is
+ * declared.
  */
 #pragma once
 
 #include "util/advice/c/reliance.h"
+#include "util/advice/plan/holders.h"
 
 /* Beyond 16 bytes, that takes a lock and libatomic. */
 #define ATOMIC_REFUSAL "makes %s atomic as a whole, which only a small struct can be"
@@ -106,6 +108,16 @@ void parts_doubt_type(struct reliance *reliance, const struct token *end);
 
 /* Refuses if any of those types may be wider than what it points at. */
 void parts_settle(struct reliance *reliance);
+
+/* storage.c */
+
+/* Refuses if @holder, which is declared at @name, would grow too large for where it lies. */
+void storage_check_growth(struct reliance *reliance, const struct holder *holder,
+			  const struct token *name);
+
+/* Refuses if the struct may lie where its layout is not known. Its names must have been followed.
+ */
+void storage_check(struct reliance *reliance, const GArray *holders);
 
 /* origins.c */
 

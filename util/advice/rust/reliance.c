@@ -98,8 +98,7 @@ bool rust_check_layout_is_free(const struct type_mentions *mentions, const struc
 
 		if (is_type && !check_type_mention(mention, name, error))
 			return false;
-		/* A raw pointer to a field can be stepped to the next, where their order is known.
-		 */
+		/* A raw pointer to a field can be stepped to the next, in a known order. */
 		if (token_is(after, ".") && !token_is(after + 1, "as_ptr as_mut_ptr cast") &&
 		    !(is_known && token_is(after + 2, "as") && token_is(after + 3, "*")))
 			continue;
