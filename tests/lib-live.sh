@@ -45,6 +45,12 @@ seek() {
 	rm "$HOME/$SEEKING"
 }
 
+# run_time SECONDS: that, or more if the case has started again. On a machine that stays half busy,
+# a short run never has enough samples.
+run_time() {
+	awk "BEGIN { print $1 * $SEARCH_TRY * $SEARCH_TRY }"
+}
+
 has_more_than_hints() {
 	grep -qE '^ *"strength": "(fair|strong)"' out
 }

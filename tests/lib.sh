@@ -194,7 +194,7 @@ run_tests() {
 		for ((try = 1; ; try++)); do
 			rm -rf "$name"
 			cp -a setup "$name"
-			run_in "$top/$name" "$name" >"$name.log" 2>&1
+			SEARCH_TRY=$try run_in "$top/$name" "$name" >"$name.log" 2>&1
 			status=$?
 			[[ -e $name/$SEEKING ]] || break
 			((status && status != SKIP_STATUS && try < SEARCH_TRIES)) || break

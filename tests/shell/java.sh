@@ -22,7 +22,7 @@ setup() {
 # record CASE JAVA FLAG... The alignment keeps the end of a line from falling between two fields.
 record() {
 	record_together --timer -q -N -F 5000 -- "${@:2}" -XX:-RestrictContended -XX:ObjectAlignmentInBytes=32 -Xmn16m \
-		-cp "$CLASSES" Sharing "$1" 1
+		-cp "$CLASSES" Sharing "$1" "$SEARCH_TRY"
 	c2c explain --json
 }
 

@@ -19,7 +19,7 @@ setup() {
 build_and_record() {
 	build_workload "$1" program
 	# shellcheck disable=SC2046 # none or one
-	record_together $(record_options "$1") -q -N -- ./program "$2"
+	record_together $(record_options "$1") -q -N -- ./program "$(run_time "$2")"
 	c2c explain --json
 }
 

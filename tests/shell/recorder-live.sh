@@ -23,7 +23,7 @@ explain_live() {
 }
 
 test_generated_code_is_saved() {
-	explain_live -- ./relocate generate 0.3
+	explain_live -- ./relocate generate "$(run_time 0.3)"
 	assert_value '.findings[0] | .verdict, .title' 'false-sharing pair.first, pair.second'
 	assert_value '.unseen.unreadable_code < 0.01' true
 }
@@ -31,7 +31,7 @@ test_generated_code_is_saved() {
 test_code_that_was_moved_keeps_its_names() {
 	local how
 	for how in mmap mremap; do
-		explain_live -- ./relocate $how 0.3
+		explain_live -- ./relocate $how "$(run_time 0.3)"
 		assert_value '.findings[0] | .verdict, .title, .pairs[0].reader' \
 			'false-sharing pair.first, pair.second bump'
 	done
@@ -50,7 +50,7 @@ test_fields_that_all_update_under_one_lock_stay_together() {
 }
 
 test_watchpoints_can_be_left_out() {
-	explain_live --no-watch -- ./relocate stay 0.3
+	explain_live --no-watch -- ./relocate stay "$(run_time 0.3)"
 	assert_value '.findings[0].verdict' false-sharing
 	c2c report --stdio
 	assert_lacks out watchpoint
@@ -72,14 +72,14 @@ test_it_goes_on_without_watchpoints_that_are_taken() {
 			return execv(argv[1], argv + 1);
 		}
 	END
-	explain_live -- ./debugger ./relocate stay 0.3
+	explain_live -- ./debugger ./relocate stay "$(run_time 0.3)"
 	assert_value '.findings[0].verdict' false-sharing
 	seek assert_contains err 'while recording: recording without watchpoints'
 }
 
 test_idle_threads_are_never_watched() {
 	need_perf
-	explain_live -- ./crowd 0.4 2 300
+	explain_live -- ./crowd "$(run_time 0.4)" 2 300
 	assert_value '.findings[0].verdict' false-sharing
 	perf script -F tid,event | awk '/watchpoint/ { print $1 }' | sort -u >trapped
 	seek assert_equal "$(wc -l <trapped)" 2
@@ -87,7 +87,7 @@ test_idle_threads_are_never_watched() {
 
 test_short_lived_threads_are_sampled_with_privilege() {
 	need_whole_cpus
-	explain_live -- ./crowd 0.5 2 0 300
+	explain_live -- ./crowd "$(run_time 0.5)" 2 0 300
 	assert_value '.findings[0].verdict' false-sharing
 }
 
@@ -116,7 +116,7 @@ test_pages_that_the_program_never_uses_are_not_read() {
 }
 
 test_cost_gives_each_finding_its_part() {
-	explain_live --cost -- "$BUILD/workloads/twice" 1.5
+	explain_live --cost -- "$BUILD/workloads/twice" "$(run_time 1.5)"
 	assert_value '[.findings[:2][] | .gain | 1 <= .low and .low <= .estimate and .estimate <= .high]' '[true,true]'
 	assert_value '.gain.estimate >= .findings[0].gain.estimate' true
 	# On a noisy host the trials may show no gain at all, and then both are 1.
@@ -139,17 +139,17 @@ test_threads_that_spin_for_each_other_get_no_gain() {
 		}
 		int main(int argc, char **argv) { return run_workload(argc, argv, hit, hit); }
 	END
-	explain_live --cost -- ./rally 0.6
+	explain_live --cost -- ./rally "$(run_time 0.6)"
 	seek assert_value '.findings[0].gain' null
 	assert_contains err "'perf-c2c fix' times the fix itself"
 }
 
 test_alloc_names_a_stripped_programs_blocks() {
 	cp "$BUILD/workloads/blocks" .
-	explain_live --alloc -- ./blocks 0.3
+	explain_live --alloc -- ./blocks "$(run_time 0.3)"
 	assert_value '.findings[0].fields[0].allocated | .function, .size' 'new_scratch 24'
 	strip blocks
-	explain_live --alloc -- ./blocks 0.3
+	explain_live --alloc -- ./blocks "$(run_time 0.3)"
 	assert_value '.findings[0].fields[0] | .key, .allocated.size' 'block(blocks, 24) 24'
 	assert_contains out 'Each thread has a block of its own'
 }

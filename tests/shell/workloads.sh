@@ -17,7 +17,7 @@ setup() {
 # record NAME SECONDS: with the default options, but for the choice of the timer. It leaves the
 # findings in `out`.
 record() {
-	record_together --timer -q -N -- "$BUILD/workloads/$1" "$2"
+	record_together --timer -q -N -- "$BUILD/workloads/$1" "$(run_time "$2")"
 	c2c explain --json
 }
 
