@@ -207,19 +207,18 @@ void naming_name_line(struct naming *naming, const struct access *accesses, size
 	for (size_t i = 0; i < count; i++) {
 		const struct access *access = &accesses[i];
 		struct site *site = sites_find(naming->sites, access);
+		const struct memory_operand *memory = site_operand(site, access);
 		struct touch *touch = &touches[i];
 
 		names[i] = describe_access(site, access);
 		touch->address = (accesses->address & PAGE_MASK) | (access->address & ~PAGE_MASK);
 		touch->claim = NULL;
-		touch->scan_width =
-			site_operand(site, access) ? site_operand(site, access)->scan_width : 0;
+		touch->scan_width = memory ? memory->scan_width : 0;
 		find_place(naming, site, access, touch);
 		names[i].lifetime = touch->place.lifetime;
-		if (!site_operand(site, access) ||
-		    !needs_claim(&touch->place, touch->address, names[i].size))
+		if (!memory || !needs_claim(&touch->place, touch->address, names[i].size))
 			continue;
-		on_stack |= site_operand(site, access)->base == site->function->arch->stack_pointer;
+		on_stack |= memory->base == site->function->arch->stack_pointer;
 		touch->claim = find_claim(naming, site, access, touch);
 		if (touch->claim && !g_ptr_array_find(naming->claims, touch->claim, NULL))
 			g_ptr_array_add(naming->claims, (void *)touch->claim);

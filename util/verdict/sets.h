@@ -30,6 +30,15 @@ static inline const struct study *line_set_study(const struct line_set *set, siz
 	return set->studies->pdata[index];
 }
 
+/* In a loop over the lines of @set, with *@next at 0 first: the study of @line, or NULL. */
+static inline const struct study *
+line_set_next_study(const struct line_set *set, const struct contended_line *line, guint *next)
+{
+	if (*next == set->studies->len || line_set_study(set, *next)->gathered != line)
+		return NULL;
+	return line_set_study(set, (*next)++);
+}
+
 /*
  * Naming is costly, so lines are judged only once their set is wanted, and a
  * sample speaks for thousands of lines with the same code, provided that it is all of one set.

@@ -22,13 +22,10 @@ static void count_tasks(const struct line_set *set, struct finding *finding)
 
 	for (guint i = 0, next = 0; i < set->lines->len; i++) {
 		const struct contended_line *line = set->lines->pdata[i];
-		const struct study *study =
-			next < set->studies->len ? line_set_study(set, next) : NULL;
+		const struct study *study = line_set_next_study(set, line, &next);
 
 		line_set_prefetch(set, i);
-		study = study && study->gathered == line ? study : NULL;
 		line = study ? &study->line : line;
-		next += !!study;
 		for (u32 at = 0, nr_threads = 0, nr_spots = 0; at < line->nr_accesses; at++) {
 			/*
 			 * A study numbers its threads and spots as they come, and a spot has one

@@ -200,12 +200,9 @@ static void count_set(struct tally *tally, const struct line_set *set)
 	for (guint i = 0; i < set->studies->len; i++)
 		find_writing_code(tally, line_set_study(set, i));
 	for (guint i = 0, next = 0; i < set->lines->len; i++) {
-		const struct study *study =
-			next < set->studies->len ? line_set_study(set, next) : NULL;
+		const struct study *study = line_set_next_study(set, lines[i], &next);
 
 		line_set_prefetch(set, i);
-		study = study && study->gathered == lines[i] ? study : NULL;
-		next += !!study;
 		count_line(tally, study ? &study->line : lines[i], study);
 	}
 }
