@@ -24,21 +24,21 @@ record_together() {
 		options+=("$1")
 		shift
 	done
-	# Once the machine has been found busy, the file's other cases do not wait for it.
-	[[ ! -e $TMPDIR/machine-was-busy ]] || tries=1
+	[[ ! -e $WAS_BUSY ]] || tries=1
 	for ((try = 0; try < tries; try++)); do
 		rm -f run.times
 		c2c record "${options[@]}" -- "$BUILD/tests/machine/run-timed" run.times "${@:2}"
 		percent=$(percent_together run.times)
 		((percent < MIN_PERCENT_TOGETHER)) || return 0
 	done
-	touch "$TMPDIR/machine-was-busy"
+	touch "$WAS_BUSY"
 	skip "no two CPUs were free: the threads ran together for $percent% of the time"
 }
 
 # seek CHECK...: looks for a result that a run may lack by chance, as when a busy machine starves
-# the recorder. If CHECK fails, the case starts again, up to SEARCH_TRIES times in all. Any other
-# failure is final, so check first, and without seek, that nothing wrong has happened.
+# the recorder. If CHECK fails, the case starts again, up to SEARCH_TRIES times in all. Then it has
+# failed, unless the machine was busy in one of them. Any other failure is final, so check first,
+# and without seek, that nothing wrong has happened.
 seek() {
 	touch "$HOME/$SEEKING"
 	"$@"

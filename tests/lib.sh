@@ -11,6 +11,10 @@
 readonly SKIP_STATUS=77
 # A case that fails while its folder has this file is tried again: see seek in lib-live.sh.
 readonly SEEKING=.seeking SEARCH_TRIES=3
+# A search that failed while others had more of the machine than this says nothing about perf-c2c.
+readonly MAX_PERCENT_TAKEN=15
+# Once the machine has been found busy, the file's other cases do not wait for it.
+readonly WAS_BUSY=$HOME/machine-was-busy
 
 fail() {
 	local i
@@ -177,12 +181,53 @@ print_result() {
 	esac
 }
 
+# count_ticks PROC: of all CPUs so far, and those that went to the host or to others than this file.
+count_ticks() {
+	local user nice system idle iowait irq softirq steal own used
+	read -r _ user nice system idle iowait irq softirq steal _ <"$1/stat"
+	# Its 16th and 17th fields are the time of the children that this shell has waited for.
+	read -ra own <"$1/$$/stat"
+	used=$((user + nice + system + steal))
+	echo $((used + idle + iowait + irq + softirq)) $((used - own[15] - own[16]))
+}
+
+# percent_taken_since TICKS: by others, since count_ticks printed that.
+percent_taken_since() {
+	local all taken
+	read -r all taken < <(count_ticks /proc)
+	((all -= ${1% *}, taken -= ${1#* }))
+	echo $((all ? 100 * taken / all : 0))
+}
+
+# run_case FUNCTION: leaves its output in FUNCTION.log.
+run_case() {
+	local try status ticks percent busiest=0
+	for ((try = 1; ; try++)); do
+		rm -rf "$1"
+		cp -a setup "$1"
+		ticks=$(count_ticks /proc)
+		SEARCH_TRY=$try run_in "$PWD/$1" "$1" >"$1.log" 2>&1
+		status=$?
+		[[ -e $1/$SEEKING ]] && ((status && status != SKIP_STATUS)) || return $status
+		percent=$(percent_taken_since "$ticks")
+		busiest=$((percent > busiest ? percent : busiest))
+		((try < SEARCH_TRIES)) || break
+		[[ ! -e $WAS_BUSY ]] || ((busiest <= MAX_PERCENT_TAKEN)) || break
+		# Or a result that every other run lacks would pass for a busy machine.
+		echo "# RETRY ${1#test_}: $(head -n 1 "$1.log")"
+	done
+	((busiest > MAX_PERCENT_TAKEN)) || return $status
+	touch "$WAS_BUSY"
+	echo "no two CPUs were free: others took $busiest% of the machine" >>"$1.log"
+	return $SKIP_STATUS
+}
+
 # Runs the file's tests, or those whose names contain the pattern in TEST_CASES.
 run_tests() {
-	local top=$PWD name status try
+	local name status
 	mkdir setup
 	if declare -F setup >/dev/null; then
-		run_in "$top/setup" setup >setup.log 2>&1
+		run_in "$PWD/setup" setup >setup.log 2>&1
 		status=$?
 		if ((status)); then
 			print_result setup $status setup.log
@@ -191,17 +236,8 @@ run_tests() {
 	fi
 	for name in $(compgen -A function test_); do
 		[[ $name == *${TEST_CASES:-}* ]] || continue
-		for ((try = 1; ; try++)); do
-			rm -rf "$name"
-			cp -a setup "$name"
-			SEARCH_TRY=$try run_in "$top/$name" "$name" >"$name.log" 2>&1
-			status=$?
-			[[ -e $name/$SEEKING ]] || break
-			((status && status != SKIP_STATUS && try < SEARCH_TRIES)) || break
-			# Or a result that every other run lacks would pass for a busy machine.
-			echo "# RETRY ${name#test_}: $(head -n 1 "$name.log")"
-		done
-		print_result "${name#test_}" $status "$name.log"
+		run_case "$name"
+		print_result "${name#test_}" $? "$name.log"
 	done
 }
 

@@ -12,9 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Enough to get ahead of a build. Without privilege, the command takes its chance. */
-#define NICENESS (-15)
-
 static long long microseconds(struct timeval time)
 {
 	return time.tv_sec * 1000000LL + time.tv_usec;
@@ -38,7 +35,6 @@ int main(int argc, char **argv)
 
 	if (argc < 3)
 		errx(2, "usage: run-timed FILE COMMAND...");
-	setpriority(PRIO_PROCESS, 0, NICENESS);
 	start = now();
 	child = fork();
 	if (!child) {

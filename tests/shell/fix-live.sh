@@ -28,6 +28,7 @@ setup() {
 	cat >project/app.c <<-'END'
 		#include <pthread.h>
 		#include <stdio.h>
+		#include <time.h>
 		#include <unistd.h>
 		#include "counts.h"
 
@@ -44,6 +45,25 @@ setup() {
 
 		static int are_apart(void *a, void *b) { return (long)a / 64 != (long)b / 64; }
 
+		static double seconds(clockid_t clock)
+		{
+			struct timespec now;
+
+			clock_gettime(clock, &now);
+			return now.tv_sec + now.tv_nsec / 1e9;
+		}
+
+		/* Whatever CPU time exceeds the wall time was spent side by side. */
+		static void wait_for_time_together(void)
+		{
+			double start = seconds(CLOCK_MONOTONIC), wall;
+
+			do {
+				usleep(50000);
+				wall = seconds(CLOCK_MONOTONIC) - start;
+			} while (seconds(CLOCK_PROCESS_CPUTIME_ID) - wall < 0.17 && wall < 1);
+		}
+
 		int main(int argc, char **argv)
 		{
 			int traffic_apart = are_apart(&traffic.sent, &traffic.received);
@@ -54,7 +74,7 @@ setup() {
 			if (getsid(0) != getpid()) {
 				pthread_create(&producer, NULL, produce, NULL);
 				pthread_create(&consumer, NULL, consume, NULL);
-				usleep(200000);
+				wait_for_time_together();
 				stop = 1;
 				pthread_join(producer, NULL);
 				pthread_join(consumer, NULL);

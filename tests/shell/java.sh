@@ -73,7 +73,8 @@ check() {
 		;;
 	lock) assert_first true-sharing ReentrantLock ;;
 	contended | spaced)
-		assert_value '.conclusive, [.findings[] | select(.time_share > 0.05).title]' 'true []'
+		assert_value '[.findings[] | select(.time_share > 0.05).title]' '[]'
+		seek assert_value .conclusive true
 		;;
 	esac
 }
@@ -143,12 +144,12 @@ test_unsafe_is_not_taken_to_be_for_arrays() {
 test_attaching() {
 	java -XX:ObjectAlignmentInBytes=32 -cp "$CLASSES" Sharing fields 30 &
 	local jvm=$!
-	sleep 0.5
+	sleep "$(run_time 0.5)"
 	c2c record --timer -q -N -F 5000 -p $jvm sleep 1
 	kill $jvm
 	c2c explain --json
 	# Without two free CPUs the line is still the one that came nearest.
-	assert_matches out '"Sharing\$Pair.[ab]"|may not be read'
+	seek assert_matches out '"Sharing\$Pair.[ab]"|may not be read'
 }
 
 run_tests

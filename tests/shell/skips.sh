@@ -34,6 +34,7 @@ test_a_failure_of_record_is_no_skip() {
 # Each check counts its tries in a file, and holds from the second on.
 test_only_a_search_is_tried_again() {
 	run_sample 1 TRIES="$PWD" <<-'END'
+		count_ticks() { echo 0 0; }
 		holds_at_last() { echo >>"$TRIES/$1"; (($(wc -l <"$TRIES/$1") > 1)); }
 		test_search() { seek holds_at_last search; }
 		test_alarm() { seek true; holds_at_last alarm; }
@@ -42,6 +43,24 @@ test_only_a_search_is_tried_again() {
 	assert_contains out '1 passed, 2 failed'
 	assert_contains out 'not ok - alarm'
 	assert_equal "$(wc -l <search) $(wc -l <alarm) $(wc -l <vain)" '2 1 3'
+}
+
+# Others have a fifth of this machine.
+test_a_busy_machine_excuses_only_a_search() {
+	run_sample 1 <<-'END'
+		count_ticks() { echo >>clock; echo $((100 * $(wc -l <clock))) $((20 * $(wc -l <clock))); }
+		test_alarm() { seek true; false; }
+		test_vain() { seek false; }
+	END
+	assert_contains out 'not ok - alarm'
+	assert_contains out '0 passed, 1 failed, 1 skipped'
+}
+
+test_the_time_of_its_own_cases_is_not_taken() {
+	mkdir -p proc/$$
+	echo 'cpu  500 20 100 300 40 3 7 30 0 0' >proc/stat
+	echo "$$ (bash) S 1 1 1 0 -1 0 0 0 0 0 1 2 400 50 20 0" >proc/$$/stat
+	assert_equal "$(count_ticks proc)" '1000 200'
 }
 
 test_record_is_refused_only_where_the_probe_is() {
