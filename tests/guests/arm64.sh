@@ -49,7 +49,7 @@ build() {
 check_workloads() {
 	local name expected
 	(cd "$ARM64/$1" && cp "${@:2}" "$OLDPWD/root/opt")
-	on_arm64 <<<"for name in ${*:2}; do record \$name env ${SETTING-} ./\$name ${SECONDS_EACH-0.3}; done"
+	on_arm64 <<<"for name in ${*:2}; do record \$name env ${SETTING-} ./\$name ${SECONDS_EACH-0.5}; done"
 	for name in "${@:2}"; do
 		explain "$name"
 		expected=$(awk -v name="$name" '$1 == name { print $2 }' "$SOURCE/tests/workloads/truth.tsv")
@@ -141,7 +141,7 @@ test_the_cost_and_the_note_on_java() {
 	cp "$ARM64/exclusives/atomics" root/opt
 	aarch64-linux-gnu-gcc -shared -x c /dev/null -o root/opt/libjvm.so
 	on_arm64 <<-'END'
-		record cost --cost ./atomics 1
+		record cost --cost ./atomics 2
 		record java env LD_PRELOAD=./libjvm.so ./atomics 0.3
 	END
 	explain java

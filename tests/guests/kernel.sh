@@ -34,9 +34,10 @@ findings_on() {
 	mv kept out
 }
 
+# Under emulation, the recorder needs a whole CPU to keep up with so many maps.
 finds_files_and_maps() {
 	local name
-	in_guest --suite "$1" <<-'END'
+	in_guest --suite "$1" --cpus 3 <<-'END'
 		echo a >/dev/shm/a
 		echo b >/dev/shm/b
 		c2c record -qN -o one.data ./calls 3 read /dev/shm/a

@@ -19,7 +19,8 @@ setup() {
 }
 
 count_events() {
-	perf script -i "$1" -F event | grep -c "$2" || true
+	run 0 perf script -i "$1" -F event
+	grep -c "$2" out || true
 }
 
 # finds_the_sharing RECORDING...: on this machine, and with traps.
