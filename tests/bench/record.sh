@@ -27,6 +27,7 @@ bench_recording_overhead() {
 	row 'computing' "$(slowdown '' "$BUILD/workloads/local")"
 	row 'starting threads' "$(slowdown '' ./chores threads)"
 	row 'pipe ping-pong' "$(slowdown '' ./chores pipe)"
+	row 'mapping a page' "$(slowdown '' ./chores maps)"
 	row 'malloc and free, --alloc' "$(slowdown --alloc ./chores malloc)"
 }
 

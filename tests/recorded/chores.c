@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* `chores {threads|pipe|malloc} SECONDS`: workloads that do only what recording makes dearer. */
+/* `chores {threads|pipe|maps|malloc} SECONDS`: each does only what recording makes dearer. */
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "../workloads/workload.h"
@@ -36,6 +37,16 @@ static void ping(void)
 		exit(1);
 }
 
+static void map_and_unmap(void)
+{
+	void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page == MAP_FAILED)
+		exit(1);
+	*(volatile char *)page = 1;
+	munmap(page, 1);
+}
+
 static void replace_blocks(void)
 {
 	static void *volatile blocks[KEPT_BLOCKS];
@@ -51,6 +62,7 @@ int main(int argc, char **argv)
 	double seconds = parse_seconds(argc - 1, argv + 1);
 	void (*chore)(void) = !strcmp(argv[1], "pipe")	    ? ping
 			      : !strcmp(argv[1], "threads") ? start_and_join
+			      : !strcmp(argv[1], "maps")    ? map_and_unmap
 							    : replace_blocks;
 	long nr_rounds = 0;
 	pthread_t other;
