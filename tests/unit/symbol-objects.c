@@ -247,6 +247,27 @@ TEST(the_running_vdso_serves_only_its_own_machine)
 	assert_false(dso_symbol_range(dsos_get(fixture->dsos, &origin), &start, &end));
 }
 
+TEST(only_a_vdso_that_is_missing_gets_a_note)
+{
+	struct fixture *fixture = *state;
+	struct dso_origin origin = { .kind = DSO_VDSO, .path = "[vdso]" };
+	AUTO(notes_free) struct notes *notes = notes_new();
+	struct utsname here;
+
+	if (!getauxval(AT_SYSINFO_EHDR))
+		skip();
+	uname(&here);
+	fixture->recording.machine.hostname = here.nodename;
+	fixture->recording.machine.os_release = here.release;
+	assert_null(dso_find_symbol(dsos_get(fixture->dsos, &origin), 1));
+	dsos_note_missing(fixture->dsos, notes);
+	assert_int_equal(notes->lines->len, 0);
+	origin.build_id = (struct build_id){ "other", 5 };
+	assert_null(dso_find_symbol(dsos_get(fixture->dsos, &origin), 1));
+	dsos_note_missing(fixture->dsos, notes);
+	assert_int_equal(notes->lines->len, 1);
+}
+
 #define OBJECT_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -259,6 +280,7 @@ int main(void)
 		OBJECT_TEST(a_stripped_program_keeps_its_bounds_and_unwinding_rules),
 		OBJECT_TEST(programs_of_other_machines),
 		OBJECT_TEST(the_running_vdso_serves_only_its_own_machine),
+		OBJECT_TEST(only_a_vdso_that_is_missing_gets_a_note),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -136,8 +136,10 @@ static enum remedy remedy_for(const struct object *object)
 
 	if (kind == DSO_KERNEL || kind == DSO_MODULE)
 		return REMEDY_KERNEL;
-	if (object->code || kind == DSO_VDSO)
-		return object->code ? REMEDY_DEBUG_FILES : REMEDY_ARCHIVE;
+	if (kind == DSO_VDSO)
+		return REMEDY_ARCHIVE;
+	if (object->code)
+		return REMEDY_DEBUG_FILES;
 	if (object->refusal == REFUSED_FORBIDDEN)
 		return REMEDY_PERMISSION;
 	if (kind == DSO_JIT)
@@ -194,6 +196,9 @@ static bool lacks_symbols(const struct object *object)
 		return false;
 	/* The recorder named its methods. What is left are stubs, or was gone too soon. */
 	if (object->runtime_was_read)
+		return false;
+	/* Every vdso is stripped, and the user's build has no say in that. */
+	if (object->dso.origin.kind == DSO_VDSO && object->code)
 		return false;
 	/* Whoever wanted the code of a file that was refused should hear why. */
 	if (!object->asked)
