@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * usage: batches THREADS BATCHES
+ * usage: batches THREADS BATCHES MICROSECONDS
  *
- * Each thread of a batch takes one mutex once, sleeps briefly while it has it, and ends. It prints
- * the seconds for which they waited.
+ * Each thread of a batch takes one mutex once, sleeps that long while it has it, and ends. It
+ * prints the seconds for which they waited.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -15,6 +15,7 @@
 #define STACK_SIZE (128 << 10)
 
 static pthread_mutex_t turnstile = PTHREAD_MUTEX_INITIALIZER;
+static useconds_t hold;
 static double waited;
 
 static double now(void)
@@ -31,7 +32,7 @@ static void *pass(void *unused)
 
 	pthread_mutex_lock(&turnstile);
 	waited += now() - start;
-	usleep(300);
+	usleep(hold);
 	pthread_mutex_unlock(&turnstile);
 	return unused;
 }
@@ -39,11 +40,12 @@ static void *pass(void *unused)
 int main(int argc, char **argv)
 {
 	static pthread_t threads[MAX_THREADS];
-	long count = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
+	long count = argc == 4 ? strtol(argv[1], NULL, 10) : 0;
 	pthread_attr_t small;
 
 	if (count < 1 || count > MAX_THREADS)
 		return 2;
+	hold = (useconds_t)strtoul(argv[3], NULL, 10);
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, STACK_SIZE);
 	for (long left = strtol(argv[2], NULL, 10); left; left--) {

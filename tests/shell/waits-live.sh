@@ -73,12 +73,12 @@ test_sleeps_of_microseconds() {
 	seek slept_as_long_as_it_says
 }
 
-# Most of these threads are never looked at.
+# Most of these threads are never looked at. A sanitized recorder lags while thousands start.
 test_thousands_of_waiters_and_short_lived_ones() {
 	local batches
 	cc -O2 -g -pthread -o batches "$SOURCE/tests/recorded/batches.c"
-	for batches in '3000 1' '8 300'; do
-		# shellcheck disable=SC2086 # two words
+	for batches in '3000 1 1000' '8 300 300'; do
+		# shellcheck disable=SC2086 # three words
 		record --timer ./batches $batches
 		seek assert_value "$(cat printed) as \$own | .thread_time | .on_locks < 1.5 * \$own and .on_locks + .runnable > 0.5 * \$own" true
 	done
