@@ -52,7 +52,7 @@ assert_truth() {
 		assert_value '[.findings[].title]' '[]'
 		return
 	fi
-	[[ $(jq '.findings != []' out) == true ]] || fail "$1 has no finding:" "$(head -n 40 out)"
+	[[ $(value '.findings != []') == true ]] || fail "$1 has no finding:" "$(head -n 40 out)"
 	jq -r '.findings[0] | "verdict \(.verdict)",
 		(.fields[] | "field \(.name)", "reader \(.readers[])", "writer \(.writers[])")' out >listed
 	assert_listed verdict "$verdict"

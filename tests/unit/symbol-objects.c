@@ -227,19 +227,25 @@ TEST(programs_of_other_machines)
 	}
 }
 
+static void say_recorded_here(struct fixture *fixture)
+{
+	static struct utsname here;
+
+	uname(&here);
+	fixture->recording.machine.hostname = here.nodename;
+	fixture->recording.machine.os_release = here.release;
+}
+
 TEST(the_running_vdso_serves_only_its_own_machine)
 {
 	struct fixture *fixture = *state;
 	struct dso_origin origin = { .kind = DSO_VDSO, .path = "[vdso]" };
-	struct utsname here;
 	u64 start, end;
 
 	if (!getauxval(AT_SYSINFO_EHDR))
 		skip();
 	assert_false(dso_symbol_range(dsos_get(fixture->dsos, &origin), &start, &end));
-	uname(&here);
-	fixture->recording.machine.hostname = here.nodename;
-	fixture->recording.machine.os_release = here.release;
+	say_recorded_here(fixture);
 	origin.inode++;
 	assert_true(dso_symbol_range(dsos_get(fixture->dsos, &origin), &start, &end));
 	assert_non_null(dso_find_symbol(dsos_get(fixture->dsos, &origin), start));
@@ -252,13 +258,10 @@ TEST(only_a_vdso_that_is_missing_gets_a_note)
 	struct fixture *fixture = *state;
 	struct dso_origin origin = { .kind = DSO_VDSO, .path = "[vdso]" };
 	AUTO(notes_free) struct notes *notes = notes_new();
-	struct utsname here;
 
 	if (!getauxval(AT_SYSINFO_EHDR))
 		skip();
-	uname(&here);
-	fixture->recording.machine.hostname = here.nodename;
-	fixture->recording.machine.os_release = here.release;
+	say_recorded_here(fixture);
 	assert_null(dso_find_symbol(dsos_get(fixture->dsos, &origin), 1));
 	dsos_note_missing(fixture->dsos, notes);
 	assert_int_equal(notes->lines->len, 0);
